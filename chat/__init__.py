@@ -1,0 +1,1 @@
+"""What people ask, and the answers with their citations."""

@@ -1,0 +1,1 @@
+"""Every write to conversations and answers: one plain function each."""

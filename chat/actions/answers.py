@@ -1,0 +1,116 @@
+"""An answer's progress. Each change commits with its numbered event and wakes those who follow it."""
+
+import datetime
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, astuple
+from typing import Any
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from chat.drafts import Draft
+from chat.models import Answer, AnswerEvent, AnswerSource, Citation
+from knowledge.retrieval.passages import Passage
+from ragsite.runtime.database import release_connection
+
+NOTIFY_CHANNEL = "ragsite_answers"
+ABANDONED_AFTER = datetime.timedelta(seconds=20)
+
+Kind = AnswerEvent.Kind
+
+
+class AnswerEnded(Exception):
+    """Someone else has ended the answer, as Stop does, so writing must cease."""
+
+
+def record_step(answer_id: UUID, step: str) -> None:
+    with _running(answer_id) as answer:
+        answer.step = step
+        _add_event(answer, Kind.STEP, step=step)
+
+
+def record_sources(answer_id: UUID, passages: Sequence[Passage], settings: dict[str, Any]) -> None:
+    with _running(answer_id) as answer:
+        answer.settings = settings
+        AnswerSource.objects.bulk_create(
+            AnswerSource(answer=answer, rank=rank, chunk_id=passage.chunk_id, scores=asdict(passage.scores))
+            for rank, passage in enumerate(passages)
+        )
+        sources = [
+            {"document_id": str(passage.document_id), "title": passage.title, "page": passage.page}
+            for passage in passages
+        ]
+        _add_event(answer, Kind.SOURCES, sources=sources)
+
+
+def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> None:
+    with _running(answer_id) as answer:
+        if not draft.text.startswith(answer.text):
+            _add_event(answer, Kind.REPLACE, text=draft.text)
+        elif draft.text != answer.text:
+            _add_event(answer, Kind.APPEND, text=draft.text.removeprefix(answer.text))
+        answer.text, answer.notice = draft.text, draft.notice
+        _save_citations(answer, draft, passages)
+
+
+def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
+    """The first to end an answer decides how it ended."""
+    with suppress(AnswerEnded), _running(answer_id) as answer:
+        for name, value in {**fields, "status": status, "step": "", "finished_at": timezone.now()}.items():
+            setattr(answer, name, value)
+        _add_event(answer, Kind.END, status=status, outcome=answer.outcome)
+
+
+def keep_alive(answer_ids: Collection[UUID]) -> None:
+    Answer.objects.filter(pk__in=answer_ids, status=Answer.Status.RUNNING).update(heartbeat_at=Now())
+
+
+def interrupt_abandoned_answers() -> None:
+    """Ends those whose process has died."""
+    abandoned = Answer.objects.filter(status=Answer.Status.RUNNING, heartbeat_at__lt=Now() - ABANDONED_AFTER)
+    for answer_id in abandoned.values_list("pk", flat=True):
+        end_answer(answer_id, Answer.Status.INTERRUPTED)
+
+
+@contextmanager
+def _running(answer_id: UUID) -> Iterator[Answer]:
+    try:
+        with transaction.atomic():
+            answer = Answer.objects.select_for_update().filter(pk=answer_id).first()
+            if answer is None or not answer.is_running:
+                raise AnswerEnded
+            yield answer
+            answer.save()
+    finally:
+        release_connection()
+
+
+def _add_event(answer: Answer, kind: str, **data: Any) -> None:
+    answer.event_count += 1
+    AnswerEvent.objects.create(answer=answer, number=answer.event_count, kind=kind, data=data)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, %s)", [NOTIFY_CHANNEL, str(answer.pk)])
+
+
+def _save_citations(answer: Answer, draft: Draft, passages: Sequence[Passage]) -> None:
+    fields = ("number", "source__rank", "start", "end", "claim_start", "claim_end")
+    stored = {row[1:]: row[0] for row in answer.citations.values_list("pk", *fields)}
+    wanted = {astuple(cite): cite for cite in draft.citations}
+    if outdated := [pk for key, pk in stored.items() if key not in wanted]:
+        answer.citations.filter(pk__in=outdated).delete()
+    for key, cite in wanted.items():
+        if key not in stored:
+            passage = passages[cite.source]
+            Citation.objects.create(
+                answer=answer,
+                number=cite.number,
+                source=answer.sources.get(rank=cite.source),
+                claim_start=cite.claim_start,
+                claim_end=cite.claim_end,
+                start=cite.start,
+                end=cite.end,
+                quote=passage.body[cite.start - passage.start : cite.end - passage.start],
+            )

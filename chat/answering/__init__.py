@@ -1,0 +1,1 @@
+"""The one answer pipeline, which the chat, the API and the command line all call."""

@@ -1,0 +1,76 @@
+"""An answer's Markdown as safe HTML: no raw HTML, no images, and only links that its sources contain."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+_MARKER = re.compile(r"\[(\d{1,3})\]")
+_ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
+_TAGS = {
+    *("a", "blockquote", "br", "button", "code", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol"),
+    *("p", "pre", "s", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
+}
+_ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "button": {"type", "data-citation", "data-url", "aria-label"}}
+
+
+def escape(text: str) -> str:
+    """A document's words as Markdown that shows exactly them, and that no marker can hide in."""
+    text = re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+    return re.sub(r"^(\d*)((?<=\d)[.)](?= )|(?<!\d)[#>+=-])", r"\1\\\2", text, flags=re.M)
+
+
+def without_markers(text: str) -> str:
+    return re.sub(rf" ?{_MARKER.pattern}", "", text)
+
+
+def render(text: str, citations: Mapping[int, tuple[str, str]], sources: Sequence[str] = ()) -> str:
+    """`citations` maps a marker's number to its address and to the name of its source."""
+    addresses = {address for source in sources for address in _ADDRESS.findall(source)}
+
+    def keep_known_links(tag: str, attribute: str, value: str) -> str | None:
+        # A planted instruction could make a model put what it has read into an address.
+        return value if attribute != "href" or value in addresses else None
+
+    html = _parser.render(text, {"citations": citations})
+    return nh3.clean(
+        html,
+        tags=_TAGS,
+        attributes=_ATTRIBUTES,
+        attribute_filter=keep_known_links,
+        set_tag_attribute_values={"a": {"target": "_blank"}},
+    )
+
+
+def _read_citation(state: StateInline, silent: bool) -> bool:
+    marker = _MARKER.match(state.src, state.pos, state.posMax)
+    if marker is None or int(marker[1]) not in state.env["citations"]:
+        return False
+    if not silent:
+        state.push("citation", "", 0).meta["number"] = int(marker[1])
+    state.pos = marker.end()
+    return True
+
+
+def _render_citation(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    number = tokens[index].meta["number"]
+    url, name = map(escapeHtml, env["citations"][number])
+    return (
+        f'<button type="button" data-citation="{number}" data-url="{url}" '
+        f'aria-label="Source {number}: {name}">{number}</button>'
+    )
+
+
+def _render_image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    return escapeHtml(tokens[index].content)
+
+
+_parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
+_parser.inline.ruler.before("link", "citation", _read_citation)
+_parser.add_render_rule("citation", _render_citation)
+_parser.add_render_rule("image", _render_image)

@@ -1,0 +1,104 @@
+import uuid
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from chat.models.conversations import Turn
+from knowledge.models import Chunk
+
+
+class Answer(models.Model):
+    """`text` is always what the first `event_count` events add up to."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        STOPPED = "stopped"
+        FAILED = "failed"
+        INTERRUPTED = "interrupted"
+
+    class Outcome(models.TextChoices):
+        ANSWERED = "answered"
+        NOT_FOUND = "not_found"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="answers")
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    step = models.CharField(max_length=200, blank=True)
+    text = models.TextField(blank=True)
+    notice = models.TextField(blank=True, help_text="What the reader should know about how it was written.")
+    writer = models.CharField(max_length=16, blank=True)
+    settings = models.JSONField(default=dict)
+    timings = models.JSONField(default=dict)
+    event_count = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    heartbeat_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["heartbeat_at"], condition=models.Q(status="running"), name="answer_running")
+        ]
+
+    def __str__(self) -> str:
+        return f"Answer {self.pk}"
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == self.Status.RUNNING
+
+
+class AnswerEvent(models.Model):
+    class Kind(models.TextChoices):
+        STEP = "step"
+        SOURCES = "sources"
+        APPEND = "append"
+        REPLACE = "replace"
+        END = "end"
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="events", db_index=False)
+    number = models.PositiveIntegerField()
+    kind = models.CharField(max_length=16, choices=Kind)
+    data = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "number"], name="event_number_is_unique")]
+
+    def __str__(self) -> str:
+        return f"Event {self.number}"
+
+
+class AnswerSource(models.Model):
+    """A passage that search found for the answer, with the score of each stage."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="sources", db_index=False)
+    rank = models.PositiveSmallIntegerField()
+    chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="+")
+    scores = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "rank"], name="source_rank_is_unique")]
+
+    def __str__(self) -> str:
+        return f"Source {self.rank}"
+
+
+class Citation(models.Model):
+    """Ties a claim in the answer to a quote in an extraction. Claims that share a quote share its number."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="citations")
+    number = models.PositiveSmallIntegerField()
+    source = models.ForeignKey(AnswerSource, models.CASCADE, related_name="citations")
+    claim_start = models.PositiveIntegerField()
+    claim_end = models.PositiveIntegerField()
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    quote = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Citation {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("citation", args=[self.answer_id, self.number])

@@ -1,0 +1,41 @@
+import uuid
+
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.utils import timezone
+
+
+class Conversation(models.Model):
+    class Channel(models.TextChoices):
+        WEB = "web"
+        API = "api"
+        COMMAND = "command"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # No owner: asked by the operator, on the command line.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="conversations", db_index=False
+    )
+    channel = models.CharField(max_length=16, choices=Channel)
+    title = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "-updated_at"], name="conversation_by_owner")]
+
+    def __str__(self) -> str:
+        # Not the title: admin pages name related rows, and admins may not read conversations.
+        return f"Conversation {self.pk}"
+
+
+class Turn(models.Model):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    question = models.TextField()
+    query = models.TextField(help_text="The question as it was searched for.")
+    scope = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Turn {self.pk}"

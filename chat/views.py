@@ -1,0 +1,80 @@
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from chat import access
+from chat.actions.answers import end_answer
+from chat.answering.asking import ask_in_conversation
+from chat.models import Answer, Conversation
+from chat.presentation import show_answer, show_answers
+from knowledge.access import searchable_documents
+from knowledge.views import original_response, source_response
+from ragsite.accounts.identity import signed_in_user
+
+CONVERSATIONS_PER_PAGE = 100
+
+
+@login_required
+@never_cache
+def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
+    user = signed_in_user(request)
+    current = access.get_conversation(user, conversation_id) if conversation_id else None
+    answers = access.own_answers(user).filter(turn__conversation=current).order_by("created_at")
+    listed = access.own_conversations(user).filter(channel=Conversation.Channel.WEB).order_by("-updated_at")
+    context = {
+        "current": current,
+        "answers": show_answers(user, answers) if current else [],
+        "conversations": Paginator(listed, CONVERSATIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "document_count": None if current else searchable_documents(user).count(),
+        "quotes_only": not (settings.LLM_URL or settings.LOCAL_MODEL),
+    }
+    return render(request, "chat/conversation.html", context)
+
+
+@login_required
+@require_POST
+def ask(request: HttpRequest) -> JsonResponse:
+    user = signed_in_user(request)
+    conversation_id = request.POST.get("conversation")
+    current = access.get_conversation(user, conversation_id) if conversation_id else None
+    answer = ask_in_conversation(user, request.POST.get("question", ""), current)
+    current = answer.turn.conversation
+    return JsonResponse(
+        {
+            "conversation": current.pk,
+            "title": current.title,
+            "url": reverse("conversation", args=[current.pk]),
+            "html": render_to_string("chat/_turn.html", {"shown": show_answer(user, answer.pk)}),
+        }
+    )
+
+
+@login_required
+@require_POST
+def stop(request: HttpRequest, answer_id: UUID) -> HttpResponse:
+    end_answer(access.get_own_answer(signed_in_user(request), answer_id).pk, Answer.Status.STOPPED)
+    return HttpResponse(status=204)
+
+
+@login_required
+@never_cache
+def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse:
+    cited = access.get_citation(signed_in_user(request), answer_id, number)
+    original_url = reverse("citation-original", args=[answer_id, number])
+    return source_response(request, cited.source.chunk.extraction, original_url, (cited.start, cited.end))
+
+
+@login_required
+@never_cache
+def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileResponse:
+    return original_response(
+        access.get_citation(signed_in_user(request), answer_id, number).source.chunk.extraction
+    )

@@ -1,0 +1,99 @@
+"""The pieces of a passage that can stand as an answer, and how each is set out."""
+
+import re
+from dataclasses import dataclass
+
+from chat.drafts import Draft
+from chat.markdown import escape
+from knowledge.layout import CELL_SEPARATOR
+from knowledge.retrieval.passages import Passage
+from knowledge.sentences import sentence_spans
+
+LONGEST_LIST = 700  # Characters.
+_LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A sentence or a table row. Offsets are within the passage's body."""
+
+    source: int
+    passage: Passage
+    start: int
+    end: int
+    table_header: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.passage.body[self.start : self.end]
+
+    @property
+    def prose(self) -> str:
+        """For the models, which read `name: value` better than they read a row."""
+        if not self.table_header:
+            return self.text
+        pairs = zip(self.table_header.split(CELL_SEPARATOR), self.text.split(CELL_SEPARATOR), strict=False)
+        return ", ".join(f"{name}: {value}" for name, value in pairs if value.strip()) + "."
+
+
+def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
+    excerpts = []
+    header = passage.table_header
+    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", passage.body):
+        lines = list(re.compile(r"[^\n]+").finditer(passage.body, *block.span()))
+        if not header and len(lines) > 1 and all(CELL_SEPARATOR in line[0] for line in lines):
+            header = lines.pop(0)[0]
+        if header:
+            excerpts += [Excerpt(source, passage, *line.span(), header) for line in lines]
+        else:
+            excerpts += [
+                Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *block.span())
+            ]
+        header = ""
+    return excerpts
+
+
+def in_context(excerpt: Excerpt) -> Excerpt:
+    """Takes in what a sentence cannot do without: the list that it opens, or the answer to its question."""
+    body, start, end = excerpt.passage.body, excerpt.start, excerpt.end
+    if excerpt.table_header:
+        return excerpt
+    following = sentence_spans(body, end)
+    if following and excerpt.text.endswith(("?", ":")):
+        end = following[0][1]
+    line_start = body.rfind("\n", 0, end) + 1
+    is_step = body[line_start].isdigit()
+    if _LIST_MARKER.match(body, line_start) and (is_step or line_start > start):
+        list_start = body.rfind("\n\n", 0, line_start) + 2 if "\n\n" in body[:line_start] else 0
+        list_end = body.find("\n\n", end) if "\n\n" in body[end:] else len(body)
+        if list_end - list_start <= LONGEST_LIST:
+            start, end = min(start, list_start), list_end
+    return Excerpt(excerpt.source, excerpt.passage, start, end)
+
+
+def add_excerpt(draft: Draft, excerpt: Excerpt) -> Draft:
+    draft = draft.with_text("\n\n" if draft.text else "")
+    claim_start = len(draft.text)
+    draft = draft.with_text(_as_table(excerpt) if excerpt.table_header else _as_prose(excerpt.text))
+    offset = excerpt.passage.start
+    draft = draft.with_citation(
+        excerpt.source, offset + excerpt.start, offset + excerpt.end, (claim_start, len(draft.text))
+    )
+    return draft.with_text(" |" if excerpt.table_header else "")
+
+
+def _as_prose(text: str) -> str:
+    lines = []
+    for line in text.split("\n"):
+        marker = _LIST_MARKER.match(line)
+        kept = marker[0].replace("•", "-") if marker and "\n" in text else ""
+        lines.append(kept + escape(line[marker.end() if marker else 0 :].strip()))
+    return "\n".join(lines)
+
+
+def _as_table(excerpt: Excerpt) -> str:
+    """Left open, so that the marker falls inside the last cell."""
+    names, values = (row.split(CELL_SEPARATOR) for row in (excerpt.table_header, excerpt.text))
+    width = max(len(names), len(values))
+    names, values = ([*map(escape, cells), *[""] * (width - len(cells))] for cells in (names, values))
+    return f"| {' | '.join(names)} |\n|{' --- |' * width}\n| {' | '.join(values)}"

@@ -1,0 +1,80 @@
+"""Writes with a language model, whether it runs in this process or behind an endpoint."""
+
+import re
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+
+from django.conf import settings
+
+from chat.drafts import Draft
+from chat.writers.markers import resolve_markers
+from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens
+from chat.writers.protocol import Brief, ChatModel, Completion, ModelFailure, Prompt, PromptTooLong
+from chat.writers.reasoning import without_reasoning
+from ragsite.text import clean
+
+CUT_OFF = "The answer reached its length limit and is cut off."
+UNCITED = "The language model cited no source, so this answer cannot be checked. Read the documents below."
+TRUNCATED = "The language model may not have read all the sources, as its context window seems too small."
+SMALLEST_WINDOW = 256  # Tokens. A server that reports fewer is counting something else.
+_DECLINES = re.compile(
+    rf"""{NOT_FOUND} | ^\W*not\ found\W*$ | \bI\ (?:do\ not|don['’]t)\ know
+    | \b(?:could\ ?n[o'’]t|can\ ?not|can['’]t|unable\ to)\ (?:find|answer)
+    | \b(?:sources?|documents?|context)\b[\w ]{{0,20}}
+      \ do(?:es)?\ ?n[o'’]t\ (?:contain|mention|say|answer|provide)""",
+    re.I | re.VERBOSE,
+)
+
+
+class GenerativeWriter:
+    def __init__(self, model: ChatModel) -> None:
+        self.model, self.kind, self.model_name = model, model.kind, model.name
+
+    def warm_up(self) -> None:
+        self.model.warm_up()
+
+    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+        window = self.model.context_tokens()
+        answer_tokens = min(settings.LLM_ANSWER_TOKENS, window // 2)
+        budget = window - answer_tokens
+        while prompt := build_prompt(brief, budget):
+            try:
+                yield from self._write_from(prompt, answer_tokens, brief)
+                return
+            except PromptTooLong:  # The server's window is smaller than the setting says.
+                budget, answer_tokens = estimate_tokens(prompt) * 3 // 4, max(answer_tokens // 2, 128)
+        raise PromptTooLong
+
+    def _write_from(self, prompt: Prompt, answer_tokens: int, brief: Brief) -> Generator[Draft, None, None]:
+        completion, draft, seen = Completion(), Draft(), ""
+        with closing(self.model.complete(prompt, answer_tokens)) as completions:
+            for completion in completions:
+                if completion.text != seen:
+                    seen = completion.text
+                    draft = _draft(seen, brief, is_complete=False)
+                yield draft
+        yield _final_draft(completion, prompt, brief)
+
+
+def _draft(raw: str, brief: Brief, is_complete: bool) -> Draft:
+    text = without_reasoning(clean(raw), is_complete)
+    if NOT_FOUND.startswith(text):
+        return Draft()
+    return resolve_markers(text.replace(NOT_FOUND, "").strip(), brief.sources, is_complete)
+
+
+def _final_draft(completion: Completion, prompt: Prompt, brief: Brief) -> Draft:
+    if completion.finish_reason not in {"stop", "length", "eos", "eos_token", "end_turn", "stop_sequence"}:
+        raise ModelFailure("broke off before the end")
+    is_cut_off = completion.finish_reason == "length"
+    draft = _draft(completion.text, brief, is_complete=not is_cut_off)
+    if not draft.citations and _DECLINES.search(without_reasoning(completion.text, True)):
+        return Draft()
+    if not draft.text.strip():
+        raise ModelFailure("gave an empty answer")
+    # No tokenizer makes fewer tokens than there are words, unless the server has cut the prompt.
+    words = sum(len(message["content"].split()) for message in prompt)
+    is_truncated = SMALLEST_WINDOW <= (completion.prompt_tokens or 0) < words
+    notices = [(CUT_OFF, is_cut_off), (UNCITED, not draft.citations), (TRUNCATED, is_truncated)]
+    return replace(draft, notice=" ".join(notice for notice, applies in notices if applies))

@@ -1,0 +1,74 @@
+"""Turns the markers that a model writes into citations of exact spans, and removes the rest."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+
+from chat.drafts import Draft
+from knowledge.retrieval.passages import Passage
+from knowledge.sentences import sentence_spans
+from knowledge.terms import terms_of
+
+_REFERENCE = r"""(?>
+    (?:sources?\ *\#?)? \^? (\d{1,3})(?!\d) (?:\ *[-–]\ *(\d{1,2})(?!\d))?
+    (?: \ *[:,]?\ *["“](.{0,600}?)["”](?=\ *[\];,】\\]) | (?::\ |†)([^\]】\n]{0,600}) )?
+)"""
+_FLAGS = re.I | re.S | re.VERBOSE
+_CODE_OR_MARKER = re.compile(
+    rf"""```.*?(?:```|\Z) | `[^`\n]+`
+    | (?P<marker>\\?[\[【]\ *{_REFERENCE}(?:\ *(?:[,;]|and)\ *{_REFERENCE})*\ *\\?[\]】]) (?:\([^)\s]*\))?""",
+    _FLAGS,
+)
+_UNFINISHED = re.compile(
+    r"\\?[\[【]\ *(?:s[ource]{0,6}\ *)?\^?(?:\d(?:[^\]】\n]|(?<![\d\"”])\]){0,700})?\Z", _FLAGS
+)
+_MARKER_LOOKALIKE = re.compile(r"(?<!\\)\[(\d*)(\]|\Z)")
+
+
+def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = True) -> Draft:
+    """Takes all the text so far, so it does not matter where the stream was split."""
+    draft, position, claim = Draft(), 0, (0, 0)
+    for match in _CODE_OR_MARKER.finditer(text):
+        prose, position = _defused(text[position : match.start()]), match.end()
+        if not match["marker"]:
+            draft = draft.with_text(prose + match[0])
+            continue
+        if prose.strip(" ,"):  # Otherwise it is one more marker for the same claim.
+            draft = draft.with_text(prose.rstrip(" "))
+            claim = _last_sentence(draft.text, after=len(draft.text) - len(prose.rstrip(" ")))
+        for number, quote in _references(match["marker"]):
+            if 1 <= number <= len(sources):
+                source = sources[number - 1]
+                start, end = locate(source.body, quote, draft.text[slice(*claim)])
+                draft = draft.with_citation(number - 1, source.start + start, source.start + end, claim)
+    tail = text[position:]
+    return draft.with_text(_defused(tail if is_complete else _UNFINISHED.sub("", tail).rstrip()))
+
+
+@functools.lru_cache(maxsize=1024)
+def locate(passage: str, quote: str, claim: str) -> tuple[int, int]:
+    """The sentences that hold the quote; failing that, the one most like the claim; or else it all."""
+    sentences = sentence_spans(passage)
+    words = re.findall(r"\w+", quote)
+    if words and (found := re.search(r"\W+".join(words), passage, re.I)):
+        holding = [(start, end) for start, end in sentences if start < found.end() and found.start() < end]
+        return holding[0][0], holding[-1][1]
+    shared = set(terms_of(f"{claim} {quote}")) & set(terms_of(passage))
+    overlaps = {span: len(shared.intersection(terms_of(passage[slice(*span)]))) for span in sentences}
+    best = max(overlaps, key=overlaps.__getitem__)
+    return best if shared and overlaps[best] >= 0.75 * len(shared) else (0, len(passage))
+
+
+def _references(marker: str) -> Iterator[tuple[int, str]]:
+    for first, last, quote, bare_quote in re.findall(_REFERENCE, marker, _FLAGS):
+        for number in range(int(first), int(last or first) + 1):
+            yield number, quote or bare_quote
+
+
+def _last_sentence(text: str, after: int) -> tuple[int, int]:
+    return (sentence_spans(text, after) or [(after, len(text))])[-1]
+
+
+def _defused(prose: str) -> str:
+    """Escapes what could pass for a marker, such as `[2024]`, or what removing one would leave."""
+    return _MARKER_LOOKALIKE.sub(lambda match: f"\\[{match[1]}" + "\\]" * len(match[2]), prose)

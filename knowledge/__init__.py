@@ -1,0 +1,1 @@
+"""What the company knows: documents, who may read them, and search."""

@@ -1,0 +1,74 @@
+"""Who may read what. Every way in builds on these querysets, so the rule is applied in SQL."""
+
+from uuid import UUID
+
+from django.db.models import Exists, Q, QuerySet
+from django.utils import timezone
+
+from knowledge.models import Collection, Document
+from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.accounts.models import Role, User
+from ragsite.errors import Forbidden, NotFound
+from ragsite.text import clean_line
+
+
+def manages_documents(reader: Reader) -> bool:
+    return reader is OPERATOR or reader.is_admin
+
+
+def require_manager(reader: Reader) -> None:
+    if not manages_documents(reader):
+        raise Forbidden("Only admins may change documents and collections.")
+
+
+def readable_collections(reader: Reader) -> QuerySet[Collection]:
+    if reader is OPERATOR:
+        return Collection.objects.all()
+    # Asked of the database, not of `reader`, which may have been loaded before a change of rights.
+    account = User.objects.filter(pk=reader.pk, is_active=True)
+    granted = Collection.groups.through.objects.filter(group__members=reader.pk).values("collection")
+    return Collection.objects.filter(
+        Exists(account), _is_admin(reader) | Q(everyone=True) | Q(pk__in=granted)
+    )
+
+
+def citable_documents(reader: Reader) -> QuerySet[Document]:
+    """Withdrawn documents included, for the sake of old citations."""
+    if reader is OPERATOR:
+        return Document.objects.all()
+    by_name = Document.allowed_users.through.objects.filter(user=reader.pk).values("document")
+    by_group = Document.allowed_groups.through.objects.filter(group__members=reader.pk).values("document")
+    return Document.objects.filter(
+        _is_admin(reader) | Q(restricted=False) | Q(pk__in=by_name) | Q(pk__in=by_group),
+        collection__in=readable_collections(reader),
+    )
+
+
+def readable_documents(reader: Reader) -> QuerySet[Document]:
+    return citable_documents(reader).filter(withdrawn_at=None)
+
+
+def searchable_documents(reader: Reader) -> QuerySet[Document]:
+    return (
+        readable_documents(reader)
+        .filter(live_extraction__isnull=False)
+        .exclude(superseded_by__isnull=False, superseded_from__lte=timezone.localdate())
+    )
+
+
+def get_document(reader: Reader, document_id: UUID | str) -> Document:
+    try:
+        return readable_documents(reader).get(pk=UUID(str(document_id)))
+    except (ValueError, Document.DoesNotExist):
+        raise NotFound("There is no such document.") from None
+
+
+def get_collection(reader: Reader, name: str) -> Collection:
+    try:
+        return readable_collections(reader).get(name=clean_line(name))
+    except Collection.DoesNotExist:
+        raise NotFound(f"There is no collection named “{clean_line(name)}”.") from None
+
+
+def _is_admin(user: User) -> Q:
+    return Q(Exists(User.objects.filter(pk=user.pk, role=Role.ADMIN)))

@@ -1,0 +1,1 @@
+"""Every write to documents and collections: one plain function each."""

@@ -1,0 +1,39 @@
+"""Uploaded bytes, kept untouched under their SHA-256."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+
+from ragsite.errors import Refusal, TooLarge
+
+
+@dataclass(frozen=True)
+class Original:
+    name: str
+    sha256: str
+    size: int
+
+
+def store_original(file: "File[Any]") -> Original:
+    if not file.size:
+        raise Refusal("The file is empty, so it holds no text.")
+    if file.size > settings.MAX_FILE_BYTES:
+        raise TooLarge(
+            f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
+        )
+    digest = hashlib.sha256()
+    for piece in file.chunks():
+        digest.update(piece)
+    sha256 = digest.hexdigest()
+    name = f"{sha256[:2]}/{sha256}"
+    try:
+        # A short file is what a crash or a full disk left; the storage then picks a name beside it.
+        if not default_storage.exists(name) or default_storage.size(name) != file.size:
+            name = default_storage.save(name, file)
+    except OSError as error:
+        raise Refusal(f"The server could not store the file ({error.strerror}).") from error
+    return Original(name, sha256, file.size)

@@ -1,0 +1,3 @@
+from knowledge.admin import collections, documents
+
+__all__ = ["collections", "documents"]

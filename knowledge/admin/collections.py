@@ -1,0 +1,39 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from knowledge import access
+from knowledge.models import Collection
+from ragsite.accounts.identity import signed_in_user
+
+
+def readers_of(collection: Collection) -> str:
+    if collection.everyone:
+        return "Everyone"
+    return ", ".join(group.name for group in collection.groups.all()) or "Admins only"
+
+
+@admin.register(Collection)
+class CollectionAdmin(admin.ModelAdmin):
+    list_display = ["name", "readers", "contents"]
+    search_fields = ["name"]
+    fields = ["name", "description", "everyone", "groups"]
+    filter_horizontal = ["groups"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
+        collections = access.readable_collections(signed_in_user(request)).prefetch_related("groups")
+        count = Count("documents", filter=Q(documents__withdrawn_at=None))
+        return collections.annotate(document_count=count).order_by("name")
+
+    @admin.display(description="who can read it")
+    def readers(self, collection: Collection) -> str:
+        return readers_of(collection)
+
+    @admin.display(description="documents", ordering="document_count")
+    def contents(self, collection: Any) -> str:
+        url = reverse("admin:knowledge_document_changelist", query={"collection__id__exact": collection.pk})
+        return format_html('<a href="{}">{}</a>', url, collection.document_count)

@@ -1,0 +1,94 @@
+"""The upload page. Its script sends one file at a time and asks how each is getting on."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django.contrib.postgres.forms import SimpleArrayField
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from knowledge import access
+from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection
+from knowledge.actions.documents import Audience, add_document
+from knowledge.admin.collections import readers_of
+from knowledge.models import Collection, Document, Extraction
+from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
+from ragsite.errors import Refusal
+
+
+class CollectionField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.name} ({readers_of(obj)})"
+
+
+class UploadForm(forms.Form):
+    collection = CollectionField(Collection.objects.prefetch_related("groups"), empty_label=None)
+    groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
+    users = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_active=True), required=False, label="People"
+    )
+    file = forms.FileField(allow_empty_file=True)
+
+
+class ProgressForm(forms.Form):
+    ids = SimpleArrayField(forms.UUIDField())
+
+
+def upload_page(request: HttpRequest) -> HttpResponse:
+    if not Collection.objects.exists():
+        ensure_collection(signed_in_user(request))
+    context = {
+        "title": "Add documents",
+        "opts": Document._meta,
+        "form": UploadForm(
+            initial={"collection": Collection.objects.filter(name=DEFAULT_COLLECTION).first()}
+        ),
+        "max_bytes": settings.MAX_FILE_BYTES,
+    }
+    return render(request, "admin/knowledge/upload.html", admin.site.each_context(request) | context)
+
+
+@require_POST
+def receive_file(request: HttpRequest) -> JsonResponse:
+    form = UploadForm(request.POST, request.FILES)
+    if not form.is_valid():
+        field, errors = next(iter(form.errors.items()))
+        raise Refusal(f"{form[field].label}: {errors[0]}")
+    data = form.cleaned_data
+    audience = Audience(list(data["groups"]), list(data["users"]))
+    document = add_document(
+        signed_in_user(request), data["collection"], data["file"].name, data["file"], audience
+    )
+    return JsonResponse(
+        {"id": document.pk, "url": reverse("admin:knowledge_document_change", args=[document.pk])}
+    )
+
+
+@require_POST
+def report_progress(request: HttpRequest) -> JsonResponse:
+    form = ProgressForm(request.POST)
+    documents = (
+        access.citable_documents(signed_in_user(request))
+        .filter(pk__in=form.cleaned_data["ids"] if form.is_valid() else [])
+        .select_related("newest_extraction__version")
+        .defer(*Extraction.bulky_fields("newest_extraction"))
+    )
+    return JsonResponse(
+        {
+            str(document.pk): {
+                "status": extraction.status,
+                "error": extraction.error,
+                "warnings": extraction.warnings,
+                "version": extraction.version.number,
+                "chunks": extraction.chunk_count,
+            }
+            for document in documents
+            if (extraction := document.newest_extraction)
+        }
+    )

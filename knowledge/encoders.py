@@ -1,0 +1,86 @@
+"""The embedder and the reranker. Each is loaded once in a process, on first use."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+
+from ragsite.errors import SetupError
+from ragsite.runtime.hub import fetch_model
+from ragsite.runtime.inference import device, infer, loading
+
+BATCH = 8  # Sorted by length, small batches waste the least on padding.
+TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
+RERANKER_TOKENS = 384
+
+
+class Embedder:
+    def __init__(self, name: str, revision: str) -> None:
+        from sentence_transformers import SentenceTransformer
+
+        local = fetch_model(name, revision)
+        if revision and local.revision != revision:
+            raise SetupError(f"The weights in {name} are not those that the documents were indexed with.")
+        with loading(name):
+            self._model = SentenceTransformer(str(local.folder), device=device(), local_files_only=True)
+        self.revision = local.revision
+        self.width = len(self._model.encode("width", show_progress_bar=False))
+        # A copy, because the model's own tokenizer truncates and belongs to the inference thread.
+        self._tokenizer = copy.deepcopy(self._model.tokenizer.backend_tokenizer)
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self.token_limit: int = self._model.max_seq_length - len(self._tokenizer.encode("").ids)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def embed(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
+        prefixed = [f"{prefix} {text}" if prefix else text for text in texts]
+        vectors: list[Any] = []
+        for start in range(0, len(prefixed), TEXTS_PER_CALL):
+            vectors.extend(
+                infer(
+                    self._model.encode,
+                    prefixed[start : start + TEXTS_PER_CALL],
+                    prompt="",
+                    batch_size=BATCH,
+                    normalize_embeddings=True,
+                    show_progress_bar=False,
+                )
+            )
+        return vectors
+
+
+def load_embedder(name: str, revision: str) -> Embedder:
+    return infer(_embedder, name, revision)
+
+
+def rerank(query: str, passages: Sequence[str]) -> list[float]:
+    """A logit for each passage: above zero, it more likely than not answers the query."""
+    return infer(_rerank, settings.RERANKER_MODEL, query, passages)
+
+
+_embedder = functools.cache(Embedder)
+
+
+@functools.cache
+def _reranker(name: str) -> Any:
+    import torch
+    from sentence_transformers import CrossEncoder
+
+    folder = fetch_model(name).folder
+    with loading(name):
+        return CrossEncoder(
+            str(folder),
+            device=device(),
+            max_length=RERANKER_TOKENS,
+            activation_fn=torch.nn.Identity(),
+            local_files_only=True,
+        )
+
+
+def _rerank(name: str, query: str, passages: Sequence[str]) -> list[float]:
+    pairs = [(query, passage) for passage in passages]
+    return [float(score) for score in _reranker(name).predict(pairs, batch_size=4, show_progress_bar=False)]

@@ -1,0 +1,13 @@
+from knowledge.models.documents import Collection, Document, DocumentVersion
+from knowledge.models.index import Chunk, Embedding, EmbeddingSpace, Extraction, Status
+
+__all__ = [
+    "Chunk",
+    "Collection",
+    "Document",
+    "DocumentVersion",
+    "Embedding",
+    "EmbeddingSpace",
+    "Extraction",
+    "Status",
+]

@@ -1,0 +1,99 @@
+import uuid
+from pathlib import PurePosixPath
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
+LONGEST_COLLECTION_NAME = 100
+
+
+class Collection(models.Model):
+    """The permission boundary: closed unless granted to a group or marked for everyone."""
+
+    name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True)
+    description = models.CharField(max_length=300, blank=True)
+    everyone = models.BooleanField(
+        "open to everyone", default=False, help_text="Everyone who can sign in may read it."
+    )
+    groups = models.ManyToManyField(
+        Group, blank=True, related_name="collections", help_text="Members of these groups may read it."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Document(models.Model):
+    """A stable identity for a file that changes. Publishing a version moves `live_extraction`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
+    path = models.CharField(max_length=LONGEST_PATH)
+    title = models.CharField(max_length=200)
+    tags = ArrayField(
+        models.CharField(max_length=50), blank=True, default=list, help_text="Separated by commas."
+    )
+
+    # A flag of its own, so that deleting the last named group closes the document instead of opening it.
+    restricted = models.BooleanField(
+        default=False, help_text="Of those who may read the collection, only the groups and people below."
+    )
+    allowed_groups = models.ManyToManyField(Group, blank=True, related_name="+")
+    allowed_users = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, related_name="+", verbose_name="allowed people"
+    )
+
+    live_extraction = models.OneToOneField(
+        "knowledge.Extraction", models.SET_NULL, null=True, editable=False, related_name="live_for"
+    )
+    newest_extraction = models.OneToOneField(
+        "knowledge.Extraction", models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+    superseded_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="supersedes"
+    )
+    superseded_from = models.DateField(null=True, blank=True)
+    withdrawn_at = models.DateTimeField(null=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField("updated", default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "path"], name="document_path_is_unique")]
+        indexes = [models.Index(fields=["-updated_at"], name="document_by_update")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def filename(self) -> str:
+        return PurePosixPath(self.path).name
+
+
+class DocumentVersion(models.Model):
+    """The bytes as they were uploaded. A trigger keeps them from being changed."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    original = models.FileField(max_length=200)
+    sha256 = models.CharField(max_length=64, db_index=True)
+    size = models.PositiveBigIntegerField()
+    effective_date = models.DateField(default=timezone.localdate)
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "version"
+        constraints = [
+            models.UniqueConstraint(fields=["document", "number"], name="version_number_is_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"

@@ -1,0 +1,111 @@
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
+from django.db import models
+from pgvector.django import HalfVectorField
+
+from knowledge.layout import Kind, Span
+from knowledge.models.documents import DocumentVersion
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    PROCESSING = "processing"
+    READY = "ready"
+    FAILED = "failed"
+
+
+class Extraction(models.Model):
+    """One reading of a version. Once it is ready, a trigger keeps its text from being changed."""
+
+    BULKY = ("text", "spans", "boxes")
+    PENDING = (Status.QUEUED, Status.PROCESSING)
+
+    version = models.ForeignKey(DocumentVersion, models.CASCADE, related_name="extractions")
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED, db_index=True)
+    error = models.TextField(blank=True)
+    warnings = ArrayField(models.TextField(), default=list)
+
+    title = models.CharField(max_length=200, blank=True)
+    media_type = models.CharField(max_length=100, blank=True)
+    text = models.TextField(blank=True)
+    # Arrays in the shape of `knowledge.layout`: Span, (offset, page) and Box.
+    spans = models.JSONField(default=list)
+    page_starts = models.JSONField(default=list)
+    boxes = models.JSONField(default=list)
+    chunk_count = models.PositiveIntegerField(default=0)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Extraction {self.pk}"
+
+    def laid_out_spans(self) -> list[Span]:
+        return [Span(Kind(kind), *rest) for kind, *rest in self.spans]
+
+    @classmethod
+    def bulky_fields(cls, *relations: str) -> list[str]:
+        """Names to `defer` when extractions are joined in for their status or title."""
+        return [f"{relation}__{field}" for relation in relations for field in cls.BULKY]
+
+
+class Chunk(models.Model):
+    """An immutable slice of an extraction: `text` is `extraction.text[start:end]`."""
+
+    extraction = models.ForeignKey(Extraction, models.CASCADE, related_name="chunks", db_index=False)
+    position = models.PositiveIntegerField()
+    start = models.PositiveIntegerField()
+    end = models.PositiveIntegerField()
+    page = models.PositiveIntegerField(null=True)
+    text = models.TextField()
+    headings = ArrayField(models.TextField(), default=list)
+    context = models.TextField(blank=True)
+    table_header = models.TextField(blank=True)
+    terms = SearchVectorField()
+    term_count = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["extraction", "position"], name="chunk_position_is_unique")
+        ]
+        indexes = [GinIndex(fields=["terms"], name="chunk_terms")]
+
+    def __str__(self) -> str:
+        return f"Chunk {self.pk}"
+
+
+class EmbeddingSpace(models.Model):
+    """Everything that decides what a vector means. Vectors of two spaces are never compared."""
+
+    model = models.CharField(max_length=500)
+    revision = models.CharField(max_length=64)
+    width = models.PositiveIntegerField()
+    query_prefix = models.CharField(max_length=500, blank=True)
+    passage_prefix = models.CharField(max_length=500, blank=True)
+    is_active = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["is_active"], condition=models.Q(is_active=True), name="one_space_is_active"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class Embedding(models.Model):
+    """The column has no width; each space has a partial HNSW index that casts to its own."""
+
+    space = models.ForeignKey(EmbeddingSpace, models.CASCADE, related_name="embeddings", db_index=False)
+    chunk = models.ForeignKey(Chunk, models.CASCADE, related_name="embeddings", db_index=False)
+    vector = HalfVectorField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chunk", "space"], name="one_vector_per_space")]
+
+    def __str__(self) -> str:
+        return f"Embedding {self.pk}"

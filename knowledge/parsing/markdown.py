@@ -1,0 +1,72 @@
+import html
+import re
+from pathlib import Path
+
+import yaml
+from markdown_it import MarkdownIt
+
+from knowledge.parsing.decoding import decode
+from knowledge.parsing.html import read_markup
+from knowledge.parsing.reading import Reading
+from ragsite.text import clean
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_TEMPLATE_MARKUP = re.compile(
+    r"""\{%-?\s*raw\s*-?%\}(?P<raw>.*?)\{%-?\s*endraw\s*-?%\}
+    | \{%-?\s*comment\s*-?%\}.*?\{%-?\s*endcomment\s*-?%\}
+    | (?P<code>^```.*?^```|`[^`\n]+`)
+    | \{%(?P<tag>[^%]{0,500})%\}
+    | \{:[ .\#][^}\n]*\}""",
+    re.S | re.M | re.VERBOSE,
+)
+_TAG = re.compile(r"</?([a-zA-Z][\w-]*)[^<>]*>")
+_HTML_NAMES = frozenset(
+    re.findall(
+        r"\w+",
+        """a abbr b big blockquote br button center cite code dd del details div dl dt em figcaption figure
+        font h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q s samp small span strike strong sub summary
+        sup table tbody td th thead time tr tt u ul var wbr""",
+    )
+)
+
+
+def read(path: Path) -> Reading:
+    text = clean(decode(path.read_bytes())).lstrip("\n")
+    fields = None
+    if (match := _FRONT_MATTER.match(text)) and (fields := _fields(match[1] or "")) is not None:
+        # Front matter is also what makes a site generator treat the file as a template.
+        text = _TEMPLATE_MARKUP.sub(_without_markup, text[match.end() :])
+    markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
+    reading = read_markup(_keep_placeholders(markup))
+    title = (fields or {}).get("title")
+    reading.title = title if isinstance(title, str) else ""
+    return reading
+
+
+def _fields(source: str) -> dict[str, object] | None:
+    """None if the text between the dashes is prose between two rules."""
+    try:
+        fields = yaml.load(source, Loader=yaml.BaseLoader) or {}  # Builds strings, lists and dicts only.
+    except yaml.YAMLError:
+        fields = dict(re.findall(r"^([\w-]+): *(.*)$", source, re.M)) or None
+    return fields if isinstance(fields, dict) and not any(" " in str(key) for key in fields) else None
+
+
+def _without_markup(match: re.Match[str]) -> str:
+    """A Liquid tag leaves its last quoted argument, which is what most of them print."""
+    arguments = re.findall(r'"([^"]*)"', match["tag"] or "")
+    stands_alone = match.string[match.start() - 1 : match.start()] in {"", "\n"}
+    if arguments and not (stands_alone and " " not in arguments[-1]):
+        return str(arguments[-1])
+    return match["raw"] or match["code"] or ""
+
+
+def _keep_placeholders(markup: str) -> str:
+    """`<your name>` is prose, though Markdown passes it on as a tag."""
+    closed = {name.lower() for name in re.findall(r"</([\w-]+)", markup)} | _HTML_NAMES
+
+    def keep(tag: re.Match[str]) -> str:
+        is_markup = tag[1].lower() in closed or "=" in tag[0] or tag[0].endswith("/>")
+        return tag[0] if is_markup else html.escape(tag[0])
+
+    return _TAG.sub(keep, markup)

@@ -1,0 +1,45 @@
+"""Running headers, footers and page numbers, which would otherwise break into sentences."""
+
+import re
+from collections import Counter
+
+from knowledge.parsing.pdf.lines import Line
+
+MARGIN = 0.12  # Of the page's height.
+WIDEST_FOOTER = 3  # Cells. More than this is a table's header, repeated on purpose.
+
+
+def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+    outermost = [_outermost(lines) for lines in pages]
+    seen = Counter(form for lines in outermost for form in {form for line in lines for form in _forms(line)})
+    often = max(2, min(4, (len(pages) + 1) // 2))
+    kept = []
+    for lines, candidates in zip(pages, outermost, strict=True):
+        running = {id(line) for line in candidates if any(seen[form] >= often for form in _forms(line))}
+        kept.append([line for line in lines if id(line) not in running])
+    return kept if any(kept) else pages
+
+
+def _outermost(lines: list[Line]) -> list[Line]:
+    """Lines in the margins that stand clear of the body."""
+    found = []
+    downwards = sorted(lines, key=lambda line: -line.height_on_page)
+    for ordered in (downwards, downwards[::-1]):
+        group = []
+        for line, inner in zip(ordered[:4], [*ordered[1:], None], strict=False):
+            if MARGIN < line.height_on_page < 1 - MARGIN or len(line.cells) > WIDEST_FOOTER:
+                break
+            group.append(line)
+            if inner is None or max(line.bottom - inner.top, inner.bottom - line.top) > 0.8 * line.size:
+                found += group
+                group = []
+    return found
+
+
+def _forms(line: Line) -> set[tuple[str, float]]:
+    """The line as it stands, and with each number counted from the page's own."""
+    texts = {line.text}
+    for number in re.finditer(r"\b\d{1,5}\b", line.text):
+        before, after = line.text[: number.start()], line.text[number.end() :]
+        texts.add(f"{before}<page{int(number[0]) - line.page:+}>{after}")
+    return {(text, line.size) for text in texts}

@@ -1,0 +1,1 @@
+"""question → vector and keyword search under the reader's rights → fuse → rerank."""

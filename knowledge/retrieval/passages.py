@@ -1,0 +1,41 @@
+from dataclasses import dataclass
+from uuid import UUID
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One for each stage; None where that stage did not rank the passage."""
+
+    vector: float | None
+    keyword: float | None
+    fused: float
+    rerank: float | None
+    final: float
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A chunk that search found. `body` is `extraction.text[start:end]`."""
+
+    chunk_id: int
+    extraction_id: int
+    document_id: UUID
+    filename: str
+    version: int
+    title: str
+    headings: tuple[str, ...]
+    page: int | None
+    start: int
+    end: int
+    body: str
+    table_header: str
+    scores: Scores
+
+    @property
+    def text(self) -> str:
+        """As a writer gets it: rows come under their table's header."""
+        return f"{self.table_header}\n{self.body}" if self.table_header else self.body
+
+    @property
+    def place(self) -> str:
+        return " > ".join(dict.fromkeys([self.title, *self.headings]))

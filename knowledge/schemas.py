@@ -1,0 +1,147 @@
+"""What the API takes and gives. The command line prints the same shapes."""
+
+import datetime
+from typing import Literal
+from uuid import UUID
+
+from ninja import Field, Schema
+from pydantic import BaseModel
+
+from knowledge.models import Collection, Document, Extraction
+from knowledge.retrieval.followups import Message
+from knowledge.retrieval.passages import Passage
+from knowledge.retrieval.scope import Scope
+from ragsite.text import clean, clean_line
+
+
+class CollectionIn(Schema):
+    name: str
+    groups: list[str] | None = None
+    everyone: bool | None = None
+
+
+class CollectionOut(Schema):
+    id: int
+    name: str
+    groups: list[str]
+    everyone: bool
+
+    @staticmethod
+    def resolve_groups(collection: Collection) -> list[str]:
+        return sorted(group.name for group in collection.groups.all())
+
+
+class UploadIn(Schema):
+    path: str = ""
+    collection: str = ""
+    groups: list[str] = Field([], description="Narrows the document to these groups and `users`.")
+    users: list[str] = []
+    effective_date: datetime.date | None = None
+
+
+class DocumentOut(BaseModel):
+    id: UUID
+    filename: str
+    path: str
+    title: str
+    collection: str
+    version: int
+    status: str
+    error: str | None
+    warnings: list[str]
+    chunks: int
+
+    @classmethod
+    def of(cls, document: Document) -> "DocumentOut":
+        extractions = Extraction.objects.select_related("version").defer(*Extraction.BULKY)
+        newest = extractions.get(pk=document.newest_extraction_id or 0)
+        # Read second: if the newest is ready by now, the pointer has moved as well.
+        live = extractions.filter(live_for=document).first()
+        return cls(
+            id=document.pk,
+            filename=document.filename,
+            path=document.path,
+            title=live.title if live else document.title,
+            collection=document.collection.name,
+            version=newest.version.number,
+            status=newest.status,
+            error=newest.error or None,
+            warnings=newest.warnings,
+            chunks=live.chunk_count if live else 0,
+        )
+
+
+class TextOut(Schema):
+    text: str
+
+
+class MessageIn(Schema):
+    role: Literal["user", "assistant"]
+    content: str
+
+
+class FiltersIn(BaseModel, extra="forbid"):
+    documents: list[UUID] = []
+    tags: list[str] = []
+    effective_from: datetime.date | None = None
+    effective_to: datetime.date | None = None
+
+
+class InquiryIn(Schema):
+    """What searching and asking have in common."""
+
+    collections: list[str] | None = None
+    filters: FiltersIn | None = None
+    history: list[MessageIn] | None = None
+    deep: bool | None = Field(None, description="Accepted, but every question gets one search at present.")
+
+    def scope(self) -> Scope:
+        filters = self.filters or FiltersIn()
+        return Scope(
+            [clean_line(name) for name in self.collections or ()],
+            filters.documents,
+            [clean_line(tag) for tag in filters.tags],
+            filters.effective_from,
+            filters.effective_to,
+        )
+
+    def messages(self) -> list[Message]:
+        return [Message(message.role, clean(message.content)) for message in self.history or ()]
+
+
+class SearchIn(InquiryIn):
+    query: str
+    k: int = 10
+
+
+class ResultOut(BaseModel):
+    document_id: UUID
+    filename: str
+    title: str
+    headings: list[str]
+    version: int
+    page: int | None
+    text: str
+    score: float
+
+
+class SearchOut(BaseModel):
+    results: list[ResultOut]
+
+    @classmethod
+    def of(cls, passages: list[Passage]) -> "SearchOut":
+        return cls(
+            results=[
+                ResultOut(
+                    document_id=passage.document_id,
+                    filename=passage.filename,
+                    title=passage.title,
+                    headings=list(passage.headings),
+                    version=passage.version,
+                    page=passage.page,
+                    text=passage.text,
+                    score=round(passage.scores.final, 4),
+                )
+                for passage in passages
+            ]
+        )

@@ -1,0 +1,51 @@
+"""Keyword terms. Passages and questions go through the same function, so they always agree.
+
+PostgreSQL's own parser is not used: it reads `SKU-8847` as a negative number, drops "IT" and keeps
+accents and ligatures apart from their plain forms.
+"""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+LONGEST_TERM = 60
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"  # Kana and Han.
+_TOKEN = re.compile(rf"[{_UNSPACED}]+|\d+|[^\W\d_{_UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|t|m|d|ll|re|ve)\b")
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about am an and any are as at be been but by can could did do does for from had has have he her
+        his how i if in into is it its me my of on or our she should so than that the their them then there
+        these they this those to us was we were what when where which who whom why will with would
+        you your""",
+    )
+)
+_thread = threading.local()  # A stemmer may not be shared between threads.
+
+
+def terms_of(text: str) -> list[str]:
+    """In order, with repeats."""
+    if not hasattr(_thread, "stemmer"):
+        _thread.stemmer = Stemmer.Stemmer("english")
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    terms = []
+    for token in _TOKEN.findall(_CLITIC.sub("", plain)):
+        if re.match(f"[{_UNSPACED}]", token):
+            terms += [token[index : index + 2] for index in range(max(1, len(token) - 1))]
+        elif token.casefold() not in _STOP_WORDS or (len(token) > 1 and token.isupper()):  # IT, US, WHO
+            terms.append(_thread.stemmer.stemWord(token.casefold()[:LONGEST_TERM]))
+    return terms
+
+
+def as_tsvector(terms: list[str]) -> str:
+    """Terms are letters and digits only, so they need no escaping. Positions carry the counts."""
+    return " ".join(f"'{term}':{position}" for position, term in enumerate(terms, 1))
+
+
+def as_tsquery(terms: list[str]) -> str:
+    """Matches any of the terms."""
+    return " | ".join(f"'{term}'" for term in terms)

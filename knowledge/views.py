@@ -1,0 +1,61 @@
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from knowledge import access
+from knowledge.models import Extraction
+from knowledge.viewer import view_of
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound
+
+
+@login_required
+@never_cache
+def document(request: HttpRequest, document_id: UUID) -> HttpResponse:
+    extraction = _live_extraction(request, document_id)
+    return source_response(request, extraction, reverse("document-original", args=[document_id]))
+
+
+@login_required
+@never_cache
+def original(request: HttpRequest, document_id: UUID) -> FileResponse:
+    return original_response(_live_extraction(request, document_id))
+
+
+def source_response(
+    request: HttpRequest, extraction: Extraction, original_url: str, mark: tuple[int, int] = (0, 0)
+) -> HttpResponse:
+    """A page of its own, or with `?panel` only what the chat's side panel shows."""
+    first = request.GET.get("from", "")
+    view = view_of(extraction, mark, int(first) if first.isdecimal() and len(first) < 10 else None)
+    template = "knowledge/_source.html" if "panel" in request.GET else "knowledge/source.html"
+    return render(request, template, {"view": view, "original_url": original_url})
+
+
+def original_response(extraction: Extraction) -> FileResponse:
+    """Only a PDF opens in the browser: an uploaded page would run with this site's rights."""
+    is_pdf = extraction.media_type == "application/pdf"
+    try:
+        file = extraction.version.original.open("rb")
+    except FileNotFoundError:
+        raise NotFound("The original file is missing from the server's storage.") from None
+    response = FileResponse(
+        file,
+        as_attachment=not is_pdf,
+        filename=extraction.version.document.filename,
+        content_type="application/pdf" if is_pdf else "application/octet-stream",
+    )
+    if is_pdf:  # Under the pages' policy, browsers refuse to start their PDF viewer.
+        response["Content-Security-Policy"] = "frame-ancestors 'none'"
+    return response
+
+
+def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:
+    extraction = access.get_document(signed_in_user(request), document_id).live_extraction
+    if extraction is None:
+        raise NotFound("This document has not been read yet.")
+    return extraction

@@ -1,0 +1,3 @@
+from ragsite.console.cli import main
+
+main()

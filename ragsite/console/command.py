@@ -1,0 +1,50 @@
+"""What Ragsite's own commands share."""
+
+import argparse
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser, DjangoHelpFormatter
+
+from ragsite.accounts.actions import find_user
+from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.console.preparation import prepare_database
+
+
+class _Formatter(DjangoHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    pass
+
+
+class RagsiteCommand(BaseCommand):
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        *(
+            "--version",
+            "--verbosity",
+            "--settings",
+            "--pythonpath",
+            "--traceback",
+            "--no-color",
+            "--force-color",
+        )
+    }
+    example = ""
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        epilog = f"example:\n  ragsite {subcommand} {self.example}"
+        return super().create_parser(
+            "ragsite", subcommand, epilog=epilog, formatter_class=_Formatter, **kwargs
+        )
+
+
+class InquiryCommand(RagsiteCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("words", nargs="+", metavar="QUESTION")
+        parser.add_argument("--as", dest="user", help="use this user's rights (default: read everything)")
+        parser.add_argument(
+            "--collection", action="append", default=[], help="only this one; may be repeated"
+        )
+        parser.add_argument("--json", action="store_true", help="print what the API would reply")
+
+    def reader(self, options: dict[str, Any]) -> Reader:
+        prepare_database()
+        return OPERATOR if options["user"] is None else find_user(options["user"])

@@ -1,0 +1,71 @@
+"""Checks that must come before Django sees a connection."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from channels.security.websocket import WebsocketDenier
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+
+FORM_OVERHEAD = 2**20
+
+
+def same_origin_only(application: Application) -> Application:
+    """Channels' own check compares with ALLOWED_HOSTS, and so admits every port of those hosts."""
+
+    async def guard(scope: Message, receive: Receive, send: Send) -> None:
+        origin, host = _header(scope, b"origin"), _header(scope, b"host")
+        is_own = origin in {f"http://{host}", f"https://{host}"}
+        is_own = is_own and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+        try:
+            if is_own or origin in settings.CSRF_TRUSTED_ORIGINS:
+                return await application(scope, receive, send)
+        except ValueError as error:
+            if "No route found" not in str(error):
+                raise
+        return await WebsocketDenier()(scope, receive, send)
+
+    return guard
+
+
+def limit_body_size(application: Any) -> Application:
+    """Django writes a whole request to disk before it looks at who sent it."""
+
+    async def guard(scope: Message, receive: Receive, send: Send) -> None:
+        limit = settings.MAX_FILE_BYTES + FORM_OVERHEAD
+        declared, received = _header(scope, b"content-length"), 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received <= limit and not (declared.isdecimal() and int(declared) > limit):
+                return message
+            await _refuse(message, receive, send)
+            return {"type": "http.disconnect"}
+
+        await application(scope, receive_within_limit, send)
+
+    return guard
+
+
+async def _refuse(message: Message, receive: Receive, send: Send) -> None:
+    detail = f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
+    body = json.dumps({"detail": detail}).encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    await send({"type": "http.response.start", "status": 413, "headers": headers})
+    await send({"type": "http.response.body", "body": body, "more_body": True})
+    # Many clients read no reply until they have sent everything, and would see only a broken pipe.
+    while message.get("more_body"):
+        message = await receive()
+    await send({"type": "http.response.body"})
+
+
+def _header(scope: Message, name: bytes) -> str:
+    return next((value.decode("latin-1") for key, value in scope["headers"] if key == name), "")

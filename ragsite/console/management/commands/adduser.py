@@ -1,0 +1,50 @@
+import getpass
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from ragsite.accounts.actions import save_user
+from ragsite.accounts.models import Role, User
+from ragsite.console.command import RagsiteCommand
+from ragsite.console.preparation import prepare_database
+from ragsite.errors import Refusal
+from ragsite.text import clean_line
+
+
+class Command(RagsiteCommand):
+    help = "Creates or updates a user, and any missing group."
+    example = "ana --role employee --group HR"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument(
+            "--role", choices=Role.values, help="default: unchanged, or employee for a new user"
+        )
+        parser.add_argument("--group", action="append", default=[], help="add to this group; may be repeated")
+        parser.add_argument(
+            "--password-stdin", action="store_true", help="read a password from standard input"
+        )
+
+    def handle(self, *args: Any, name: str, role: str | None, group: list[str], **options: Any) -> None:
+        prepare_database()
+        password = None
+        if options["password_stdin"]:
+            password = sys.stdin.readline().rstrip("\r\n")
+        elif sys.stdin.isatty() and not User.objects.filter(username=clean_line(name)).exists():
+            password = _prompt_for_password()
+        user, is_new = save_user(name, role, group, password)
+        groups = ", ".join(user.groups.order_by("name").values_list("name", flat=True)) or "none"
+        self.stdout.write(
+            f"{'Created' if is_new else 'Updated'} {user.username} (role: {user.role}; groups: {groups})."
+        )
+        if not user.has_usable_password():
+            self.stdout.write(
+                "They have no password, so only API tokens work; set one with --password-stdin."
+            )
+
+
+def _prompt_for_password() -> str | None:
+    password = getpass.getpass("Password (empty for none): ")
+    if password and getpass.getpass("Again: ") != password:
+        raise Refusal("The two passwords differ.")
+    return password or None

@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.conf import settings
+
+from chat.answering.asking import ask_and_wait
+from chat.answering.runner import interrupt_answers
+from chat.models import Conversation
+from chat.presentation import show_answer
+from chat.schemas import AnswerOut
+from knowledge.retrieval.scope import Scope
+from ragsite.console.command import InquiryCommand
+from ragsite.console.preparation import fetch_for_answering
+
+
+class Command(InquiryCommand):
+    help = "Answers a question, with citations."
+    example = '"How many days of leave do I get?" --as ana --json'
+
+    def handle(self, *args: Any, words: list[str], **options: Any) -> None:
+        reader = self.reader(options)
+        fetch_for_answering()
+        try:
+            answer = ask_and_wait(
+                reader, " ".join(words), Conversation.Channel.COMMAND, (), Scope(options["collection"])
+            )
+        finally:
+            interrupt_answers()  # After Ctrl-C.
+        reply = AnswerOut.of(show_answer(reader, answer.pk), settings.PUBLIC_URL)
+        if options["json"]:
+            self.stdout.write(reply.model_dump_json(indent=2))
+            return
+        self.stdout.write(f"{reply.answer}\n\n")
+        for citation in reply.citations:
+            page = f", page {citation.page}" if citation.page else ""
+            self.stdout.write(
+                f"[{citation.n}] {citation.title} ({citation.filename}, version {citation.version}{page})"
+            )
+        for document in reply.nearest:
+            self.stdout.write(f"Nearest: {document.title} ({document.filename})")
+        if reply.notice:
+            self.stderr.write(reply.notice, style_func=str)

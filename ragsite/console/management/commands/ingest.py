@@ -1,0 +1,95 @@
+import os
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+
+from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection
+from knowledge.actions.documents import add_document, normalise_path
+from knowledge.models import Collection, Extraction, Status
+from ragsite.accounts.identity import OPERATOR
+from ragsite.console.command import RagsiteCommand
+from ragsite.console.preparation import fetch_for_indexing, prepare_database
+from ragsite.console.progress import wait_until_read
+from ragsite.errors import Refusal
+from ragsite.text import clean_line
+
+LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
+
+
+class Command(RagsiteCommand):
+    help = "Adds files and folders. A changed file becomes a new version; an unchanged one is left alone."
+    example = "handbook/ benefits.pdf --collection Policies"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument(
+            "--collection", default=DEFAULT_COLLECTION, help="default: %(default)s, open to everyone"
+        )
+
+    def handle(self, *args: Any, paths: list[Path], collection: str, **options: Any) -> None:
+        if missing := [path for path in paths if not path.exists()]:
+            raise Refusal(f"There is no file or folder at {clean_line(str(missing[0]))}.")
+        self.failures: list[tuple[object, str]] = []
+        files = [found for path in paths for found in self._files_under(path)]
+        if not files and not self.failures:
+            raise Refusal("There are no files in that folder.")
+        prepare_database()
+        fetch_for_indexing()
+        target = ensure_collection(OPERATOR, collection)
+        queued = self._queue(target, files)
+        wait_until_read(queued)
+
+        ready = 0
+        for extraction in Extraction.objects.filter(pk__in=queued).defer(*Extraction.BULKY).order_by("pk"):
+            ready += extraction.status == Status.READY
+            if extraction.status == Status.FAILED:
+                self.failures.append((queued[extraction.pk], extraction.error))
+            for warning in extraction.warnings:
+                self.stderr.write(clean_line(f"{queued[extraction.pk]}: {warning}"), style_func=str)
+        for file, reason in self.failures:
+            self.stderr.write(clean_line(f"{file}: {reason}"))
+        self.stdout.write(f"{ready} ready in {target.name}, {len(self.failures)} failed.")
+        if not target.everyone and not target.groups.exists():
+            self.stdout.write(
+                f"Only admins can read {target.name}; share it in the console, under Collections."
+            )
+        if self.failures:
+            raise SystemExit(1)
+
+    def _files_under(self, path: Path) -> Iterator[tuple[Path, str]]:
+        """Each file with its path as a document. Hidden files and editors' leavings are passed over."""
+        if not path.is_dir():
+            yield path, path.name
+            return
+        walk = os.walk(
+            path, onerror=lambda error: self.failures.append((error.filename, f"{error.strerror}."))
+        )
+        for folder, subfolders, names in walk:
+            subfolders[:] = sorted(filter(_is_wanted, subfolders))
+            for name in sorted(filter(_is_wanted, names)):
+                yield Path(folder, name), Path(folder, name).relative_to(path).as_posix()
+
+    def _queue(self, collection: Collection, files: list[tuple[Path, str]]) -> dict[int, Path]:
+        queued: dict[int, Path] = {}
+        taken: dict[str, Path] = {}
+        for file, path in files:
+            try:
+                if not file.is_file():
+                    raise Refusal("It is not an ordinary file.")
+                if not (first := taken.setdefault(normalise_path(path), file)).samefile(file):
+                    raise Refusal(f"It would replace {first}; give the folder that holds them both.")
+                with file.open("rb") as content:
+                    document = add_document(OPERATOR, collection, path, File(content))
+                queued[document.newest_extraction_id or 0] = file
+            except Refusal as refusal:
+                self.failures.append((file, str(refusal)))
+            except OSError as error:
+                self.failures.append((file, f"{error.strerror}."))
+        return queued
+
+
+def _is_wanted(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name not in LITTER

@@ -1,0 +1,31 @@
+import textwrap
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import checked_question, search
+from knowledge.schemas import SearchOut
+from ragsite.console.command import InquiryCommand
+
+
+class Command(InquiryCommand):
+    help = "Prints the passages that best match a question."
+    example = '"parental leave" --as ana'
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("-k", type=int, default=5, help="how many (default: %(default)s)")
+
+    def handle(self, *args: Any, words: list[str], k: int, **options: Any) -> None:
+        query = checked_question(" ".join(words))
+        passages = search(self.reader(options), query, k, Scope(options["collection"]))
+        if options["json"]:
+            self.stdout.write(SearchOut.of(passages).model_dump_json(indent=2))
+            return
+        for rank, passage in enumerate(passages, 1):
+            page = f", page {passage.page}" if passage.page else ""
+            self.stdout.write(f"{rank}. {passage.place} ({passage.filename}{page})")
+            self.stdout.write(textwrap.indent(passage.text, "   ") + "\n\n")
+        if not passages:
+            self.stdout.write("There are no documents to search.")

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from ragsite.accounts.actions import create_token, find_user
+from ragsite.console.command import RagsiteCommand
+from ragsite.console.preparation import prepare_database
+
+
+class Command(RagsiteCommand):
+    help = "Makes an API token with a user's rights and prints it. It cannot be shown again."
+    example = "ana"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+
+    def handle(self, *args: Any, name: str, **options: Any) -> None:
+        prepare_database()
+        self.stdout.write(create_token(find_user(name)))

@@ -1,0 +1,19 @@
+import argparse
+from typing import Any
+
+from ragsite.console.command import RagsiteCommand
+from ragsite.console.preparation import fetch_for_indexing, prepare_database
+from ragsite.console.workers import run_worker
+
+
+class Command(RagsiteCommand):
+    help = "Reads and indexes queued documents until it is stopped. `serve` starts one by itself."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--exit-with-parent", action="store_true", help=argparse.SUPPRESS)
+
+    def handle(self, *args: Any, exit_with_parent: bool, **options: Any) -> None:
+        if not exit_with_parent:  # Otherwise the parent has done this.
+            prepare_database()
+            fetch_for_indexing()
+        run_worker(exit_with_parent)

@@ -1,0 +1,70 @@
+"""Brings the database and the cache to the state that this release needs."""
+
+import sys
+
+import psycopg
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from knowledge.spaces import active_space
+from ragsite.errors import SetupError, first_line
+from ragsite.runtime import programs
+from ragsite.runtime.database import direct_connection_parameters
+from ragsite.runtime.hub import fetch_model
+
+OLDEST_PGVECTOR = (0, 8)
+
+
+def prepare_database() -> None:
+    try:
+        direct = psycopg.connect(**direct_connection_parameters(), autocommit=True)
+    except psycopg.Error as error:
+        raise SetupError(
+            f"The database cannot be reached ({first_line(error)}); check DATABASE_URL."
+        ) from error
+    with direct:
+        # Held until the connection closes, so that of several processes only one migrates.
+        direct.execute("SELECT pg_advisory_lock(hashtext('ragsite migrations'))")
+        _require_pgvector(direct)
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            print("Preparing the database…", file=sys.stderr, flush=True)
+            call_command("migrate", interactive=False, verbosity=0)
+
+
+def fetch_for_indexing() -> None:
+    """Downloads happen here, where progress and failure can be seen, and not inside a job."""
+    space = active_space()
+    fetch_model(space.model, space.revision)
+    if space.model != settings.EMBEDDING_MODEL:
+        print(
+            f"The documents are indexed with {space.model}, so RAGSITE_EMBEDDING_MODEL is ignored.",
+            file=sys.stderr,
+        )
+    programs.spacy_model()
+
+
+def fetch_for_answering() -> None:
+    # The reader is needed whatever the writer, since quoting stands in when a model fails.
+    for name in (
+        settings.RERANKER_MODEL,
+        settings.READER_MODEL,
+        not settings.LLM_URL and settings.LOCAL_MODEL,
+    ):
+        if name:
+            fetch_model(name)
+
+
+def _require_pgvector(direct: psycopg.Connection) -> None:
+    try:
+        direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except psycopg.Error as error:
+        raise SetupError(
+            f"The database lacks pgvector ({first_line(error)}); "
+            "install it there and run CREATE EXTENSION vector as a superuser."
+        ) from error
+    [(version,)] = direct.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
+        raise SetupError(f"The database has pgvector {version}, but Ragsite needs 0.8 or later.")

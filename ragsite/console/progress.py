@@ -1,0 +1,23 @@
+import time
+from collections.abc import Collection
+from contextlib import ExitStack
+
+from tqdm import tqdm
+
+from knowledge.models import Extraction
+from ragsite.console.workers import supervised_worker, worker_is_up
+
+POLL_S = 0.25
+
+
+def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = False) -> None:
+    """Shows a progress bar. Starts a worker for the while if none is up, or the one that was goes away."""
+    pending = Extraction.objects.filter(pk__in=extraction_ids, status__in=Extraction.PENDING)
+    with ExitStack() as stack, tqdm(total=len(extraction_ids), desc="Indexing", unit="file") as bar:
+        while left := pending.count():
+            bar.update(len(extraction_ids) - left - bar.n)
+            if not has_own_worker and not worker_is_up():
+                stack.enter_context(supervised_worker())
+                has_own_worker = True
+            time.sleep(POLL_S)
+        bar.update(len(extraction_ids) - bar.n)

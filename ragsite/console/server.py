@@ -1,0 +1,96 @@
+"""Runs the web server in this process, and watches over the embedded database."""
+
+import asyncio
+import errno
+import ipaddress
+import logging
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from django.conf import settings
+
+from ragsite.console.lifespan import models_loaded
+from ragsite.errors import SetupError
+from ragsite.runtime.locks import open_lock, try_exclusively
+from ragsite.runtime.postgres import embedded_postgres
+
+logger = logging.getLogger(__name__)
+
+WATCH_S = 3
+
+
+@contextmanager
+def only_instance(address: str) -> Iterator[None]:
+    """Any number of servers may share an outside database, but a data folder's own has one."""
+    with open_lock(settings.DATA_DIR / "serve.lock") as lock:
+        if settings.EMBEDDED_DATABASE and not try_exclusively(lock):
+            lock.seek(0)
+            raise SetupError(
+                f"Ragsite is already running at {lock.read()} on the data in {settings.DATA_DIR}."
+            )
+        lock.truncate(0)
+        print(address, end="", file=lock, flush=True)
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SetupError(
+                f"Port {port} is in use by another program; choose another with --port."
+            ) from error
+        raise SetupError(f"Ragsite cannot listen on {host}, port {port}: {error.strerror}.") from error
+
+
+def local_address(host: str, port: int) -> str:
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def allow_host(host: str) -> None:
+    """Whoever listens beyond loopback without naming the site means it to be reached by any name."""
+    try:
+        is_loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_loopback = host == "localhost"
+    settings.ALLOWED_HOSTS.append(host if is_loopback or settings.NAMED_HOSTS else "*")
+
+
+def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    config = uvicorn.Config(
+        "ragsite.asgi:application",
+        lifespan="on",
+        log_config=None,
+        access_log=False,  # It would record the one-time link.
+        server_header=False,
+        timeout_graceful_shutdown=3,
+        ws_max_size=4096,
+    )
+    server = uvicorn.Server(config)
+
+    async def serve() -> None:
+        watcher = asyncio.create_task(_watch(server, on_ready))
+        await server.serve([listener])
+        if watcher.done():
+            watcher.result()
+
+    asyncio.run(serve())
+
+
+async def _watch(server: uvicorn.Server, on_ready: Callable[[], None]) -> None:
+    try:
+        await asyncio.shield(asyncio.wrap_future(models_loaded))
+    except Exception:
+        server.should_exit = True
+        raise
+    on_ready()
+    while settings.EMBEDDED_DATABASE:
+        await asyncio.sleep(WATCH_S)
+        try:
+            await asyncio.to_thread(embedded_postgres(settings.DATA_DIR).ensure_running)
+        except SetupError as error:
+            logger.error("%s", error)

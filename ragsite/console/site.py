@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from ragsite.errors import Forbidden
+
+SECTIONS = [
+    ("Documents", "admin:knowledge_document_changelist"),
+    ("Collections", "admin:knowledge_collection_changelist"),
+    ("People", "admin:accounts_user_changelist"),
+    ("Groups", "admin:auth_group_changelist"),
+]
+
+
+class ConsoleSite(admin.AdminSite):
+    site_header = site_title = "Ragsite"
+    index_title = "Overview"
+    enable_nav_sidebar = False
+    index_template = "admin/overview.html"
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        urls = [(name, reverse(route)) for name, route in SECTIONS]
+        sections = [
+            {"name": name, "url": url, "is_current": request.path.startswith(url)} for name, url in urls
+        ]
+        return super().each_context(request) | {"sections": sections}
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        # The site is made before the models are.
+        from ragsite.console.overview import overview
+
+        return super().index(request, overview(request))
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """There is one way to sign in, and it is the chat's."""
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise Forbidden("Only admins may open the console.")
+        return redirect_to_login(request.GET.get("next", reverse("admin:index")))

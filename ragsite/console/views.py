@@ -1,0 +1,69 @@
+"""Health checks and error pages."""
+
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views.decorators.cache import never_cache
+
+from ragsite.console.lifespan import models_loaded
+
+TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong"}
+
+
+@never_cache
+def alive(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "alive"})
+
+
+@never_cache
+def ready(request: HttpRequest) -> JsonResponse:
+    checks = {
+        "database": _database_answers(),
+        "models": models_loaded.done() and not models_loaded.exception(),
+    }
+    is_ready = all(checks.values())
+    return JsonResponse(
+        {"status": "ready" if is_ready else "not ready", **checks}, status=200 if is_ready else 503
+    )
+
+
+def error_response(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+        return JsonResponse({"detail": detail}, status=status)
+    # Without the request, so that the page needs neither the session nor the database.
+    page = render_to_string(
+        "error.html", {"title": TITLES.get(status, "That did not work"), "detail": detail}
+    )
+    return HttpResponse(page, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return error_response(request, 400, "Ragsite is not set up for this host name; see RAGSITE_URL.")
+    if isinstance(exception, RequestDataTooBig):
+        return error_response(request, 413, "The request is too large.")
+    return error_response(request, 400, "The request could not be read.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404, "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500, "The server failed; its log has the details.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return error_response(
+        request, 403, "The page has expired, or came from another site; reload it and try again."
+    )
+
+
+def _database_answers() -> bool:
+    try:
+        connection.ensure_connection()
+    except DatabaseError:
+        return False
+    return True

@@ -1,0 +1,39 @@
+"""Errors whose message is one sentence, written for the person who will read it."""
+
+
+class Refusal(Exception):
+    """The request cannot be met as it stands."""
+
+    status = 422
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    """Absent, or not for this reader: the two must look alike."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Unavailable(Refusal):
+    status = 503
+
+
+class SetupError(Exception):
+    """Something about the machine or the configuration keeps Ragsite from running."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's message, cut down to fit inside a sentence of ours."""
+    lines = str(error).strip().splitlines()
+    return (lines[0] if lines else type(error).__name__)[:300].rstrip(". ")

@@ -1,0 +1,1 @@
+"""What Ragsite needs from the machine: folders, programs, models and the database server."""

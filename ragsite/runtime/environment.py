@@ -1,0 +1,33 @@
+"""Typed readers for environment variables. An empty variable counts as unset."""
+
+import os
+from urllib.parse import urlsplit
+
+from ragsite.errors import SetupError
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def names(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def number(name: str, default: int, minimum: int = 1) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < minimum:
+        raise SetupError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
+    return int(value)
+
+
+def web_address(name: str) -> str:
+    value = text(name).rstrip("/")
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in {"http", "https"} and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if value and not valid:
+        raise SetupError(f"{name} must be an address that starts with http:// or https://.")
+    return value

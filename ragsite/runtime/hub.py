@@ -1,0 +1,74 @@
+"""Models by name or by folder. A model in the cache is used without asking the network."""
+
+import hashlib
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ragsite.errors import SetupError, first_line
+from ragsite.runtime.folders import cache_dir
+from ragsite.runtime.locks import exclusively
+
+SUPPORT_SUFFIXES = (".json", ".txt", ".model", ".jinja")
+OTHER_RUNTIMES = ("onnx/", "openvino/", "runs/")
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    folder: Path
+    revision: str
+
+
+def fetch_model(name: str, revision: str = "") -> LocalModel:
+    """Without `revision`: the one in the cache, or else the newest."""
+    if name.startswith(("/", ".", "~")) or Path(name).is_dir():
+        folder = Path(name).expanduser().resolve()
+        if not folder.is_dir():
+            raise SetupError(f"The model folder {folder} does not exist.")
+        return LocalModel(folder, _fingerprint(folder))
+    home = cache_dir() / "models" / name.replace("/", "--")
+    if cached := _cached(home, revision):
+        return cached
+    with exclusively(cache_dir() / "models.lock"):
+        return _cached(home, revision) or _download(name, revision, home)
+
+
+def _cached(home: Path, revision: str) -> LocalModel | None:
+    folders = [path for path in home.glob(revision or "*") if path.suffix != ".partial"]
+    newest = max(folders, key=lambda path: path.stat().st_mtime, default=None)
+    return LocalModel(newest, newest.name) if newest else None
+
+
+def _download(name: str, revision: str, home: Path) -> LocalModel:
+    import huggingface_hub
+
+    print(f"Downloading the model {name}…", file=sys.stderr, flush=True)
+    try:
+        info = huggingface_hub.model_info(name, revision=revision or None, timeout=30)
+        partial = home / f"{info.sha}.partial"  # Kept after a failure, so that the next try resumes.
+        files = _needed_files([sibling.rfilename for sibling in info.siblings or []])
+        huggingface_hub.snapshot_download(name, revision=info.sha, local_dir=partial, allow_patterns=files)
+    except Exception as error:  # Transport, hub and disk errors alike.
+        raise SetupError(
+            f"Could not download the model {name} ({first_line(error)}); "
+            "check its name and the network connection, and run this again."
+        ) from error
+    return LocalModel(partial.rename(home / str(info.sha)), str(info.sha))
+
+
+def _needed_files(files: list[str]) -> list[str]:
+    """Repositories carry the same weights in many formats; one will do."""
+    files = [file for file in files if not file.startswith(OTHER_RUNTIMES)]
+    weights = [file for file in files if file.endswith(".safetensors")]
+    weights = weights or [file for file in files if "pytorch_model" in file]
+    return weights + [file for file in files if file.endswith(SUPPORT_SUFFIXES)]
+
+
+def _fingerprint(folder: Path) -> str:
+    """Stands in for a revision, so that other weights in the same folder are noticed."""
+    digest = hashlib.sha256()
+    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
+        with path.open("rb") as weights:
+            weights.seek(path.stat().st_size // 2)
+            digest.update(f"{path.name}:{path.stat().st_size}:".encode() + weights.read(1 << 20))
+    return digest.hexdigest()[:40]

@@ -1,0 +1,40 @@
+"""The thread on which the small models load and run.
+
+One call already uses every core, and tokenizers are not safe to share between threads.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
+
+from ragsite.errors import SetupError, first_line
+from ragsite.runtime.database import release_connection
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_executor = ThreadPoolExecutor(max_workers=1, thread_name_prefix="inference")
+
+
+def infer(call: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    release_connection()
+    return _executor.submit(call, *args, **kwargs).result()
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Loads a model quietly, and names it if that fails."""
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError) as error:
+        raise SetupError(f"The model {name} could not be loaded ({first_line(error)}).") from error
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"

@@ -1,0 +1,174 @@
+"""Django settings. docs/configuration.md describes each environment variable."""
+
+import importlib.resources
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from ragsite.errors import SetupError
+from ragsite.runtime import environment
+from ragsite.runtime.folders import data_dir
+from ragsite.runtime.postgres import embedded_postgres
+from ragsite.runtime.secret_key import stored_secret_key
+
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+PACKAGE_DIR = Path(__file__).resolve().parent
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+DATA_DIR = data_dir()
+
+# Models
+
+EMBEDDING_MODEL = environment.text("RAGSITE_EMBEDDING_MODEL", "sentence-transformers/all-MiniLM-L6-v2")
+EMBEDDING_QUERY_PREFIX = environment.text("RAGSITE_EMBEDDING_QUERY_PREFIX")
+EMBEDDING_PASSAGE_PREFIX = environment.text("RAGSITE_EMBEDDING_PASSAGE_PREFIX")
+RERANKER_MODEL = environment.text("RAGSITE_RERANKER_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+READER_MODEL = environment.text("RAGSITE_READER_MODEL", "deepset/tinyroberta-squad2")
+LOCAL_MODEL = environment.text("RAGSITE_LOCAL_MODEL")
+LLM_URL = environment.web_address("RAGSITE_LLM_URL")
+LLM_MODEL = environment.text("RAGSITE_LLM_MODEL")
+LLM_API_KEY = environment.text("RAGSITE_LLM_API_KEY")
+LLM_CONTEXT_TOKENS = environment.number("RAGSITE_LLM_CONTEXT_TOKENS", 4096, minimum=1024)
+LLM_ANSWER_TOKENS = environment.number("RAGSITE_LLM_ANSWER_TOKENS", LLM_CONTEXT_TOKENS // 4)
+LLM_TIMEOUT_S = environment.number("RAGSITE_LLM_TIMEOUT", 120)
+if LLM_URL and not LLM_MODEL:
+    raise SetupError("RAGSITE_LLM_URL is set, so RAGSITE_LLM_MODEL must name one of that server's models.")
+if LLM_ANSWER_TOKENS > LLM_CONTEXT_TOKENS // 2:
+    raise SetupError("RAGSITE_LLM_ANSWER_TOKENS may be at most half of RAGSITE_LLM_CONTEXT_TOKENS.")
+
+# Limits
+
+MAX_FILE_BYTES = environment.number("RAGSITE_MAX_FILE_MB", 200) * 2**20
+
+# Security
+
+DEBUG = False
+SECRET_KEY = environment.text("RAGSITE_SECRET_KEY") or stored_secret_key(DATA_DIR)
+PUBLIC_URL = environment.web_address("RAGSITE_URL")
+NAMED_HOSTS = environment.names("RAGSITE_ALLOWED_HOSTS")
+CSRF_TRUSTED_ORIGINS = []
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    NAMED_HOSTS.append(str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS.append(f"{_public.scheme}://{_public.netloc}")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *NAMED_HOSTS]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+# Cookies are shared by all ports of a host, so Django's default names would clash with a neighbour's.
+SESSION_COOKIE_NAME = "ragsite_session"
+CSRF_COOKIE_NAME = "ragsite_csrf"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "font-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "connect-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+AUTH_USER_MODEL = "accounts.User"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "sign-in"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+# Storage
+
+_database_url = environment.text("DATABASE_URL")
+EMBEDDED_DATABASE = not _database_url
+_database: dict[str, Any]
+if EMBEDDED_DATABASE:
+    _database = embedded_postgres(DATA_DIR).connection_settings()
+else:
+    try:
+        _database = dict(dj_database_url.parse(_database_url))
+    except ValueError:
+        _database = {}
+    if _database.get("ENGINE") != "django.db.backends.postgresql" or not _database["NAME"]:
+        raise SetupError("DATABASE_URL must look like postgres://user:password@host:5432/name.")
+_database["ENGINE"] = "ragsite.runtime.backend"
+_database["OPTIONS"] = {
+    "connect_timeout": 10,
+    **_database.get("OPTIONS", {}),
+    "pool": {"min_size": 1, "max_size": 20, "timeout": 15},
+}
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+MEDIA_ROOT = DATA_DIR / "originals"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [
+    ASSETS_DIR / "static",
+    ("fonts", str(importlib.resources.files("fontpkg_inter") / "files")),
+]
+SERVESTATIC_USE_FINDERS = True  # No collectstatic step.
+SERVESTATIC_MAX_AGE = 0  # Revalidated each time, so an upgrade never meets a stale script.
+
+# Application
+
+INSTALLED_APPS = [
+    "ragsite.console.apps.ConsoleConfig",
+    "ragsite.console.apps.ConsoleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+    "procrastinate.contrib.django",
+    "ninja",
+    "ragsite.accounts",
+    "knowledge",
+    "chat",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "ragsite.console.middleware.RefusalMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+ROOT_URLCONF = "ragsite.urls"
+CSRF_FAILURE_VIEW = "ragsite.console.views.csrf_failure"
+ASGI_APPLICATION = "ragsite.asgi.application"
+TIME_ZONE = environment.text("RAGSITE_TIME_ZONE", "UTC")
+LANGUAGE_CODE = "en"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}

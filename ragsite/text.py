@@ -1,0 +1,24 @@
+"""The one sanitiser for text on its way into the database."""
+
+import re
+import unicodedata
+
+# PostgreSQL rejects NUL and lone surrogates; the other controls could drive a terminal.
+_UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff\xad]")
+_LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+
+
+def clean(text: str) -> str:
+    return unicodedata.normalize("NFC", _LINE_BREAK.sub("\n", _UNSTORABLE.sub("", text)))
+
+
+def clean_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, cut between words where there are any."""
+    line = clean_line(text)
+    if len(line) <= limit:
+        return line
+    return line[: limit - 1].rsplit(" ", 1)[0] + "…"

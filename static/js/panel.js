@@ -1,0 +1,51 @@
+// The side panel that shows a source, scrolled to the cited passage.
+
+import { request } from "./requests.js";
+
+const panel = document.getElementById("panel");
+const content = document.getElementById("panel-content");
+let opener = null;
+let latest = 0;
+
+async function open(address) {
+  const ticket = ++latest;
+  const url = new URL(address, location.href);
+  url.searchParams.set("panel", "");
+  if (panel.hidden) showMessage("Opening the source…");
+  panel.hidden = false;
+  panel.focus();
+  try {
+    const html = await (await request(url)).text();
+    if (ticket !== latest) return;
+    content.innerHTML = html;
+    content.querySelector("mark")?.scrollIntoView({ block: "center" });
+  } catch (error) {
+    if (ticket === latest) showMessage(error.message);
+  }
+}
+
+function showMessage(text) {
+  content.replaceChildren(Object.assign(document.createElement("p"), { className: "notice", textContent: text }));
+}
+
+function close() {
+  panel.hidden = true;
+  opener?.removeAttribute("aria-current");
+  opener?.focus();
+}
+
+document.addEventListener("click", (event) => {
+  const trigger = event.target.closest("[data-citation], [data-source]");
+  if (!trigger || (trigger.href && (event.ctrlKey || event.metaKey))) return;
+  event.preventDefault();
+  if (!panel.contains(trigger)) {
+    opener?.removeAttribute("aria-current");
+    opener = trigger;
+    opener.setAttribute("aria-current", "true");
+  }
+  open(trigger.dataset.url ?? trigger.href);
+});
+document.getElementById("close-panel").addEventListener("click", close);
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !panel.hidden) close();
+});

@@ -1,0 +1,26 @@
+// Makes an element show new HTML while keeping the nodes that stay, so that a click, the focus or a
+// selection survives the next frame. The HTML is the server's, and already sanitised.
+
+export function patch(element, html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  patchChildren(element, template.content);
+}
+
+function patchChildren(element, wanted) {
+  const present = [...element.childNodes];
+  const nodes = [...wanted.childNodes];
+  nodes.forEach((node, index) => {
+    const old = present[index];
+    if (!old) element.append(node);
+    else if (old.nodeType === Node.TEXT_NODE && node.nodeType === Node.TEXT_NODE) patchText(old, node.data);
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) patchChildren(old, node);
+    else old.replaceWith(node);
+  });
+  present.slice(nodes.length).forEach((node) => node.remove());
+}
+
+function patchText(node, text) {
+  if (text.startsWith(node.data)) node.appendData(text.slice(node.length));
+  else node.data = text;
+}

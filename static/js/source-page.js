@@ -1,0 +1,1 @@
+document.querySelector("mark")?.scrollIntoView({ block: "center" });

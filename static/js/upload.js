@@ -1,0 +1,97 @@
+// Sends the chosen files one after another, and shows each on its way to ready or failed.
+
+import { post } from "./requests.js";
+
+const POLL_MS = 700;
+const MOST_PER_POLL = 500;
+const UNSENT = ["waiting", "uploading"];
+const UNREAD = ["queued", "processing"];
+
+const form = document.getElementById("upload");
+const zone = document.getElementById("drop-zone");
+const uploads = [];
+let sending = Promise.resolve();
+
+const having = (statuses) => uploads.filter((upload) => statuses.includes(upload.status));
+
+function add(files) {
+  // Taken now, so that choosing another collection does not redirect files still waiting.
+  const chosen = new FormData(form);
+  const options = Object.fromEntries(["collection", "groups", "users"].map((name) => [name, chosen.getAll(name)]));
+  for (const file of files) {
+    const upload = { row: document.getElementById("upload-row").content.firstElementChild.cloneNode(true) };
+    upload.row.querySelector(".name").textContent = file.name;
+    document.getElementById("uploads").append(upload.row);
+    uploads.push(upload);
+    show(upload, "waiting");
+    sending = sending.then(() => send(upload, file, options));
+  }
+}
+
+async function send(upload, file, options) {
+  show(upload, "uploading");
+  try {
+    const limit = Number(form.dataset.maxBytes);
+    if (file.size > limit) throw new Error(`The file is larger than the limit of ${limit / 2 ** 20} MB.`);
+    await file.slice(0, 1).arrayBuffer().catch(() => {
+      throw new Error("This cannot be opened. If it is a folder, drop the files in it instead.");
+    });
+    const { id, url } = await (await post(form.action, { ...options, file })).json();
+    upload.id = id;
+    upload.row.querySelector(".name").href = url;
+    show(upload, "queued");
+  } catch (error) {
+    show(upload, "failed", error.message);
+  }
+}
+
+async function poll() {
+  const unread = having(UNREAD).slice(0, MOST_PER_POLL);
+  try {
+    if (!unread.length) return;
+    const reports = await (await post(form.dataset.progressUrl, { ids: unread.map(({ id }) => id).join() })).json();
+    for (const upload of unread.filter(({ id }) => id in reports)) {
+      const { status, error, warnings, version, chunks } = reports[upload.id];
+      const facts = `Version ${version}, ${chunks} passage${chunks === 1 ? "" : "s"}.`;
+      show(upload, status, status === "ready" ? [facts, ...warnings].join(" ") : error);
+    }
+  } catch (error) {
+    document.getElementById("summary").textContent = error.message;
+  } finally {
+    setTimeout(poll, POLL_MS);
+  }
+}
+
+function show(upload, status, detail = "") {
+  upload.status = status;
+  upload.row.dataset.status = status;
+  upload.row.querySelector(".detail").textContent = detail;
+  const badge = upload.row.querySelector(".badge");
+  badge.className = `badge is-${status}`;
+  badge.textContent = status[0].toUpperCase() + status.slice(1);
+  const failed = having(["failed"]).length;
+  const summary = `${having(["ready"]).length} of ${uploads.length} ready${failed ? `, ${failed} failed` : ""}`;
+  const line = document.getElementById("summary");
+  if (line.textContent !== summary) line.textContent = summary;
+}
+
+document.getElementById("files").addEventListener("change", ({ target }) => {
+  add([...target.files]);
+  target.value = "";
+});
+// On the whole page, since a file dropped beside the zone would otherwise replace the page.
+document.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  zone.classList.add("is-over");
+});
+document.addEventListener("dragleave", () => zone.classList.remove("is-over"));
+document.addEventListener("drop", (event) => {
+  event.preventDefault();
+  zone.classList.remove("is-over");
+  add([...event.dataTransfer.files]);
+});
+addEventListener("beforeunload", (event) => {
+  if (having(UNSENT).length) event.preventDefault();
+});
+
+poll();

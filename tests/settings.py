@@ -1,0 +1,17 @@
+"""The real settings on a throwaway data folder, whatever the developer's own environment says."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in list(os.environ):
+    if name == "DATABASE_URL" or (name.startswith("RAGSITE_") and name != "RAGSITE_CACHE_DIR"):
+        del os.environ[name]
+os.environ["RAGSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="ragsite-test-")
+# Registered first, so it runs last: after the database has stopped.
+atexit.register(shutil.rmtree, os.environ["RAGSITE_DATA_DIR"], ignore_errors=True)
+
+from ragsite.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
