@@ -41,9 +41,7 @@ def openable_citations(reader: Reader) -> QuerySet[Citation]:
 
     A version that no longer serves opens only for the asker and for admins.
     """
-    citations = Citation.objects.filter(
-        source__chunk__extraction__version__document__in=citable_documents(reader)
-    )
+    citations = Citation.objects.filter(source__chunk__extraction__version__document__in=citable_documents(reader))
     if manages_documents(reader):
         return citations
     serving = searchable_documents(reader).values("live_extraction")

@@ -95,9 +95,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
         answer = shown.answer
         events = answer.events.filter(number__gt=cursor, number__lte=answer.event_count).order_by("number")
         return {
-            "events": []
-            if shown.is_hidden
-            else [{"number": e.number, "kind": e.kind, **e.data} for e in events],
+            "events": [] if shown.is_hidden else [{"number": e.number, "kind": e.kind, **e.data} for e in events],
             "cursor": answer.event_count,
             "finished": shown.is_hidden or not answer.is_running,
             "html": render_to_string("chat/_answer.html", {"shown": shown}),

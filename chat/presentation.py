@@ -59,13 +59,9 @@ def show_answers(reader: Reader, answers: QuerySet[Answer]) -> list[ShownAnswer]
     )
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(
-        access.visible_answers(reader)
-        .filter(pk__in=[each.pk for each in loaded])
-        .values_list("pk", flat=True)
+        access.visible_answers(reader).filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True)
     )
-    return [
-        _shown(answer) if answer.pk in visible else ShownAnswer(answer, is_hidden=True) for answer in loaded
-    ]
+    return [_shown(answer) if answer.pk in visible else ShownAnswer(answer, is_hidden=True) for answer in loaded]
 
 
 def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
@@ -90,6 +86,4 @@ def _shown(answer: Answer) -> ShownAnswer:
     extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks.values()}
     searched = [Source(extraction, reverse("document", args=[pk])) for pk, extraction in extractions.items()]
     nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MOST_NEAREST]
-    return ShownAnswer(
-        answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest
-    )
+    return ShownAnswer(answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest)

@@ -75,6 +75,4 @@ def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse
 @login_required
 @never_cache
 def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileResponse:
-    return original_response(
-        access.get_citation(signed_in_user(request), answer_id, number).source.chunk.extraction
-    )
+    return original_response(access.get_citation(signed_in_user(request), answer_id, number).source.chunk.extraction)

@@ -27,9 +27,7 @@ def readable_collections(reader: Reader) -> QuerySet[Collection]:
     # Asked of the database, not of `reader`, which may have been loaded before a change of rights.
     account = User.objects.filter(pk=reader.pk, is_active=True)
     granted = Collection.groups.through.objects.filter(group__members=reader.pk).values("collection")
-    return Collection.objects.filter(
-        Exists(account), _is_admin(reader) | Q(everyone=True) | Q(pk__in=granted)
-    )
+    return Collection.objects.filter(Exists(account), _is_admin(reader) | Q(everyone=True) | Q(pk__in=granted))
 
 
 def citable_documents(reader: Reader) -> QuerySet[Document]:

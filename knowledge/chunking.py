@@ -49,11 +49,7 @@ def split(
 ) -> list[Slice]:
     """Every slice's `searchable_text` has at most `limit` tokens by `count`."""
     splitter = _Splitter(layout.text, count, limit, target, overlap)
-    return [
-        piece
-        for headings, spans in _sections(layout)
-        for piece in splitter.split_section(title, headings, spans)
-    ]
+    return [piece for headings, spans in _sections(layout) for piece in splitter.split_section(title, headings, spans)]
 
 
 def _sections(layout: Layout) -> Iterator[tuple[tuple[str, ...], list[Span]]]:

@@ -31,9 +31,7 @@ def ingest(extraction_id: int) -> None:
         raise  # The database is away; the job is tried again.
     except Exception as error:
         logger.exception("Extraction %d failed", extraction_id)
-        reason = (
-            f"Ragsite itself failed on this file ({type(error).__name__}); the server's log has the details."
-        )
+        reason = f"Ragsite itself failed on this file ({type(error).__name__}); the server's log has the details."
         fail_extraction(extraction_id, reason)
 
 
@@ -54,9 +52,7 @@ def _index(extraction: Extraction, parsed: ParsedFile) -> None:
     embedder = embedder_of(space)
     limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
     chunks, texts = [], []
-    for position, piece in enumerate(
-        chunking.split(parsed.layout, parsed.title, embedder.count_tokens, limit)
-    ):
+    for position, piece in enumerate(chunking.split(parsed.layout, parsed.title, embedder.count_tokens, limit)):
         text = parsed.layout.text[piece.start : piece.end]
         texts.append(chunking.searchable_text(piece.context, piece.table_header, text))
         terms = terms_of(texts[-1])

@@ -44,5 +44,6 @@ def _create_index(space: EmbeddingSpace) -> None:
     with connection.cursor() as cursor:
         cursor.execute(
             f"CREATE INDEX embedding_hnsw_{space.pk:d} ON {Embedding._meta.db_table} "
-            f"USING hnsw ((vector::halfvec({space.width:d})) halfvec_cosine_ops) WHERE space_id = {space.pk:d}"
+            f"USING hnsw ((vector::halfvec({space.width:d})) halfvec_cosine_ops) "
+            f"WHERE space_id = {space.pk:d}"
         )

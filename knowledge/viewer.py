@@ -46,9 +46,7 @@ class DocumentView:
     @property
     def is_current(self) -> bool:
         document = self.extraction.version.document
-        return document.versions.filter(
-            pk=self.extraction.version_id, extractions__live_for=document
-        ).exists()
+        return document.versions.filter(pk=self.extraction.version_id, extractions__live_for=document).exists()
 
 
 def view_of(extraction: Extraction, mark: tuple[int, int] = (0, 0), first: int | None = None) -> DocumentView:
@@ -85,9 +83,7 @@ def _parts(extraction: Extraction, spans: list[Span], mark: tuple[int, int]) -> 
             parts.append(Part(kind, min(span.level, DEEPEST_LEVEL), page if page != shown_page else None))
             shown_page = page
         if span.kind in TABLE_KINDS:
-            parts[-1].rows.append(
-                Row(span.kind == Kind.HEADER_ROW, [marked(*cell) for cell in span.cell_ranges()])
-            )
+            parts[-1].rows.append(Row(span.kind == Kind.HEADER_ROW, [marked(*cell) for cell in span.cell_ranges()]))
         elif span.kind == Kind.ITEM:
             marker = text[span.start : span.end].partition(" ")[0]
             parts[-1].marker = "•" if marker in {"-", "*"} else marker

@@ -1,6 +1,10 @@
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
+from django.core.files import File
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -49,9 +53,16 @@ def original_response(extraction: Extraction) -> FileResponse:
         filename=extraction.version.document.filename,
         content_type="application/pdf" if is_pdf else "application/octet-stream",
     )
+    response.streaming_content = _pieces(file)
     if is_pdf:  # Under the pages' policy, browsers refuse to start their PDF viewer.
         response["Content-Security-Policy"] = "frame-ancestors 'none'"
     return response
+
+
+async def _pieces(file: "File[Any]") -> AsyncIterator[bytes]:
+    """Under ASGI, Django would read an ordinary file whole before sending any of it."""
+    while piece := await asyncio.to_thread(file.read, 2**20):
+        yield piece
 
 
 def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:

@@ -161,7 +161,7 @@ TEMPLATES = [
 ROOT_URLCONF = "ragsite.urls"
 CSRF_FAILURE_VIEW = "ragsite.console.views.csrf_failure"
 ASGI_APPLICATION = "ragsite.asgi.application"
-TIME_ZONE = environment.text("RAGSITE_TIME_ZONE", "UTC")
+TIME_ZONE = environment.time_zone("RAGSITE_TIME_ZONE")
 LANGUAGE_CODE = "en"
 
 LOGGING = {

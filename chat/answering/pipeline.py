@@ -49,9 +49,7 @@ def produce_answer(answer_id: UUID, inquiry: Inquiry) -> None:
     except Exception as error:
         logger.exception("Answer %s failed", answer_id)
         cause = "A model could not be loaded" if isinstance(error, SetupError) else "Something went wrong"
-        answers.end_answer(
-            answer_id, Answer.Status.FAILED, notice=f"{cause}; the server's log has the details."
-        )
+        answers.end_answer(answer_id, Answer.Status.FAILED, notice=f"{cause}; the server's log has the details.")
 
 
 def warm_up() -> None:

@@ -49,9 +49,7 @@ class Migration(migrations.Migration):
                 ("text", models.TextField(blank=True)),
                 (
                     "notice",
-                    models.TextField(
-                        blank=True, help_text="What the reader should know about how it was written."
-                    ),
+                    models.TextField(blank=True, help_text="What the reader should know about how it was written."),
                 ),
                 ("writer", models.CharField(blank=True, max_length=16)),
                 ("settings", models.JSONField(default=dict)),
@@ -67,9 +65,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("rank", models.PositiveSmallIntegerField()),
                 ("scores", models.JSONField()),
@@ -95,9 +91,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("number", models.PositiveSmallIntegerField()),
                 ("claim_start", models.PositiveIntegerField()),
@@ -132,9 +126,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "channel",
-                    models.CharField(
-                        choices=[("web", "Web"), ("api", "Api"), ("command", "Command")], max_length=16
-                    ),
+                    models.CharField(choices=[("web", "Web"), ("api", "Api"), ("command", "Command")], max_length=16),
                 ),
                 ("title", models.CharField(max_length=200)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -156,9 +148,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("question", models.TextField()),
                 ("query", models.TextField(help_text="The question as it was searched for.")),
@@ -189,9 +179,7 @@ class Migration(migrations.Migration):
             fields=[
                 (
                     "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+                    models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID"),
                 ),
                 ("number", models.PositiveIntegerField()),
                 (
@@ -219,9 +207,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("answer", "number"), name="event_number_is_unique")
-                ],
+                "constraints": [models.UniqueConstraint(fields=("answer", "number"), name="event_number_is_unique")],
             },
         ),
         migrations.AddConstraint(

@@ -38,9 +38,7 @@ class Answer(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [
-            models.Index(fields=["heartbeat_at"], condition=models.Q(status="running"), name="answer_running")
-        ]
+        indexes = [models.Index(fields=["heartbeat_at"], condition=models.Q(status="running"), name="answer_running")]
 
     def __str__(self) -> str:
         return f"Answer {self.pk}"

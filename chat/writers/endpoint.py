@@ -77,9 +77,7 @@ class Endpoint:
         }
         while True:
             try:
-                return await client.chat.completions.create(
-                    model=self.name, messages=prompt, stream=True, **options
-                )
+                return await client.chat.completions.create(model=self.name, messages=prompt, stream=True, **options)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 # No option is understood by every server; each that refuses one names it.
                 refused = [name for name in options if name in str(error)]

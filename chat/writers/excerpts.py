@@ -46,9 +46,7 @@ def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
         if header:
             excerpts += [Excerpt(source, passage, *line.span(), header) for line in lines]
         else:
-            excerpts += [
-                Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *block.span())
-            ]
+            excerpts += [Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *block.span())]
         header = ""
     return excerpts
 

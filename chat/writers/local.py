@@ -51,9 +51,7 @@ class LocalModel:
             raise ModelFailure("failed while writing") from error
         yield completion
 
-    def _generate(
-        self, prompt: Prompt, max_tokens: int, completion: Completion, stop: threading.Event
-    ) -> None:
+    def _generate(self, prompt: Prompt, max_tokens: int, completion: Completion, stop: threading.Event) -> None:
         tokenizer, model = infer(_load, self.name)
         inputs = tokenizer.apply_chat_template(
             prompt, add_generation_prompt=True, return_dict=True, return_tensors="pt", enable_thinking=False

@@ -20,7 +20,7 @@ _CODE_OR_MARKER = re.compile(
     _FLAGS,
 )
 _UNFINISHED = re.compile(
-    r"\\?[\[【]\ *(?:s[ource]{0,6}\ *)?\^?(?:\d(?:[^\]】\n]|(?<![\d\"”])\]){0,700})?\Z", _FLAGS
+    r"""\\?[\[【]\ *(?:s[ource]{0,6}\ *)?\^? (?:\d (?:[^\]】\n"“] | ["“][^"”\n]{0,600}+["”]?){0,200}+)? \Z""", _FLAGS
 )
 _MARKER_LOOKALIKE = re.compile(r"(?<!\\)\[(\d*)(\]|\Z)")
 

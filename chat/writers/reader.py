@@ -40,9 +40,7 @@ def _answer_margins(name: str, question: str, context: str, spans: Sequence[tupl
     starts, ends = output.start_logits[0], output.end_logits[0]
     margins = []
     for start, end in spans:
-        inside = [
-            i for i, (left, right) in enumerate(offsets) if parts[i] == 1 and left < end and right > start
-        ]
+        inside = [i for i, (left, right) in enumerate(offsets) if parts[i] == 1 and left < end and right > start]
         pairs = starts[inside, None] + ends[None, inside]
         allowed = torch.ones_like(pairs, dtype=torch.bool).triu().tril(LONGEST_ANSWER)
         margins.append(float(pairs[allowed].max() - starts[0] - ends[0]) if inside else NO_ANSWER)
@@ -55,6 +53,4 @@ def _load(name: str) -> tuple[Any, Any]:
 
     folder = fetch_model(name).folder
     with loading(name):
-        return AutoTokenizer.from_pretrained(folder), AutoModelForQuestionAnswering.from_pretrained(
-            folder
-        ).to(device())
+        return AutoTokenizer.from_pretrained(folder), AutoModelForQuestionAnswering.from_pretrained(folder).to(device())

@@ -21,9 +21,7 @@ def ensure_collection(actor: Reader, name: str = "") -> Collection:
 
 
 @transaction.atomic
-def save_collection(
-    actor: Reader, name: str, groups: Iterable[str] | None, everyone: bool | None
-) -> Collection:
+def save_collection(actor: Reader, name: str, groups: Iterable[str] | None, everyone: bool | None) -> Collection:
     """Creates or updates. What is None stays as it was."""
     collection = ensure_collection(actor, _checked_name(name))
     if everyone is not None:

@@ -51,8 +51,7 @@ def publish_extraction(
         return
     Chunk.objects.bulk_create(chunks, batch_size=INSERT_BATCH)
     embeddings = [
-        Embedding(space=space, chunk=chunk, vector=vector)
-        for chunk, vector in zip(chunks, vectors, strict=True)
+        Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
     ]
     Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
     # Two workers may finish two versions in either order.

@@ -22,9 +22,7 @@ def store_original(file: "File[Any]") -> Original:
     if not file.size:
         raise Refusal("The file is empty, so it holds no text.")
     if file.size > settings.MAX_FILE_BYTES:
-        raise TooLarge(
-            f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
-        )
+        raise TooLarge(f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts.")
     digest = hashlib.sha256()
     for piece in file.chunks():
         digest.update(piece)

@@ -30,9 +30,7 @@ class CollectionField(forms.ModelChoiceField):
 class UploadForm(forms.Form):
     collection = CollectionField(Collection.objects.prefetch_related("groups"), empty_label=None)
     groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
-    users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_active=True), required=False, label="People"
-    )
+    users = forms.ModelMultipleChoiceField(User.objects.filter(is_active=True), required=False, label="People")
     file = forms.FileField(allow_empty_file=True)
 
 
@@ -46,9 +44,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     context = {
         "title": "Add documents",
         "opts": Document._meta,
-        "form": UploadForm(
-            initial={"collection": Collection.objects.filter(name=DEFAULT_COLLECTION).first()}
-        ),
+        "form": UploadForm(initial={"collection": Collection.objects.filter(name=DEFAULT_COLLECTION).first()}),
         "max_bytes": settings.MAX_FILE_BYTES,
     }
     return render(request, "admin/knowledge/upload.html", admin.site.each_context(request) | context)
@@ -62,12 +58,8 @@ def receive_file(request: HttpRequest) -> JsonResponse:
         raise Refusal(f"{form[field].label}: {errors[0]}")
     data = form.cleaned_data
     audience = Audience(list(data["groups"]), list(data["users"]))
-    document = add_document(
-        signed_in_user(request), data["collection"], data["file"].name, data["file"], audience
-    )
-    return JsonResponse(
-        {"id": document.pk, "url": reverse("admin:knowledge_document_change", args=[document.pk])}
-    )
+    document = add_document(signed_in_user(request), data["collection"], data["file"].name, data["file"], audience)
+    return JsonResponse({"id": document.pk, "url": reverse("admin:knowledge_document_change", args=[document.pk])})
 
 
 @require_POST

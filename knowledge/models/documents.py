@@ -16,9 +16,7 @@ class Collection(models.Model):
 
     name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True)
     description = models.CharField(max_length=300, blank=True)
-    everyone = models.BooleanField(
-        "open to everyone", default=False, help_text="Everyone who can sign in may read it."
-    )
+    everyone = models.BooleanField("open to everyone", default=False, help_text="Everyone who can sign in may read it.")
     groups = models.ManyToManyField(
         Group, blank=True, related_name="collections", help_text="Members of these groups may read it."
     )
@@ -38,9 +36,7 @@ class Document(models.Model):
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
     path = models.CharField(max_length=LONGEST_PATH)
     title = models.CharField(max_length=200)
-    tags = ArrayField(
-        models.CharField(max_length=50), blank=True, default=list, help_text="Separated by commas."
-    )
+    tags = ArrayField(models.CharField(max_length=50), blank=True, default=list, help_text="Separated by commas.")
 
     # A flag of its own, so that deleting the last named group closes the document instead of opening it.
     restricted = models.BooleanField(
@@ -57,9 +53,7 @@ class Document(models.Model):
     newest_extraction = models.OneToOneField(
         "knowledge.Extraction", models.SET_NULL, null=True, editable=False, related_name="+"
     )
-    superseded_by = models.ForeignKey(
-        "self", models.SET_NULL, null=True, blank=True, related_name="supersedes"
-    )
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
     superseded_from = models.DateField(null=True, blank=True)
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -91,9 +85,7 @@ class DocumentVersion(models.Model):
 
     class Meta:
         verbose_name = "version"
-        constraints = [
-            models.UniqueConstraint(fields=["document", "number"], name="version_number_is_unique")
-        ]
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="version_number_is_unique")]
 
     def __str__(self) -> str:
         return f"Version {self.number}"

@@ -66,9 +66,7 @@ class Chunk(models.Model):
     term_count = models.PositiveIntegerField()
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["extraction", "position"], name="chunk_position_is_unique")
-        ]
+        constraints = [models.UniqueConstraint(fields=["extraction", "position"], name="chunk_position_is_unique")]
         indexes = [GinIndex(fields=["terms"], name="chunk_terms")]
 
     def __str__(self) -> str:

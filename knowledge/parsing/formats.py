@@ -30,9 +30,7 @@ MARKDOWN = Format("Markdown", "markdown", "text/markdown")
 TEXT = Format("text", "plain", "text/plain")
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_HTML_OPENING = re.compile(
-    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|body)\b", re.I | re.S
-)
+_HTML_OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|body)\b", re.I | re.S)
 _MAIL_HEADER = re.compile(r"^(?:MIME-Version|Content-Transfer-Encoding): ", re.I | re.M)
 _BINARY_SUFFIXES = {".pdf": PDF, ".docx": DOCX, ".xlsx": XLSX}
 _TEXT_SUFFIXES = {".html": HTML, ".htm": HTML, ".xhtml": HTML, ".md": MARKDOWN, ".markdown": MARKDOWN}
@@ -54,9 +52,7 @@ def detect_format(path: Path, filename: str) -> Format:
         if kind := filetype.guess(head):
             raise _unsupported(f"of type {kind.mime}")
         if named := _BINARY_SUFFIXES.get(suffix):
-            raise Unreadable(
-                f"This {named.label} file is damaged; save it again from the program that made it."
-            )
+            raise Unreadable(f"This {named.label} file is damaged; save it again from the program that made it.")
         raise _unsupported("of an unknown binary type")
     opening = decode(head)
     if opening.startswith("{\\rtf"):
@@ -73,9 +69,7 @@ def _format_of_package(path: Path) -> Format:
     except zipfile.BadZipFile as error:
         raise Unreadable("The file is damaged or incomplete; upload it again.") from error
     if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise Unreadable(
-            f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MB; split it into parts."
-        )
+        raise Unreadable(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MB; split it into parts.")
     names = {member.filename for member in members}
     if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
         return DOCX
@@ -87,6 +81,5 @@ def _format_of_package(path: Path) -> Format:
 
 def _unsupported(description: str) -> Unreadable:
     return Unreadable(
-        f"The file is {description}, which Ragsite cannot read; "
-        "save it as PDF, DOCX, XLSX, Markdown, HTML or text."
+        f"The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX, Markdown, HTML or text."
     )

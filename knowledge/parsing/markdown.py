@@ -55,8 +55,10 @@ def _fields(source: str) -> dict[str, object] | None:
 def _without_markup(match: re.Match[str]) -> str:
     """A Liquid tag leaves its last quoted argument, which is what most of them print."""
     arguments = re.findall(r'"([^"]*)"', match["tag"] or "")
-    stands_alone = match.string[match.start() - 1 : match.start()] in {"", "\n"}
-    if arguments and not (stands_alone and " " not in arguments[-1]):
+    before = match.string[max(match.start() - 2, 0) : match.start()]
+    is_address = before == "]("
+    is_include = before[-1:] in {"", "\n"} and not any(" " in argument for argument in arguments)
+    if arguments and not (is_address or is_include):
         return str(arguments[-1])
     return match["raw"] or match["code"] or ""
 

@@ -48,7 +48,5 @@ def _blocks(lines: list[str]) -> list[Block]:
 
 def _is_wrapped(previous: str, line: str) -> bool:
     """Records, one to a line, hold more separators than prose does."""
-    is_record = (
-        "\t" in previous or re.search(r"[,;|]\S.*[,;|]\S", previous) or re.match(r"[\w ]{1,30}: ", line)
-    )
+    is_record = "\t" in previous or re.search(r"[,;|]\S.*[,;|]\S", previous) or re.match(r"[\w ]{1,30}: ", line)
     return WRAPPED_LINE <= len(previous) <= 132 and not is_record

@@ -37,9 +37,7 @@ def read(path: Path) -> Reading:
     _lift_text_boxes(document.element.body)
     prepared = io.BytesIO()
     document.save(prepared)
-    paragraphs = [
-        (paragraph.style.name, paragraph.text) for paragraph in document.paragraphs if paragraph.style
-    ]
+    paragraphs = [(paragraph.style.name, paragraph.text) for paragraph in document.paragraphs if paragraph.style]
     title = next((text for style, text in paragraphs if style == "Title" and text.strip()), "")
     subtitles = {text for style, text in paragraphs if style == "Subtitle"}
     elements = partition_docx(file=prepared, languages=[""])
@@ -80,9 +78,7 @@ def _lift_text_boxes(body: Any) -> None:
 def _append_notes(document: Document) -> None:
     """Puts each footnote and endnote after the paragraph that refers to it."""
     for kind in ("endnote", "footnote"):
-        parts = [
-            link.target_part for link in document.part.rels.values() if link.reltype.endswith(f"/{kind}s")
-        ]
+        parts = [link.target_part for link in document.part.rels.values() if link.reltype.endswith(f"/{kind}s")]
         notes = {note.get(qn("w:id")): note for part in parts for note in parse_xml(part.blob)}
         for reference in reversed(document.element.body.xpath(f".//w:{kind}Reference[not(ancestor::w:del)]")):
             paragraph = OxmlElement("w:p")

@@ -51,9 +51,7 @@ def search(reader: Reader, query: str, k: int, scope: Scope | None = None) -> li
     # What was not reranked follows in first-stage order.
     finals += [min(finals) - 1 + fused[chunk.pk] for chunk in rest]
     passages = [
-        _passage(
-            chunk, Scores(by_vector.get(chunk.pk), by_keyword.get(chunk.pk), fused[chunk.pk], logit, final)
-        )
+        _passage(chunk, Scores(by_vector.get(chunk.pk), by_keyword.get(chunk.pk), fused[chunk.pk], logit, final))
         for chunk, logit, final in zip(found, [*logits, *[None] * len(rest)], finals, strict=True)
     ]
     return sorted(passages, key=lambda passage: -passage.scores.final)[:k]
@@ -67,9 +65,7 @@ def warm_up() -> None:
 
 def _load(chunks: QuerySet[Chunk], ids: list[int]) -> list[Chunk]:
     rows = chunks.select_related("extraction__version__document")
-    by_id = rows.defer("terms", "extraction__page_starts", *Extraction.bulky_fields("extraction")).in_bulk(
-        ids
-    )
+    by_id = rows.defer("terms", "extraction__page_starts", *Extraction.bulky_fields("extraction")).in_bulk(ids)
     return [by_id[chunk_id] for chunk_id in ids if chunk_id in by_id]  # One may have just been withdrawn.
 
 

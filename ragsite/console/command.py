@@ -31,18 +31,14 @@ class RagsiteCommand(BaseCommand):
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         epilog = f"example:\n  ragsite {subcommand} {self.example}"
-        return super().create_parser(
-            "ragsite", subcommand, epilog=epilog, formatter_class=_Formatter, **kwargs
-        )
+        return super().create_parser("ragsite", subcommand, epilog=epilog, formatter_class=_Formatter, **kwargs)
 
 
 class InquiryCommand(RagsiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("words", nargs="+", metavar="QUESTION")
         parser.add_argument("--as", dest="user", help="use this user's rights (default: read everything)")
-        parser.add_argument(
-            "--collection", action="append", default=[], help="only this one; may be repeated"
-        )
+        parser.add_argument("--collection", action="append", default=[], help="only this one; may be repeated")
         parser.add_argument("--json", action="store_true", help="print what the API would reply")
 
     def reader(self, options: dict[str, Any]) -> Reader:

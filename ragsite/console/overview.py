@@ -16,9 +16,7 @@ def overview(request: HttpRequest) -> dict[str, Any]:
     documents = readable_documents(signed_in_user(request))
     counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
     return {
-        "states": [
-            {"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices
-        ],
+        "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
         "people": User.objects.filter(is_active=True).count(),
         "language_model": settings.LLM_MODEL if settings.LLM_URL else settings.LOCAL_MODEL,
     }

@@ -21,9 +21,7 @@ def prepare_database() -> None:
     try:
         direct = psycopg.connect(**direct_connection_parameters(), autocommit=True)
     except psycopg.Error as error:
-        raise SetupError(
-            f"The database cannot be reached ({first_line(error)}); check DATABASE_URL."
-        ) from error
+        raise SetupError(f"The database cannot be reached ({first_line(error)}); check DATABASE_URL.") from error
     with direct:
         # Held until the connection closes, so that of several processes only one migrates.
         direct.execute("SELECT pg_advisory_lock(hashtext('ragsite migrations'))")

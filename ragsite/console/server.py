@@ -27,9 +27,7 @@ def only_instance(address: str) -> Iterator[None]:
     with open_lock(settings.DATA_DIR / "serve.lock") as lock:
         if settings.EMBEDDED_DATABASE and not try_exclusively(lock):
             lock.seek(0)
-            raise SetupError(
-                f"Ragsite is already running at {lock.read()} on the data in {settings.DATA_DIR}."
-            )
+            raise SetupError(f"Ragsite is already running at {lock.read()} on the data in {settings.DATA_DIR}.")
         lock.truncate(0)
         print(address, end="", file=lock, flush=True)
         yield
@@ -40,9 +38,7 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise SetupError(
-                f"Port {port} is in use by another program; choose another with --port."
-            ) from error
+            raise SetupError(f"Port {port} is in use by another program; choose another with --port.") from error
         raise SetupError(f"Ragsite cannot listen on {host}, port {port}: {error.strerror}.") from error
 
 

@@ -23,9 +23,7 @@ class ConsoleSite(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         urls = [(name, reverse(route)) for name, route in SECTIONS]
-        sections = [
-            {"name": name, "url": url, "is_current": request.path.startswith(url)} for name, url in urls
-        ]
+        sections = [{"name": name, "url": url, "is_current": request.path.startswith(url)} for name, url in urls]
         return super().each_context(request) | {"sections": sections}
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:

@@ -24,18 +24,14 @@ def ready(request: HttpRequest) -> JsonResponse:
         "models": models_loaded.done() and not models_loaded.exception(),
     }
     is_ready = all(checks.values())
-    return JsonResponse(
-        {"status": "ready" if is_ready else "not ready", **checks}, status=200 if is_ready else 503
-    )
+    return JsonResponse({"status": "ready" if is_ready else "not ready", **checks}, status=200 if is_ready else 503)
 
 
 def error_response(request: HttpRequest, status: int, detail: str) -> HttpResponse:
     if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
         return JsonResponse({"detail": detail}, status=status)
     # Without the request, so that the page needs neither the session nor the database.
-    page = render_to_string(
-        "error.html", {"title": TITLES.get(status, "That did not work"), "detail": detail}
-    )
+    page = render_to_string("error.html", {"title": TITLES.get(status, "That did not work"), "detail": detail})
     return HttpResponse(page, status=status)
 
 
@@ -56,9 +52,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_response(
-        request, 403, "The page has expired, or came from another site; reload it and try again."
-    )
+    return error_response(request, 403, "The page has expired, or came from another site; reload it and try again.")
 
 
 def _database_answers() -> bool:

@@ -54,9 +54,7 @@ def supervised_worker() -> Iterator[None]:
 
 
 def _keep_worker(leaving: threading.Event) -> None:
-    search_path = os.pathsep.join(
-        filter(None, [str(settings.PACKAGE_DIR.parent), os.environ.get("PYTHONPATH")])
-    )
+    search_path = os.pathsep.join(filter(None, [str(settings.PACKAGE_DIR.parent), os.environ.get("PYTHONPATH")]))
     while True:
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "ragsite", "worker", "--exit-with-parent"],

@@ -2,6 +2,7 @@
 
 import os
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from ragsite.errors import SetupError
 
@@ -19,6 +20,14 @@ def number(name: str, default: int, minimum: int = 1) -> int:
     if not value.isdecimal() or int(value) < minimum:
         raise SetupError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
+
+
+def time_zone(name: str) -> str:
+    value = text(name, "UTC")
+    try:
+        return str(ZoneInfo(value))
+    except (KeyError, ValueError, OSError):
+        raise SetupError(f"{name} must name a time zone, such as Europe/Berlin.") from None
 
 
 def web_address(name: str) -> str:

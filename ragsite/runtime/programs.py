@@ -68,9 +68,7 @@ async def _install(specs: list[str], prefix: Path) -> None:
         gateway=rattler.Gateway(cache_dir=cache_dir() / "conda-index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(
-        records, prefix, cache_dir=cache_dir() / "conda-packages", show_progress=sys.stderr.isatty()
-    )
+    await rattler.install(records, prefix, cache_dir=cache_dir() / "conda-packages", show_progress=sys.stderr.isatty())
 
 
 async def _unpack(spec: str, prefix: Path) -> None:

@@ -41,9 +41,7 @@ class _Assembler:
             if self._is_row(index):
                 is_first = not blocks or not blocks[-1].cells
                 kind = Kind.HEADER_ROW if is_first else Kind.ROW
-                blocks.append(
-                    Block(kind, page=line.page, cells=line.cells, boxes=[_box(line, 0, line.row_text)])
-                )
+                blocks.append(Block(kind, page=line.page, cells=line.cells, boxes=[_box(line, 0, line.row_text)]))
             elif blocks and not blocks[-1].cells and self._continues(index, blocks[-1]):
                 self._extend(blocks[-1], line)
             else:
@@ -78,13 +76,9 @@ class _Assembler:
         is_finished = bool(_SENTENCE_END.search(above.text))
         runs_on = not is_finished and line.text[0].islower()
         marker = _MARKER.match(line.text)
-        if abs(above.size - line.size) > 0.1 * line.size or (
-            marker and (block.kind == Kind.ITEM or is_finished)
-        ):
+        if abs(above.size - line.size) > 0.1 * line.size or (marker and (block.kind == Kind.ITEM or is_finished)):
             return False
-        if (marker and (marker["bullet"] or marker["joined"])) or (
-            above.is_bold != line.is_bold and not runs_on
-        ):
+        if (marker and (marker["bullet"] or marker["joined"])) or (above.is_bold != line.is_bold and not runs_on):
             return False
         drop = above.bottom - line.bottom
         if line.page != above.page or drop <= 0:  # A new page or column.
@@ -98,16 +92,10 @@ class _Assembler:
         above, line = self.lines[index - 1], self.lines[index]
         nearby = self.lines[max(index - 6, 0) : index + 6]
         edge = max(
-            other.right
-            for other in nearby
-            if (other.left < above.right and above.left < other.right) or other is above
+            other.right for other in nearby if (other.left < above.right and above.left < other.right) or other is above
         )
         first_word = 1 if _UNSPACED.match(line.text) else len(line.text.split()[0])
-        is_short = (
-            len(above.text) < 30
-            and above.size < 1.15 * self.body_size
-            and edge - above.left < 14 * above.size
-        )
+        is_short = len(above.text) < 30 and above.size < 1.15 * self.body_size and edge - above.left < 14 * above.size
         return is_short or edge - above.right > (first_word + 2) * 0.6 * line.size
 
     def _extend(self, block: Block, line: Line) -> None:
@@ -132,9 +120,7 @@ class _Assembler:
 def _has_cells(line: Line) -> bool:
     first = line.cells[0]
     is_labelled = (
-        _MARKER.fullmatch(first)
-        or _MARKER.match(f"{first} ")
-        or ("." in first and _SECTION_NUMBER.fullmatch(first))
+        _MARKER.fullmatch(first) or _MARKER.match(f"{first} ") or ("." in first and _SECTION_NUMBER.fullmatch(first))
     )
     return len(line.cells) > (2 if is_labelled else 1)
 

@@ -48,21 +48,13 @@ def add_demo_documents() -> list[int]:
     """Queues those that are not there yet, and returns their extractions."""
     ensure_collection(OPERATOR)  # So that real uploads have somewhere else to go.
     present = set(Document.objects.filter(collection__name=COLLECTION).values_list("path", flat=True))
-    collection = (
-        ensure_collection(OPERATOR, COLLECTION)
-        if present
-        else save_collection(OPERATOR, COLLECTION, [], True)
-    )
+    collection = ensure_collection(OPERATOR, COLLECTION) if present else save_collection(OPERATOR, COLLECTION, [], True)
     queued = []
     for sample in SAMPLES:
         if sample.filename not in present:
-            content = render_file(
-                sample.filename, (SOURCES / f"{sample.source}.md").read_text(encoding="utf-8")
-            )
+            content = render_file(sample.filename, (SOURCES / f"{sample.source}.md").read_text(encoding="utf-8"))
             audience = Audience(ensure_groups(sample.only_for))
             effective = datetime.date.fromisoformat(sample.effective)
-            document = add_document(
-                OPERATOR, collection, sample.filename, ContentFile(content), audience, effective
-            )
+            document = add_document(OPERATOR, collection, sample.filename, ContentFile(content), audience, effective)
             queued.append(document.newest_extraction_id or 0)
     return queued

@@ -17,13 +17,9 @@ class Command(RagsiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
-        parser.add_argument(
-            "--role", choices=Role.values, help="default: unchanged, or employee for a new user"
-        )
+        parser.add_argument("--role", choices=Role.values, help="default: unchanged, or employee for a new user")
         parser.add_argument("--group", action="append", default=[], help="add to this group; may be repeated")
-        parser.add_argument(
-            "--password-stdin", action="store_true", help="read a password from standard input"
-        )
+        parser.add_argument("--password-stdin", action="store_true", help="read a password from standard input")
 
     def handle(self, *args: Any, name: str, role: str | None, group: list[str], **options: Any) -> None:
         prepare_database()
@@ -38,9 +34,7 @@ class Command(RagsiteCommand):
             f"{'Created' if is_new else 'Updated'} {user.username} (role: {user.role}; groups: {groups})."
         )
         if not user.has_usable_password():
-            self.stdout.write(
-                "They have no password, so only API tokens work; set one with --password-stdin."
-            )
+            self.stdout.write("They have no password, so only API tokens work; set one with --password-stdin.")
 
 
 def _prompt_for_password() -> str | None:

@@ -25,9 +25,7 @@ class Command(RagsiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-        parser.add_argument(
-            "--collection", default=DEFAULT_COLLECTION, help="default: %(default)s, open to everyone"
-        )
+        parser.add_argument("--collection", default=DEFAULT_COLLECTION, help="default: %(default)s, open to everyone")
 
     def handle(self, *args: Any, paths: list[Path], collection: str, **options: Any) -> None:
         if missing := [path for path in paths if not path.exists()]:
@@ -53,9 +51,7 @@ class Command(RagsiteCommand):
             self.stderr.write(clean_line(f"{file}: {reason}"))
         self.stdout.write(f"{ready} ready in {target.name}, {len(self.failures)} failed.")
         if not target.everyone and not target.groups.exists():
-            self.stdout.write(
-                f"Only admins can read {target.name}; share it in the console, under Collections."
-            )
+            self.stdout.write(f"Only admins can read {target.name}; share it in the console, under Collections.")
         if self.failures:
             raise SystemExit(1)
 
@@ -64,9 +60,7 @@ class Command(RagsiteCommand):
         if not path.is_dir():
             yield path, path.name
             return
-        walk = os.walk(
-            path, onerror=lambda error: self.failures.append((error.filename, f"{error.strerror}."))
-        )
+        walk = os.walk(path, onerror=lambda error: self.failures.append((error.filename, f"{error.strerror}.")))
         for folder, subfolders, names in walk:
             subfolders[:] = sorted(filter(_is_wanted, subfolders))
             for name in sorted(filter(_is_wanted, names)):

@@ -1,0 +1,41 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.clients import PASSWORD
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    """Opens a page in a fresh profile. A script error, a blocked resource or a dialog fails the test."""
+    # Playwright leaves an event loop running in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    problems = []
+
+    def open_page(site, username=None):
+        page = browser.new_context(base_url=site, viewport={"width": 1360, "height": 640}).new_page()
+        page.on("pageerror", problems.append)
+        page.on("dialog", problems.append)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("request", lambda request: request.url.startswith(site) or problems.append(request.url))
+        if username:
+            page.goto("/")
+            page.get_by_label("Username").fill(username)
+            page.get_by_label("Password").fill(PASSWORD)
+            page.get_by_role("button", name="Sign in").click()
+            page.wait_for_url("/")
+        return page
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield open_page
+        browser.close()
+    assert problems == []
+
+
+def ask(page, question):
+    page.get_by_label("Your question").fill(question)
+    page.keyboard.press("Enter")

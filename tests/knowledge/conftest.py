@@ -1,0 +1,16 @@
+import pytest
+
+from knowledge.parsing import parse
+from ragsite.console.demo.files import render_file
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Parses bytes, or Markdown saved in the format that the name calls for."""
+
+    def read(name, content):
+        path = tmp_path / "upload"
+        path.write_bytes(render_file(name, content) if isinstance(content, str) else content)
+        return parse(path, name)
+
+    return read

@@ -1,0 +1,67 @@
+"""The site as a browser and as a program reach it."""
+
+import json
+
+import httpx
+from websockets.sync.client import connect
+
+from ragsite.accounts.actions import create_token
+
+PASSWORD = "plum-orchard-42"
+
+
+def api_client(site, user=None, token=None):
+    headers = {"Authorization": f"Bearer {token or create_token(user)}"}
+    return httpx.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False)
+
+
+class Visitor:
+    """Someone signed in to the pages."""
+
+    def __init__(self, site, username):
+        self.site = site
+        self.http = httpx.Client(base_url=site, timeout=120, trust_env=False)
+        self.get = self.http.get
+        self.get("/sign-in")
+        assert self.post("/sign-in", username=str(username), password=PASSWORD).status_code == 302
+
+    def post(self, path, files=None, **fields):
+        headers = {"X-CSRFToken": self.http.cookies["ragsite_csrf"], "Accept": "application/json"}
+        return self.http.post(path, data=fields, files=files, headers=headers)
+
+    def ask(self, question, conversation=""):
+        """The reply, with the id of its answer."""
+        reply = self.post("/ask", question=question, conversation=conversation).raise_for_status().json()
+        return reply | {"answer": reply["html"].split('data-answer="')[1].split('"')[0]}
+
+    def socket(self, answer, after=0, **options):
+        cookie = {"Cookie": f"ragsite_session={self.http.cookies.get('ragsite_session')}"}
+        url = f"{self.site.replace('http', 'ws')}/ws/answers/{answer}?after={after}"
+        return connect(url, **{"origin": self.site, "additional_headers": cookie, "proxy": None} | options)
+
+    def frames(self, answer, after=0):
+        with self.socket(answer, after) as socket:
+            return [json.loads(message) for message in socket]
+
+    def converse(self, question, conversation=""):
+        reply = self.ask(question, conversation)
+        return reply | {"frames": self.frames(reply["answer"])}
+
+
+def frames_until(socket, words):
+    frames = [json.loads(socket.recv(timeout=60))]
+    while words not in frames[-1]["html"]:
+        frames.append(json.loads(socket.recv(timeout=60)))
+    return frames
+
+
+def events_in(frames):
+    return [event for frame in frames for event in frame["events"]]
+
+
+def text_of(events):
+    text = ""
+    for event in events:
+        if event["kind"] in {"append", "replace"}:
+            text = (text if event["kind"] == "append" else "") + event["text"]
+    return text

@@ -1,0 +1,44 @@
+from django.core.files.base import ContentFile
+from django.db import connection
+from procrastinate.contrib.django import app
+from procrastinate.contrib.django.models import ProcrastinateJob
+
+from knowledge.actions.collections import ensure_collection
+from knowledge.actions.documents import add_document
+from ragsite.accounts.identity import OPERATOR
+from ragsite.console.demo.files import render_file
+
+LEAVE = """# Leave policy
+
+## Annual leave
+
+Employees get 27 days of paid annual leave each year. Unused days expire on 31 March.
+
+## Sick leave
+
+You need a doctor's note from the fourth day of illness.
+"""
+LEAVE_QUESTION = "How many days of annual leave do employees get?"
+PARKING = "# Parking\n\nThe car park has 18 spaces. Bicycles go in the basement."
+
+
+def queue(path, content, collection="", audience=None, **options):
+    """Text is taken as Markdown and saved in the format that the path calls for."""
+    data = render_file(path, content) if isinstance(content, str) else content
+    target = ensure_collection(OPERATOR, collection)
+    return add_document(OPERATOR, target, path, ContentFile(data), audience, **options)
+
+
+def run_jobs():
+    """What a worker would do, in this process. The tests of `serve` use real workers."""
+    for job in ProcrastinateJob.objects.order_by("id"):
+        app.tasks[job.task_name](**job.args)
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM procrastinate_jobs WHERE id = %s", [job.id])
+
+
+def publish(*arguments, **options):
+    document = queue(*arguments, **options)
+    run_jobs()
+    document.refresh_from_db()
+    return document

@@ -1,0 +1,66 @@
+"""Ragsite as its users run it: separate processes on a data folder of their own."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Installation:
+    def __init__(self, folder, program=(sys.executable, ROOT / "manage.py"), **environment):
+        self.folder, self.program = folder, program
+        self.environment = os.environ | {"RAGSITE_DATA_DIR": str(folder / "data")} | environment
+        self.environment.pop("DJANGO_SETTINGS_MODULE", None)
+
+    def run(self, *arguments, stdin="", check=True, **environment):
+        result = subprocess.run(
+            [*self.program, *arguments],
+            env=self.environment | environment,
+            cwd=self.folder,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert result.returncode == 0 or not check, result.stderr
+        return result
+
+    def database_process(self):
+        pid_file = self.folder / "data/database/cluster/postmaster.pid"
+        return psutil.Process(int(pid_file.read_text().split()[0])) if pid_file.exists() else None
+
+    @contextmanager
+    def serve(self, *arguments):
+        port = free_port()
+        log = self.folder / f"serve-{port}.log"
+        command = [*self.program, "serve", "--port", str(port), *arguments]
+        with (
+            log.open("w") as output,
+            subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=output, stderr=output) as process,
+        ):
+            process.address, process.port, process.output = f"http://127.0.0.1:{port}", port, log.read_text
+            try:
+                wait_for(lambda: "is ready" in log.read_text() or process.poll() is not None, timeout=900)
+                assert process.poll() is None, log.read_text()
+                yield process
+            finally:
+                process.terminate()
