@@ -27,6 +27,8 @@ _MARKER_LOOKALIKE = re.compile(r"(?<!\\)\[(\d*)(\]|\Z)")
 
 def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = True) -> Draft:
     """Takes all the text so far, so it does not matter where the stream was split."""
+    if not is_complete:  # First, since the quote in an unfinished marker may hold what looks like a whole one.
+        text = _UNFINISHED.sub("", text).rstrip()
     draft, position, claim = Draft(), 0, (0, 0)
     for match in _CODE_OR_MARKER.finditer(text):
         prose, position = _defused(text[position : match.start()]), match.end()
@@ -41,8 +43,7 @@ def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = T
                 source = sources[number - 1]
                 start, end = locate(source.body, quote, draft.text[slice(*claim)])
                 draft = draft.with_citation(number - 1, source.start + start, source.start + end, claim)
-    tail = text[position:]
-    return draft.with_text(_defused(tail if is_complete else _UNFINISHED.sub("", tail).rstrip()))
+    return draft.with_text(_defused(text[position:]))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -14,8 +14,10 @@ from knowledge.encoders import rerank
 
 MOST_EXCERPTS = 3
 LONGEST_ANSWER = 700  # Characters, beyond which no further excerpt is added.
-ENOUGH = -4.0
+# The weights and thresholds were chosen on the question sets in docs/benchmarks.md.
+ENOUGH_EVIDENCE = 3.0
 NEARLY_AS_GOOD = 2.0
+ALREADY_SAID = 4.0
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,12 @@ class Candidate:
     excerpt: Excerpt
     margin: float  # The reader's: does it hold an answer?
     relevance: float  # The reranker's: is it about the question?
+    is_repeat: bool  # A follow-up is searched together with the question before, whose answer then matches best.
 
     @property
     def score(self) -> float:
-        return 0.3 * self.margin + 0.5 * self.relevance + 0.5 * (self.excerpt.passage.scores.rerank or 0)
+        weighed = 0.3 * self.margin + 0.3 * self.relevance + 0.5 * self.excerpt.passage.scores.final
+        return weighed - ALREADY_SAID * self.is_repeat
 
 
 class QuotingWriter:
@@ -47,6 +51,8 @@ class QuotingWriter:
 
     def weigh(self, brief: Brief) -> list[Candidate]:
         candidates: list[Candidate] = []
+        answers = [message.content for message in brief.history if message.role == "assistant"]
+        said = _letters(answers[-1]) if answers and brief.query != brief.question else ""
         for source, passage in enumerate(brief.sources):
             excerpts = excerpts_of(source, passage)
             pieces = [f"{passage.place}. ", *(f"{excerpt.prose} " for excerpt in excerpts)]
@@ -54,13 +60,26 @@ class QuotingWriter:
             spans = [(start, end - 1) for start, end in pairwise(edges)]
             margins = answer_margins(self.model_name, brief.query, "".join(pieces), spans)
             relevances = rerank(brief.query, [pieces[0] + piece for piece in pieces[1:]])
-            candidates += map(Candidate, excerpts, margins, relevances)
+            repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]
+            candidates += map(Candidate, excerpts, margins, relevances, repeats)
         return candidates
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _evidence(candidates: list[Candidate]) -> float:
+    """No one model tells well whether there is an answer. The embedder copes best with people's own words."""
+    similarity = max(candidate.excerpt.passage.scores.vector or 0 for candidate in candidates)
+    margin = max(candidate.margin for candidate in candidates)
+    relevance = max(candidate.relevance for candidate in candidates)
+    return 10 * similarity + 0.15 * margin + 0.1 * relevance
 
 
 def _choose(candidates: list[Candidate]) -> list[Excerpt]:
     ranked = sorted(candidates, key=lambda candidate: -candidate.score)
-    if not ranked or ranked[0].score < ENOUGH:
+    if not ranked or _evidence(ranked) < ENOUGH_EVIDENCE:
         return []
     chosen: list[Excerpt] = []
     for candidate in ranked:

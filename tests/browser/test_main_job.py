@@ -61,3 +61,5 @@ def test_upload_ask_and_click_the_citation(tmp_path, open_page):
         page.get_by_role("link", name="New conversation").click()
         page.get_by_role("link", name="How long is my notice period?").click()
         expect(page.locator(".turn")).to_have_count(2)
+        for each in (admin, page):  # Or what they are still loading would fail as the server stops.
+            each.close()

@@ -1,0 +1,20 @@
+FROM python:3.11-slim-bookworm
+
+# For a GPU, build with --build-arg TORCH_INDEX=https://pypi.org/simple
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 RAGSITE_DATA_DIR=/data RAGSITE_CACHE_DIR=/cache
+
+WORKDIR /app
+COPY requirements.txt .
+RUN pip install --no-deps --index-url "$TORCH_INDEX" "$(grep '^torch==' requirements.txt)" \
+    && pip install --requirement requirements.txt
+COPY . .
+RUN pip install --no-deps . \
+    && useradd --create-home ragsite \
+    && install --directory --owner ragsite /data /cache
+
+USER ragsite
+WORKDIR /data
+EXPOSE 8000
+ENTRYPOINT ["ragsite"]
+CMD ["serve", "--host", "0.0.0.0"]
