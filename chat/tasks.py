@@ -1,6 +1,16 @@
+from uuid import UUID
+
+from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
+from chat.actions import purging
 from chat.actions.answers import interrupt_abandoned_answers
+from knowledge.actions.purging import PURGE_TASK
+
+
+@app.task(name=PURGE_TASK, retry=RetryStrategy(wait=30))  # Whatever goes wrong, it has to happen in the end.
+def purge_document(document_id: str) -> None:
+    purging.purge_document(UUID(document_id))
 
 
 @app.periodic(cron="* * * * *")

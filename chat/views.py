@@ -16,7 +16,8 @@ from chat.answering.asking import ask_in_conversation
 from chat.models import Answer, Conversation
 from chat.presentation import show_answer, show_answers
 from knowledge.access import searchable_documents
-from knowledge.views import original_response, source_response
+from knowledge.downloads import original_response
+from knowledge.views import source_response
 from ragsite.accounts.identity import signed_in_user
 
 CONVERSATIONS_PER_PAGE = 100

@@ -33,12 +33,13 @@ def readable_collections(reader: Reader) -> QuerySet[Collection]:
 def citable_documents(reader: Reader) -> QuerySet[Document]:
     """Withdrawn documents included, for the sake of old citations."""
     if reader is OPERATOR:
-        return Document.objects.all()
+        return Document.objects.filter(purged_at=None)
     by_name = Document.allowed_users.through.objects.filter(user=reader.pk).values("document")
     by_group = Document.allowed_groups.through.objects.filter(group__members=reader.pk).values("document")
+    # An archive holds copies of documents that may each have fewer readers.
+    is_granted = Q(is_archive=False) & (Q(restricted=False) | Q(pk__in=by_name) | Q(pk__in=by_group))
     return Document.objects.filter(
-        _is_admin(reader) | Q(restricted=False) | Q(pk__in=by_name) | Q(pk__in=by_group),
-        collection__in=readable_collections(reader),
+        _is_admin(reader) | is_granted, collection__in=readable_collections(reader), purged_at=None
     )
 
 
@@ -52,6 +53,16 @@ def searchable_documents(reader: Reader) -> QuerySet[Document]:
         .filter(live_extraction__isnull=False)
         .exclude(superseded_by__isnull=False, superseded_from__lte=timezone.localdate())
     )
+
+
+def people_who_read(document: Document) -> QuerySet[User]:
+    """`citable_documents`, seen from the document's side."""
+    collection = document.collection
+    is_granted = Q(pk__in=User.objects.values("pk")) if collection.everyone else Q(groups__in=collection.groups.all())
+    granted = User.objects.none() if document.is_archive else User.objects.filter(is_granted)
+    if document.restricted:
+        granted = granted.filter(Q(pk__in=document.allowed_users.all()) | Q(groups__in=document.allowed_groups.all()))
+    return User.objects.filter(Q(role=Role.ADMIN) | Q(pk__in=granted.values("pk")), is_active=True)
 
 
 def get_document(reader: Reader, document_id: UUID | str) -> Document:

@@ -32,24 +32,29 @@ def upload_document(
     """The same path with new bytes is a new version; the same bytes change nothing."""
     user = signed_in_user(request)
     collection = collections.ensure_collection(user, fields.collection)
-    audience = documents.Audience(list(map(find_group, fields.groups)), list(map(find_user, fields.users)))
+    audience = documents.Audience.if_any(map(find_group, fields.groups), map(find_user, fields.users))
     path = fields.path or file.name or ""
     document = documents.add_document(user, collection, path, file, audience, fields.effective_date)
-    return schemas.DocumentOut.of(document)
+    return schemas.DocumentOut.of(document, user)
 
 
 @router.get("/documents/{document_id}", response=schemas.DocumentOut)
 def get_document(request: HttpRequest, document_id: str) -> schemas.DocumentOut:
-    return schemas.DocumentOut.of(access.get_document(signed_in_user(request), document_id))
+    user = signed_in_user(request)
+    return schemas.DocumentOut.of(access.get_document(user, document_id), user)
 
 
 @router.get("/documents/{document_id}/text", response=schemas.TextOut)
 def get_text(request: HttpRequest, document_id: str) -> schemas.TextOut:
-    """The live version as extracted."""
-    extraction = access.get_document(signed_in_user(request), document_id).live_extraction
-    if extraction is None:
+    """The live version as extracted. For an archive, each of its files under its path."""
+    user = signed_in_user(request)
+    document = access.get_document(user, document_id)
+    if (extraction := document.live_extraction) is None:
         raise Conflict("No version of this document has been read; its status says why.")
-    return schemas.TextOut(text=extraction.text)
+    if not document.is_archive:
+        return schemas.TextOut(text=extraction.text)
+    members = access.readable_documents(user).filter(archive=document).exclude(live_extraction=None).order_by("path")
+    return schemas.TextOut(text="\n\n".join(map("\n\n".join, members.values_list("path", "live_extraction__text"))))
 
 
 @router.delete("/documents/{document_id}", response={204: None})

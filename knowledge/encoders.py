@@ -3,6 +3,8 @@
 import copy
 import functools
 from collections.abc import Sequence
+from itertools import combinations
+from statistics import fmean
 from typing import Any
 
 from django.conf import settings
@@ -14,6 +16,14 @@ from ragsite.runtime.inference import device, infer, loading
 BATCH = 8  # Sorted by length, small batches waste the least on padding.
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
 RERANKER_TOKENS = 384
+_UNRELATED = [
+    "How long should bread dough rise?",
+    "The invoice is payable within thirty days of delivery.",
+    "Which moon of Saturn has lakes?",
+    "Restart the router and wait for the green light.",
+    "The defender was sent off in the second half.",
+    "Baroque composers wrote many fugues for the organ.",
+]
 
 
 class Embedder:
@@ -27,6 +37,8 @@ class Embedder:
             self._model = SentenceTransformer(str(local.folder), device=device(), local_files_only=True)
         self.revision = local.revision
         self.width = len(self._model.encode("width", show_progress_bar=False))
+        probes = self._model.encode(_UNRELATED, normalize_embeddings=True, show_progress_bar=False)
+        self._unrelated = min(max(fmean(float(a @ b) for a, b in combinations(probes, 2)), 0.0), 0.99)
         # A copy, because the model's own tokenizer truncates and belongs to the inference thread.
         self._tokenizer = copy.deepcopy(self._model.tokenizer.backend_tokenizer)
         self._tokenizer.no_truncation()
@@ -52,6 +64,23 @@ class Embedder:
             )
         return vectors
 
+    def embed_whole(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
+        """For passages cut to suit another model: one that is too long gets the mean of its parts."""
+        room = self.token_limit - self.count_tokens(prefix)
+        parts = [self._parts(text, room) for text in texts]
+        vectors = iter(self.embed([part for pieces in parts for part in pieces], prefix))
+        return [sum(next(vectors) for _ in pieces) / len(pieces) for pieces in parts]
+
+    def _parts(self, text: str, room: int) -> list[str]:
+        if len(text) < 2 or self.count_tokens(text) <= room:
+            return [text]
+        middle = max(text.rfind(" ", len(text) // 4, len(text) // 2), 0) or len(text) // 2
+        return self._parts(text[:middle], room) + self._parts(text[middle:], room)
+
+    def closeness(self, similarity: float) -> float:
+        """0 for unrelated texts and 1 for the same, whatever the model. E5 gives unrelated ones a cosine of 0.7."""
+        return (similarity - self._unrelated) / (1 - self._unrelated)
+
 
 def load_embedder(name: str, revision: str) -> Embedder:
     return infer(_embedder, name, revision)
@@ -62,7 +91,7 @@ def rerank(query: str, passages: Sequence[str]) -> list[float]:
     return infer(_rerank, settings.RERANKER_MODEL, query, passages)
 
 
-_embedder = functools.cache(Embedder)
+_embedder = functools.lru_cache(maxsize=2)(Embedder)  # The active model, and one that is taking over.
 
 
 @functools.cache

@@ -1,74 +1,133 @@
 """original → parse → chunk → embed → publish. Nothing shows until the last step."""
 
+import atexit
 import logging
 import shutil
 import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from knowledge import chunking
-from knowledge.actions.extractions import begin_extraction, fail_extraction, publish_extraction
+from knowledge.actions import archives, extractions
 from knowledge.layout import page_at
-from knowledge.models import Chunk, DocumentVersion, Extraction
-from knowledge.parsing import ParsedFile, Unreadable, parse
+from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
+from knowledge.parsing import ParsedFile, Unpacked, Unreadable
+from knowledge.parsing.isolation import ParserProcess, Request
 from knowledge.spaces import active_space, embedder_of
 from knowledge.terms import as_tsvector, terms_of
 from ragsite.errors import SetupError
 
 logger = logging.getLogger(__name__)
 
+REPORT_S = 1
+TEXTS_PER_REPORT = 128
+
+parser = ParserProcess()
+atexit.register(parser.stop)
+
 
 def ingest(extraction_id: int) -> None:
-    extraction = begin_extraction(extraction_id)
+    extraction = extractions.begin_extraction(extraction_id)
     if extraction is None:
         return
     try:
-        _index(extraction, _parse(extraction.version))
+        with suppress(extractions.NoLongerWanted), _scratch_folder(extraction) as scratch:
+            _Ingestion(extraction).run(scratch)
     except (Unreadable, SetupError) as error:
-        fail_extraction(extraction_id, str(error))
+        extractions.fail_extraction(extraction_id, str(error))
     except (OperationalError, InterfaceError):
         raise  # The database is away; the job is tried again.
     except Exception as error:
         logger.exception("Extraction %d failed", extraction_id)
         reason = f"Ragsite itself failed on this file ({type(error).__name__}); the server's log has the details."
-        fail_extraction(extraction_id, reason)
+        extractions.fail_extraction(extraction_id, reason)
 
 
-def _parse(version: DocumentVersion) -> ParsedFile:
-    # Parsers want a path, and a storage need not have one.
-    with tempfile.NamedTemporaryFile(prefix="ragsite-") as copy:
+@contextmanager
+def _scratch_folder(extraction: Extraction) -> Iterator[Path]:
+    """In the data folder, which is private. What a killed worker left of this file goes first."""
+    parent = settings.DATA_DIR / "scratch"
+    parent.mkdir(exist_ok=True)
+    for leftover in parent.glob(f"{extraction.pk}-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{extraction.pk}-", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+class _Ingestion:
+    def __init__(self, extraction: Extraction) -> None:
+        self.extraction = extraction
+        self.reported_at = time.monotonic()
+
+    def run(self, scratch: Path) -> None:
+        parsed = self._parse(scratch)
+        if isinstance(parsed, Unpacked):
+            archives.add_members(self.extraction, parsed)
+            return
+        while True:
+            space = active_space()
+            chunks = self._chunk(parsed, space)
+            with suppress(extractions.SpaceChanged):
+                extractions.publish_extraction(self.extraction, parsed, chunks, space, self._embed(chunks, space))
+                break
+        archives.release_members(self.extraction.version.document, keep=set())  # If it was an archive before.
+
+    def _parse(self, scratch: Path) -> ParsedFile | Unpacked:
+        version, path = self.extraction.version, scratch / "original"
+        # Parsers want a path, and a storage need not have one.
         try:
-            with version.original.open("rb") as original:
+            with version.original.open("rb") as original, path.open("wb") as copy:
                 shutil.copyfileobj(original, copy)
         except FileNotFoundError as error:
             raise Unreadable("The stored original is missing; upload the file again.") from error
-        copy.flush()
-        return parse(Path(copy.name), version.document.filename)
+        limits = (settings.PARSE_TIMEOUT_S, settings.PARSE_MEMORY_MB)
+        request = Request(path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits)
+        return parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))
 
-
-def _index(extraction: Extraction, parsed: ParsedFile) -> None:
-    space = active_space()
-    embedder = embedder_of(space)
-    limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
-    chunks, texts = [], []
-    for position, piece in enumerate(chunking.split(parsed.layout, parsed.title, embedder.count_tokens, limit)):
-        text = parsed.layout.text[piece.start : piece.end]
-        texts.append(chunking.searchable_text(piece.context, piece.table_header, text))
-        terms = terms_of(texts[-1])
-        chunks.append(
-            Chunk(
-                extraction=extraction,
-                position=position,
-                start=piece.start,
-                end=piece.end,
-                page=page_at(parsed.layout.page_starts, piece.start),
-                text=text,
-                headings=list(piece.headings),
-                context=piece.context,
-                table_header=piece.table_header,
-                terms=as_tsvector(terms),
-                term_count=len(terms),
+    def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace) -> list[Chunk]:
+        embedder = embedder_of(space)
+        limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
+        chunks = []
+        for position, piece in enumerate(chunking.split(parsed.layout, parsed.title, embedder.count_tokens, limit)):
+            text = parsed.layout.text[piece.start : piece.end]
+            terms = terms_of(chunking.searchable_text(piece.context, piece.table_header, text))
+            chunks.append(
+                Chunk(
+                    extraction=self.extraction,
+                    position=position,
+                    start=piece.start,
+                    end=piece.end,
+                    page=page_at(parsed.layout.page_starts, piece.start),
+                    text=text,
+                    headings=list(piece.headings),
+                    context=piece.context,
+                    table_header=piece.table_header,
+                    terms=as_tsvector(terms),
+                    term_count=len(terms),
+                )
             )
-        )
-    publish_extraction(extraction, parsed, chunks, space, embedder.embed(texts, space.passage_prefix))
+        return chunks
+
+    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace) -> list[Any]:
+        """A passage that the live version has too keeps its vector."""
+        live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
+        stored = live.values_list("vector", "chunk__context", "chunk__table_header", "chunk__text")
+        vectors = {chunking.searchable_text(*parts): vector for vector, *parts in stored}
+        texts = [chunking.searchable_text(chunk.context, chunk.table_header, chunk.text) for chunk in chunks]
+        fresh = [text for text in dict.fromkeys(texts) if text not in vectors]
+        for start in range(0, len(fresh), TEXTS_PER_REPORT):
+            self._report(Extraction.Stage.EMBEDDING, start / len(fresh))
+            batch = fresh[start : start + TEXTS_PER_REPORT]
+            vectors.update(zip(batch, embedder_of(space).embed(batch, space.passage_prefix), strict=True))
+        return [vectors[text] for text in texts]
+
+    def _report(self, stage: str, share: float) -> None:
+        if time.monotonic() - self.reported_at > REPORT_S:
+            self.reported_at = time.monotonic()
+            extractions.record_progress(self.extraction, stage, share)

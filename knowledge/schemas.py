@@ -7,10 +7,13 @@ from uuid import UUID
 from ninja import Field, Schema
 from pydantic import BaseModel
 
+from knowledge import access
+from knowledge.duplicates import duplicate_warnings
 from knowledge.models import Collection, Document, Extraction
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import Scope
+from ragsite.accounts.identity import Reader
 from ragsite.text import clean, clean_line
 
 
@@ -50,13 +53,16 @@ class DocumentOut(BaseModel):
     error: str | None
     warnings: list[str]
     chunks: int
+    members: list[UUID] = Field([], description="For an archive: the documents that its files became.")
 
     @classmethod
-    def of(cls, document: Document) -> "DocumentOut":
+    def of(cls, document: Document, reader: Reader) -> "DocumentOut":
         extractions = Extraction.objects.select_related("version").defer(*Extraction.BULKY)
         newest = extractions.get(pk=document.newest_extraction_id or 0)
         # Read second: if the newest is ready by now, the pointer has moved as well.
         live = extractions.filter(live_for=document).first()
+        members = access.readable_documents(reader).filter(archive=document).order_by("path")
+        counts = dict(members.values_list("pk", "live_extraction__chunk_count"))
         return cls(
             id=document.pk,
             filename=document.filename,
@@ -66,8 +72,9 @@ class DocumentOut(BaseModel):
             version=newest.version.number,
             status=newest.status,
             error=newest.error or None,
-            warnings=newest.warnings,
-            chunks=live.chunk_count if live else 0,
+            warnings=[*newest.warnings, *duplicate_warnings(reader, document)],
+            chunks=live.chunk_count if live and not counts else sum(filter(None, counts.values())),
+            members=list(counts),
         )
 
 

@@ -1,14 +1,21 @@
 """Embedding spaces. The settings choose the first; from then on the database says which model is used."""
 
-from django.conf import settings
-from django.db import IntegrityError, connection, transaction
+import logging
 
+from django.conf import settings
+from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
+
+from knowledge.actions import spaces as actions
+from knowledge.chunking import searchable_text
 from knowledge.encoders import Embedder, load_embedder
 from knowledge.models import Embedding, EmbeddingSpace
-from ragsite.errors import SetupError
+from ragsite.errors import SetupError, first_line
 from ragsite.runtime.hub import fetch_model
 
+logger = logging.getLogger(__name__)
+
 WIDEST_INDEXABLE = 4000
+CHUNKS_PER_JOB = 256
 
 
 def active_space() -> EmbeddingSpace:
@@ -19,31 +26,54 @@ def embedder_of(space: EmbeddingSpace) -> Embedder:
     return load_embedder(space.model, space.revision)
 
 
+def fill_space(space_id: int, after: int) -> None:
+    """One batch, from the chunk after `after`. It queues the next, so a restart loses one batch at most."""
+    space = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True).first()
+    if space is None:
+        return
+    try:
+        if not space.width:
+            _measure(space)
+            with transaction.atomic():
+                space.save(update_fields=["revision", "width"])
+                actions.create_index(space)
+        chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
+        texts = [searchable_text(chunk.context, chunk.table_header, chunk.text) for chunk in chunks]
+        vectors = embedder_of(space).embed_whole(texts, space.passage_prefix)
+    except (DatabaseError, InterfaceError):
+        raise
+    except Exception as error:
+        if not isinstance(error, SetupError):
+            logger.exception("Filling space %d failed", space_id)
+        reason = str(error) if isinstance(error, SetupError) else f"The model failed ({first_line(error)})."
+        actions.give_up_filling(space_id, reason)
+        return
+    with transaction.atomic():
+        rows = [Embedding(space=space, chunk=c, vector=vector) for c, vector in zip(chunks, vectors, strict=True)]
+        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
+        if chunks or not actions.activate_if_full(space):
+            actions.queue_filling(space, after=chunks[-1].pk if chunks else 0)
+
+
+def _measure(space: EmbeddingSpace) -> None:
+    space.revision = fetch_model(space.model).revision
+    space.width = embedder_of(space).width
+    if space.width > WIDEST_INDEXABLE:
+        raise SetupError(f"The vectors of {space.model} are wider than the {WIDEST_INDEXABLE} that can be indexed.")
+
+
 def _create_first_space() -> EmbeddingSpace:
-    name = settings.EMBEDDING_MODEL
-    embedder = load_embedder(name, fetch_model(name).revision)
-    if embedder.width > WIDEST_INDEXABLE:
-        raise SetupError(f"The vectors of {name} are wider than the {WIDEST_INDEXABLE} that can be indexed.")
+    space = EmbeddingSpace(
+        model=settings.EMBEDDING_MODEL,
+        query_prefix=settings.EMBEDDING_QUERY_PREFIX,
+        passage_prefix=settings.EMBEDDING_PASSAGE_PREFIX,
+        is_active=True,
+    )
+    _measure(space)
     try:
         with transaction.atomic():
-            space = EmbeddingSpace.objects.create(
-                model=name,
-                revision=embedder.revision,
-                width=embedder.width,
-                query_prefix=settings.EMBEDDING_QUERY_PREFIX,
-                passage_prefix=settings.EMBEDDING_PASSAGE_PREFIX,
-                is_active=True,
-            )
-            _create_index(space)
+            space.save()
+            actions.create_index(space)
     except IntegrityError:  # Another process was first.
         return EmbeddingSpace.objects.get(is_active=True)
     return space
-
-
-def _create_index(space: EmbeddingSpace) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"CREATE INDEX embedding_hnsw_{space.pk:d} ON {Embedding._meta.db_table} "
-            f"USING hnsw ((vector::halfvec({space.width:d})) halfvec_cosine_ops) "
-            f"WHERE space_id = {space.pk:d}"
-        )

@@ -1,30 +1,69 @@
-from asgiref.sync import sync_to_async
-from django.db import InterfaceError, OperationalError
+from collections.abc import Callable
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.db import IntegrityError, InterfaceError, OperationalError
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Status
 
-from knowledge import ingestion
+from knowledge import ingestion, spaces, syncing
+from knowledge.actions import archives, sources
 from knowledge.actions.documents import INGEST_TASK
 from knowledge.actions.extractions import fail_extraction
+from knowledge.actions.spaces import FILL_TASK, give_up_filling
+from knowledge.models import Source
 
 MAX_ATTEMPTS = 3
+SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead.
+# An integrity error means that a row was deleted under the job, which its next try will see.
+UNTIL_THE_DATABASE_IS_BACK = RetryStrategy(wait=5, retry_exceptions=[OperationalError, InterfaceError, IntegrityError])
+_STOPPED = f"The worker stopped {MAX_ATTEMPTS} times"
+# For the jobs that could be what kills a worker. All others are tried again for ever.
+_GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
+    INGEST_TASK: lambda job: fail_extraction(
+        job["extraction_id"], f"{_STOPPED} on this file; it may be too large. Retry it, or split it into parts."
+    ),
+    FILL_TASK: lambda job: give_up_filling(job["space_id"], f"{_STOPPED} on this model; it may be too large."),
+    sources.SYNC_TASK: lambda job: sources.end_sync(job["source_id"], Source.Health.UNREACHABLE, f"{_STOPPED} on it."),
+}
 
 
-@app.task(name=INGEST_TASK, retry=RetryStrategy(wait=5, retry_exceptions=[OperationalError, InterfaceError]))
+@app.task(name=INGEST_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
     ingestion.ingest(extraction_id)
+
+
+@app.task(name=archives.FINISH_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def finish_archive(extraction_id: int, warnings: list[str]) -> None:
+    archives.finish_archive(extraction_id, warnings)
+
+
+@app.task(name=FILL_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def fill_space(space_id: int, after: int) -> None:
+    spaces.fill_space(space_id, after)
+
+
+@app.task(name=sources.SYNC_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def sync_source(source_id: int, accept_removals: int = 0) -> None:
+    syncing.sync_source(source_id, accept_removals)
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name="knowledge.request_due_syncs", queueing_lock="request_due_syncs", priority=10)
+def request_due_syncs(timestamp: int = 0) -> None:
+    sources.request_due_syncs()
 
 
 @app.periodic(cron="* * * * * */15")
 @app.task(name="knowledge.recover_jobs", queueing_lock="recover_jobs", priority=10)
 async def recover_jobs(timestamp: int = 0) -> None:
     """procrastinate leaves the jobs of a killed worker as they are."""
-    for job in await app.job_manager.get_stalled_jobs():
-        if job.task_name == INGEST_TASK and job.attempts + 1 < MAX_ATTEMPTS:
+    for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_FOR_S):
+        give_up = _GIVE_UP.get(job.task_name) if job.attempts + 1 >= MAX_ATTEMPTS else None
+        if give_up:
+            await database_sync_to_async(give_up)(job.task_kwargs)
+        if give_up or job.queueing_lock:  # A periodic job comes round again by itself.
+            await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+        else:
             await app.job_manager.retry_job(job)
-            continue
-        if job.task_name == INGEST_TASK:
-            reason = f"The worker stopped {MAX_ATTEMPTS} times on this file; it may be too large or damaged."
-            await sync_to_async(fail_extraction)(int(str(job.task_kwargs["extraction_id"])), reason)
-        await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)

@@ -1,16 +1,13 @@
-import asyncio
-from collections.abc import AsyncIterator
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.core.files import File
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from knowledge import access
+from knowledge.downloads import original_response
 from knowledge.models import Extraction
 from knowledge.viewer import view_of
 from ragsite.accounts.identity import signed_in_user
@@ -38,31 +35,6 @@ def source_response(
     view = view_of(extraction, mark, int(first) if first.isdecimal() and len(first) < 10 else None)
     template = "knowledge/_source.html" if "panel" in request.GET else "knowledge/source.html"
     return render(request, template, {"view": view, "original_url": original_url})
-
-
-def original_response(extraction: Extraction) -> FileResponse:
-    """Only a PDF opens in the browser: an uploaded page would run with this site's rights."""
-    is_pdf = extraction.media_type == "application/pdf"
-    try:
-        file = extraction.version.original.open("rb")
-    except FileNotFoundError:
-        raise NotFound("The original file is missing from the server's storage.") from None
-    response = FileResponse(
-        file,
-        as_attachment=not is_pdf,
-        filename=extraction.version.document.filename,
-        content_type="application/pdf" if is_pdf else "application/octet-stream",
-    )
-    response.streaming_content = _pieces(file)
-    if is_pdf:  # Under the pages' policy, browsers refuse to start their PDF viewer.
-        response["Content-Security-Policy"] = "frame-ancestors 'none'"
-    return response
-
-
-async def _pieces(file: "File[Any]") -> AsyncIterator[bytes]:
-    """Under ASGI, Django would read an ordinary file whole before sending any of it."""
-    while piece := await asyncio.to_thread(file.read, 2**20):
-        yield piece
 
 
 def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:

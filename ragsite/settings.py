@@ -40,6 +40,14 @@ if LLM_ANSWER_TOKENS > LLM_CONTEXT_TOKENS // 2:
 # Limits
 
 MAX_FILE_BYTES = environment.number("RAGSITE_MAX_FILE_MB", 200) * 2**20
+PARSE_TIMEOUT_S = environment.number("RAGSITE_PARSE_TIMEOUT", 600)
+PARSE_MEMORY_MB = environment.number("RAGSITE_PARSE_MEMORY_MB", 4096, minimum=64)
+
+# Reading and sources
+
+OCR_LANGUAGES = environment.names("RAGSITE_OCR_LANGUAGES") or ["eng"]
+SOURCE_ROOTS = environment.folders("RAGSITE_SOURCE_ROOTS")
+SOURCE_NETWORKS = environment.networks("RAGSITE_SOURCE_NETWORKS")
 
 # Security
 

@@ -3,15 +3,10 @@ set -euo pipefail
 
 export DJANGO_SETTINGS_MODULE=tests.settings
 
-install_chromium() {
-  if command -v chromium >/dev/null; then return; fi
-  # Only Debian itself: Ubuntu's package is a stand-in for a snap.
-  if [[ $(id -u) == 0 ]] && grep -qs '^ID=debian' /etc/os-release; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null
-  else
-    playwright install chromium
-  fi
+# Only as root on Debian itself: Ubuntu's Chromium is a stand-in for a snap.
+install_from_debian() {
+  [[ $(id -u) == 0 ]] && grep -qs '^ID=debian' /etc/os-release && apt-get update -qq &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 if [[ $# == 0 ]]; then
@@ -21,5 +16,7 @@ if [[ $# == 0 ]]; then
   lint-imports
   python manage.py makemigrations --check --dry-run
 fi
-install_chromium
+command -v chromium >/dev/null || install_from_debian chromium || playwright install chromium
+command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoffice-impress ||
+  echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
 exec pytest "$@"

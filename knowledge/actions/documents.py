@@ -1,5 +1,5 @@
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,25 +12,30 @@ from procrastinate.contrib.django import app as jobs
 from knowledge import access
 from knowledge.actions.originals import store_original
 from knowledge.models import Collection, Document, DocumentVersion, Extraction, Status
-from knowledge.models.documents import LONGEST_PATH
 from knowledge.parsing import title_from_filename
-from ragsite.accounts.identity import Reader, user_of
+from knowledge.paths import normalise_path
+from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
-from ragsite.text import clean
 
 INGEST_TASK = "knowledge.ingest"
 
 
 @dataclass(frozen=True)
 class Audience:
-    """Narrows a document to some of its collection's readers."""
+    """Narrows a document to some of its collection's readers. An empty one leaves only the admins."""
 
     groups: Sequence[Group] = ()
     users: Sequence[User] = ()
 
-    def __bool__(self) -> bool:
-        return bool(self.groups or self.users)
+    @classmethod
+    def if_any(cls, groups: Iterable[Group] = (), users: Iterable[User] = ()) -> "Audience | None":
+        audience = cls(list(groups), list(users))
+        return audience if audience.groups or audience.users else None
+
+    @classmethod
+    def of(cls, document: Document) -> "Audience | None":
+        named = list(document.allowed_groups.all()), list(document.allowed_users.all())
+        return cls(*named) if document.restricted else None
 
 
 def add_document(
@@ -47,15 +52,14 @@ def add_document(
     """
     access.require_manager(actor)
     path = normalise_path(path)
-    original = store_original(file)
     with transaction.atomic():
+        original = store_original(file)
         document, _ = Document.objects.select_for_update().get_or_create(
             collection=collection, path=path, defaults={"title": title_from_filename(path)}
         )
         if audience:
-            document.restricted = True
-            document.allowed_groups.set(audience.groups)
-            document.allowed_users.set(audience.users)
+            for each in (document, *document.members.all()):
+                set_audience(each, audience)
         version = document.versions.order_by("number").last()
         if version is None or version.sha256 != original.sha256:
             version = DocumentVersion.objects.create(
@@ -68,20 +72,32 @@ def add_document(
                 uploaded_by=user_of(actor),
             )
             _queue_reading(document, version)
-        elif _has_failed(document):
+        elif _has_failed(document) or (document.is_archive and document.withdrawn_at):
             _queue_reading(document, version)
         if document.withdrawn_at and document.live_extraction_id != document.newest_extraction_id:
             document.live_extraction = None  # What was withdrawn must not serve while its successor is read.
-        document.withdrawn_at = None
+        document.withdrawn_at, document.is_missing = None, False
         document.save()
     return document
+
+
+def follow_document(
+    collection: Collection,
+    path: str,
+    file: "File[Any]",
+    audience: Audience | None = None,
+    effective_date: datetime.date | None = None,
+) -> Document | None:
+    """`add_document` for a source or an archive, which must not bring back what an admin withdrew."""
+    withdrawn = Document.objects.filter(collection=collection, path=path, is_missing=False).exclude(withdrawn_at=None)
+    return None if withdrawn.exists() else add_document(OPERATOR, collection, path, file, audience, effective_date)
 
 
 @transaction.atomic
 def reprocess_document(actor: Reader, document: Document) -> None:
     """Reads the newest version again. The present reading serves until the new one is ready."""
     access.require_manager(actor)
-    document = _locked(document)
+    document = locked(document)
     if document.withdrawn_at is None:
         _queue_reading(document, document.versions.latest("number"))
         document.save()
@@ -91,9 +107,21 @@ def reprocess_document(actor: Reader, document: Document) -> None:
 def withdraw_document(actor: Reader, document: Document) -> None:
     """Out of search at once. Versions and text stay, so that old citations still open."""
     access.require_manager(actor)
-    document = _locked(document)
-    document.withdrawn_at = document.withdrawn_at or timezone.now()
-    document.save(update_fields=["withdrawn_at"])
+    _withdraw(locked(document), is_missing=False)
+
+
+@transaction.atomic
+def withdraw_missing_document(document: Document) -> None:
+    document = locked(document)
+    if document.withdrawn_at is None:
+        _withdraw(document, is_missing=True)
+
+
+def _withdraw(document: Document, is_missing: bool) -> None:
+    document.withdrawn_at, document.is_missing = document.withdrawn_at or timezone.now(), is_missing
+    document.save(update_fields=["withdrawn_at", "is_missing"])
+    for member in document.members.all():
+        withdraw_missing_document(member)
     Extraction.objects.filter(version__document=document, status__in=Extraction.PENDING).update(
         status=Status.FAILED, error="The document was withdrawn before it had been read."
     )
@@ -102,26 +130,22 @@ def withdraw_document(actor: Reader, document: Document) -> None:
 @transaction.atomic
 def restore_document(actor: Reader, document: Document) -> None:
     access.require_manager(actor)
-    document = _locked(document)
-    if document.withdrawn_at:
-        document.withdrawn_at = None
-        if _has_failed(document):
+    document = locked(document)
+    if document.withdrawn_at and not document.purged_at:
+        document.withdrawn_at, document.is_missing = None, False
+        if _has_failed(document) or document.is_archive:
             _queue_reading(document, document.versions.latest("number"))
         document.save()
 
 
-def normalise_path(path: str) -> str:
-    """The same file has the same path, whichever system spelled it."""
-    parts = [part.strip() for part in clean(path).replace("\n", " ").replace("\\", "/").split("/")]
-    if ".." in parts:
-        raise Refusal("A document's path cannot contain “..”.")
-    path = "/".join(part for part in parts if part not in {"", "."})
-    if not 0 < len(path) <= LONGEST_PATH:
-        raise Refusal(f"A document's path must have 1 to {LONGEST_PATH} characters.")
-    return path
+def set_audience(document: Document, audience: Audience | None) -> None:
+    document.restricted = audience is not None
+    document.save(update_fields=["restricted"])
+    document.allowed_groups.set(audience.groups if audience else [])
+    document.allowed_users.set(audience.users if audience else [])
 
 
-def _locked(document: Document) -> Document:
+def locked(document: Document) -> Document:
     return Document.objects.select_for_update().get(pk=document.pk)
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models.functions import Now
 from django.utils import timezone
 
+from knowledge.actions.spaces import lock_spaces
 from knowledge.models import Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile
 from ragsite.text import clean_line
@@ -12,11 +14,24 @@ from ragsite.text import clean_line
 INSERT_BATCH = 500
 
 
+class NoLongerWanted(Exception):
+    """The document has been withdrawn, so reading it can stop."""
+
+
+class SpaceChanged(Exception):
+    """Another embedding model took over while the document was being embedded."""
+
+
 def begin_extraction(extraction_id: int) -> Extraction | None:
     pending = Extraction.objects.filter(pk=extraction_id, status__in=Extraction.PENDING)
-    if not pending.update(status=Status.PROCESSING):
+    if not pending.update(status=Status.PROCESSING, stage=Extraction.Stage.READING, progress=0, started_at=Now()):
         return None
-    return Extraction.objects.select_related("version__document").get(pk=extraction_id)
+    return Extraction.objects.select_related("version__document").filter(pk=extraction_id).first()
+
+
+def record_progress(extraction: Extraction, stage: str, share: float) -> None:
+    if not Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(stage=stage, progress=share):
+        raise NoLongerWanted
 
 
 def fail_extraction(extraction_id: int, reason: str) -> None:
@@ -34,7 +49,10 @@ def publish_extraction(
     vectors: Sequence[Sequence[float]],
 ) -> None:
     """Text, chunks, vectors and the document's pointer change together or not at all."""
-    document = Document.objects.select_for_update().get(pk=extraction.version.document_id)
+    lock_spaces(shared=True)
+    if not EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
+        raise SpaceChanged
+    document = Document.objects.select_for_update().filter(pk=extraction.version.document_id).first()
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,
         title=parsed.title,
@@ -47,7 +65,7 @@ def publish_extraction(
         chunk_count=len(chunks),
         finished_at=timezone.now(),
     )
-    if not is_still_wanted:
+    if not (document and is_still_wanted):
         return
     Chunk.objects.bulk_create(chunks, batch_size=INSERT_BATCH)
     embeddings = [
@@ -56,5 +74,8 @@ def publish_extraction(
     Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
     # Two workers may finish two versions in either order.
     if extraction.pk > (document.live_extraction_id or 0):
-        document.live_extraction, document.title = extraction, parsed.title
-        document.save(update_fields=["live_extraction", "title"])
+        document.live_extraction, document.title, document.is_archive = extraction, parsed.title, False
+        document.save(update_fields=["live_extraction", "title", "is_archive"])
+    # Old citations need only the text. Dead vectors would crowd live ones out of the index's candidates.
+    retired = Extraction.objects.filter(version__document=document).exclude(pk=document.live_extraction_id or 0)
+    Embedding.objects.filter(chunk__extraction__in=retired).delete()

@@ -7,7 +7,9 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import connection
 
+from knowledge.models import DocumentVersion
 from ragsite.errors import Refusal, TooLarge
 
 
@@ -19,6 +21,7 @@ class Original:
 
 
 def store_original(file: "File[Any]") -> Original:
+    """Within the transaction that stores its version, so that a purge of the same bytes waits for both."""
     if not file.size:
         raise Refusal("The file is empty, so it holds no text.")
     if file.size > settings.MAX_FILE_BYTES:
@@ -27,6 +30,7 @@ def store_original(file: "File[Any]") -> Original:
     for piece in file.chunks():
         digest.update(piece)
     sha256 = digest.hexdigest()
+    _lock(sha256)
     name = f"{sha256[:2]}/{sha256}"
     try:
         # A short file is what a crash or a full disk left; the storage then picks a name beside it.
@@ -35,3 +39,14 @@ def store_original(file: "File[Any]") -> Original:
     except OSError as error:
         raise Refusal(f"The server could not store the file ({error.strerror}).") from error
     return Original(name, sha256, file.size)
+
+
+def erase_if_unused(sha256: str, name: str) -> None:
+    _lock(sha256)
+    if not DocumentVersion.objects.filter(sha256=sha256, original=name).exists():
+        default_storage.delete(name)
+
+
+def _lock(sha256: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])

@@ -1,3 +1,3 @@
-from knowledge.admin import collections, documents
+from knowledge.admin import collections, documents, sources, spaces
 
-__all__ = ["collections", "documents"]
+__all__ = ["collections", "documents", "sources", "spaces"]

@@ -1,64 +1,45 @@
 from collections.abc import Callable
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
-from knowledge.admin import upload
+from knowledge.actions.purging import purge_documents, purged_along_with
+from knowledge.admin import inspection, upload
+from knowledge.admin.buttons import ButtonAdmin
 from knowledge.admin.collections import readers_of
-from knowledge.models import Document, Extraction, Status
+from knowledge.admin.document_filters import SourceFilter, StateFilter, TagFilter
+from knowledge.admin.document_forms import BulkForm, DocumentForm
+from knowledge.models import Document, Extraction
 from ragsite.accounts.identity import Reader, signed_in_user
+from ragsite.errors import Refusal
 
-WITHDRAWN = "withdrawn"
-
-
-class StateFilter(admin.SimpleListFilter):
-    title = "status"
-    parameter_name = "state"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, (WITHDRAWN, "Withdrawn")]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
-        if self.value() == WITHDRAWN:
-            return queryset.exclude(withdrawn_at=None)
-        if self.value() in Status.values:
-            return queryset.filter(withdrawn_at=None, newest_extraction__status=self.value())
-        return queryset
-
-
-class DocumentForm(forms.ModelForm):
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        if (data.get("allowed_groups") or data.get("allowed_users")) and not data.get("restricted"):
-            self.add_error("restricted", "Tick this to narrow the document, or remove the groups and people.")
-        neighbours = Document.objects.filter(path=self.instance.path).exclude(pk=self.instance.pk)
-        if data.get("collection") and neighbours.filter(collection=data["collection"]).exists():
-            self.add_error("collection", "That collection already has a document with this path.")
-        return data
+MOST_NAMED = 12
+_SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
 
 
 @admin.register(Document)
-class DocumentAdmin(admin.ModelAdmin):
+class DocumentAdmin(ButtonAdmin):
     form = DocumentForm
     list_display = ["title", "path", "collection", "readers", "state", "updated_at"]
-    list_filter = [StateFilter, "collection"]
+    list_filter = [StateFilter, "collection", SourceFilter, TagFilter]
     search_fields = ["title", "path"]
     ordering = ["-updated_at"]
     show_facets = admin.ShowFacets.NEVER
-    actions = ["reprocess", "withdraw", "restore"]
-    readonly_fields = ["path", "state", "history"]
-    filter_horizontal = ["allowed_groups", "allowed_users"]
+    actions = buttons = ["edit", "reprocess", "withdraw", "restore", "purge"]
+    readonly_fields = ["people"]
+    autocomplete_fields = ["allowed_groups", "allowed_users"]
     fieldsets = [
-        (None, {"fields": ["path", "state", "history", "tags"]}),
-        ("Who can read it", {"fields": ["collection", "restricted", "allowed_groups", "allowed_users"]}),
+        (None, {"fields": ["tags", "effective_date", "review_by", "supersedes"]}),
+        ("Who can read it", {"fields": ["people", "collection", "restricted", "allowed_groups", "allowed_users"]}),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
@@ -67,29 +48,36 @@ class DocumentAdmin(admin.ModelAdmin):
             .select_related("collection", "newest_extraction")
             .defer(*Extraction.bulky_fields("newest_extraction"))
             .prefetch_related("collection__groups", "allowed_groups", "allowed_users")
+            .order_by(*self.ordering)
         )
 
     def get_urls(self) -> list[URLPattern]:
+        views: dict[str, tuple[str, Callable[..., Any]]] = {
+            "upload": ("upload/", upload.receive_file),
+            "progress": ("progress/", upload.report_progress),
+            "passages": ("<uuid:document_id>/passages/", inspection.passages_page),
+            "versions": ("<uuid:document_id>/versions/", inspection.versions_page),
+            "download": ("<uuid:document_id>/versions/<int:extraction_id>/", inspection.download),
+        }
         protect = self.admin_site.admin_view
-        return [
-            path("upload/", protect(upload.receive_file), name="knowledge_document_upload"),
-            path("progress/", protect(upload.report_progress), name="knowledge_document_progress"),
-            *super().get_urls(),
-        ]
+        own = [path(route, protect(view), name=f"knowledge_document_{name}") for name, (route, view) in views.items()]
+        return own + super().get_urls()
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         return upload.upload_page(request)
 
-    def view_on_site(self, document: Document) -> str | None:
-        is_live = document.live_extraction_id and not document.withdrawn_at
-        return reverse("document", args=[document.pk]) if is_live else None
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context |= inspection.header_context(request, context["original"], "details")
+        return super().render_change_form(request, context | {"show_save_and_add_another": False}, *args, **kwargs)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False  # Withdrawing takes its place, and keeps old citations whole.
+        return False  # Withdrawing and purging take its place.
 
     def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
-        # Saving every field could undo a version that was published a moment ago.
-        obj.save(update_fields=["collection", "restricted", "tags"])
+        form.apply(signed_in_user(request))
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """`DocumentForm.apply` has done it."""
 
     @admin.display(description="who can read it")
     def readers(self, document: Document) -> str:
@@ -98,17 +86,31 @@ class DocumentAdmin(admin.ModelAdmin):
         names = [*map(str, document.allowed_groups.all()), *map(str, document.allowed_users.all())]
         return f"Only {', '.join(names) or 'admins'}"
 
+    @admin.display(description="at present")
+    def people(self, document: Document) -> str:
+        people = access.people_who_read(document).order_by("username")
+        count = people.count()
+        more = f" and {count - MOST_NAMED:,} more" if count > MOST_NAMED else ""
+        return f"{count:,} {pluralize(count, 'person,people')}: {', '.join(map(str, people[:MOST_NAMED]))}{more}"
+
     @admin.display(description="status", ordering="newest_extraction__status")
     def state(self, document: Document) -> str:
         if document.withdrawn_at or document.newest_extraction is None:
             return format_html('<span class="badge">{}</span>', "Withdrawn")
         return render_to_string("admin/knowledge/_status.html", {"extraction": document.newest_extraction})
 
-    @admin.display(description="versions")
-    def history(self, document: Document) -> str:
-        extractions = Extraction.objects.filter(version__document=document).defer(*Extraction.BULKY)
-        context = {"document": document, "extractions": extractions.select_related("version").order_by("-pk")}
-        return render_to_string("admin/knowledge/_versions.html", context)
+    @admin.action(description="Change tags, collection or readers…")
+    def edit(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
+        form = BulkForm(request.POST if "confirmed" in request.POST else None)
+        if form.is_valid():
+            try:
+                documents = list(queryset)
+                form.apply(signed_in_user(request), documents)
+                self._report(request, documents, "Changed")
+                return None
+            except Refusal as refusal:
+                form.add_error(None, f"{refusal} Nothing was changed.")
+        return self._ask(request, "edit", queryset, {"form": form})
 
     @admin.action(description="Read again")
     def reprocess(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
@@ -122,14 +124,34 @@ class DocumentAdmin(admin.ModelAdmin):
     def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         self._apply(request, queryset, restore_document, "Restored")
 
+    @admin.action(description="Purge for good…")
+    def purge(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse:
+        if "confirmed" not in request.POST:
+            return self._ask(request, "purge", purged_along_with(queryset), {})
+        self._report(request, purge_documents(signed_in_user(request), queryset), "Purged")
+        return redirect("admin:knowledge_document_changelist")
+
+    def _ask(self, request: HttpRequest, action: str, documents: QuerySet[Document], context: dict[str, Any]) -> Any:
+        count = documents.count()
+        context |= {
+            "title": f"{'Change' if action == 'edit' else 'Purge'} {count:,} document{pluralize(count)}",
+            "named": documents.order_by("path")[:MOST_NAMED],
+            "unnamed": max(count - MOST_NAMED, 0),
+            "selection": [(name, value) for name in _SELECTION for value in request.POST.getlist(name)],
+        }
+        return render(
+            request, f"admin/knowledge/document/{action}.html", self.admin_site.each_context(request) | context
+        )
+
     def _apply(
-        self,
-        request: HttpRequest,
-        queryset: QuerySet[Document],
-        action: Callable[[Reader, Document], None],
-        done: str,
+        self, request: HttpRequest, queryset: QuerySet[Document], action: Callable[[Reader, Document], None], done: str
     ) -> None:
-        for document in queryset:
+        documents = list(queryset)
+        for document in documents:
             action(signed_in_user(request), document)
+        self._report(request, documents, done)
+
+    def _report(self, request: HttpRequest, documents: list[Document], done: str) -> None:
+        for document in documents:
             self.log_change(request, document, f"{done} the document.")
-        self.message_user(request, f"{done} {len(queryset)} document{'' if len(queryset) == 1 else 's'}.")
+        self.message_user(request, f"{done} {len(documents):,} document{pluralize(len(documents))}.")

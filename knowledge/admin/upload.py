@@ -16,7 +16,8 @@ from knowledge import access
 from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection
 from knowledge.actions.documents import Audience, add_document
 from knowledge.admin.collections import readers_of
-from knowledge.models import Collection, Document, Extraction
+from knowledge.models import Collection, Document, Status
+from knowledge.schemas import DocumentOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
@@ -31,6 +32,7 @@ class UploadForm(forms.Form):
     collection = CollectionField(Collection.objects.prefetch_related("groups"), empty_label=None)
     groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
     users = forms.ModelMultipleChoiceField(User.objects.filter(is_active=True), required=False, label="People")
+    path = forms.CharField(required=False)
     file = forms.FileField(allow_empty_file=True)
 
 
@@ -57,30 +59,18 @@ def receive_file(request: HttpRequest) -> JsonResponse:
         field, errors = next(iter(form.errors.items()))
         raise Refusal(f"{form[field].label}: {errors[0]}")
     data = form.cleaned_data
-    audience = Audience(list(data["groups"]), list(data["users"]))
-    document = add_document(signed_in_user(request), data["collection"], data["file"].name, data["file"], audience)
+    audience = Audience.if_any(data["groups"], data["users"])
+    path = data["path"] or data["file"].name
+    document = add_document(signed_in_user(request), data["collection"], path, data["file"], audience)
     return JsonResponse({"id": document.pk, "url": reverse("admin:knowledge_document_change", args=[document.pk])})
 
 
 @require_POST
 def report_progress(request: HttpRequest) -> JsonResponse:
     form = ProgressForm(request.POST)
-    documents = (
-        access.citable_documents(signed_in_user(request))
-        .filter(pk__in=form.cleaned_data["ids"] if form.is_valid() else [])
-        .select_related("newest_extraction__version")
-        .defer(*Extraction.bulky_fields("newest_extraction"))
-    )
-    return JsonResponse(
-        {
-            str(document.pk): {
-                "status": extraction.status,
-                "error": extraction.error,
-                "warnings": extraction.warnings,
-                "version": extraction.version.number,
-                "chunks": extraction.chunk_count,
-            }
-            for document in documents
-            if (extraction := document.newest_extraction)
-        }
-    )
+    user = signed_in_user(request)
+    ids = form.cleaned_data["ids"] if form.is_valid() else []
+    documents = access.citable_documents(user).filter(pk__in=ids).select_related("collection")
+    # Most are still waiting, and there is nothing to say of those.
+    started = documents.exclude(newest_extraction__status=Status.QUEUED)
+    return JsonResponse({str(each.pk): DocumentOut.of(each, user).model_dump(mode="json") for each in started})

@@ -1,5 +1,6 @@
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Chunk, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models.sources import Source, SourceItem
 
 __all__ = [
     "Chunk",
@@ -9,5 +10,7 @@ __all__ = [
     "Embedding",
     "EmbeddingSpace",
     "Extraction",
+    "Source",
+    "SourceItem",
     "Status",
 ]

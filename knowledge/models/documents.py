@@ -7,7 +7,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
+from knowledge.paths import LONGEST_PATH
+
 LONGEST_COLLECTION_NAME = 100
 
 
@@ -55,7 +56,17 @@ class Document(models.Model):
     )
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
     superseded_from = models.DateField(null=True, blank=True)
+    review_by = models.DateField(null=True, blank=True, help_text="From this day the console lists it as due.")
     withdrawn_at = models.DateTimeField(null=True, editable=False)
+    # Withdrawn because it left its source or archive. What an admin withdrew does not come back by itself.
+    is_missing = models.BooleanField(default=False, editable=False)
+    purged_at = models.DateTimeField(null=True, editable=False)
+
+    is_archive = models.BooleanField(default=False, editable=False)
+    archive = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="members")
+    # Every archive that ever brought it, since a purge must reach their copies.
+    copies_in = models.ManyToManyField("self", symmetrical=False, editable=False, related_name="+")
+
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField("updated", default=timezone.now, editable=False)
 

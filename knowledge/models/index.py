@@ -18,11 +18,17 @@ class Status(models.TextChoices):
 class Extraction(models.Model):
     """One reading of a version. Once it is ready, a trigger keeps its text from being changed."""
 
+    class Stage(models.TextChoices):
+        READING = "reading"
+        EMBEDDING = "embedding"
+
     BULKY = ("text", "spans", "boxes")
     PENDING = (Status.QUEUED, Status.PROCESSING)
 
     version = models.ForeignKey(DocumentVersion, models.CASCADE, related_name="extractions")
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED, db_index=True)
+    stage = models.CharField(max_length=16, choices=Stage, default=Stage.READING)
+    progress = models.FloatField(default=0)  # The share of that stage that is done.
     error = models.TextField(blank=True)
     warnings = ArrayField(models.TextField(), default=list)
 
@@ -36,6 +42,7 @@ class Extraction(models.Model):
     chunk_count = models.PositiveIntegerField(default=0)
 
     created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
@@ -78,13 +85,16 @@ class EmbeddingSpace(models.Model):
 
     model = models.CharField(max_length=500)
     revision = models.CharField(max_length=64)
-    width = models.PositiveIntegerField()
+    width = models.PositiveIntegerField(default=0)  # Zero until the model has been loaded.
     query_prefix = models.CharField(max_length=500, blank=True)
     passage_prefix = models.CharField(max_length=500, blank=True)
     is_active = models.BooleanField(default=False)
+    is_wanted = models.BooleanField(default=False)  # Being filled, to take over from the active one.
+    error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        verbose_name = "search model"
         constraints = [
             models.UniqueConstraint(
                 fields=["is_active"], condition=models.Q(is_active=True), name="one_space_is_active"

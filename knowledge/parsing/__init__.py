@@ -1,16 +1,16 @@
 """Turns a file into blocks of text. Each format has a module with a `read` function."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from knowledge.layout import Kind, Layout, lay_out
-from knowledge.parsing.formats import detect_format
-from knowledge.parsing.reading import Reading, Unreadable
-from ragsite.errors import SetupError, first_line
+from knowledge.parsing.archives import Unpacked, unpack
+from knowledge.parsing.dispatch import blaming, read_as
+from knowledge.parsing.formats import ZIP, detect_format
+from knowledge.parsing.reading import Context, Unreadable
 from ragsite.text import shorten
 
-__all__ = ["ParsedFile", "Unreadable", "parse", "title_from_filename"]
+__all__ = ["Context", "ParsedFile", "Unpacked", "Unreadable", "parse", "parse_or_unpack", "title_from_filename"]
 
 LONGEST_TITLE = 200
 
@@ -23,24 +23,25 @@ class ParsedFile:
     warnings: list[str]
 
 
-def parse(path: Path, filename: str) -> ParsedFile:
-    file_format = detect_format(path, filename)
-    # Imported on first need: unstructured alone takes seconds.
-    reader = import_module(f"knowledge.parsing.{file_format.module}")
-    try:
-        reading: Reading = reader.read(path)
-    except (Unreadable, SetupError):
-        raise
-    except Exception as error:  # Each library has its own ways of meeting a broken file.
-        raise Unreadable(
-            f"This {file_format.label} file is damaged and cannot be read ({first_line(error)}); "
-            "save it again from the program that made it."
-        ) from error
+def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFile:
+    context = context or Context()
+    file_format = detect_format(path, filename, context)
+    reading = read_as(file_format, path, context)
     layout = lay_out(reading.blocks)
-    if not any(character.isalnum() for character in layout.text):
-        raise Unreadable("The file holds no text; check that it is the right one.")
+    if lost := layout.text.count("\ufffd"):
+        reading.warnings.append(f"Characters that could not be decoded are shown as “\ufffd” ({lost:,} in all).")
     title = reading.title.strip() or _opening_heading(layout) or title_from_filename(filename)
     return ParsedFile(shorten(title, LONGEST_TITLE), file_format.media_type, layout, reading.warnings)
+
+
+def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -> ParsedFile | Unpacked:
+    """An archive's files are left in `folder`."""
+    sniffed = Context()
+    if detect_format(path, filename, sniffed) != ZIP:
+        return parse(path, filename, context)
+    context.unpack(sniffed.unpacked)
+    with blaming(ZIP):
+        return unpack(path, folder, context)
 
 
 def title_from_filename(filename: str) -> str:

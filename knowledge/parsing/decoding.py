@@ -25,6 +25,9 @@ _WESTERN_SYMBOLS = "€‚„…†‘’“”•–—™\xa0¡¢£¥§©ª«\
 def decode(data: bytes, declared: str = "") -> str:
     if encoding := _wide_or_marked(data):
         return data.decode(encoding, errors="replace")
+    if declared.lower().startswith("iso-2022"):  # Seven-bit, so it would pass for UTF-8.
+        with suppress(LookupError, UnicodeError):
+            return data.decode(declared)
     lenient = data.decode("utf-8", errors="replace")
     faults = lenient.count("\ufffd")
     # Other encodings almost never form valid sequences, so a stray byte does not rule UTF-8 out.

@@ -1,44 +1,53 @@
-import datetime
+import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.styles.numbers import FORMAT_DATE_XLSX14, FORMAT_DATE_XLSX22, FORMAT_GENERAL
-from xlfmt import format_value
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils import range_boundaries
+from openpyxl.utils.escape import unescape
 
-from knowledge.layout import Block, Kind
-from knowledge.parsing.reading import Reading
-from knowledge.parsing.tables import table_blocks
+from knowledge.parsing.reading import Context, Reading
+from knowledge.parsing.sheets import LOCAL_DATE_FORMATS, add_sheet, as_displayed, fill_merged
 
-# These follow the reader's locale, so 03-04-24 would be a guess at which number is the month.
-_UNAMBIGUOUS = {FORMAT_DATE_XLSX14: "yyyy-mm-dd", FORMAT_DATE_XLSX22: "yyyy-mm-dd hh:mm"}
+_UNAMBIGUOUS = {BUILTIN_FORMATS[number]: spelled for number, spelled in LOCAL_DATE_FORMATS.items()}
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_NEVER_CALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
 
 
-def read(path: Path) -> Reading:
+def read(path: Path, context: Context) -> Reading:
     reading = Reading([])
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # About styles and extensions.
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        for sheet in workbook.worksheets:
-            if sheet.sheet_state != "visible":
-                reading.warnings.append(f"The hidden sheet “{sheet.title}” was left out.")
-                continue
+        for index, sheet in enumerate(workbook.worksheets):
+            context.report(index / len(workbook.worksheets))
             sheet.reset_dimensions()  # Some programs record a wrong size.
-            if table := table_blocks([_as_displayed(cell) for cell in row] for row in sheet.iter_rows()):
-                reading.blocks += [Block(Kind.HEADING, sheet.title, level=1), *table]
+            rows = [_displayed_row(row) for row in sheet.iter_rows()]
+            # In its streaming mode, openpyxl tells neither of these.
+            with sheet._get_source() as source:
+                markup = source.read()
+            fill_merged(rows, _merged_cells(markup))
+            if formula := _NEVER_CALCULATED.search(markup):
+                reading.warnings.append(
+                    f"Formulas on the sheet “{sheet.title}”, such as {formula[1].decode()}, have no stored result "
+                    "and were left blank; open the file in Excel and save it."
+                )
+            add_sheet(reading, sheet.title, rows, sheet.sheet_state != "visible")
         reading.title = workbook.properties.title or ""
     return reading
 
 
-def _as_displayed(cell: Any) -> str:
-    value = cell.value
-    if value is None or isinstance(value, str):
-        return value or ""
-    if cell.number_format == FORMAT_GENERAL and not isinstance(value, bool):
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
-    if isinstance(value, datetime.timedelta):
-        value = value / datetime.timedelta(days=1)
-    try:
-        return str(format_value(value, _UNAMBIGUOUS.get(cell.number_format, cell.number_format))).strip()
-    except (ValueError, TypeError, ArithmeticError):
-        return str(value)
+def _displayed_row(row: tuple[Any, ...]) -> list[str]:
+    last = next((index for index in reversed(range(len(row))) if row[index].value is not None), -1)
+    return [
+        unescape(as_displayed(cell.value, _UNAMBIGUOUS.get(cell.number_format, cell.number_format or "")))
+        for cell in row[: last + 1]
+    ]
+
+
+def _merged_cells(markup: bytes) -> Iterator[tuple[int, int, int]]:
+    for cells in _MERGED.findall(markup):
+        left, top, _, bottom = range_boundaries(cells.decode())
+        yield top - 1, bottom - 1, left - 1

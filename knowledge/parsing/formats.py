@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import filetype
+import olefile
 
 from knowledge.parsing.decoding import decode, looks_binary
-from knowledge.parsing.reading import PASSWORD_PROTECTED, Unreadable
+from knowledge.parsing.delimited import is_plainly_a_table
+from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Unreadable
 
-MAX_UNPACKED_BYTES = 2**30
-SNIFFED_BYTES = 8192
+SNIFFED_BYTES = 16384
 _OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 
 
 @dataclass(frozen=True)
@@ -24,62 +26,121 @@ class Format:
 
 PDF = Format("PDF", "pdf", "application/pdf")
 DOCX = Format("Word", "word", f"{_OFFICE}.wordprocessingml.document")
+PPTX = Format("PowerPoint", "powerpoint", f"{_OFFICE}.presentationml.presentation")
 XLSX = Format("Excel", "excel", f"{_OFFICE}.spreadsheetml.sheet")
+XLS = Format("Excel", "old_excel", "application/vnd.ms-excel")
+DOC = Format("Word", "libreoffice", "application/msword")
+PPT = Format("PowerPoint", "libreoffice", "application/vnd.ms-powerpoint")
+RTF = Format("RTF", "rtf", "application/rtf")
+EPUB = Format("EPUB", "epub", "application/epub+zip")
+EML = Format("e-mail", "mail", "message/rfc822")
+MSG = Format("Outlook", "outlook", "application/vnd.ms-outlook")
+ZIP = Format("ZIP", "archives", "application/zip")
 HTML = Format("HTML", "html", "text/html")
 MARKDOWN = Format("Markdown", "markdown", "text/markdown")
+CSV = Format("CSV", "delimited", "text/csv")
+JSON = Format("JSON", "json", "application/json")
 TEXT = Format("text", "plain", "text/plain")
 
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_HTML_OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|body)\b", re.I | re.S)
-_MAIL_HEADER = re.compile(r"^(?:MIME-Version|Content-Transfer-Encoding): ", re.I | re.M)
-_BINARY_SUFFIXES = {".pdf": PDF, ".docx": DOCX, ".xlsx": XLSX}
-_TEXT_SUFFIXES = {".html": HTML, ".htm": HTML, ".xhtml": HTML, ".md": MARKDOWN, ".markdown": MARKDOWN}
+_PICTURES = {"png", "jpg", "tif", "webp", "bmp", "gif"}
+_PACKAGE_PARTS = {
+    r"word/document\d*\.xml": DOCX,
+    r"xl/workbook\.xml": XLSX,
+    r"ppt/presentation\.xml": PPTX,
+    r"META-INF/container\.xml": EPUB,
+}
+_COMPOUND_STREAMS = {
+    "__properties_version1.0": MSG,
+    "WordDocument": DOC,
+    "PowerPoint Document": PPT,
+    "Workbook": XLS,
+    "Book": XLS,
+}
+_HTML_OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
+_HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|p|h1|meta|style)[\s>]", re.I)
+_JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
+_MAIL_OPENING = re.compile(r"From \S+ .*\d{4}\s*\n|[\w-]+:")
+_MAIL_HEADER = re.compile(r"^(?:MIME-Version|Message-ID|Return-Path|Content-Transfer-Encoding): ", re.I | re.M)
+_BINARY_SUFFIXES = {".pdf": PDF, ".docx": DOCX, ".doc": DOC, ".xlsx": XLSX, ".xls": XLS, ".pptx": PPTX, ".zip": ZIP}
+_TEXT_SUFFIXES = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), HTML),
+    **dict.fromkeys((".md", ".markdown", ".mdx"), MARKDOWN),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".xls", ".xlsx"), CSV),  # Many programs export text under Excel's name.
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), JSON),
+}
+_INCOMPLETE = "The file is damaged or incomplete; upload it again."
 
 
-def detect_format(path: Path, filename: str) -> Format:
+def detect_format(path: Path, filename: str, context: Context) -> Format:
     with path.open("rb") as file:
         head = file.read(SNIFFED_BYTES)
     suffix = PurePosixPath(filename).suffix.lower()
     if head.lstrip().startswith(b"%PDF-") or (b"%PDF-" in head[:1024] and suffix == ".pdf"):
         return PDF
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _format_of_package(path)
-    if head.startswith(_OLE_SIGNATURE):
-        if "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
-            raise Unreadable(PASSWORD_PROTECTED)
-        raise _unsupported("in an older Office format")
-    if looks_binary(head):
-        if kind := filetype.guess(head):
-            raise _unsupported(f"of type {kind.mime}")
-        if named := _BINARY_SUFFIXES.get(suffix):
-            raise Unreadable(f"This {named.label} file is damaged; save it again from the program that made it.")
-        raise _unsupported("of an unknown binary type")
-    opening = decode(head)
-    if opening.startswith("{\\rtf"):
-        raise _unsupported("in Rich Text Format")
-    if _MAIL_HEADER.search(opening.partition("\r\n\r\n")[0].partition("\n\n")[0]):
-        raise _unsupported("an e-mail message")
-    return HTML if _HTML_OPENING.match(opening) else _TEXT_SUFFIXES.get(suffix, TEXT)
+        return _format_of_package(path, context)
+    if head.startswith(olefile.MAGIC):
+        return _format_of_compound_file(path)
+    if head.lstrip().startswith(b"{\\rtf"):
+        return RTF
+    kind = filetype.guess(head)
+    # Some signatures are ordinary letters, as in a text that opens with "BMW".
+    if kind and kind.extension in _PICTURES and b"\0" in head[:64] and not head.startswith(b"B\0M\0"):
+        return Format("picture", "picture", kind.mime)
+    if not looks_binary(head):
+        return _format_of_text(decode(head), suffix)
+    if kind:
+        raise _unsupported(f"of type {kind.mime}")
+    if named := _BINARY_SUFFIXES.get(suffix):
+        raise Unreadable(f"This {named.label} file is damaged; save it again from the program that made it.")
+    raise _unsupported("of an unknown binary type")
 
 
-def _format_of_package(path: Path) -> Format:
+def _format_of_text(opening: str, suffix: str) -> Format:
+    headers = opening.replace("\r", "").partition("\n\n")[0]
+    if _MAIL_OPENING.match(opening) and (suffix == ".eml" or _MAIL_HEADER.search(headers)):
+        return EML
+    named = _TEXT_SUFFIXES.get(suffix)
+    if _HTML_OPENING.match(opening) or (named != MARKDOWN and _HTML_FRAGMENT.match(opening)):
+        return HTML
+    if opening.startswith("<?xml") and re.search(r"<\?mso-application|office:spreadsheet", opening):
+        raise _unsupported("in the XML format of Office 2003")
+    if _JSON_OPENING.match(opening):
+        return JSON
+    return named or (CSV if is_plainly_a_table(opening) else TEXT)
+
+
+def _format_of_package(path: Path, context: Context) -> Format:
     try:
         with zipfile.ZipFile(path) as package:
-            members = package.infolist()
-    except zipfile.BadZipFile as error:
-        raise Unreadable("The file is damaged or incomplete; upload it again.") from error
-    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-        raise Unreadable(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MB; split it into parts.")
-    names = {member.filename for member in members}
-    if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
-        return DOCX
-    if "xl/workbook.xml" in names:
-        return XLSX
-    kind = filetype.guess(path)
-    raise _unsupported(f"of type {kind.extension.upper() if kind else 'ZIP'}")
+            context.unpack(sum(member.file_size for member in package.infolist()))
+            names, media_type = package.namelist(), ""
+            if "mimetype" in names and not package.getinfo("mimetype").flag_bits & 1:
+                media_type = package.open("mimetype").read(100).decode(errors="replace").strip()
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise Unreadable(_INCOMPLETE) from error
+    if re.fullmatch(rf"{_OPEN_DOCUMENT}\.[a-z-]+", media_type):
+        return Format("OpenDocument", "opendocument", media_type)
+    for part, file_format in _PACKAGE_PARTS.items():
+        if any(re.fullmatch(part, name) for name in names):
+            return file_format
+    if "[Content_Types].xml" in names or "Index/Document.iwa" in names:
+        raise _unsupported("an office document of another kind")
+    return ZIP
+
+
+def _format_of_compound_file(path: Path) -> Format:
+    try:
+        with olefile.OleFileIO(str(path)) as compound:
+            if compound.exists("EncryptedPackage"):
+                raise Unreadable(PASSWORD_PROTECTED)
+            for stream, file_format in _COMPOUND_STREAMS.items():
+                if compound.exists(stream):
+                    return file_format
+    except (OSError, ValueError, IndexError) as error:
+        raise Unreadable(_INCOMPLETE) from error
+    raise _unsupported("damaged, or an office document of another kind")
 
 
 def _unsupported(description: str) -> Unreadable:
-    return Unreadable(
-        f"The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX, Markdown, HTML or text."
-    )
+    return Unreadable(f"The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX or text.")

@@ -13,12 +13,16 @@ from lxml.html import HtmlElement
 
 from knowledge.layout import Block, Kind
 from knowledge.parsing.decoding import decode
-from knowledge.parsing.reading import Reading
+from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.text import clean
 
 WIDEST_SPAN = 100
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
+_POINTING_WORDS = re.compile(
+    r"(?:(?:click|see|go) )?(?:here|hier|ici|aquí)\W?|(?:(?:this|the) )?(?:link|url)|this (?:form|page|site|website)",
+    re.I,
+)
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_TAGS = {
     *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div"),
@@ -26,7 +30,8 @@ _BLOCK_TAGS = {
     *("p", "section", "summary", "table", "td", "th", "tr"),
 }
 _NOT_CONTENT = """
-    //head | //title | //script | //style | //template | //noscript | //svg | //iframe | //object | //select
+    //head | //title | //script | //style | //template | //noscript | //svg | //iframe | //object | //datalist
+    | //option[not(@selected)] | //*[contains(concat(' ', @class, ' '), ' headerlink ')]
     | //nav | //del | //*[@hidden and not(@role='tabpanel') and @hidden!='until-found']
     | //*[@role='navigation' or @role='search' or @role='banner' or @role='contentinfo']
     | //footer[not(ancestor::article or ancestor::main or ancestor::blockquote or ancestor::section)]
@@ -34,8 +39,11 @@ _NOT_CONTENT = """
 """
 
 
-def read(path: Path) -> Reading:
-    data = path.read_bytes()
+def read(path: Path, context: Context) -> Reading:
+    return read_page(path.read_bytes())
+
+
+def read_page(data: bytes) -> Reading:
     declared = _CHARSET.search(data[:2048])
     return read_markup(decode(data, declared[1].decode() if declared else ""))
 
@@ -43,6 +51,8 @@ def read(path: Path) -> Reading:
 def read_markup(markup: str) -> Reading:
     # The first end tag would otherwise end the reading; browsers carry on.
     markup = re.sub(r"</(?:body|html)\s*>", "", clean(markup), flags=re.I)
+    # In XHTML these are empty; in HTML they would swallow the rest of the page.
+    markup = re.sub(r"<(?:title|script|style|iframe|textarea)\b[^<>]*/>", "", markup, flags=re.I)
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = lxml.etree.fromstring(markup.encode(), parser) if markup.strip() else None
     if root is None:
@@ -92,6 +102,23 @@ def _flat_text(element: HtmlElement) -> str:
     walker.visit_children(element)
     walker.flush()
     return " ".join(" ".join(block.text or " ".join(block.cells) for block in walker.blocks).split())
+
+
+def _field_value(element: HtmlElement) -> str:
+    kind = element.get("type", "text").lower()
+    if kind in {"checkbox", "radio"}:
+        return " ☒ " if "checked" in element.attrib else " "
+    return " " if kind in {"hidden", "password", "submit", "reset", "button"} else f" {element.get('value', '')} "
+
+
+def _needed_address(element: HtmlElement) -> str:
+    """A link's address, where its words are of no use without it."""
+    target = element.get("href", "").strip()
+    if target.startswith(("mailto:", "tel:")):
+        address = target.partition(":")[2].partition("?")[0]
+        return "" if re.sub(r"\W", "", address) in re.sub(r"\W", "", element.text_content()) else address
+    is_web = target.startswith(("http://", "https://"))
+    return target if is_web and _POINTING_WORDS.fullmatch(element.text_content().strip()) else ""
 
 
 @dataclass
@@ -149,10 +176,13 @@ class _Walker:
             self.pieces.append(f"~~{_flat_text(element)}~~")
         elif element.tag == "sup" and text.isdecimal():  # 10² is not 102.
             self.pieces.append(f"^{text}")
+        elif element.tag == "input":
+            self.pieces.append(_field_value(element))
+        elif element.tag in {"select", "textarea", "button"}:
+            self.pieces.append(f" {_flat_text(element)} ")
         else:
             self.visit_children(element)
-        address = element.get("href", "").removeprefix("mailto:").partition("?")[0]
-        if element.get("href", "").startswith("mailto:") and address not in element.text_content():
+        if address := _needed_address(element):
             self.pieces.append(f" ({address})")
 
     def _visit_list(self, element: HtmlElement) -> None:

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.html import read_markup
-from knowledge.parsing.reading import Reading
+from knowledge.parsing.reading import Context, Reading
 from ragsite.text import clean
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
@@ -30,7 +30,7 @@ _HTML_NAMES = frozenset(
 )
 
 
-def read(path: Path) -> Reading:
+def read(path: Path, context: Context) -> Reading:
     text = clean(decode(path.read_bytes())).lstrip("\n")
     fields = None
     if (match := _FRONT_MATTER.match(text)) and (fields := _fields(match[1] or "")) is not None:

@@ -3,24 +3,27 @@ from pathlib import Path
 
 from knowledge.layout import Block, Kind
 from knowledge.parsing.decoding import decode
-from knowledge.parsing.reading import Reading
+from knowledge.parsing.reading import Context, Reading
 from ragsite.text import clean
 
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+\S")
+_EMPTY_LINE = re.compile(r"\n\s*\n")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _HASH_HEADING = re.compile(r"(#{1,6}) +(\S.*)")
 WRAPPED_LINE = 45  # Characters. A shorter line was ended on purpose.
 
 
-def read(path: Path) -> Reading:
+def read(path: Path, context: Context) -> Reading:
     text = clean(decode(path.read_bytes())).strip()
-    paragraphs = [[line.strip() for line in part.split("\n")] for part in re.split(r"\n\s*\n", text)]
-    blocks = []
-    if len(paragraphs) > 1 and _is_title(paragraphs[0]):
-        blocks.append(Block(Kind.HEADING, paragraphs.pop(0)[0]))
-    for lines in paragraphs:
-        blocks += _blocks(lines)
-    return Reading(blocks)
+    opening, *rest = _EMPTY_LINE.split(text, maxsplit=1)
+    if rest and _is_title(opening.strip().split("\n")):
+        return Reading([Block(Kind.HEADING, opening), *text_blocks(rest[0])])
+    return Reading(text_blocks(text))
+
+
+def text_blocks(text: str) -> list[Block]:
+    paragraphs = _EMPTY_LINE.split(clean(text).strip())
+    return [block for part in paragraphs for block in _blocks([line.strip() for line in part.split("\n")])]
 
 
 def _is_title(lines: list[str]) -> bool:

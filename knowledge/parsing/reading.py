@@ -1,14 +1,28 @@
+"""What every reader is given, and what it gives back."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from knowledge.layout import Block
 from ragsite.errors import Refusal
+
+MAX_PAGES = 5000
+MAX_UNPACKED_BYTES = 2**30
+PASSWORD_PROTECTED = "The file is protected by a password; upload a copy without one."
 
 
 class Unreadable(Refusal):
     """Trying the same bytes again will not help. The message says what will."""
 
 
-PASSWORD_PROTECTED = "The file is protected by a password; upload a copy without one."
+class NoText(Unreadable):
+    pass
+
+
+class OverLimit(Unreadable):
+    """Ends the reading of the whole file, even when an attachment is the cause."""
 
 
 @dataclass
@@ -16,3 +30,44 @@ class Reading:
     blocks: list[Block]
     title: str = ""  # Only where the file states one.
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Context:
+    """One for a file and everything inside it."""
+
+    ocr_languages: Sequence[str] = ("eng",)
+    # Takes the share that is done, which restarts the time limit. None stops the clock, for a download.
+    on_progress: Callable[[float | None], None] = lambda share: None
+    depth: int = 0  # How many files the one being read lies within.
+    unpacked: int = 0
+    share: float = 0.0
+
+    def report(self, share: float) -> None:
+        self.share = self.share if self.depth else share
+        self.on_progress(self.share)
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        self.on_progress(None)
+        try:
+            yield
+        finally:
+            self.on_progress(self.share)
+
+    def unpack(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > MAX_UNPACKED_BYTES:
+            raise OverLimit(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MB; split it into parts.")
+
+
+def check_page_count(count: int) -> None:
+    if count > MAX_PAGES:
+        raise Unreadable(f"The file has more than {MAX_PAGES:,} pages; split it into parts.")
+
+
+def page_list(numbers: Iterable[int], noun: str = "page") -> str:
+    """Such as "pages 2–3, 5"."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    listed = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"{noun} {listed}" if listed.isdecimal() else f"{noun}s {listed}"

@@ -1,20 +1,43 @@
 from collections.abc import Iterable, Sequence
+from statistics import median_high
 
 from knowledge.layout import Block, Kind
 
+MOST_TITLE_ROWS = 12
+
 
 def table_blocks(rows: Iterable[Sequence[str]], page: int | None = None) -> list[Block]:
-    """Rows without their empty padding. Lone cells above the header are its title, not part of it."""
-    filled = [row for row in rows if any(cell.strip() for cell in row)]
-    columns = sorted({index for row in filled for index, cell in enumerate(row) if cell.strip()})
-    grid = [[row[index] if index < len(row) else "" for index in columns] for row in filled]
-    header = next((index for index, row in enumerate(grid) if _is_header(row)), len(grid))
-    blocks = [Block(Kind.PARAGRAPH, "".join(row), page=page) for row in grid[:header]]
-    for index, row in enumerate(grid[header:]):
-        blocks.append(Block(Kind.ROW if index else Kind.HEADER_ROW, cells=row, page=page))
-    return blocks
+    """Rows without their empty padding. Sparse rows above the header are its title, not part of it."""
+    filled = [cells for row in rows if (cells := {index: cell for index, cell in enumerate(row) if cell.strip()})]
+    header = _header_index(filled)
+    columns = sorted({index for cells in filled[header:] for index in cells})
+    blocks = [Block(Kind.PARAGRAPH, " ".join(cells.values()), page=page) for cells in filled[:header]]
+    grid = [[cells.get(index, "") for index in columns] for cells in filled[header:]]
+    while len(grid) > 2 and (joined := joined_header(grid[0], grid[1])):
+        grid[:2] = [joined]
+    return blocks + [Block(Kind.ROW if n else Kind.HEADER_ROW, cells=row, page=page) for n, row in enumerate(grid)]
 
 
-def _is_header(row: Sequence[str]) -> bool:
-    filled = [bool(cell.strip()) for cell in row]
-    return sum(filled) > 1 or filled == [False, True]
+def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
+    """One header from two rows, where a heading spans both and another spans columns that the lower row names."""
+    spans_rows = bool(upper[0].strip()) and upper[0] == lower[0]
+    spans_columns = any(below.strip() and not above.strip() for above, below in zip(upper, lower, strict=True))
+    if not (spans_rows and spans_columns):
+        return None
+    joined, group = [], ""
+    for above, below in zip(upper, lower, strict=True):
+        group = "" if above == below else above.strip() or group
+        joined.append(f"{group} {below}".strip())
+    return joined
+
+
+def _header_index(rows: Sequence[dict[int, str]]) -> int:
+    widths = [len(cells) for cells in rows if len(cells) > 1]
+    if not widths:
+        return len(rows)
+    usual = median_high(widths)
+    for index, cells in enumerate(rows[:MOST_TITLE_ROWS]):
+        is_beside_labels = usual == 2 and index + 1 < len(rows) and list(cells) == list(rows[index + 1])[1:]
+        if (len(cells) > 1 and len(cells) * 2 > usual) or is_beside_labels:
+            return index
+    return next(index for index, cells in enumerate(rows) if len(cells) > 1)

@@ -14,19 +14,23 @@ from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
 
 from knowledge.layout import Block, Kind
+from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.html import table_rows
-from knowledge.parsing.reading import Reading
+from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.runtime import programs
 
+CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]
 _UNSEEN = """.//w:tr[w:trPr/w:del] | .//w:del | .//w:moveFrom | .//w:sdt[w:sdtPr/w:showingPlcHdr]/w:sdtContent
     | .//w:sdtPr | .//w:sdtEndPr | .//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false')]]
     | .//*[local-name()='Fallback']"""
 
 
-def read(path: Path) -> Reading:
-    if (model_folder := str(programs.spacy_model())) not in sys.path:
+def read(path: Path, context: Context) -> Reading:
+    with context.untimed():
+        model_folder = str(programs.spacy_model())
+    if model_folder not in sys.path:
         sys.path.append(model_folder)
     from unstructured.partition.docx import partition_docx
 
@@ -41,7 +45,14 @@ def read(path: Path) -> Reading:
     title = next((text for style, text in paragraphs if style == "Title" and text.strip()), "")
     subtitles = {text for style, text in paragraphs if style == "Subtitle"}
     elements = partition_docx(file=prepared, languages=[""])
-    return Reading([block for element in elements for block in _blocks(element, title, subtitles)], title)
+    reading = Reading([block for element in elements for block in _blocks(element, title, subtitles)], title)
+    if sum(len(block.text) + len(block.cells) for block in reading.blocks) < CAPTION_LENGTH:
+        for number, link in enumerate(document.element.body.xpath(".//a:blip/@r:embed"), 1):
+            context.report(0)
+            blocks = text_in_picture(document.part.related_parts[link].blob, context)
+            reading.blocks += blocks
+            reading.warnings += [] if blocks else [f"No text was found in picture {number}."]
+    return reading
 
 
 def _blocks(element: Any, title: str, subtitles: set[str]) -> Iterator[Block]:

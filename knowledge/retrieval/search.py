@@ -37,8 +37,10 @@ def search(reader: Reader, query: str, k: int, scope: Scope | None = None) -> li
     if not corpus.size:
         return []
     space = active_space()
-    [vector] = embedder_of(space).embed([query], space.query_prefix)
-    by_vector = match_vectors(chunks, corpus.size, space, vector, CANDIDATES)
+    embedder = embedder_of(space)
+    [vector] = embedder.embed([query], space.query_prefix)
+    similarities = match_vectors(chunks, corpus.size, space, vector, CANDIDATES)
+    by_vector = {chunk_id: embedder.closeness(similarity) for chunk_id, similarity in similarities.items()}
     by_keyword = keywords.match_keywords(chunks, corpus, query, CANDIDATES)
     fused = fusion.fuse(by_vector, by_keyword)
 

@@ -1,4 +1,4 @@
-"""The figures on the console's first page."""
+"""What the console's first page shows."""
 
 from typing import Any
 
@@ -7,16 +7,33 @@ from django.db.models import Count
 from django.http import HttpRequest
 
 from knowledge.access import readable_documents
-from knowledge.models import Status
+from knowledge.admin.document_filters import CONCERNS, of_concern
+from knowledge.admin.spaces import filling
+from knowledge.backlog import backlog
+from knowledge.models import Extraction, Source, Status
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
+from ragsite.console.workers import running_workers
+
+MOST_FAILURES = 6
 
 
 def overview(request: HttpRequest) -> dict[str, Any]:
-    documents = readable_documents(signed_in_user(request))
+    documents, workers = readable_documents(signed_in_user(request)), running_workers()
     counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
+    failed = documents.filter(newest_extraction__status=Status.FAILED).select_related("newest_extraction")
     return {
         "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
+        "concerns": [
+            {"value": value, "label": label, "count": of_concern(documents, value).count()}
+            for value, label in CONCERNS.items()
+        ],
+        "workers": workers,
+        "backlog": backlog(workers),
+        "filling": filling(),
+        "failures": failed.defer(*Extraction.bulky_fields("newest_extraction")).order_by("-updated_at")[:MOST_FAILURES],
+        "failure_count": counts.get(Status.FAILED, 0),
+        "sources": Source.objects.all(),
         "people": User.objects.filter(is_active=True).count(),
         "language_model": settings.LLM_MODEL if settings.LLM_URL else settings.LOCAL_MODEL,
     }

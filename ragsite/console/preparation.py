@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from knowledge.spaces import active_space
 from ragsite.errors import SetupError, first_line
-from ragsite.runtime import programs
+from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
 from ragsite.runtime.hub import fetch_model
 
@@ -36,9 +36,10 @@ def fetch_for_indexing() -> None:
     """Downloads happen here, where progress and failure can be seen, and not inside a job."""
     space = active_space()
     fetch_model(space.model, space.revision)
-    if space.model != settings.EMBEDDING_MODEL:
+    if space.model != settings.EMBEDDING_MODEL and environment.text("RAGSITE_EMBEDDING_MODEL"):
         print(
-            f"The documents are indexed with {space.model}, so RAGSITE_EMBEDDING_MODEL is ignored.",
+            f"The documents are indexed with {space.model}, so RAGSITE_EMBEDDING_MODEL is ignored; "
+            "change the model in the console, under Search model.",
             file=sys.stderr,
         )
     programs.spacy_model()

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from tqdm import tqdm
 
 from knowledge.models import Extraction
-from ragsite.console.workers import supervised_worker, worker_is_up
+from ragsite.console.workers import running_workers, supervised_worker
 
 POLL_S = 0.25
 
@@ -16,7 +16,7 @@ def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = Fals
     with ExitStack() as stack, tqdm(total=len(extraction_ids), desc="Indexing", unit="file") as bar:
         while left := pending.count():
             bar.update(len(extraction_ids) - left - bar.n)
-            if not has_own_worker and not worker_is_up():
+            if not has_own_worker and not running_workers():
                 stack.enter_context(supervised_worker())
                 has_own_worker = True
             time.sleep(POLL_S)

@@ -9,9 +9,11 @@ from ragsite.errors import Forbidden
 
 SECTIONS = [
     ("Documents", "admin:knowledge_document_changelist"),
+    ("Sources", "admin:knowledge_source_changelist"),
     ("Collections", "admin:knowledge_collection_changelist"),
     ("People", "admin:accounts_user_changelist"),
     ("Groups", "admin:auth_group_changelist"),
+    ("Search model", "admin:knowledge_embeddingspace_changelist"),
 ]
 
 

@@ -35,9 +35,9 @@ def run_worker(exit_with_parent: bool) -> None:
         asyncio.run(work())
 
 
-def worker_is_up() -> bool:
+def running_workers() -> int:
     recently = Now() - datetime.timedelta(seconds=3 * HEARTBEAT_S)
-    return ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).exists()
+    return ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).count()
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Typed readers for environment variables. An empty variable counts as unset."""
 
+import ipaddress
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -12,7 +14,21 @@ def text(name: str, default: str = "") -> str:
 
 
 def names(name: str) -> list[str]:
-    return text(name).replace(",", " ").split()
+    return text(name).replace(",", " ").replace("+", " ").split()
+
+
+def folders(name: str) -> list[Path]:
+    paths = [Path(part).expanduser() for part in text(name).split(os.pathsep) if part]
+    if not all(path.is_absolute() for path in paths):
+        raise SetupError(f"{name} must list full paths, separated by “{os.pathsep}”.")
+    return paths
+
+
+def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    try:
+        return [ipaddress.ip_network(value, strict=False) for value in names(name)]
+    except ValueError:
+        raise SetupError(f"{name} must list networks such as 10.1.0.0/16, separated by commas.") from None
 
 
 def number(name: str, default: int, minimum: int = 1) -> int:

@@ -21,6 +21,11 @@ def postgresql(major: str) -> Path:
     return _provide(f"postgresql-{major}", label, lambda prefix: _install(specs, prefix)) / "bin"
 
 
+def program(name: str, label: str, spec: str = "") -> Path:
+    """The executable of the package that has its name."""
+    return _provide(name, label, lambda prefix: _install([spec or name], prefix)) / "bin" / name
+
+
 def spacy_model() -> Path:
     """A folder to import spaCy's English model from.
 

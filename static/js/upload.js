@@ -1,5 +1,6 @@
 // Sends the chosen files one after another, and shows each on its way to ready or failed.
 
+import { chosenFiles, droppedFiles } from "./dropped.js";
 import { post } from "./requests.js";
 
 const POLL_MS = 700;
@@ -12,19 +13,20 @@ const zone = document.getElementById("drop-zone");
 const uploads = [];
 let sending = Promise.resolve();
 
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const having = (statuses) => uploads.filter((upload) => statuses.includes(upload.status));
 
 function add(files) {
   // Taken now, so that choosing another collection does not redirect files still waiting.
   const chosen = new FormData(form);
   const options = Object.fromEntries(["collection", "groups", "users"].map((name) => [name, chosen.getAll(name)]));
-  for (const file of files) {
+  for (const { file, path } of files) {
     const upload = { row: document.getElementById("upload-row").content.firstElementChild.cloneNode(true) };
-    upload.row.querySelector(".name").textContent = file.name;
+    upload.row.querySelector(".name").textContent = path;
     document.getElementById("uploads").append(upload.row);
     uploads.push(upload);
     show(upload, "waiting");
-    sending = sending.then(() => send(upload, file, options));
+    sending = sending.then(() => send(upload, file, { ...options, path }));
   }
 }
 
@@ -32,10 +34,9 @@ async function send(upload, file, options) {
   show(upload, "uploading");
   try {
     const limit = Number(form.dataset.maxBytes);
-    if (file.size > limit) throw new Error(`The file is larger than the limit of ${limit / 2 ** 20} MB.`);
-    await file.slice(0, 1).arrayBuffer().catch(() => {
-      throw new Error("This cannot be opened. If it is a folder, drop the files in it instead.");
-    });
+    const opening = await file?.slice(0, 1).arrayBuffer().catch(() => null);
+    if (!opening) throw new Error("The browser cannot open this; check that you may read it.");
+    if (file.size > limit) throw new Error(`The file is larger than the limit of ${limit / 2 ** 20} MB; split it into parts.`);
     const { id, url } = await (await post(form.action, { ...options, file })).json();
     upload.id = id;
     upload.row.querySelector(".name").href = url;
@@ -51,8 +52,9 @@ async function poll() {
     if (!unread.length) return;
     const reports = await (await post(form.dataset.progressUrl, { ids: unread.map(({ id }) => id).join() })).json();
     for (const upload of unread.filter(({ id }) => id in reports)) {
-      const { status, error, warnings, version, chunks } = reports[upload.id];
-      const facts = `Version ${version}, ${chunks} passage${chunks === 1 ? "" : "s"}.`;
+      const { status, error, warnings, version, chunks, members } = reports[upload.id];
+      const facts = `Version ${version}, ${members.length ? counted(members.length, "file") : counted(chunks, "passage")}.`;
+      upload.row.querySelector(".detail").classList.toggle("has-warning", warnings.length > 0);
       show(upload, status, status === "ready" ? [facts, ...warnings].join(" ") : error);
     }
   } catch (error) {
@@ -75,10 +77,12 @@ function show(upload, status, detail = "") {
   if (line.textContent !== summary) line.textContent = summary;
 }
 
-document.getElementById("files").addEventListener("change", ({ target }) => {
-  add([...target.files]);
-  target.value = "";
-});
+for (const input of form.querySelectorAll("[type=file]")) {
+  input.addEventListener("change", () => {
+    add(chosenFiles(input));
+    input.value = "";
+  });
+}
 // On the whole page, since a file dropped beside the zone would otherwise replace the page.
 document.addEventListener("dragover", (event) => {
   event.preventDefault();
@@ -88,7 +92,7 @@ document.addEventListener("dragleave", () => zone.classList.remove("is-over"));
 document.addEventListener("drop", (event) => {
   event.preventDefault();
   zone.classList.remove("is-over");
-  add([...event.dataTransfer.files]);
+  droppedFiles(event.dataTransfer).then(add);
 });
 addEventListener("beforeunload", (event) => {
   if (having(UNSENT).length) event.preventDefault();

@@ -1,6 +1,6 @@
 import pytest
 
-from knowledge.parsing import parse
+from knowledge.parsing import Context, parse
 from ragsite.console.demo.files import render_file
 
 
@@ -8,9 +8,9 @@ from ragsite.console.demo.files import render_file
 def read(tmp_path):
     """Parses bytes, or Markdown saved in the format that the name calls for."""
 
-    def read(name, content):
+    def read(name, content, **options):
         path = tmp_path / "upload"
         path.write_bytes(render_file(name, content) if isinstance(content, str) else content)
-        return parse(path, name)
+        return parse(path, name, Context(**options))
 
     return read

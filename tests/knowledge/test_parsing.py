@@ -1,13 +1,11 @@
 """What holds for every format."""
 
-import io
-import zipfile
-
 import pytest
 
 from knowledge.layout import Kind
-from knowledge.parsing import Unreadable, formats
+from knowledge.parsing import Unreadable, reading
 from ragsite.console.demo.files import render_file
+from tests.support.files import archive, compound_file
 
 GUIDE = """# Service guide
 
@@ -70,7 +68,7 @@ def test_encodings(read, text, encoding):
 
 
 def test_controls_that_the_database_rejects_are_dropped(read):
-    assert read("note.txt", b"The total\x00 is\x1b 12.\r\n").layout.text == "The total is 12."
+    assert read("note.txt", b"The total\x00 is \x1b[32m12\x1b[0m.\r\n").layout.text == "The total is 12."
 
 
 def test_wrapped_lines_are_joined_and_short_ones_kept(read):
@@ -80,14 +78,6 @@ def test_wrapped_lines_are_joined_and_short_ones_kept(read):
     )
 
 
-def archive(**members):
-    output = io.BytesIO()
-    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as package:
-        for name, content in members.items():
-            package.writestr(name, content)
-    return output.getvalue()
-
-
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
@@ -95,11 +85,27 @@ def archive(**members):
         ("a.html", b"<html><script>x()</script></html>", "no text"),
         ("a.pdf", b"%PDF-1.7 and nothing more", "damaged"),
         ("a.docx", render_file("a.docx", GUIDE)[:2000], "damaged"),
-        ("a.docx", archive(**{"word/document.xml": "<broken"}), "damaged"),
-        ("a.docx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        ("a.docx", archive({"word/document.xml": "<broken"}), "damaged"),
+        ("a.docx", compound_file({"EncryptedPackage": b"x"}), "password"),
+        ("a.doc", compound_file({"WordDocument": bytes(11) + b"\x01"}), "password"),
+        (
+            "a.ppt",
+            compound_file({"PowerPoint Document": b"x", "Current User": bytes(12) + b"\xdf\xc4\xd1\xf3"}),
+            "password",
+        ),
+        ("a.doc", compound_file({"WordDocument": bytes(20)})[:600], "damaged"),
+        (
+            "a.odt",
+            archive(
+                {"mimetype": "application/vnd.oasis.opendocument.text", "META-INF/manifest.xml": "encryption-data"}
+            ),
+            "password",
+        ),
+        ("a.eml", b"MIME-Version: 1.0\nContent-Type: application/pkcs7-mime\n\nMIAG", "encrypted"),
+        ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(100), "damaged"),
         ("a.txt", bytes(range(256)) * 8, "cannot read"),
     ],
-    ids=range(7),
+    ids=range(13),
 )
 def test_a_refusal_names_its_cause(read, name, content, reason):
     with pytest.raises(Unreadable, match=reason):
@@ -107,6 +113,11 @@ def test_a_refusal_names_its_cause(read, name, content, reason):
 
 
 def test_a_package_that_unpacks_too_far_is_refused(read, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(Unreadable, match="unpacks to more than 1 MB"):
-        read("a.docx", archive(**{"word/document.xml": " " * 2**21}))
+        read("a.docx", archive({"word/document.xml": " " * 2**21}))
+
+
+def test_bytes_that_cannot_be_decoded_are_reported(read):
+    parsed = read("a.txt", "Größere Büros für Köln, schöne Grüße ".encode() + b"\xff")
+    assert "could not be decoded" in parsed.warnings[0]

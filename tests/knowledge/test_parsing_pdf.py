@@ -1,35 +1,25 @@
 import io
 
 import pytest
-from PIL import Image
-from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import Canvas
+from reportlab import platypus
+from reportlab.lib.styles import getSampleStyleSheet
 
-from knowledge.layout import page_at
-from knowledge.parsing import Unreadable, pdf
+from knowledge.layout import Kind, page_at
+from knowledge.parsing import Unreadable, reading
+from tests.support.files import drawn, lines
 
-
-def drawn(*pages, **options):
-    """Each page is a function that draws it."""
-    output = io.BytesIO()
-    canvas = Canvas(output, **options)
-    for draw in pages:
-        draw(canvas)
-        canvas.showPage()
-    canvas.save()
-    return output.getvalue()
-
-
-def lines(*texts, x=72, y=700):
-    def draw(canvas):
-        for number, text in enumerate(texts):
-            canvas.drawString(x, y - 14 * number, text)
-
-    return draw
-
-
-def picture(canvas):
-    canvas.drawImage(ImageReader(Image.new("L", (20, 20), 200)), 0, 0, 595, 842)
+LEFT = [
+    "Staff who travel for work can",
+    "claim the cost of a train",
+    "ticket and of one night in a",
+    "hotel near to the client if",
+]
+RIGHT = [
+    "the trip takes more than four",
+    "hours each way and if their",
+    "manager has agreed to it in",
+    "writing before they set off.",
+]
 
 
 def test_a_sentence_runs_across_pages_past_headers_and_page_numbers(read):
@@ -70,14 +60,84 @@ def test_a_password_is_named_as_the_cause(read):
         read("a.pdf", drawn(lines("Secret"), encrypt="sesame"))
 
 
-def test_a_scan_is_refused_and_scanned_pages_are_listed(read):
-    with pytest.raises(Unreadable, match="scan"):
-        read("a.pdf", drawn(picture))
-    parsed = read("a.pdf", drawn(lines("Typed text."), picture, picture, lines("More."), picture))
-    assert parsed.warnings == ["Pages that are pictures were not read: 2–3, 5."]
-
-
 def test_the_page_limit(read, monkeypatch):
-    monkeypatch.setattr(pdf, "MAX_PAGES", 1)
+    monkeypatch.setattr(reading, "MAX_PAGES", 1)
     with pytest.raises(Unreadable, match="more than 1 pages"):
         read("a.pdf", drawn(lines("One"), lines("Two")))
+
+
+@pytest.mark.parametrize("order", ["left first", "right first", "line by line"])
+def test_columns_are_read_in_order_however_they_are_drawn(read, order):
+    pieces = [(x, 700 - 14 * row, text) for x, side in ((72, LEFT), (320, RIGHT)) for row, text in enumerate(side)]
+    keys = {"left first": lambda p: p[0], "right first": lambda p: -p[0], "line by line": lambda p: -p[1]}
+
+    def page(canvas):
+        for piece in sorted(pieces, key=keys[order]):
+            canvas.drawString(*piece)
+        canvas.setFontSize(20)
+        canvas.drawString(72, 735, "Travel")
+
+    assert read("a.pdf", drawn(page)).layout.text == "Travel\n\n" + " ".join(LEFT + RIGHT)
+
+
+def tabulated(rows, ruled=True, **options):
+    output, style = io.BytesIO(), getSampleStyleSheet()["BodyText"]
+    cells = [[platypus.Paragraph(text, style) for text in row] for row in rows]
+    commands = [("VALIGN", (0, 0), (-1, -1), "TOP"), *options.pop("style", [])]
+    commands += [("GRID", (0, 0), (-1, -1), 0.5, "black")] if ruled else []
+    platypus.SimpleDocTemplate(output).build([platypus.Table(cells, colWidths=130, style=commands, **options)])
+    return output.getvalue()
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_wrapped_and_empty_cells_stay_in_their_row_and_column(read, ruled):
+    rows = [
+        ["Item", "Rule", "Limit"],
+        ["Hotel", "Book through the travel desk at least a week ahead", "160"],
+        ["Taxi", "", "40"],
+        ["Meals on days with a night away from home", "Keep receipts", "55"],
+    ]
+    assert read("a.pdf", tabulated(rows, ruled)).layout.text == "\n".join(map(" | ".join, rows))
+
+
+@pytest.mark.parametrize("repeated", [0, 1])
+def test_a_table_keeps_one_header_across_pages(read, repeated):
+    rows = [["Code", "Price"], *([f"Part {number}", str(number * 7)] for number in range(90))]
+    layout = read("a.pdf", tabulated(rows, repeatRows=repeated)).layout
+    assert (layout.text, len(layout.page_starts)) == ("\n".join(map(" | ".join, rows)), 3)
+    assert [span.kind for span in layout.spans].count(Kind.HEADER_ROW) == 1
+
+
+def test_merged_cells(read):
+    rows = [["Site", "Staff", ""], ["", "Day", "Night"], ["Lyon", "4", "2"], ["", "5", "1"]]
+    spans = [("SPAN", (0, 0), (0, 1)), ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 2), (0, 3))]
+    text = read("a.pdf", tabulated(rows, style=spans)).layout.text
+    assert text == "Site | Staff Day | Staff Night\nLyon | 4 | 2\nLyon | 5 | 1"
+
+
+def test_a_table_that_is_drawn_a_column_at_a_time(read):
+    def page(canvas):
+        lines("Site", "Lyon", "Leeds", "Graz")(canvas)
+        lines("Staff", "12", "30", "7", x=200)(canvas)
+
+    assert read("a.pdf", drawn(page)).layout.text == "Site | Staff\nLyon | 12\nLeeds | 30\nGraz | 7"
+
+
+def test_a_frame_around_prose_is_no_table(read):
+    def page(canvas):
+        canvas.grid([50, 300, 550], [600, 660, 740])
+        lines(*LEFT)(canvas)
+
+    assert read("a.pdf", drawn(page)).layout.text == " ".join(LEFT)
+
+
+def test_form_values_stand_beside_their_labels(read):
+    def page(canvas):
+        lines("Name:")(canvas)
+        lines("Needs a visa", x=95, y=650)(canvas)
+        lines("Office:", y=600)(canvas)
+        canvas.acroForm.textfield(name="name", value="Zoë Roy", x=120, y=695, height=18)
+        canvas.acroForm.checkbox(name="visa", checked=True, x=72, y=647, size=14)
+        canvas.acroForm.choice(name="office", value="Graz", options=["Lyon", "Graz"], x=120, y=595, height=18)
+
+    assert read("a.pdf", drawn(page)).layout.text == "Name: Zoë Roy\n\n☒ Needs a visa\n\nOffice: Graz"

@@ -1,5 +1,8 @@
 import pytest
 
+from knowledge.parsing import Unreadable
+from tests.support.files import archive
+
 
 @pytest.mark.parametrize(
     ("markup", "expected"),
@@ -12,6 +15,13 @@ import pytest
         ("<ol start=3><li><p>Pay</p><ul><li>by card</ul><li>Leave</ol>", "3. Pay\n- by card\n4. Leave"),
         ("<pre>if x:\n    go()</pre>", "if x:\n    go()"),
         ("<p>Write to <a href='mailto:hr@example.com'>HR</a>.", "Write to HR (hr@example.com)."),
+        ("<p>Apply <a href='https://example.com/f'>here</a>.", "Apply here (https://example.com/f)."),
+        ("<p>See <a href='https://example.com/f'>our policy</a>.", "See our policy."),
+        (
+            "<form>Fee <input value=12><input type=hidden value=x><select><option>a<option selected>b</select>",
+            "Fee 12 b",
+        ),
+        ("<html><head><title/><script src='x'/></head><p>XHTML</p></html>", "XHTML"),
         ("<body><p>One</p></body></html><p>Two</p>", "One\n\nTwo"),
         (
             "<table><tr><th>Team<th>Name<tr><td rowspan=2>IT<td>Ana<tr><td>Bo</table>",
@@ -40,3 +50,18 @@ def test_prose_between_rules_is_not_front_matter(read):
 def test_placeholders_and_code_survive_in_markdown(read):
     source = "Sign as <your name>, run `a <b> {% c %}` and <b>wait</b>."
     assert read("a.md", source).layout.text == "Sign as <your name>, run a <b> {% c %} and wait."
+
+
+def test_a_book_is_read_in_the_order_of_its_spine(read):
+    files = {
+        "META-INF/container.xml": "<container><rootfile full-path='book/all.opf'/></container>",
+        "book/all.opf": """<package><title>Field guide</title><item id="a" href="a%201.xhtml"/><item id="b" href="b.xhtml"/>
+            <item id="c" href="c.xhtml"/><itemref idref="b"/><itemref idref="a"/><itemref idref="c"/></package>""",
+        "book/a 1.xhtml": "<p>Second.</p>",
+        "book/b.xhtml": "<p>First.</p>",
+    }
+    parsed = read("a.zip", archive(files))
+    assert (parsed.title, parsed.layout.text) == ("Field guide", "First.\n\nSecond.")
+    assert parsed.warnings == ["The chapter “c.xhtml” is missing from the book."]
+    with pytest.raises(Unreadable, match="DRM"):
+        read("a.epub", archive(files | {"META-INF/encryption.xml": "<c URI='book/b.xhtml'/>"}))

@@ -8,10 +8,9 @@ from knowledge.actions.documents import reprocess_document, restore_document, wi
 from knowledge.chunking import searchable_text
 from knowledge.models import Chunk, Document, DocumentVersion, Extraction
 from knowledge.retrieval.search import search
-from knowledge.schemas import DocumentOut
 from knowledge.spaces import active_space, embedder_of
 from ragsite.accounts.identity import OPERATOR
-from tests.support.documents import publish, queue, run_jobs
+from tests.support.documents import publish, queue, run_jobs, state_of
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -32,7 +31,7 @@ def test_the_same_path_is_a_new_version_and_the_same_bytes_are_nothing():
 
 def test_a_failed_version_leaves_the_old_one_serving():
     publish("limit.md", "The limit is 10.")
-    state = DocumentOut.of(publish("limit.md", b"%PDF-1.4 broken"))
+    state = state_of(publish("limit.md", b"%PDF-1.4 broken"))
     assert (state.version, state.status, state.chunks) == (2, "failed", 1)
     assert "damaged" in state.error
     assert served() == ["The limit is 10."]

@@ -5,6 +5,8 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.documents import add_document
+from knowledge.retrieval.search import search
+from knowledge.schemas import DocumentOut
 from ragsite.accounts.identity import OPERATOR
 from ragsite.console.demo.files import render_file
 
@@ -29,12 +31,22 @@ def queue(path, content, collection="", audience=None, **options):
     return add_document(OPERATOR, target, path, ContentFile(data), audience, **options)
 
 
-def run_jobs():
+def run_jobs(most=1000):
     """What a worker would do, in this process. The tests of `serve` use real workers."""
-    for job in ProcrastinateJob.objects.order_by("id"):
+    while (job := ProcrastinateJob.objects.order_by("-priority", "id").first()) and (most := most - 1) >= 0:
         app.tasks[job.task_name](**job.args)
         with connection.cursor() as cursor:
             cursor.execute("DELETE FROM procrastinate_jobs WHERE id = %s", [job.id])
+
+
+def state_of(document):
+    document.refresh_from_db()
+    return DocumentOut.of(document, OPERATOR)
+
+
+def found(query, reader=OPERATOR):
+    """The text of all that search gives."""
+    return "\n".join(passage.text for passage in search(reader, query, 20))
 
 
 def publish(*arguments, **options):

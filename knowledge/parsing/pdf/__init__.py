@@ -1,37 +1,45 @@
-"""PDFs with a text layer, read with PDFium."""
+"""PDFs, read with PDFium. Whether to use OCR is decided for each page."""
 
 from contextlib import closing
-from itertools import groupby
 from pathlib import Path
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from knowledge.parsing.pdf.blocks import assemble
-from knowledge.parsing.pdf.furniture import without_furniture
-from knowledge.parsing.pdf.lines import read_lines
-from knowledge.parsing.reading import PASSWORD_PROTECTED, Reading, Unreadable
+from knowledge.parsing.dispatch import add_attachment
+from knowledge.parsing.ocr import DPI, STAMP_CHARACTERS, Recogniser, fitting_scale
+from knowledge.parsing.pages import blocks_of, lines_on
+from knowledge.parsing.pages.page import Page, Rectangle
+from knowledge.parsing.pdf.drawings import Drawings, read_drawings
+from knowledge.parsing.pdf.forms import read_fields
+from knowledge.parsing.pdf.text import read_text_layer
+from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
 
-MAX_PAGES = 5000
-STAMP_CHARACTERS = 200  # Less text than this over a page-sized picture is a stamp on a scan.
+LARGE_PICTURE = 0.25  # Of the page.
+OUTLINED_TEXT = 300  # Curves.
 
 
-def read(path: Path) -> Reading:
-    pages, scanned = [], []
+def read(path: Path, context: Context) -> Reading:
+    pages, recogniser = [], Recogniser(context)
     with closing(_open(path)) as document:
-        if len(document) > MAX_PAGES:
-            raise Unreadable(f"The PDF has more than {MAX_PAGES:,} pages; split it into parts.")
+        check_page_count(len(document))
+        document.init_forms()
         for index in range(len(document)):
-            with closing(document[index]) as page:
-                lines = read_lines(page, index + 1)
-                pages.append(lines)
-                if _is_picture(page, sum(len(line.text) for line in lines)):
-                    scanned.append(index + 1)
-    blocks = assemble([line for lines in without_furniture(pages) for line in lines])
-    if scanned and not blocks:
-        raise Unreadable("The PDF is a scan with no text layer; run text recognition (OCR) on it first.")
-    warnings = [f"Pages that are pictures were not read: {_ranges(scanned)}."] if scanned else []
-    return Reading(blocks, warnings=warnings)
+            context.report(index / len(document))
+            try:
+                with closing(document[index]) as source:
+                    pages.append(lines_on(_read_page(document, source, index + 1, recogniser)))
+            except pdfium.PdfiumError:
+                recogniser.damaged.append(index + 1)
+        reading = Reading(blocks_of(pages), warnings=recogniser.warnings())
+        if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
+            raise Unreadable("The PDF is a dynamic form that only Acrobat can show; print it to PDF from there.")
+        for attachment in map(document.get_attachment, range(document.count_attachments())):
+            try:
+                add_attachment(reading, attachment.get_name(), bytes(attachment.get_data()), context)
+            except pdfium.PdfiumError:
+                reading.warnings.append(f"The attachment “{attachment.get_name()}” is empty or damaged.")
+    return reading
 
 
 def _open(path: Path) -> pdfium.PdfDocument:
@@ -43,16 +51,31 @@ def _open(path: Path) -> pdfium.PdfDocument:
         raise Unreadable("The PDF is damaged or incomplete; export it again and upload that.") from error
 
 
-def _is_picture(page: pdfium.PdfPage, characters: int) -> bool:
-    if characters >= STAMP_CHARACTERS:
+def _read_page(document: pdfium.PdfDocument, source: pdfium.PdfPage, number: int, recogniser: Recogniser) -> Page:
+    page, is_garbled = read_text_layer(source, number)
+    drawings = read_drawings(source, page.turns)
+    page.rules = drawings.rules
+    if is_garbled or _has_unread_picture(page, drawings):
+        scale = fitting_scale(DPI / 72, page.frame.width, page.frame.height)
+        rotation = -(90 * page.turns + source.get_rotation()) % 360
+        image = source.render(scale, rotation, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
+        page = recogniser.add_to(page, image, is_garbled)
+    page.fields = list(read_fields(document, source, page.turns))
+    return page
+
+
+def _has_unread_picture(page: Page, drawings: Drawings) -> bool:
+    if not page.text:
+        return bool(drawings.pictures) or drawings.curves > 0
+    if len(page.text) < STAMP_CHARACTERS and drawings.curves > OUTLINED_TEXT:
+        return True
+    share = sum(map(_area, drawings.pictures)) / max(_area(page.frame), 1)
+    if share < (LARGE_PICTURE if len(page.text) >= STAMP_CHARACTERS else LARGE_PICTURE / 3):
         return False
-    if not characters:
-        return raw.FPDFPage_CountObjects(page) > 0
-    bounds = [image.get_bounds() for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])]
-    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
-    return bool(covered > page.get_width() * page.get_height() / 2)
+    words = [word for run in page.runs for word in run]
+    covered = [word for word in words if any(picture.holds(*word.box.centre) for picture in drawings.pictures)]
+    return sum(len(word.text) for word in covered) < STAMP_CHARACTERS
 
 
-def _ranges(numbers: list[int]) -> str:
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda n: n[1] - n[0])]
-    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+def _area(box: Rectangle) -> float:
+    return box.width * box.height

@@ -53,7 +53,7 @@ def add_demo_documents() -> list[int]:
     for sample in SAMPLES:
         if sample.filename not in present:
             content = render_file(sample.filename, (SOURCES / f"{sample.source}.md").read_text(encoding="utf-8"))
-            audience = Audience(ensure_groups(sample.only_for))
+            audience = Audience.if_any(ensure_groups(sample.only_for))
             effective = datetime.date.fromisoformat(sample.effective)
             document = add_document(OPERATOR, collection, sample.filename, ContentFile(content), audience, effective)
             queued.append(document.newest_extraction_id or 0)

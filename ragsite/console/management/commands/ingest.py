@@ -1,22 +1,22 @@
 import os
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
 
 from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection
-from knowledge.actions.documents import add_document, normalise_path
-from knowledge.models import Collection, Extraction, Status
+from knowledge.actions.documents import add_document
+from knowledge.models import Collection, Document, Extraction, Status
+from knowledge.paths import is_litter, normalise_path
 from ragsite.accounts.identity import OPERATOR
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import fetch_for_indexing, prepare_database
 from ragsite.console.progress import wait_until_read
 from ragsite.errors import Refusal
 from ragsite.text import clean_line
-
-LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 
 
 class Command(RagsiteCommand):
@@ -47,6 +47,7 @@ class Command(RagsiteCommand):
                 self.failures.append((queued[extraction.pk], extraction.error))
             for warning in extraction.warnings:
                 self.stderr.write(clean_line(f"{queued[extraction.pk]}: {warning}"), style_func=str)
+        self.failures += self._failed_members(queued)
         for file, reason in self.failures:
             self.stderr.write(clean_line(f"{file}: {reason}"))
         self.stdout.write(f"{ready} ready in {target.name}, {len(self.failures)} failed.")
@@ -55,6 +56,11 @@ class Command(RagsiteCommand):
         if self.failures:
             raise SystemExit(1)
 
+    def _failed_members(self, queued: dict[int, Path]) -> list[tuple[str, str]]:
+        members = Document.objects.filter(archive__newest_extraction__in=queued, withdrawn_at=None)
+        failed = members.filter(newest_extraction__status=Status.FAILED)
+        return list(failed.values_list("path", "newest_extraction__error"))
+
     def _files_under(self, path: Path) -> Iterator[tuple[Path, str]]:
         """Each file with its path as a document. Hidden files and editors' leavings are passed over."""
         if not path.is_dir():
@@ -62,8 +68,8 @@ class Command(RagsiteCommand):
             return
         walk = os.walk(path, onerror=lambda error: self.failures.append((error.filename, f"{error.strerror}.")))
         for folder, subfolders, names in walk:
-            subfolders[:] = sorted(filter(_is_wanted, subfolders))
-            for name in sorted(filter(_is_wanted, names)):
+            subfolders[:] = sorted(filterfalse(is_litter, subfolders))
+            for name in sorted(filterfalse(is_litter, names)):
                 yield Path(folder, name), Path(folder, name).relative_to(path).as_posix()
 
     def _queue(self, collection: Collection, files: list[tuple[Path, str]]) -> dict[int, Path]:
@@ -83,7 +89,3 @@ class Command(RagsiteCommand):
             except OSError as error:
                 self.failures.append((file, f"{error.strerror}."))
         return queued
-
-
-def _is_wanted(name: str) -> bool:
-    return not name.startswith((".", "~$")) and name not in LITTER

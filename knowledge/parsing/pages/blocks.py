@@ -5,14 +5,11 @@ import re
 from collections import Counter
 from statistics import median
 
-from knowledge.layout import Block, Box, Kind
-from knowledge.parsing.pdf.lines import Line
+from knowledge.layout import CELL_SEPARATOR, Block, Box, Kind
+from knowledge.parsing.pages.lines import LEADER, MARKER, UNSPACED, Line
 
 LONGEST_HEADING = 150
-_MARKER = re.compile(r"(?:(?P<bullet>[•◦▪■●○‣·*–-])|\(?(?:\d{1,2}|[a-z])[.)])(?= )|(?P<joined>[•◦▪■●○‣])")
-_SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)*\.?")
 _SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)]?$""")
-_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 def assemble(lines: list[Line]) -> list[Block]:
@@ -22,15 +19,16 @@ def assemble(lines: list[Line]) -> list[Block]:
 class _Assembler:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
+        self.header: list[str] = []
         styles: Counter[tuple[float, bool]] = Counter()
         for line in lines:
-            styles[line.size, line.is_bold] += len(line.text)
+            styles[line.size, line.is_bold] += 1 if line.is_row else len(line.text)
         self.body_size, self.body_is_bold = styles.most_common(1)[0][0]
         self.words = {word.lower() for line in lines for word in re.findall(r"\w+(?:-\w+)*", line.text)}
         pitches = [
-            (above.bottom - below.bottom) / above.size
+            (above.box.bottom - below.box.bottom) / above.size
             for above, below in itertools.pairwise(lines)
-            if above.size == below.size > 0 and below.text[0].islower() and above.bottom > below.bottom
+            if above.size == below.size > 0 and below.text[:1].islower() and above.box.bottom > below.box.bottom
         ]
         # How far apart the lines of one paragraph stand, in font sizes.
         self.pitch = min(median(pitches), 2.4) if pitches else 1.3
@@ -38,10 +36,8 @@ class _Assembler:
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         for index, line in enumerate(self.lines):
-            if self._is_row(index):
-                is_first = not blocks or not blocks[-1].cells
-                kind = Kind.HEADER_ROW if is_first else Kind.ROW
-                blocks.append(Block(kind, page=line.page, cells=line.cells, boxes=[_box(line, 0, line.row_text)]))
+            if line.is_row:
+                self._add_row(blocks, line)
             elif blocks and not blocks[-1].cells and self._continues(index, blocks[-1]):
                 self._extend(blocks[-1], line)
             else:
@@ -55,17 +51,23 @@ class _Assembler:
                 block.level = ranks.index(block.level) + 1
         return blocks
 
-    def _is_row(self, index: int) -> bool:
-        neighbours = self.lines[max(index - 1, 0) : index] + self.lines[index + 1 : index + 2]
-        line = self.lines[index]
-        return _has_cells(line) and (len(line.cells) > 3 or any(map(_has_cells, neighbours)))
+    def _add_row(self, blocks: list[Block], line: Line) -> None:
+        cells = [cell.text for cell in line.cells]
+        follows_row = bool(blocks and blocks[-1].cells)
+        is_overleaf = follows_row and blocks[-1].page != line.page and len(cells) == len(self.header)
+        if is_overleaf and cells == self.header:
+            return
+        if not follows_row or (line.opens_table and not is_overleaf):
+            self.header = cells
+        kind = Kind.HEADER_ROW if self.header is cells else Kind.ROW
+        blocks.append(Block(kind, page=line.page, cells=cells, boxes=[_box(line, 0, CELL_SEPARATOR.join(cells))]))
 
     def _open(self, line: Line) -> Block:
         text, kind, level = line.text, Kind.PARAGRAPH, 0
         stands_out = line.is_bold and not self.body_is_bold and line.size >= self.body_size
         if line.size >= 1.15 * self.body_size or stands_out:
             kind, level = Kind.HEADING, -round(line.size * 2)  # Ranked once all sizes are known.
-        elif marker := _MARKER.match(text):
+        elif marker := MARKER.match(text):
             kind = Kind.ITEM
             if marker["bullet"] or marker["joined"]:
                 text = f"- {text[marker.end() :].lstrip()}"
@@ -75,12 +77,17 @@ class _Assembler:
         above, line = self.lines[index - 1], self.lines[index]
         is_finished = bool(_SENTENCE_END.search(above.text))
         runs_on = not is_finished and line.text[0].islower()
-        marker = _MARKER.match(line.text)
-        if abs(above.size - line.size) > 0.1 * line.size or (marker and (block.kind == Kind.ITEM or is_finished)):
+        marker = MARKER.match(line.text)
+        if (
+            above.is_row
+            or LEADER in above.text
+            or abs(above.size - line.size) > 0.1 * line.size
+            or (marker and (block.kind == Kind.ITEM or is_finished))
+        ):
             return False
         if (marker and (marker["bullet"] or marker["joined"])) or (above.is_bold != line.is_bold and not runs_on):
             return False
-        drop = above.bottom - line.bottom
+        drop = above.box.bottom - line.box.bottom
         if line.page != above.page or drop <= 0:  # A new page or column.
             return runs_on
         if drop > (self.pitch + 0.3) * line.size:
@@ -92,11 +99,15 @@ class _Assembler:
         above, line = self.lines[index - 1], self.lines[index]
         nearby = self.lines[max(index - 6, 0) : index + 6]
         edge = max(
-            other.right for other in nearby if (other.left < above.right and above.left < other.right) or other is above
+            other.box.right
+            for other in nearby
+            if (other.box.left < above.box.right and above.box.left < other.box.right) or other is above
         )
-        first_word = 1 if _UNSPACED.match(line.text) else len(line.text.split()[0])
-        is_short = len(above.text) < 30 and above.size < 1.15 * self.body_size and edge - above.left < 14 * above.size
-        return is_short or edge - above.right > (first_word + 2) * 0.6 * line.size
+        first_word = 1 if UNSPACED.match(line.text) else len(line.text.split()[0])
+        is_short = (
+            len(above.text) < 30 and above.size < 1.15 * self.body_size and edge - above.box.left < 14 * above.size
+        )
+        return is_short or edge - above.box.right > (first_word + 2) * 0.6 * line.size
 
     def _extend(self, block: Block, line: Line) -> None:
         broken = re.search(r"(\w+)-$", block.text[-60:])
@@ -105,7 +116,7 @@ class _Assembler:
             if self._is_one_word(broken[1], rest[0]):
                 block.text = block.text[:-1]
                 block.boxes[-1] = block.boxes[-1]._replace(end=len(block.text))
-        elif not (_UNSPACED.match(block.text[-1]) and _UNSPACED.match(line.text)):
+        elif not (UNSPACED.match(block.text[-1]) and UNSPACED.match(line.text)):
             block.text += " "
         block.boxes.append(_box(line, len(block.text), line.text))
         block.text += line.text
@@ -117,18 +128,10 @@ class _Assembler:
         return head.isalpha() and tail.islower() and f"{head}-{tail}".lower() not in self.words
 
 
-def _has_cells(line: Line) -> bool:
-    first = line.cells[0]
-    is_labelled = (
-        _MARKER.fullmatch(first) or _MARKER.match(f"{first} ") or ("." in first and _SECTION_NUMBER.fullmatch(first))
-    )
-    return len(line.cells) > (2 if is_labelled else 1)
-
-
 def _reads_as_heading(text: str) -> bool:
     return len(text) <= LONGEST_HEADING and not text.endswith((".", ",", ";")) and any(map(str.isalpha, text))
 
 
 def _box(line: Line, start: int, text: str) -> Box:
-    left, bottom, right, top = (round(edge, 1) for edge in line.box)
+    left, bottom, right, top = (round(edge, 1) for edge in line.box.turned(-line.turns))
     return Box(start, start + len(text), line.page, left, bottom, right, top)

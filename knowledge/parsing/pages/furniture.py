@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from knowledge.parsing.pdf.lines import Line
+from knowledge.parsing.pages.lines import Line
 
 MARGIN = 0.12  # Of the page's height.
 WIDEST_FOOTER = 3  # Cells. More than this is a table's header, repeated on purpose.
@@ -13,10 +13,13 @@ def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
     outermost = [_outermost(lines) for lines in pages]
     seen = Counter(form for lines in outermost for form in {form for line in lines for form in _forms(line)})
     often = max(2, min(4, (len(pages) + 1) // 2))
-    kept = []
-    for lines, candidates in zip(pages, outermost, strict=True):
-        running = {id(line) for line in candidates if any(seen[form] >= often for form in _forms(line))}
-        kept.append([line for line in lines if id(line) not in running])
+    candidates = [line for lines in outermost for line in lines]
+    running = {line for line in candidates if any(seen[form] >= often for form in _forms(line))}
+    # A footer that names the chapter changes too often to be known by its words, but it keeps its place.
+    numbered = [line for line in candidates if _has_page_number(line)]
+    places = Counter(map(_place, numbered))
+    running |= {line for line in numbered if places[_place(line)] >= max(often, 3, len(pages) / 3)}
+    kept = [[line for line in lines if line not in running] for lines in pages]
     return kept if any(kept) else pages
 
 
@@ -27,10 +30,11 @@ def _outermost(lines: list[Line]) -> list[Line]:
     for ordered in (downwards, downwards[::-1]):
         group = []
         for line, inner in zip(ordered[:4], [*ordered[1:], None], strict=False):
-            if MARGIN < line.height_on_page < 1 - MARGIN or len(line.cells) > WIDEST_FOOTER:
+            margin = 2 * MARGIN if line.text.isdecimal() else MARGIN
+            if margin < line.height_on_page < 1 - margin or line.is_row or len(line.cells) > WIDEST_FOOTER:
                 break
             group.append(line)
-            if inner is None or max(line.bottom - inner.top, inner.bottom - line.top) > 0.8 * line.size:
+            if inner is None or max(line.box.bottom - inner.box.top, inner.box.bottom - line.box.top) > 0.8 * line.size:
                 found += group
                 group = []
     return found
@@ -43,3 +47,13 @@ def _forms(line: Line) -> set[tuple[str, float]]:
         before, after = line.text[: number.start()], line.text[number.end() :]
         texts.add(f"{before}<page{int(number[0]) - line.page:+}>{after}")
     return {(text, line.size) for text in texts}
+
+
+def _has_page_number(line: Line) -> bool:
+    """A bare number, set apart at either end. A footnote has one too, but it is a sentence."""
+    ends = (line.cells[0].text, line.cells[-1].text)
+    return len(line.cells) > 1 and any(end.isdecimal() and len(end) < 4 for end in ends) and line.text[-1] != "."
+
+
+def _place(line: Line) -> int:
+    return round(line.height_on_page * 100)

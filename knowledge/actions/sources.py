@@ -1,0 +1,69 @@
+"""Sources and their schedule. A source has at most one sync queued or running."""
+
+import datetime
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q
+from django.db.models.functions import Now
+from django.utils import timezone
+from procrastinate.contrib.django import app as jobs
+
+from knowledge import access
+from knowledge.models import Source
+from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.runtime.encryption import decrypt, encrypt
+from ragsite.text import clean_line
+
+SYNC_TASK = "knowledge.sync_source"
+MOST_PROBLEMS = 50
+
+
+@transaction.atomic
+def save_source(actor: Reader, source: Source, secrets: Mapping[str, str]) -> None:
+    """With no `secrets`, those that are stored stay."""
+    access.require_manager(actor)
+    if secrets:
+        source.secrets = encrypt(json.dumps(dict(secrets)))
+    # Saving every field could undo what a running sync has just recorded.
+    source.save(update_fields=["name", "settings", "secrets", "interval"] if source.pk else None)
+    request_sync(actor, source)
+
+
+def settings_of(source: Source) -> dict[str, Any]:
+    return {**source.settings, **(json.loads(decrypt(source.secrets)) if source.secrets else {})}
+
+
+@transaction.atomic
+def request_sync(actor: Reader, source: Source, accept_removals: int = 0) -> bool:
+    """False if one is under way already. Up to `accept_removals` files may have gone without a second look."""
+    access.require_manager(actor)
+    if not Source.objects.filter(pk=source.pk, activity=Source.Activity.IDLE).update(activity=Source.Activity.QUEUED):
+        return False
+    jobs.configure_task(SYNC_TASK).defer(source_id=source.pk, accept_removals=accept_removals)
+    return True
+
+
+def request_due_syncs() -> None:
+    is_due = Q(synced_at=None) | Q(synced_at__lte=Now() - F("interval") * datetime.timedelta(minutes=1))
+    for source in Source.objects.filter(is_due, activity=Source.Activity.IDLE).exclude(interval=Source.Interval.MANUAL):
+        request_sync(OPERATOR, source)
+
+
+def begin_sync(source_id: int) -> Source | None:
+    wanted = Source.objects.filter(pk=source_id).exclude(activity=Source.Activity.IDLE)
+    return wanted.select_related("collection").first() if wanted.update(activity=Source.Activity.SYNCING) else None
+
+
+def end_sync(source_id: int, health: str, summary: str, problems: Sequence[str] = (), held_removals: int = 0) -> None:
+    more = [f"And {len(problems) - MOST_PROBLEMS:,} more."] if len(problems) > MOST_PROBLEMS else []
+    Source.objects.filter(pk=source_id).update(
+        activity=Source.Activity.IDLE,
+        health=health,
+        summary=clean_line(summary),
+        problems=[*map(clean_line, problems[:MOST_PROBLEMS]), *more],
+        held_removals=held_removals,
+        synced_at=timezone.now(),
+    )

@@ -1,0 +1,84 @@
+"""Changing the embedding model. The wanted space is filled aside, and takes over when it lacks nothing."""
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from procrastinate.contrib.django import app as jobs
+
+from knowledge import access
+from knowledge.models import Chunk, Embedding, EmbeddingSpace
+from ragsite.accounts.identity import Reader
+from ragsite.errors import Conflict
+
+FILL_TASK = "knowledge.fill_space"
+
+
+def lock_spaces(shared: bool = False) -> None:
+    """Until the transaction ends. Publishing shares it, so no document slips past a swap without its vectors."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(hashtext('ragsite spaces'))")
+
+
+@transaction.atomic
+def add_space(actor: Reader, model: str, query_prefix: str = "", passage_prefix: str = "") -> EmbeddingSpace:
+    """Its revision and width are filled in by the worker, which has to download the model first."""
+    access.require_manager(actor)
+    space = EmbeddingSpace.objects.create(model=model, query_prefix=query_prefix, passage_prefix=passage_prefix)
+    switch_to_space(actor, space)
+    return space
+
+
+@transaction.atomic
+def switch_to_space(actor: Reader, space: EmbeddingSpace) -> None:
+    """Going back to an earlier space embeds only what has arrived since. Choosing the active one cancels a change."""
+    access.require_manager(actor)
+    lock_spaces()
+    EmbeddingSpace.objects.exclude(pk=space.pk).update(is_wanted=False)
+    if EmbeddingSpace.objects.filter(pk=space.pk, is_active=False, is_wanted=False).update(is_wanted=True, error=""):
+        queue_filling(space)
+
+
+@transaction.atomic
+def delete_space(actor: Reader, space: EmbeddingSpace) -> None:
+    access.require_manager(actor)
+    lock_spaces()
+    if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
+        raise Conflict("The model in use cannot be deleted.")
+    with connection.cursor() as cursor:
+        cursor.execute(f"DROP INDEX IF EXISTS embedding_hnsw_{space.pk:d}")
+    space.delete()
+
+
+def create_index(space: EmbeddingSpace) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"CREATE INDEX IF NOT EXISTS embedding_hnsw_{space.pk:d} ON {Embedding._meta.db_table} "
+            f"USING hnsw ((vector::halfvec({space.width:d})) halfvec_cosine_ops) "
+            f"WHERE space_id = {space.pk:d}"
+        )
+
+
+def queue_filling(space: EmbeddingSpace, after: int = 0) -> None:
+    jobs.configure_task(FILL_TASK, priority=-1).defer(space_id=space.pk, after=after)  # Uploads go first.
+
+
+def live_chunks() -> QuerySet[Chunk]:
+    """Those of withdrawn documents too, which can be restored."""
+    return Chunk.objects.filter(extraction__live_for__isnull=False)
+
+
+def chunks_missing_from(space: EmbeddingSpace) -> QuerySet[Chunk]:
+    return live_chunks().filter(~Exists(Embedding.objects.filter(space=space, chunk=OuterRef("pk"))))
+
+
+@transaction.atomic
+def activate_if_full(space: EmbeddingSpace) -> bool:
+    lock_spaces()
+    if not EmbeddingSpace.objects.filter(pk=space.pk, is_wanted=True).exists() or chunks_missing_from(space).exists():
+        return False
+    EmbeddingSpace.objects.filter(is_active=True).update(is_active=False)
+    EmbeddingSpace.objects.filter(pk=space.pk).update(is_active=True, is_wanted=False)
+    return True
+
+
+def give_up_filling(space_id: int, reason: str) -> None:
+    EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True).update(is_wanted=False, error=reason)

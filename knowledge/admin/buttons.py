@@ -1,0 +1,38 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from ragsite.errors import NotFound
+
+
+class ButtonAdmin(admin.ModelAdmin):
+    """Lets a button on any page run one of `buttons` on one row, and then returns to that page."""
+
+    buttons: list[str] = []
+
+    def get_urls(self) -> list[URLPattern]:
+        name = f"{self.opts.app_label}_{self.opts.model_name}_do"
+        view = self.admin_site.admin_view(require_POST(self.press))
+        return [path("<str:pk>/do/<slug:button>/", view, name=name), *super().get_urls()]
+
+    def press(self, request: HttpRequest, pk: str, button: str) -> HttpResponse:
+        try:
+            rows = self.get_queryset(request).filter(pk=pk)
+        except (ValueError, ValidationError):
+            rows = self.get_queryset(request).none()
+        if button not in self.buttons or not rows:
+            raise NotFound(f"There is no such {self.opts.verbose_name}.")
+        action: Callable[..., Any] = getattr(self, button)
+        back = request.POST.get("next", "")
+        return action(request, rows) or redirect(back if _is_local(back) else "admin:index")
+
+
+def _is_local(address: str) -> bool:
+    return address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)

@@ -1,0 +1,66 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import CharField, Func, QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from knowledge.duplicates import with_duplicates
+from knowledge.models import Document, Source, Status
+from ragsite.text import clean
+
+WITHDRAWN = "withdrawn"
+CONCERNS = {"warnings": "Read with warnings", "review": "Due for review", "duplicates": "Duplicates"}
+
+
+def of_concern(documents: QuerySet[Document], concern: str) -> QuerySet[Document]:
+    documents = documents.filter(withdrawn_at=None)
+    if concern == "warnings":
+        return documents.filter(newest_extraction__warnings__len__gt=0)
+    return documents.filter(review_by__lte=timezone.localdate()) if concern == "review" else with_duplicates(documents)
+
+
+class StateFilter(admin.SimpleListFilter):
+    title = "status"
+    parameter_name = "state"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [*Status.choices, (WITHDRAWN, "Withdrawn"), *CONCERNS.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        value = self.value() or ""
+        if value == WITHDRAWN:
+            return queryset.exclude(withdrawn_at=None)
+        if value in Status.values:
+            return queryset.filter(withdrawn_at=None, newest_extraction__status=value)
+        return of_concern(queryset, value) if value in CONCERNS else queryset
+
+
+class _OptionalFilter(admin.SimpleListFilter):
+    def has_output(self) -> bool:
+        # Django ignores a filter that has no choices, and "select all" would then take every document.
+        return super().has_output() or bool(self.value())
+
+
+class SourceFilter(_OptionalFilter):
+    title = parameter_name = "source"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return [(name, name) for name in Source.objects.values_list("name", flat=True)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        return queryset.filter(source_item__source__name=clean(name)) if (name := self.value()) else queryset
+
+
+class TagFilter(_OptionalFilter):
+    title = "tag"
+    parameter_name = "tag"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        tags = Document.objects.annotate(tag=Func("tags", function="unnest", output_field=CharField())).values_list(
+            "tag", flat=True
+        )
+        return [(tag, tag) for tag in sorted(map(str, tags.distinct()))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        return queryset.filter(tags__contains=[clean(tag)]) if (tag := self.value()) else queryset

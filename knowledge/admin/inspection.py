@@ -1,0 +1,82 @@
+"""A document's other tabs: its text as it was cut into passages, and its versions."""
+
+from itertools import pairwise
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+
+from knowledge import access
+from knowledge.changes import changes_between
+from knowledge.downloads import original_response
+from knowledge.duplicates import duplicate_warnings
+from knowledge.models import Chunk, Document, Extraction, Status
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound
+
+PER_PAGE = 100
+
+
+def header_context(request: HttpRequest, document: Document, tab: str) -> dict[str, Any]:
+    return {
+        "document": document,
+        "tab": tab,
+        "title": document.title,
+        "subtitle": None,
+        "source_item": getattr(document, "source_item", None),
+        "duplicates": duplicate_warnings(signed_in_user(request), document),
+    }
+
+
+def passages_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
+    document = _document(request, document_id)
+    extraction = document.live_extraction
+    chunks = Chunk.objects.filter(extraction=document.live_extraction_id or 0).defer("terms").order_by("position")
+    page = Paginator(chunks, PER_PAGE).get_page(request.GET.get("page"))
+    passages, covered = [], 0
+    if extraction and page.has_previous():
+        covered = extraction.chunks.get(position=page.start_index() - 2).end
+    for chunk in page:
+        repeated = max(covered - chunk.start, 0)
+        # What lies between two passages is headings, which the next one carries as its context.
+        between = extraction.text[covered : chunk.start].strip() if extraction else ""
+        passages.append(
+            {"chunk": chunk, "between": between, "overlap": chunk.text[:repeated], "rest": chunk.text[repeated:]}
+        )
+        covered = chunk.end
+    return _render(request, document, "passages", {"page": page, "passages": passages})
+
+
+def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
+    document = _document(request, document_id)
+    extractions = Extraction.objects.filter(version__document=document).defer(*Extraction.BULKY)
+    readings = list(extractions.select_related("version__uploaded_by").order_by("-pk"))
+    ready = [extraction for extraction in readings if extraction.status == Status.READY]
+    pairs = {str(new.pk): (old, new) for new, old in pairwise(ready)}
+    context: dict[str, Any] = {"extractions": readings, "comparable": ready[:-1]}
+    if pair := pairs.get(request.GET.get("changes", "")) or next(iter(pairs.values()), None):
+        page = Paginator(changes_between(pair[0].text, pair[1].text), PER_PAGE).get_page(request.GET.get("page"))
+        context |= {"old": pair[0], "new": pair[1], "page": page}
+    return _render(request, document, "versions", context)
+
+
+def download(request: HttpRequest, document_id: UUID, extraction_id: int) -> HttpResponseBase:
+    extractions = Extraction.objects.filter(version__document=_document(request, document_id))
+    if (extraction := extractions.defer(*Extraction.BULKY).filter(pk=extraction_id).first()) is None:
+        raise NotFound("There is no such version.")
+    return original_response(extraction)
+
+
+def _document(request: HttpRequest, document_id: UUID) -> Document:
+    if (document := access.citable_documents(signed_in_user(request)).filter(pk=document_id).first()) is None:
+        raise NotFound("There is no such document.")
+    return document
+
+
+def _render(request: HttpRequest, document: Document, tab: str, context: dict[str, Any]) -> HttpResponse:
+    context |= admin.site.each_context(request) | header_context(request, document, tab)
+    return render(request, f"admin/knowledge/document/{tab}.html", context)

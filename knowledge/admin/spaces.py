@@ -1,0 +1,61 @@
+"""The page on which the embedding model is changed."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from knowledge.actions import spaces
+from knowledge.admin.buttons import ButtonAdmin
+from knowledge.models import EmbeddingSpace
+from ragsite.accounts.identity import signed_in_user
+
+
+class SpaceForm(forms.Form):
+    model = forms.CharField(max_length=500, help_text="A sentence-transformers model on the hub, or a folder.")
+    query_prefix = forms.CharField(max_length=200, required=False, help_text="If the model wants one: “query:” for E5.")
+    passage_prefix = forms.CharField(max_length=200, required=False, help_text="“passage:” for E5.")
+
+
+def filling() -> dict[str, Any] | None:
+    """The change that is under way, if there is one."""
+    space = EmbeddingSpace.objects.filter(is_wanted=True).first()
+    if space is None:
+        return None
+    total = spaces.live_chunks().count()
+    return {"space": space, "total": total, "done": total - spaces.chunks_missing_from(space).count()}
+
+
+@admin.register(EmbeddingSpace)
+class SpaceAdmin(ButtonAdmin):
+    buttons = ["use", "discard"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # A space is changed only through its actions.
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        form = SpaceForm(request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            self.log_addition(request, spaces.add_space(signed_in_user(request), **form.cleaned_data), "Added.")
+            return redirect(request.path)
+        context = {
+            "title": "Search model",
+            "form": form,
+            "spaces": EmbeddingSpace.objects.order_by("-is_active", "-pk"),
+            "filling": filling(),
+        }
+        return render(request, "admin/knowledge/spaces.html", self.admin_site.each_context(request) | context)
+
+    def use(self, request: HttpRequest, queryset: QuerySet[EmbeddingSpace]) -> None:
+        spaces.switch_to_space(signed_in_user(request), queryset.get())
+        self.log_change(request, queryset.get(), "Chose this model.")
+
+    def discard(self, request: HttpRequest, queryset: QuerySet[EmbeddingSpace]) -> None:
+        space = queryset.get()
+        spaces.delete_space(signed_in_user(request), space)
+        self.message_user(request, f"Deleted the vectors of {space}.")

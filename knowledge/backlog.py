@@ -1,0 +1,62 @@
+"""The reading that is still to be done, and how long it may take."""
+
+import datetime
+from dataclasses import dataclass
+
+from django.db.models import Count, F, QuerySet, Sum
+from django.utils import timezone
+
+from knowledge.models import Extraction, Status
+
+RECENT = 200
+OVERHEAD_BYTES = 5000  # What even the smallest file costs.
+LISTED = 6
+
+
+@dataclass(frozen=True)
+class Backlog:
+    left: int
+    done: int  # Since the oldest of those that are left was queued.
+    next_up: list[Extraction]
+    time_left: datetime.timedelta | None
+
+    @property
+    def total(self) -> int:
+        return self.left + self.done
+
+    @property
+    def time_left_in_words(self) -> str:
+        minutes = round((self.time_left or datetime.timedelta()).total_seconds() / 60)
+        if minutes < 2:
+            return "about a minute" if minutes else "under a minute"
+        return f"about {minutes} minutes" if minutes < 120 else f"about {round(minutes / 60)} hours"
+
+
+def backlog(workers: int) -> Backlog:
+    pending = Extraction.objects.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
+    next_up = list(pending.select_related("version__document").order_by("status", "pk")[:LISTED])
+    if not next_up:
+        return Backlog(0, 0, [], None)
+    done = Extraction.objects.filter(finished_at__gte=min(extraction.created_at for extraction in next_up)).count()
+    return Backlog(pending.count(), done, next_up, _time_left(pending, next_up, workers) if workers else None)
+
+
+def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers: int) -> datetime.timedelta | None:
+    """A file that reports its progress is timed by that; the others by the pace of recent files, byte for byte."""
+    timed = [each for each in next_up if each.status == Status.PROCESSING and each.progress > 0.02 and each.started_at]
+    left = datetime.timedelta()
+    for each in timed:
+        left += (timezone.now() - (each.started_at or timezone.now())) * (1 - each.progress) / each.progress
+    if weight := _weight(pending.exclude(pk__in=[each.pk for each in timed])):
+        finished = Extraction.objects.filter(status=Status.READY, chunk_count__gt=0).exclude(started_at=None)
+        recent = Extraction.objects.filter(pk__in=finished.order_by("-pk").values("pk")[:RECENT])
+        spent = recent.aggregate(time=Sum(F("finished_at") - F("started_at")))["time"]
+        if spent is None:
+            return None
+        left += spent * weight / _weight(recent) / workers
+    return left
+
+
+def _weight(extractions: QuerySet[Extraction]) -> int:
+    totals = extractions.aggregate(size=Sum("version__size", default=0), files=Count("pk"))
+    return int(totals["size"] + OVERHEAD_BYTES * totals["files"])

@@ -1,0 +1,62 @@
+from django.db import models
+from django.utils import timezone
+
+from knowledge.models.documents import Collection, Document
+
+
+class Source(models.Model):
+    """A place whose files are kept in step with a collection."""
+
+    class Interval(models.IntegerChoices):
+        MANUAL = 0, "Only when asked"
+        MINUTES = 5, "Every 5 minutes"
+        HOURLY = 60, "Every hour"
+        DAILY = 1440, "Every day"
+        WEEKLY = 10080, "Every week"
+
+    class Activity(models.TextChoices):
+        IDLE = "idle"
+        QUEUED = "queued"
+        SYNCING = "syncing"
+
+    class Health(models.TextChoices):
+        UNKNOWN = "unknown", "Not synced yet"
+        GOOD = "good", "In sync"
+        WARNING = "warning", "Needs a look"
+        UNREACHABLE = "unreachable", "Not synced"
+
+    name = models.CharField(max_length=100, unique=True)
+    kind = models.CharField(max_length=30)
+    collection = models.ForeignKey(
+        Collection, models.PROTECT, related_name="sources", help_text="Decides who can read the files."
+    )
+    settings = models.JSONField(default=dict)
+    secrets = models.TextField(blank=True)  # The settings that are never shown again, encrypted.
+    interval = models.PositiveIntegerField("sync", choices=Interval, default=Interval.HOURLY)  # Minutes.
+
+    activity = models.CharField(max_length=16, choices=Activity, default=Activity.IDLE)
+    health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
+    summary = models.TextField(blank=True)
+    problems = models.JSONField(default=list)
+    held_removals = models.PositiveIntegerField(default=0)  # Files that went missing, too many to believe.
+    synced_at = models.DateTimeField("last tried", null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SourceItem(models.Model):
+    """A file as its source last showed it. Without a document it was purged, and stays out."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="items")
+    key = models.TextField()
+    fingerprint = models.TextField()
+    memo = models.JSONField(default=dict)
+    document = models.OneToOneField(Document, models.SET_NULL, null=True, related_name="source_item")
+
+    def __str__(self) -> str:
+        return f"Item {self.pk}"

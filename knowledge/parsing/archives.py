@@ -1,0 +1,102 @@
+"""ZIP archives. An uploaded one is unpacked into documents; an attached one is read as part of its message."""
+
+import shutil
+import stat
+import tempfile
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from knowledge.parsing import formats
+from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
+from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
+from knowledge.paths import is_litter
+
+MOST_MEMBERS = 10_000
+_IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
+
+
+@dataclass
+class Unpacked:
+    members: list[tuple[str, Path]] = field(default_factory=list)  # The path in the archive, and the file on disk.
+    skipped: list[tuple[str, str]] = field(default_factory=list)  # The path, and why.
+
+
+def read(path: Path, context: Context) -> Reading:
+    with tempfile.TemporaryDirectory() as folder:
+        unpacked = unpack(path, Path(folder), context)
+        reading = Reading([], warnings=[f"“{name}” was not read. {reason}" for name, reason in unpacked.skipped])
+        for name, file in unpacked.members:
+            add_attachment(reading, name, file.read_bytes(), context)
+    return reading
+
+
+def unpack(path: Path, folder: Path, context: Context) -> Unpacked:
+    """Archives within the archive are opened too, under the one limit on unpacked size."""
+    unpacked = Unpacked()
+    _unpack_into(unpacked, path, "", 1, folder, context)
+    if not unpacked.members:
+        reasons = [reason for _, reason in unpacked.skipped]
+        raise Unreadable(reasons[0] if reasons else "The archive holds no files, so it holds no text.")
+    return unpacked
+
+
+def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder: Path, context: Context) -> None:
+    with zipfile.ZipFile(path) as archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        if len(unpacked.members) + len(entries) > MOST_MEMBERS:
+            raise OverLimit(f"The archive holds more than {MOST_MEMBERS:,} files; split it into parts.")
+        for index, entry in enumerate(entries):
+            context.report(index / len(entries))
+            name = prefix + _name_of(entry)
+            if any(is_litter(part) for part in name.split("/") if part not in {".", ".."}):
+                continue
+            try:
+                file = _extract(archive, entry, folder)
+                if not _is_archive(file, name, context):
+                    unpacked.members.append((name, file))
+                elif depth < DEEPEST_NESTING:
+                    _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
+                else:
+                    raise Unreadable(f"It lies more than {DEEPEST_NESTING} archives deep; upload it by itself.")
+            except OverLimit:
+                raise
+            except Unreadable as error:
+                unpacked.skipped.append((name, str(error)))
+
+
+def _name_of(entry: zipfile.ZipInfo) -> str:
+    name = entry.filename.replace("\\", "/")
+    if not entry.flag_bits & _NAME_IS_UTF8:  # macOS writes UTF-8 without saying so.
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name
+
+
+def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> Path:
+    """Under a name of ours, so that no path in the archive reaches the disk."""
+    if entry.flag_bits & _IS_ENCRYPTED:
+        raise Unreadable(PASSWORD_PROTECTED)
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        raise Unreadable("It is a link, not a file.")
+    try:
+        with archive.open(entry) as content, tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            shutil.copyfileobj(content, file)
+    except NotImplementedError as error:
+        raise Unreadable("It is compressed in an unusual way; pack it with ordinary Deflate.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise Unreadable("It is damaged; pack the archive again.") from error
+    return Path(file.name)
+
+
+def _is_archive(file: Path, name: str, context: Context) -> bool:
+    # An office file is a package too, but it will be read by itself, under a limit of its own.
+    alone = Context()
+    try:
+        is_archive = formats.detect_format(file, name, alone) == formats.ZIP
+    except Unreadable:
+        return False  # Reading it as a document will give the reason.
+    context.unpack(alone.unpacked if is_archive else 0)
+    return is_archive

@@ -1,0 +1,84 @@
+"""CSV and TSV. Cells stay the strings that they were: `NA`, `007` and `1.234` are never interpreted."""
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+
+from knowledge.parsing.decoding import decode
+from knowledge.parsing.reading import Context, Reading
+from knowledge.parsing.tables import table_blocks
+from ragsite.text import clean
+
+SEPARATORS = "\t;|,"  # Of two that fit equally well, the earlier is less likely to be part of the text.
+NO_SEPARATOR = "\0"  # For a single column; cleaned text never has it.
+SAMPLE = 65536  # Characters.
+_ONE_VALUE = re.compile(r"\W*\d[\d.]*(?:,\d+)+[\d.]*\W*|[^,]+(?:, [^,]+)+")
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+
+csv.field_size_limit(2**31 - 1)
+
+
+def read(path: Path, context: Context) -> Reading:
+    text = clean(decode(path.read_bytes()))
+    if declared := _DECLARED.match(text):
+        text = text[declared.end() :]
+    fits = {separator: _fit(text[:SAMPLE], separator) for separator in SEPARATORS} | {NO_SEPARATOR: 0.3}
+    separator = declared[1] if declared else max(fits, key=fits.__getitem__)
+    rows, unclosed = _rows(text, separator)
+    warnings = [f"Line {unclosed} has a quotation mark that does not pair up; check that row."] if unclosed else []
+    return Reading(table_blocks(rows), warnings=warnings)
+
+
+def is_plainly_a_table(opening: str) -> bool:
+    """For a file whose name says nothing. Prose puts a space after its commas."""
+    text = clean(opening)
+    return text.count("\n") > 2 and any(
+        _fit(text, separator) > 0.9 and text.count(f"{separator} ") * 4 < text.count(separator)
+        for separator in SEPARATORS
+    )
+
+
+def _fit(sample: str, separator: str) -> float:
+    """About the share of rows that this separator cuts into the same number of cells."""
+    rows = [row for row in _rows(sample, separator)[0] if "".join(row).strip()]
+    cut = [row for row in rows if len(row) > 1]
+    if not cut:
+        return 0
+    usual, agreeing = Counter(map(len, cut)).most_common(1)[0]
+    with_commas = (line for line in sample.split("\n")[:-1] or [sample] if "," in line)
+    # Under a heading that has no comma, "1,200" and "Smith, Ann" are single values.
+    if separator == "," and len(rows[0]) == 1 and all(map(_ONE_VALUE.fullmatch, with_commas)):
+        return 0
+    left_quoted = sum(cell.endswith('"') for row in cut for cell in row) / (usual * len(rows))
+    return (agreeing + len(cut)) / (2 * len(rows)) - min(left_quoted, 0.2) + 0.04 * (separator != ",")
+
+
+def _rows(text: str, separator: str) -> tuple[list[list[str]], int]:
+    """The rows, and the first line with a stray quotation mark, which must not swallow the lines after it."""
+    lines = io.StringIO(text).readlines()
+    rows: list[list[str]] = []
+    position = unclosed = 0
+    while position < len(lines):
+        start, rest = position, (lines[index] for index in range(position, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            for row in reader:
+                rows.append(row)
+                position = start + reader.line_num
+        except csv.Error:
+            line, position = lines[position].rstrip("\n"), position + 1
+            if line.count('"') % 2:
+                unclosed = unclosed or position
+                rows.append(line.split(separator))
+            else:
+                rows.append(_lenient_cells(line, separator))
+    return rows, unclosed
+
+
+def _lenient_cells(line: str, separator: str) -> list[str]:
+    """For quotes that are padded with spaces, or that cover only part of a cell."""
+    gap = re.escape(separator)
+    cells = re.findall(rf'(?:^|{gap}) *(?:"((?:[^"]|"")*)" *(?={gap}|$)|([^{gap}]*))', line)
+    return [quoted.replace('""', '"') or bare for quoted, bare in cells]

@@ -1,0 +1,78 @@
+"""Hands a file to the reader for its format. Readers call back here for the files inside theirs."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from knowledge.layout import Block, Kind
+from knowledge.parsing.formats import Format, detect_format
+from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
+from ragsite.errors import SetupError, first_line
+
+DEEPEST_NESTING = 4
+
+
+def read_as(file_format: Format, path: Path, context: Context) -> Reading:
+    # Imported on first need: unstructured alone takes seconds.
+    reader = import_module(f"knowledge.parsing.{file_format.module}")
+    with blaming(file_format):
+        reading: Reading = reader.read(path, context)
+    if not any(character.isalnum() for block in reading.blocks for character in block.text or "".join(block.cells)):
+        raise NoText(" ".join(["The file holds no text; check that it is the right one.", *reading.warnings]))
+    return reading
+
+
+@contextmanager
+def blaming(file_format: Format) -> Iterator[None]:
+    try:
+        yield
+    except (Unreadable, SetupError, MemoryError):
+        raise
+    except Exception as error:  # Each library has its own ways of meeting a broken file.
+        raise Unreadable(
+            f"This {file_format.label} file is damaged and cannot be read ({first_line(error)}); "
+            "save it again from the program that made it."
+        ) from error
+
+
+def add_attachment(reading: Reading, name: str, data: bytes, context: Context, may_be_blank: bool = False) -> None:
+    """Appends the text of an inner file under its name, or else a warning."""
+    try:
+        inner = _read_inner(name, data, context)
+    except OverLimit:
+        raise
+    except (Unreadable, SetupError) as error:
+        if not (may_be_blank and isinstance(error, NoText)):
+            reading.warnings.append(f"The attachment “{name}” was not read. {error}")
+        return
+    reading.blocks += [Block(Kind.HEADING, f"Attachment: {name}", level=1), *inner.blocks]
+    reading.warnings += [f"In “{name}”: {warning}" for warning in inner.warnings]
+
+
+def text_in_picture(data: bytes, context: Context) -> list[Block]:
+    try:
+        return _read_inner("picture", data, context).blocks
+    except OverLimit:
+        raise
+    except (Unreadable, SetupError):
+        return []
+
+
+def _read_inner(name: str, data: bytes, context: Context) -> Reading:
+    if context.depth >= DEEPEST_NESTING:
+        raise Unreadable(f"It lies more than {DEEPEST_NESTING} files deep; upload it by itself.")
+    context.unpack(len(data))
+    context.depth += 1
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "inner")
+            path.write_bytes(data)
+            inner = read_as(detect_format(path, name, context), path, context)
+    finally:
+        context.depth -= 1
+    for block in inner.blocks:
+        block.level += 2 * (block.kind == Kind.HEADING)
+        block.page, block.boxes = None, []  # They are not pages of the outer file.
+    return inner

@@ -1,0 +1,159 @@
+"""Parsing in a child process, so that a file which crashes, hangs or swells its reader fails alone."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import psutil
+
+from knowledge.parsing import ParsedFile, parse_or_unpack
+from knowledge.parsing.archives import Unpacked
+from knowledge.parsing.reading import Context, Unreadable
+from ragsite.errors import SetupError
+
+WATCH_S = 0.05
+ORPHAN_GRACE_S = 30
+
+
+@dataclass(frozen=True)
+class Request:
+    path: Path
+    filename: str
+    scratch: Path  # Takes all temporary files, so that the caller can remove what a killed child leaves.
+    ocr_languages: Sequence[str]
+    seconds: int  # Without progress. A long scan may take hours, but not on one page.
+    megabytes: int
+
+
+class ParserProcess:
+    """One child, kept from file to file because its imports take seconds."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def parse(self, request: Request, on_progress: Callable[[float], None]) -> ParsedFile | Unpacked:
+        with self._lock:
+            if self._process is None or self._process.poll() is not None:
+                self._start()
+            try:
+                self._connection.send(request)
+                result = self._await_result(request, on_progress)
+            except BaseException:
+                self.stop()
+                raise
+            if self._megabytes() > request.megabytes / 2:  # Or the next file would be blamed for it.
+                self.stop()
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # Tesseract and LibreOffice with it.
+            process.communicate()
+            self._connection.close()
+
+    def _start(self) -> None:
+        self.stop()
+        ours, theirs = socket.socketpair()
+        search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs.fileno()})"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | {"PYTHONPATH": search_path},
+                start_new_session=True,
+            )
+        self._connection = Connection(ours.detach())
+
+    def _await_result(
+        self, request: Request, on_progress: Callable[[float], None]
+    ) -> ParsedFile | Unpacked | Exception:
+        deadline, next_look = time.monotonic() + request.seconds, 0.0
+        while time.monotonic() < deadline:
+            if time.monotonic() > next_look:
+                next_look = time.monotonic() + WATCH_S
+                if self._megabytes() > request.megabytes:
+                    raise _out_of_memory(request)
+            if not self._connection.poll(WATCH_S):
+                continue
+            try:
+                message = self._connection.recv()
+            except (EOFError, OSError):
+                raise Unreadable(
+                    "The reader crashed on this file, which is probably damaged; "
+                    "save it again from the program that made it."
+                ) from None
+            if isinstance(message, ParsedFile | Unpacked | Exception):
+                return message
+            deadline = float("inf") if message is None else time.monotonic() + request.seconds
+            if message is not None:
+                on_progress(message)
+        raise Unreadable(
+            f"Reading made no progress for {request.seconds} seconds; split the file, "
+            "save it again from the program that made it, or raise RAGSITE_PARSE_TIMEOUT."
+        )
+
+    def _megabytes(self) -> float:
+        total = 0
+        with suppress(psutil.Error):
+            child = psutil.Process(self._process.pid if self._process else None)
+            for process in (child, *child.children(recursive=True)):
+                total += process.memory_info().rss
+        return total / 2**20
+
+
+def _out_of_memory(request: Request) -> Unreadable:
+    return Unreadable(
+        f"Reading the file needs more than {request.megabytes:,} MB of memory; "
+        "split it into parts, or raise RAGSITE_PARSE_MEMORY_MB."
+    )
+
+
+def serve(descriptor: int) -> None:
+    """The child's side."""
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    with suppress(OSError):  # When the machine runs out of memory, this is the process to go.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    connection = Connection(descriptor)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            connection.send(_answer(connection.recv(), connection))
+            signal.alarm(0)
+
+
+def _answer(request: Request, connection: Connection) -> ParsedFile | Unpacked | Exception:
+    def report(share: float | None) -> None:
+        # Ends a child whose parent has died while it hangs in code that lets no other thread run.
+        signal.alarm(0 if share is None else request.seconds + ORPHAN_GRACE_S)
+        connection.send(share)
+
+    os.environ["TMPDIR"] = tempfile.tempdir = str(request.scratch)
+    report(0.0)
+    try:
+        return parse_or_unpack(request.path, request.filename, request.scratch, Context(request.ocr_languages, report))
+    except (Unreadable, SetupError) as error:
+        return error
+    except MemoryError:
+        return _out_of_memory(request)
+
+
+def _die_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(0, signal.SIGKILL)

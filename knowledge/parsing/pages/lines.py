@@ -1,0 +1,114 @@
+"""Words gathered into lines, with a new cell wherever the gap is wider than a space."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from knowledge.parsing.pages.page import Page, Rectangle, Word, union
+from ragsite.text import clean_line
+
+CELL_GAP = 1.0  # In font sizes. Wider than the space between words, even in justified text.
+LINE_END_HYPHENS = "\x02\ufffe\xad"
+LEADER = " … "  # Stands for the dots that lead to a page number or a price.
+UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+MARKER = re.compile(r"(?:(?P<bullet>[•◦▪■●○‣·*–-])|\(?(?:\d{1,2}|[a-z])[.)])(?= )|(?P<joined>[•◦▪■●○‣])")
+_SECTION_NUMBER = re.compile(r"\d+\.(?:\d+\.?)*")
+_LEADER = re.compile(r"(?: ?\.){6,} ?")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\x7f]")
+
+
+@dataclass(slots=True)
+class Cell:
+    text: str
+    box: Rectangle
+
+
+@dataclass(eq=False, slots=True)
+class Line:
+    cells: list[Cell]
+    box: Rectangle
+    size: float
+    is_bold: bool
+    page: int
+    frame: Rectangle
+    turns: int
+    is_row: bool = False
+    opens_table: bool = False
+
+    @property
+    def text(self) -> str:
+        return " ".join(cell.text for cell in self.cells if cell.text)
+
+    @property
+    def height_on_page(self) -> float:
+        """From 0 at the foot to 1 at the head."""
+        return (self.box.centre[1] - self.frame.bottom) / max(self.frame.height, 1)
+
+    @property
+    def has_cells(self) -> bool:
+        """More than a bullet or a clause's number, set apart from its text."""
+        first = self.cells[0].text
+        is_label = MARKER.fullmatch(first) or (" " not in first and MARKER.match(f"{first} "))
+        return len(self.cells) > (2 if is_label or _SECTION_NUMBER.fullmatch(first) else 1)
+
+    def with_cells(self, cells: Sequence[Cell]) -> "Line":
+        return replace(self, cells=list(cells), box=union(cell.box for cell in cells))
+
+
+def line_of(words: Sequence[Word], page: Page) -> Line:
+    size = round(median(word.size for word in words) * 2) / 2 or 1
+    cells = [cell for phrase in phrases(words, size) if (cell := cell_of(phrase)).text]
+    box = union(word.box for word in words)
+    return Line(cells, box, size, all(word.is_bold for word in words), page.number, page.frame, page.turns)
+
+
+def phrases(words: Sequence[Word], size: float) -> list[list[Word]]:
+    found: list[list[Word]] = []
+    for word in words:
+        if found and word.box.left - found[-1][-1].box.right <= CELL_GAP * size:
+            found[-1].append(word)
+        else:
+            found.append([word])
+    return found
+
+
+def cell_of(words: Sequence[Word]) -> Cell:
+    text = "".join(" " * word.follows_space + word.text for word in words).strip()
+    # PDFium hands over characters beyond the basic plane as two halves.
+    text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="ignore")
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _SYMBOL_BULLET.sub("•", re.sub(f"[{LINE_END_HYPHENS}]", "-", text))
+    return Cell(clean_line(_LEADER.sub(LEADER, text)), union(word.box for word in words))
+
+
+def wrapped(first: Cell, second: Cell) -> Cell:
+    """One cell from two of its lines."""
+    if not (first.text and second.text):
+        return first if first.text else second
+    is_unspaced = UNSPACED.match(first.text[-1]) and UNSPACED.match(second.text)
+    gap = "" if is_unspaced or re.search(r"\w-$", first.text) else " "
+    return Cell(first.text + gap + second.text, union([first.box, second.box]))
+
+
+def attach(field: Line, lines: list[Line]) -> None:
+    """Puts a form's value beside its label, or else below the line above it."""
+    level = [line for line in lines if line.cells and line.box.is_level_with(field.box)]
+    if not level or not field.cells:
+        above = [index for index, line in enumerate(lines) if line.box.bottom > field.box.centre[1]]
+        lines.insert(min(above, key=lambda index: lines[index].box.bottom, default=-1) + 1, field)
+        return
+    line = min(level, key=lambda line: max(field.box.left - line.box.right, line.box.left - field.box.right))
+    [value] = field.cells
+    if line.is_row:
+        index = max((i for i, cell in enumerate(line.cells) if cell.box.left <= value.box.centre[0]), default=0)
+        line.cells[index] = wrapped(line.cells[index], value)
+        return
+    cells = sorted([*line.cells, value], key=lambda cell: cell.box.left)
+    index = next(index for index, cell in enumerate(cells) if cell is value)
+    if value.text in "☒☐" and len(cells) > 1:  # A tick box belongs to the label after it, if there is one.
+        index = min(index, len(cells) - 2)
+        cells[index : index + 2] = [wrapped(cells[index], cells[index + 1])]
+    line.cells = cells

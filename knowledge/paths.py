@@ -1,0 +1,23 @@
+"""The paths by which documents are known."""
+
+from ragsite.errors import Refusal
+from ragsite.text import clean
+
+LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
+_LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
+
+
+def normalise_path(path: str) -> str:
+    """The same file has the same path, whichever system spelled it."""
+    parts = [part.strip() for part in clean(path).replace("\n", " ").replace("\\", "/").split("/")]
+    if ".." in parts:
+        raise Refusal("A document's path cannot contain “..”.")
+    path = "/".join(part for part in parts if part not in {"", "."})
+    if not 0 < len(path) <= LONGEST_PATH:
+        raise Refusal(f"A document's path must have 1 to {LONGEST_PATH} characters.")
+    return path
+
+
+def is_litter(name: str) -> bool:
+    """Hidden files and folders, and what editors and file managers leave behind."""
+    return name.startswith((".", "~$")) or name in _LITTER

@@ -1,0 +1,8 @@
+"""The kinds of source. A new one is a subclass of `Connector`, added to this list."""
+
+from knowledge.sources.bucket import Bucket
+from knowledge.sources.connector import Connector
+from knowledge.sources.folder import Folder
+from knowledge.sources.website import Website
+
+CONNECTORS: dict[str, type[Connector]] = {connector.kind: connector for connector in (Folder, Website, Bucket)}

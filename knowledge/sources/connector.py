@@ -1,0 +1,49 @@
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import IO, Any, ClassVar, Protocol
+
+from django import forms
+
+from ragsite.errors import Refusal
+
+
+class Unreachable(Refusal):
+    """The source cannot be listed, so nothing can be said about what has left it."""
+
+
+class Known(Protocol):
+    """A file as the last sync found it."""
+
+    fingerprint: str
+    memo: Any
+
+
+@dataclass(frozen=True)
+class Found:
+    key: str  # What the source calls it.
+    path: str  # What its document is called.
+    fingerprint: str  # Changes when the content may have.
+    fetch: Callable[[], IO[bytes]]  # Called only then, before the survey moves on. The caller closes the file.
+    memo: dict[str, Any] = field(default_factory=dict)  # For the connector's own use next time.
+
+
+@dataclass(frozen=True)
+class Trouble:
+    message: str
+    unsure_of: Collection[str] = ()  # Known keys that may still be there, so their documents stay.
+
+
+class Connector(ABC):
+    kind: ClassVar[str]
+    label: ClassVar[str]
+    description: ClassVar[str]
+    # The first field says where the source is. Fields with a password widget are stored encrypted.
+    Settings: ClassVar[type[forms.Form]]
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+        """Every file that is there now. A known file that is not mentioned has been removed."""

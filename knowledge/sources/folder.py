@@ -1,0 +1,77 @@
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from django import forms
+from django.conf import settings
+
+from knowledge.paths import is_litter
+from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from ragsite.text import clean
+
+
+class Folder(Connector):
+    kind = "folder"
+    label = "Folder"
+    description = "A folder or mounted share on the server, with everything under it."
+
+    class Settings(forms.Form):
+        folder = forms.CharField(max_length=1000, help_text="Its full path, under one of RAGSITE_SOURCE_ROOTS.")
+
+        def clean_folder(self) -> str:
+            try:
+                _allowed_folder(self.cleaned_data["folder"])
+            except Unreachable as error:
+                raise forms.ValidationError(str(error)) from error
+            return str(self.cleaned_data["folder"])
+
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+        root = _allowed_folder(self.settings["folder"])
+        errors: list[OSError] = []
+        for folder, subfolders, names in os.walk(root, onerror=errors.append):
+            subfolders[:] = sorted(name for name in subfolders if _is_wanted(Path(folder, name)))
+            for link in (Path(folder, name) for name in subfolders if Path(folder, name).is_symlink()):
+                yield Trouble(f"{_key(link, root)}: Links to folders are not followed.")
+            for file in (Path(folder, name) for name in sorted(names) if _is_wanted(Path(folder, name))):
+                yield _examined(file, root)
+        for error in errors:
+            if Path(error.filename) == root:
+                raise Unreachable(f"The folder cannot be read ({error.strerror}).")
+            prefix = _key(Path(error.filename), root) + "/"
+            yield Trouble(f"{prefix}: {error.strerror}.", [key for key in known if key.startswith(prefix)])
+
+
+def _allowed_folder(name: str) -> Path:
+    """Checked at every sync, since links and the setting can change."""
+    if not settings.SOURCE_ROOTS:
+        raise Unreachable("No folder may be synced until the operator sets RAGSITE_SOURCE_ROOTS.")
+    folder = Path(os.path.realpath(name))
+    is_allowed = any(folder.is_relative_to(root.resolve()) for root in settings.SOURCE_ROOTS)
+    if not Path(name).is_absolute() or not is_allowed or folder.is_relative_to(settings.DATA_DIR):
+        raise Unreachable(f"The folder must lie under {' or '.join(map(str, settings.SOURCE_ROOTS))}.")
+    if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises when a mount has gone stale.
+        raise Unreachable(f"There is no folder at {name}; if it is a share, check that it is mounted.")
+    return folder
+
+
+def _is_wanted(path: Path) -> bool:
+    return not is_litter(path.name) and path != settings.DATA_DIR
+
+
+def _key(path: Path, root: Path) -> str:
+    return clean(os.fsencode(path.relative_to(root)).decode(errors="backslashreplace").replace("\\x", "%"))
+
+
+def _examined(file: Path, root: Path) -> Found | Trouble:
+    key, target = _key(file, root), Path(os.path.realpath(file))
+    if not target.is_relative_to(root) or target.is_relative_to(settings.DATA_DIR):
+        return Trouble(f"{key}: It is a link to somewhere outside the folder.")
+    try:
+        facts = target.stat()
+    except OSError as error:
+        return Trouble(f"{key}: {error.strerror}.", [key])
+    if not stat.S_ISREG(facts.st_mode):
+        return Trouble(f"{key}: It is not an ordinary file.")
+    # Copying tools keep the time of modification, but not the time of change.
+    return Found(key, key, f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}", lambda: target.open("rb"))

@@ -1,0 +1,94 @@
+"""Connections to addresses that an admin typed. Private ones are refused unless the operator allows them."""
+
+import ipaddress
+import socket
+import tempfile
+import time
+from typing import IO, Any
+
+import urllib3
+from django.conf import settings
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util.connection import create_connection
+
+from ragsite.errors import Refusal, TooLarge, first_line
+
+TIMEOUT = urllib3.Timeout(connect=10, read=30)
+LONGEST_DOWNLOAD_S = 900
+_EMBEDS_IPV4 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class PrivateAddress(Refusal):
+    pass
+
+
+def may_reach(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        translated = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _EMBEDS_IPV4 else None
+        ip = ip.ipv4_mapped or ip.sixtofour or translated or ip
+    return (ip.is_global and not ip.is_multicast) or any(ip in network for network in settings.SOURCE_NETWORKS)
+
+
+def _connect(connection: HTTPConnection) -> socket.socket:
+    """To the very address that was checked, so that a name cannot change its meaning in between."""
+    found = socket.getaddrinfo(connection.host, connection.port, type=socket.SOCK_STREAM)
+    failure: Exception = PrivateAddress(
+        f"{connection.host} is a private address; the operator can allow it in RAGSITE_SOURCE_NETWORKS."
+    )
+    for address in filter(may_reach, (str(entry[4][0]) for entry in found)):
+        try:
+            return create_connection((address, connection.port), connection.timeout)
+        except OSError as error:
+            failure = error
+    raise failure
+
+
+class _Connection(HTTPConnection):
+    _new_conn = _connect
+
+
+class _SecureConnection(HTTPSConnection):
+    _new_conn = _connect
+
+
+class _Pool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _Connection
+
+
+class _SecurePool(urllib3.HTTPSConnectionPool):
+    ConnectionCls = _SecureConnection
+
+
+def guarded_client() -> urllib3.PoolManager:
+    retries = urllib3.Retry(2, redirect=False, backoff_factor=0.2, respect_retry_after_header=False)
+    client = urllib3.PoolManager(timeout=TIMEOUT, retries=retries)
+    client.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
+    return client
+
+
+def download(response: Any, limit: int) -> IO[bytes]:
+    file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - the caller closes it.
+    deadline, declared = time.monotonic() + LONGEST_DOWNLOAD_S, response.length_remaining or 0
+    try:
+        while max(declared, file.tell()) <= limit and (piece := response.read1(2**16)):
+            file.write(piece)
+            if time.monotonic() > deadline:
+                raise Refusal(f"It took more than {LONGEST_DOWNLOAD_S // 60} minutes to download.")
+        if max(declared, file.tell()) > limit:
+            raise TooLarge(f"It is larger than the limit of {limit >> 20} MB.")
+    except BaseException:
+        file.close()
+        response.close()
+        raise
+    finally:
+        response.release_conn()
+    file.seek(0)
+    return file
+
+
+def cause_of(error: BaseException) -> str:
+    """urllib3 wraps what happened in several layers."""
+    while inner := next((e for e in (getattr(error, "reason", None), *error.args) if isinstance(e, Exception)), None):
+        error = inner
+    return getattr(error, "strerror", None) or first_line(error)

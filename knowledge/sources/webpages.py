@@ -1,0 +1,51 @@
+"""What a crawler needs from a page or a sitemap. Reading its text is the parsers' work."""
+
+import gzip
+import hashlib
+import io
+import zlib
+from dataclasses import dataclass
+
+import lxml.html
+from lxml import etree
+
+from knowledge.parsing.decoding import decode
+from knowledge.sources.urls import canonical
+
+LARGEST_SITEMAP = 50 * 2**20  # The protocol's own limit.
+
+
+@dataclass(frozen=True)
+class Outline:
+    links: list[str]
+    directives: str  # To robots.
+    fingerprint: str  # Of the words, since tokens and counters change the bytes at every visit.
+
+
+def outline_of(content: bytes, address: str) -> Outline:
+    parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+    root = etree.fromstring(decode(content).encode() or b" ", parser)
+    if root is None:
+        return Outline([], "", "")
+    base = canonical("".join(root.xpath("(//base/@href)[1]")), address) or address
+    targets = root.xpath("(//a | //area)[not(contains(@rel, 'nofollow'))]/@href | (//frame | //iframe)/@src")
+    links = list(dict.fromkeys(filter(None, (canonical(target, base) for target in targets))))
+    directives = [meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() == "robots"]
+    words = root.xpath("//text()[not(parent::script or parent::style)] | //input[not(@type='hidden')]/@value")
+    fingerprint = hashlib.sha256(" ".join([*" ".join(words).split(), *links]).encode()).hexdigest()
+    return Outline(links, ",".join(directives).lower(), fingerprint)
+
+
+def sitemap_entries(content: bytes, address: str) -> tuple[list[str], bool] | None:
+    """Its addresses, and whether they are further sitemaps. None if it is no sitemap."""
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LARGEST_SITEMAP)
+        root = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False))
+    except (etree.XMLSyntaxError, OSError, EOFError, zlib.error):
+        return None
+    kind = etree.QName(root).localname
+    if kind not in {"urlset", "sitemapindex"}:
+        return None
+    addresses = (canonical(entry.text or "", address) for entry in root.findall("*/{*}loc"))
+    return list(filter(None, addresses)), kind == "sitemapindex"

@@ -1,0 +1,189 @@
+import hashlib
+import io
+import time
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urljoin
+
+import urllib3
+from django import forms
+from django.conf import settings
+from protego import Protego
+
+from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from knowledge.sources.network import cause_of, download, guarded_client
+from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
+from knowledge.sources.webpages import LARGEST_SITEMAP, outline_of, sitemap_entries
+from ragsite.errors import Refusal
+
+USER_AGENT = "Ragsite"
+LARGEST_PAGE = 20 * 2**20
+LONGEST_DELAY_S = 10
+MOST_REDIRECTS = 5
+REQUESTS_PER_PAGE = 3  # Redirects and dead links do not count as pages, but there must be an end to them.
+_PAGE_TYPES = {"text/html", "application/xhtml+xml"}
+_FILE_SUFFIXES = {
+    *(".pdf", ".docx", ".doc", ".pptx", ".ppt", ".xlsx", ".xls", ".odt", ".ods", ".odp", ".rtf", ".epub"),
+    *(".csv", ".tsv", ".txt", ".md"),
+}
+_FILE_TYPES = ("application/pdf", "application/msword", "application/vnd.", "text/markdown", "text/csv")
+_MEDIA_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css", ".js", ".mp3", ".mp4", ".zip", ".exe"}
+
+
+class Website(Connector):
+    kind = "website"
+    label = "Website"
+    description = "The pages that can be reached from an address, or that a sitemap lists."
+
+    class Settings(forms.Form):
+        address = WebAddressField(help_text="A sitemap, or a page: links are followed within that page's folder.")
+        most_pages = forms.IntegerField(initial=500, min_value=1, max_value=100_000)
+
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+        with guarded_client() as http:
+            yield from _Crawl(http, self.settings["address"], known).run(self.settings["most_pages"])
+
+
+class _Crawl:
+    def __init__(self, http: urllib3.PoolManager, start: str, known: Mapping[str, Known]) -> None:
+        self.http, self.known = http, known
+        self.start = start
+        self.waiting, self.seen, self.sitemaps = deque([start]), {start}, set[str]()
+        self.settled: set[str] = set()
+        self.robots: dict[str, Protego] = {}
+
+    def run(self, most_pages: int) -> Iterator[Found | Trouble]:
+        pages, requests = 0, 0
+        while self.waiting and pages < most_pages and requests < REQUESTS_PER_PAGE * most_pages + MOST_REDIRECTS:
+            address, requests = self.waiting.popleft(), requests + 1
+            try:
+                found = self._visit(address)
+            except (Refusal, urllib3.exceptions.HTTPError) as error:
+                reason = str(error) if isinstance(error, Refusal) else f"It cannot be reached ({cause_of(error)})."
+                if address == self.start:
+                    raise Unreachable(f"{address}: {reason}") from error
+                yield Trouble(f"{address}: {reason}", self.known.keys() if address in self.sitemaps else [address])
+                self._follow(self.known[address].memo.get("links", []) if address in self.known else [])
+                continue
+            self.settled.add(address)
+            if found:
+                pages += 1
+                yield found
+        if self.waiting:
+            message = f"The limit of {most_pages:,} pages was reached with {len(self.waiting):,} addresses to go."
+            yield Trouble(message, self.known.keys() - self.settled)
+
+    def _visit(self, address: str) -> Found | None:
+        is_vital = address == self.start or address in self.sitemaps
+        robots = self._robots_of(address)
+        if not robots.can_fetch(address, USER_AGENT):
+            if is_vital:
+                raise Refusal("The site's robots.txt forbids reading it.")
+            return None
+        time.sleep(min(robots.crawl_delay(USER_AGENT) or 0, LONGEST_DELAY_S))
+        memo = self.known[address].memo if address in self.known else {}
+        with self._get(address, memo.get("validators", {})) as response:
+            if response.status == 304 and memo:
+                self._follow(memo["links"])
+                return Found(address, memo["path"], self.known[address].fingerprint, io.BytesIO, memo)
+            if target := response.get_redirect_location():
+                self._redirect(address, canonical(str(target), address))
+            elif response.status == 200:
+                return self._read(address, response)
+            elif is_vital or response.status not in {404, 410}:
+                raise Refusal(f"The server replied with status {response.status}.")
+        return None
+
+    def _get(self, address: str, headers: Mapping[str, str]) -> Any:
+        headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", **headers}
+        return self.http.request("GET", address, headers=headers, redirect=False, preload_content=False)
+
+    def _redirect(self, address: str, target: str | None) -> None:
+        if target is None or site_of(target) != site_of(address):
+            if address == self.start or address in self.known or address in self.sitemaps:
+                raise Refusal(f"It redirects to another site, {site_of(target) if target else 'not on the web'}.")
+        elif address == self.start:
+            if target in self.seen:
+                raise Refusal("It redirects in a circle.")
+            self.start = target
+            self._queue([target])
+        elif address in self.sitemaps:
+            self.sitemaps.add(target)
+            self._queue([target])
+        else:
+            self._queue([target]) if self.sitemaps else self._follow([target])
+
+    def _read(self, address: str, response: Any) -> Found | None:
+        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        is_page = media_type in _PAGE_TYPES and suffix_of(address) != ".xml"
+        is_file = suffix_of(address) in _FILE_SUFFIXES or media_type.startswith(_FILE_TYPES)
+        if address in self.sitemaps or (address == self.start and not (is_page or is_file)):
+            self._read_sitemap(address, _content(response, LARGEST_SITEMAP))
+            return None
+        if not (is_page or is_file):
+            return None
+        if is_page and address in self.known and not self.known[address].memo["path"].endswith((".html", ".htm")):
+            raise Refusal("A page came in place of the file; the site may be asking for a sign-in.")
+        content = _content(response, LARGEST_PAGE if is_page else settings.MAX_FILE_BYTES)
+        outline = outline_of(content, address) if is_page else None
+        directives = f"{response.headers.get('X-Robots-Tag', '').lower()},{outline.directives if outline else ''}"
+        links = list(filter(self._is_in_scope, outline.links)) if outline and "nofollow" not in directives else []
+        self._follow(links)
+        if "noindex" in directives:
+            return None
+        asked = {
+            "If-None-Match": response.headers.get("ETag"),
+            "If-Modified-Since": response.headers.get("Last-Modified"),
+        }
+        path = document_path(address, is_page)
+        memo = {"path": path, "links": links, "validators": {name: value for name, value in asked.items() if value}}
+        fingerprint = outline.fingerprint if outline else hashlib.sha256(content).hexdigest()
+        return Found(address, path, fingerprint, lambda: io.BytesIO(content), memo)
+
+    def _read_sitemap(self, address: str, content: bytes) -> None:
+        if (entries := sitemap_entries(content, address)) is None:
+            raise Refusal("It is neither a page nor a whole sitemap.")
+        addresses = [entry for entry in entries[0] if site_of(entry) == site_of(self.start)]
+        self.sitemaps |= {address, *(addresses if entries[1] else [])}
+        self._queue(addresses)
+
+    def _is_in_scope(self, address: str) -> bool:
+        """Pages in the starting page's folder, and files anywhere on its site."""
+        if self.sitemaps or site_of(address) != site_of(self.start) or suffix_of(address) in _MEDIA_SUFFIXES:
+            return False
+        return suffix_of(address) in _FILE_SUFFIXES or _local(address).startswith(_local(urljoin(self.start, ".")))
+
+    def _follow(self, links: list[str]) -> None:
+        # One spelling of the site, or `www.` and `http:` would each bring every page again.
+        self._queue([urljoin(self.start, "/") + _local(link) for link in links if self._is_in_scope(link)])
+
+    def _queue(self, addresses: list[str]) -> None:
+        self.waiting += [address for address in dict.fromkeys(addresses) if address not in self.seen]
+        self.seen.update(addresses)
+
+    def _robots_of(self, address: str) -> Protego:
+        """As RFC 9309 has it: a missing file allows everything, and a failing server nothing."""
+        home = location = urljoin(address, "/robots.txt")
+        for _ in range(MOST_REDIRECTS):
+            if home in self.robots:
+                break
+            with self._get(location, {}) as response:
+                target = canonical(str(response.get_redirect_location() or ""), location)
+                if response.status >= 500 or response.status == 429:
+                    raise Refusal(f"The server replied with status {response.status} for robots.txt.")
+                if target and target != location and site_of(target) == site_of(address):
+                    location = target
+                    continue
+                rules = _content(response, LARGEST_PAGE) if response.status == 200 else b""
+                self.robots[home] = Protego.parse(rules.decode("utf-8-sig", errors="replace"))
+        return self.robots.setdefault(home, Protego.parse(""))
+
+
+def _local(address: str) -> str:
+    return address.split("/", 3)[3]
+
+
+def _content(response: Any, limit: int) -> bytes:
+    with download(response, limit) as file:
+        return file.read()

@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from tests.support.documents import LEAVE, PARKING, publish, run_jobs
+from tests.support.sources import serving
+
+
+def test_uploading_a_folder_and_watching_the_queue(site, people, open_page, tmp_path):
+    old = publish("old-parking.md", PARKING)
+    for path, text in {"hr/index.md": LEAVE, "office/index.md": PARKING, ".git/config": "litter"}.items():
+        (tmp_path / path).parent.mkdir()
+        (tmp_path / path).write_text(text)
+    page, dashboard = open_page(site, "admin"), open_page(site, "admin")
+    page.goto("/admin/knowledge/document/add/")
+    page.set_input_files("#folder", tmp_path)
+    expect(page.locator("#uploads .badge")).to_have_text(["Queued", "Queued"])
+    dashboard.goto("/admin/")
+    expect(dashboard.get_by_text("0 of 2 done")).to_be_visible()
+    run_jobs()
+    expect(dashboard.get_by_text("Nothing is waiting to be read.")).to_be_visible()
+    expect(page.locator("#uploads li", has_text="office/index.md")).to_contain_text("also at “old-parking.md”")
+    assert serving().keys() == {"old-parking.md", "hr/index.md", "office/index.md"}
+
+    page.get_by_role("link", name="office/index.md").click()
+    page.locator(".field-supersedes input").press_sequentially("old-park")
+    page.get_by_role("option", name="Parking").first.click()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("was changed successfully")).to_be_visible()
+    old.refresh_from_db()
+    assert old.superseded_by.path == "office/index.md"

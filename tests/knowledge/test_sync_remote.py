@@ -1,0 +1,167 @@
+"""Websites and buckets, on servers that the tests start on loopback."""
+
+import gzip
+import ipaddress
+import os
+import socket
+import subprocess
+
+import pytest
+
+from knowledge.sources.network import may_reach
+from ragsite.runtime import programs
+from tests.support.documents import LEAVE, PARKING, found
+from tests.support.files import drawn, lines
+from tests.support.processes import free_port
+from tests.support.sources import Site, add_source, serving, sync
+from tests.support.waiting import wait_for
+
+ALL = {"docs/index.html": 1, "docs/leave.html": 1, "docs/deep.html": 1, "files/terms.pdf": 1}
+
+
+def page(text, *links):
+    return f"<html><p>{text}</p><nav>{''.join(f'<a href={link!r}>Link</a>' for link in links)}</nav></html>"
+
+
+@pytest.fixture(autouse=True)
+def loopback_is_allowed(settings, database):
+    settings.SOURCE_NETWORKS = [ipaddress.ip_network("127.0.0.1")]
+
+
+@pytest.fixture
+def web():
+    with Site() as site:
+        site.pages = {
+            "/robots.txt": "User-agent: *\nDisallow: /docs/private",
+            "/docs": (301, {"Location": "/docs/"}, ""),
+            "/docs/": page(
+                "Welcome.", "leave#top", "leave?utm_source=x", "private", "/blog", "/files/terms.pdf", "gone"
+            ),
+            "/docs/leave": page("You get 27 days.", "deep", "draft", "/docs/", "mailto:hr@example.com"),
+            "/docs/deep": page("Only the leave page links here."),
+            "/docs/draft": "<html><meta name='robots' content='noindex'><p>Draft.</p></html>",
+            "/docs/private": page("Private."),
+            "/blog": page("Elsewhere."),
+            "/files/terms.pdf": (200, {"Content-Type": "application/pdf"}, drawn(lines("Pay in May."))),
+        }
+        yield site
+
+
+def crawl(web, path="/docs", most_pages=100):
+    return add_source("website", address=web.url + path, most_pages=most_pages)
+
+
+def test_a_site_is_crawled_politely_and_followed(web):
+    with Site() as other:
+        web.pages["/docs/deep"] = page("Deep.", f"{other.url}/docs/x", "away")
+        web.pages["/docs/away"] = (302, {"Location": f"{other.url}/docs/y"}, "")
+        source = crawl(web)
+    assert (source.health, serving(), other.log) == ("good", ALL, [])
+    assert not {"/docs/private", "/blog"} & dict(web.log).keys()
+
+    web.log.clear()
+    web.pages["/docs/"] += "<script>visit = 2</script>"
+    assert (sync(source).summary, serving()) == ("4 unchanged.", ALL)
+    assert (dict(web.log)["/docs/leave"], dict(web.log)["/docs/deep"]) == (304, 304)
+
+    web.pages |= {"/docs/leave": page("You get 30 days."), "/files/terms.pdf": 410}
+    sync(source)
+    assert (serving(), "30 days" in found("days")) == ({"docs/index.html": 1, "docs/leave.html": 2}, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "reply", "health"),
+    [
+        ("/docs/leave", 503, "warning"),
+        ("/docs/leave", (302, {"Location": "http://127.0.0.1:1/sign-in"}, ""), "warning"),
+        ("/files/terms.pdf", page("Please sign in."), "warning"),
+        ("/docs/", 404, "unreachable"),
+        ("/docs/", (301, {"Location": "/docs"}, ""), "unreachable"),
+        ("/robots.txt", 500, "unreachable"),
+        ("/robots.txt", "User-agent: Ragsite\nDisallow: /", "unreachable"),
+    ],
+)
+def test_trouble_at_the_site_deletes_nothing(web, path, reply, health):
+    source = crawl(web)
+    web.pages[path] = reply
+    assert (sync(source).health, serving()) == (health, ALL)
+
+
+def test_a_site_that_is_down(database):
+    with Site() as site:
+        site.pages["/"] = page("Welcome.")
+        source = crawl(site, "/")
+    assert ("Connection refused" in sync(source).summary, serving()) == (True, {"index.html": 1})
+
+
+def test_the_page_cap_and_the_size_limit(web, settings):
+    source = crawl(web)
+    source.settings["most_pages"] = 2
+    source.save()
+    assert ("limit of 2 pages" in sync(source).problems[0], serving()) == (True, ALL)
+    source.settings["most_pages"], settings.MAX_FILE_BYTES = 9, 2**20
+    source.save()
+    web.pages["/files/terms.pdf"] = (200, {"Content-Encoding": "gzip"}, gzip.compress(bytes(2**21)))
+    assert ("larger than the limit of 1 MB" in sync(source).problems[0], serving()) == (True, ALL)
+
+
+def test_a_sitemap_gives_exactly_its_pages(web):
+    def sitemap(kind, *paths):
+        entries = "".join(f"<entry><loc>{web.url}{path}</loc></entry>" for path in paths)
+        return f'<{kind} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{kind}>'.encode()
+
+    web.pages["/sitemap.xml"] = (200, {"Content-Type": "text/xml"}, sitemap("sitemapindex", "/part.xml.gz"))
+    web.pages["/part.xml.gz"] = (200, {}, gzip.compress(sitemap("urlset", "/docs/leave", "/blog", "/docs/private")))
+    source, expected = crawl(web, "/sitemap.xml"), {"docs/leave.html": 1, "blog.html": 1}
+    assert serving() == expected
+    web.pages["/part.xml.gz"] = (200, {}, "<urlset><url>")
+    assert (sync(source).health, serving()) == ("warning", expected)
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_private_addresses_are_refused_unless_allowed(web, settings, host):
+    settings.SOURCE_NETWORKS, address = [], f"http://{host}:{web.server_port}/"
+    website = add_source("website", address=address, most_pages=5)
+    bucket = add_source("bucket", "Bucket", endpoint=address, bucket="docs", folder="", region="", access_key="")
+    assert ["RAGSITE_SOURCE_NETWORKS" in source.summary for source in (website, bucket)] == [True, True]
+    assert web.log == []
+
+
+def test_an_address_is_private_however_it_is_written(settings):
+    """Only classified; nothing is connected to."""
+    settings.SOURCE_NETWORKS = [ipaddress.ip_network("10.1.0.0/16")]
+    private = ["10.2.0.1", "100.64.0.1", "::1", "fe80::1", "::ffff:10.2.0.1", "64:ff9b::a02:1", "2002:a02:1::"]
+    assert [address for address in private if may_reach(address)] == []
+    assert may_reach("10.1.2.3")
+
+
+def test_a_bucket(tmp_path):
+    files, port = tmp_path / "company/policies", free_port()
+    (files / "hr").mkdir(parents=True)
+    (files / "hr/leave & más.md").write_text(LEAVE)
+    (files / "parking.md").write_text(PARKING)
+    (tmp_path / "company/policies-old.md").write_text("Not in the folder.")
+    command = [programs.program("rclone", "rclone, an S3 server for the tests"), "serve", "s3", tmp_path]
+    command += ["--addr", f"127.0.0.1:{port}", "--auth-key", "reader,sesame-123", "--dir-cache-time", "0"]
+    settings = {"endpoint": f"http://127.0.0.1:{port}/", "bucket": "company", "folder": "policies"}
+    settings |= {"region": "us-east-1", "access_key": "reader"}
+
+    def is_listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command, env=os.environ | {"RCLONE_CONFIG": os.devnull}) as server:
+        try:
+            wait_for(is_listening)
+            source = add_source("bucket", secrets={"secret_key": "sesame-123"}, **settings)
+            assert (source.summary, serving()) == ("2 new.", {"hr/leave & más.md": 1, "parking.md": 1})
+            assert "sesame" not in f"{source.settings}{source.secrets}"
+            assert sync(source).summary == "2 unchanged."
+            (files / "parking.md").write_text(PARKING.replace("18", "120"))
+            (files / "hr/leave & más.md").unlink()
+            assert (sync(source).health, serving()) == ("good", {"parking.md": 2})
+            wrong = add_source("bucket", "Wrong key", {"secret_key": "guess"}, **settings)
+            assert "SignatureDoesNotMatch" in wrong.summary
+        finally:
+            server.terminate()
+    assert (sync(source).health, serving()) == ("unreachable", {"parking.md": 2})
