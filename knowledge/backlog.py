@@ -3,13 +3,14 @@
 import datetime
 from dataclasses import dataclass
 
-from django.db.models import Count, F, QuerySet, Sum
+from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
 from django.utils import timezone
 
 from knowledge.models import Extraction, Status
 
 RECENT = 200
-OVERHEAD_BYTES = 5000  # What even the smallest file costs.
+OVERHEAD_BYTES = 500  # What even the smallest file costs.
+BYTES_PER_CHARACTER = 15  # Roughly, in files that are not plain text.
 LISTED = 6
 
 
@@ -42,7 +43,7 @@ def backlog(workers: int) -> Backlog:
 
 
 def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers: int) -> datetime.timedelta | None:
-    """A file that reports its progress is timed by that; the others by the pace of recent files, byte for byte."""
+    """A file that reports its progress is timed by that; the others by the pace of recent files, for their size."""
     timed = [each for each in next_up if each.status == Status.PROCESSING and each.progress > 0.02 and each.started_at]
     left = datetime.timedelta()
     for each in timed:
@@ -58,5 +59,11 @@ def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers
 
 
 def _weight(extractions: QuerySet[Extraction]) -> int:
-    totals = extractions.aggregate(size=Sum("version__size", default=0), files=Count("pk"))
+    is_text = Q(version__document__path__iregex=r"\.(txt|md|csv|tsv|jsonl?)$")
+    size = Case(
+        When(is_text, then="version__size"),
+        default=F("version__size") / BYTES_PER_CHARACTER,
+        output_field=BigIntegerField(),
+    )
+    totals = extractions.aggregate(size=Sum(size, default=0), files=Count("pk"))
     return int(totals["size"] + OVERHEAD_BYTES * totals["files"])

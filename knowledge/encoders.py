@@ -10,10 +10,11 @@ from typing import Any
 from django.conf import settings
 
 from ragsite.errors import SetupError
+from ragsite.runtime.acceleration import accelerate
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.inference import device, infer, loading
 
-BATCH = 8  # Sorted by length, small batches waste the least on padding.
+BATCH = 4  # Sorted by length, small batches waste the least on padding.
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
 RERANKER_TOKENS = 384
 _UNRELATED = [
@@ -35,6 +36,9 @@ class Embedder:
             raise SetupError(f"The weights in {name} are not those that the documents were indexed with.")
         with loading(name):
             self._model = SentenceTransformer(str(local.folder), device=device(), local_files_only=True)
+            transformer = getattr(self._model[0], "auto_model", None)
+            if transformer is not None:  # Not quantised, so that vectors mean the same on every machine.
+                accelerate(transformer, self._model.tokenizer, local, ["last_hidden_state"])
         self.revision = local.revision
         self.width = len(self._model.encode("width", show_progress_bar=False))
         probes = self._model.encode(_UNRELATED, normalize_embeddings=True, show_progress_bar=False)
@@ -99,17 +103,20 @@ def _reranker(name: str) -> Any:
     import torch
     from sentence_transformers import CrossEncoder
 
-    folder = fetch_model(name).folder
+    local = fetch_model(name)
     with loading(name):
-        return CrossEncoder(
-            str(folder),
+        reranker = CrossEncoder(
+            str(local.folder),
             device=device(),
             max_length=RERANKER_TOKENS,
             activation_fn=torch.nn.Identity(),
             local_files_only=True,
         )
+        accelerate(reranker.model, reranker.tokenizer, local, ["logits"], quantised=True)
+    return reranker
 
 
 def _rerank(name: str, query: str, passages: Sequence[str]) -> list[float]:
     pairs = [(query, passage) for passage in passages]
-    return [float(score) for score in _reranker(name).predict(pairs, batch_size=4, show_progress_bar=False)]
+    # One at a time: a quantised model scales by the batch, so a score would depend on its neighbours.
+    return [float(score) for score in _reranker(name).predict(pairs, batch_size=1, show_progress_bar=False)]

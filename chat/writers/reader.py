@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from ragsite.runtime.acceleration import accelerate
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.inference import device, infer, loading
 
@@ -51,6 +52,9 @@ def _answer_margins(name: str, question: str, context: str, spans: Sequence[tupl
 def _load(name: str) -> tuple[Any, Any]:
     from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-    folder = fetch_model(name).folder
+    local = fetch_model(name)
     with loading(name):
-        return AutoTokenizer.from_pretrained(folder), AutoModelForQuestionAnswering.from_pretrained(folder).to(device())
+        tokenizer = AutoTokenizer.from_pretrained(local.folder)
+        model = AutoModelForQuestionAnswering.from_pretrained(local.folder).to(device())
+        accelerate(model, tokenizer, local, ["start_logits", "end_logits"], quantised=True)
+    return tokenizer, model

@@ -65,7 +65,7 @@ class DocumentForm(forms.ModelForm):
     def apply(self, actor: Reader) -> None:
         """Only what was changed, since saving the whole row could undo a version published a moment ago."""
         document, data, changed = self.instance, self.cleaned_data, set(self.changed_data)
-        if "tags" in changed:
+        if data["tags"] != self.initial["tags"]:
             details.retag_document(actor, document, data["tags"], set(self.initial["tags"]) - set(data["tags"]))
         if "review_by" in changed:
             details.set_review_date(actor, document, data["review_by"])

@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.clients import PASSWORD
@@ -33,6 +34,7 @@ def open_page(monkeypatch):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         yield open_page
         browser.close()
+        connections.close_all()  # Under that event loop, this thread has had connections of its own.
     assert problems == []
 
 

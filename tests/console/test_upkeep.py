@@ -50,10 +50,10 @@ def test_the_dashboard_shows_the_queue_and_retries_failures(admin):
 
 
 def test_time_left_follows_the_pace_of_recent_files(database):
-    publish("done.txt", "a " * 2500)
+    publish("done.txt", "a " * 2250)
     start = Extraction.objects.get().started_at
     Extraction.objects.update(finished_at=start + datetime.timedelta(minutes=2))
-    queue("waiting.txt", "b " * 22_500)
+    queue("waiting.txt", "b " * 12_250)
     assert [backlog(workers).time_left_in_words for workers in (1, 2)] == ["about 10 minutes", "about 5 minutes"]
 
 

@@ -129,7 +129,7 @@ class TestAsLibreOfficeSavesThem:
     @pytest.mark.parametrize("suffix", ["doc", "rtf", "odt", "pdf"])
     def test_documents(self, read, tmp_path, suffix):
         document = docx.Document(io.BytesIO(render_file("a.docx", GUIDE)))
-        document.tables[0].style = "Table Grid"  # With the demo's style, LibreOffice writes no table into a DOC.
+        document.add_paragraph()  # As Word has after a last table. Without it, the DOC gets no table.
         content = converted(tmp_path, "a.docx", saved(document), suffix)
         assert read("upload", content).layout.text == EXPECTED
 

@@ -55,8 +55,9 @@ def test_placeholders_and_code_survive_in_markdown(read):
 def test_a_book_is_read_in_the_order_of_its_spine(read):
     files = {
         "META-INF/container.xml": "<container><rootfile full-path='book/all.opf'/></container>",
-        "book/all.opf": """<package><title>Field guide</title><item id="a" href="a%201.xhtml"/><item id="b" href="b.xhtml"/>
-            <item id="c" href="c.xhtml"/><itemref idref="b"/><itemref idref="a"/><itemref idref="c"/></package>""",
+        "book/all.opf": """<package><title>Field guide</title><item id="a" href="a%201.xhtml"/>
+            <item id="b" href="b.xhtml"/><item id="c" href="c.xhtml"/>
+            <itemref idref="b"/><itemref idref="a"/><itemref idref="c"/></package>""",
         "book/a 1.xhtml": "<p>Second.</p>",
         "book/b.xhtml": "<p>First.</p>",
     }
