@@ -3,14 +3,35 @@ from uuid import UUID
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
+from chat import situating
 from chat.actions import purging
 from chat.actions.answers import interrupt_abandoned_answers
+from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
+from chat.evaluation import generating, running
 from knowledge.actions.purging import PURGE_TASK
+from knowledge.actions.situations import SITUATE_TASK
+from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
 
 
 @app.task(name=PURGE_TASK, retry=RetryStrategy(wait=30))  # Whatever goes wrong, it has to happen in the end.
 def purge_document(document_id: str) -> None:
     purging.purge_document(UUID(document_id))
+
+
+@app.task(name=RUN_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def advance_run(run_id: int) -> None:
+    if running.advance_run(run_id, seconds=10):  # Then uploads get their turn.
+        queue_run(run_id)
+
+
+@app.task(name=GENERATE_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def generate_case(set_id: int) -> None:
+    generating.generate_case(set_id)
+
+
+@app.task(name=SITUATE_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+def situate(extraction_id: int) -> None:
+    situating.situate(extraction_id)
 
 
 @app.periodic(cron="* * * * *")

@@ -13,6 +13,8 @@ from django.views.decorators.http import require_POST
 from chat import access
 from chat.actions.answers import end_answer
 from chat.answering.asking import ask_in_conversation
+from chat.answering.inquiry import Inquiry
+from chat.filters import FilterForm
 from chat.models import Answer, Conversation
 from chat.presentation import show_answer, show_answers
 from knowledge.access import searchable_documents
@@ -35,6 +37,7 @@ def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> H
         "answers": show_answers(user, answers) if current else [],
         "conversations": Paginator(listed, CONVERSATIONS_PER_PAGE).get_page(request.GET.get("page")),
         "document_count": None if current else searchable_documents(user).count(),
+        "filters": FilterForm(user),
         "quotes_only": not (settings.LLM_URL or settings.LOCAL_MODEL),
     }
     return render(request, "chat/conversation.html", context)
@@ -46,7 +49,9 @@ def ask(request: HttpRequest) -> JsonResponse:
     user = signed_in_user(request)
     conversation_id = request.POST.get("conversation")
     current = access.get_conversation(user, conversation_id) if conversation_id else None
-    answer = ask_in_conversation(user, request.POST.get("question", ""), current)
+    filters = FilterForm(user, request.POST)
+    inquiry = Inquiry(user, request.POST.get("question", ""), (), filters.scope(), filters.cleaned_data["deep"])
+    answer = ask_in_conversation(inquiry, current)
     current = answer.turn.conversation
     return JsonResponse(
         {

@@ -5,8 +5,6 @@ from ninja import File, Form, Router, UploadedFile
 from knowledge import access, schemas
 from knowledge.actions import collections, documents
 from knowledge.models import Collection
-from knowledge.retrieval.followups import standalone_query
-from knowledge.retrieval.search import checked_question, search
 from ragsite.accounts.actions import find_group, find_user
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import Conflict
@@ -63,9 +61,3 @@ def delete_document(request: HttpRequest, document_id: str) -> HttpResponse:
     user = signed_in_user(request)
     documents.withdraw_document(user, access.get_document(user, document_id))
     return HttpResponse(status=204)
-
-
-@router.post("/search", response=schemas.SearchOut)
-def search_passages(request: HttpRequest, body: schemas.SearchIn) -> schemas.SearchOut:
-    query = standalone_query(checked_question(body.query), body.messages())
-    return schemas.SearchOut.of(search(signed_in_user(request), query, body.k, body.scope()))

@@ -3,7 +3,8 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from django.core.files import File
-from django.http import FileResponse
+from django.http import FileResponse, HttpResponse
+from django.utils.http import content_disposition_header
 
 from knowledge.models import Extraction
 from ragsite.errors import NotFound
@@ -26,6 +27,11 @@ def original_response(extraction: Extraction) -> FileResponse:
     if is_pdf:  # Under the pages' policy, browsers refuse to start their PDF viewer.
         response["Content-Security-Policy"] = "frame-ancestors 'none'"
     return response
+
+
+def attachment(data: bytes, filename: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, filename)}
+    return HttpResponse(data, content_type="application/octet-stream", headers=headers)
 
 
 async def _pieces(file: "File[Any]") -> AsyncIterator[bytes]:

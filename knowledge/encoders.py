@@ -7,8 +7,6 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from django.conf import settings
-
 from ragsite.errors import SetupError
 from ragsite.runtime.acceleration import accelerate
 from ragsite.runtime.hub import fetch_model
@@ -17,6 +15,7 @@ from ragsite.runtime.inference import device, infer, loading
 BATCH = 4  # Sorted by length, small batches waste the least on padding.
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
 RERANKER_TOKENS = 384
+SMALLEST_MULTILINGUAL_VOCABULARY = 80_000
 _UNRELATED = [
     "How long should bread dough rise?",
     "The invoice is payable within thirty days of delivery.",
@@ -48,6 +47,13 @@ class Embedder:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self.token_limit: int = self._model.max_seq_length - len(self._tokenizer.encode("").ids)
+
+    @property
+    def is_english_only(self) -> bool:
+        return bool(self._tokenizer.get_vocab_size() < SMALLEST_MULTILINGUAL_VOCABULARY)
+
+    def is_common_word(self, word: str) -> bool:
+        return self.count_tokens(word) == 1
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
@@ -90,9 +96,9 @@ def load_embedder(name: str, revision: str) -> Embedder:
     return infer(_embedder, name, revision)
 
 
-def rerank(query: str, passages: Sequence[str]) -> list[float]:
+def rerank(model: str, query: str, passages: Sequence[str]) -> list[float]:
     """A logit for each passage: above zero, it more likely than not answers the query."""
-    return infer(_rerank, settings.RERANKER_MODEL, query, passages)
+    return infer(_rerank, model, query, passages)
 
 
 _embedder = functools.lru_cache(maxsize=2)(Embedder)  # The active model, and one that is taking over.

@@ -15,8 +15,8 @@ from django.db import InterfaceError, OperationalError
 
 from knowledge import chunking
 from knowledge.actions import archives, extractions
-from knowledge.layout import page_at
-from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
+from knowledge.layout import page_at, with_questions_as_headings
+from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction
 from knowledge.parsing import ParsedFile, Unpacked, Unreadable
 from knowledge.parsing.isolation import ParserProcess, Request
 from knowledge.spaces import active_space, embedder_of
@@ -93,38 +93,48 @@ class _Ingestion:
     def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace) -> list[Chunk]:
         embedder = embedder_of(space)
         limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
-        chunks = []
-        for position, piece in enumerate(chunking.split(parsed.layout, parsed.title, embedder.count_tokens, limit)):
-            text = parsed.layout.text[piece.start : piece.end]
-            terms = terms_of(chunking.searchable_text(piece.context, piece.table_header, text))
-            chunks.append(
-                Chunk(
-                    extraction=self.extraction,
-                    position=position,
-                    start=piece.start,
-                    end=piece.end,
-                    page=page_at(parsed.layout.page_starts, piece.start),
-                    text=text,
-                    headings=list(piece.headings),
-                    context=piece.context,
-                    table_header=piece.table_header,
-                    terms=as_tsvector(terms),
-                    term_count=len(terms),
-                )
+        document = self.extraction.version.document
+        layout = (
+            with_questions_as_headings(parsed.layout)
+            if document.collection.style == Collection.Style.FAQ
+            else parsed.layout
+        )
+        # What a language model wrote about a passage is kept for as long as the passage stays the same.
+        live = Chunk.objects.filter(extraction__live_for=document).exclude(situation="")
+        written = live.values_list("context", "text", "situation") if document.collection.writes_context else []
+        situations = {(context, text): situation for context, text, situation in written}
+        chunks: list[Chunk] = []
+        for piece in chunking.split(
+            layout, parsed.title, embedder.count_tokens, limit, *document.collection.chunk_sizes()
+        ):
+            text = layout.text[piece.start : piece.end]
+            chunk = Chunk(
+                extraction=self.extraction,
+                position=len(chunks),
+                start=piece.start,
+                end=piece.end,
+                page=page_at(layout.page_starts, piece.start),
+                text=text,
+                headings=list(piece.headings),
+                context=piece.context,
+                situation=situations.get((piece.context, text), ""),
+                table_header=piece.table_header,
             )
+            terms = terms_of(chunk.searchable_text)
+            chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+            chunks.append(chunk)
         return chunks
 
     def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace) -> list[Any]:
         """A passage that the live version has too keeps its vector."""
         live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
-        stored = live.values_list("vector", "chunk__context", "chunk__table_header", "chunk__text")
-        vectors = {chunking.searchable_text(*parts): vector for vector, *parts in stored}
-        texts = [chunking.searchable_text(chunk.context, chunk.table_header, chunk.text) for chunk in chunks]
+        vectors = {row.chunk.searchable_text: row.vector for row in live.select_related("chunk").defer("chunk__terms")}
+        texts = [chunk.searchable_text for chunk in chunks]
         fresh = [text for text in dict.fromkeys(texts) if text not in vectors]
         for start in range(0, len(fresh), TEXTS_PER_REPORT):
             self._report(Extraction.Stage.EMBEDDING, start / len(fresh))
             batch = fresh[start : start + TEXTS_PER_REPORT]
-            vectors.update(zip(batch, embedder_of(space).embed(batch, space.passage_prefix), strict=True))
+            vectors.update(zip(batch, embedder_of(space).embed_whole(batch, space.passage_prefix), strict=True))
         return [vectors[text] for text in texts]
 
     def _report(self, stage: str, share: float) -> None:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -96,6 +96,19 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
 def page_at(page_starts: Sequence[Sequence[int]], offset: int) -> int | None:
     index = bisect_right(page_starts, offset, key=lambda entry: entry[0])
     return page_starts[index - 1][1] if index else None
+
+
+def with_questions_as_headings(layout: Layout) -> Layout:
+    """For an FAQ, whose questions are often plain paragraphs or lines."""
+    spans = []
+    for span in layout.spans:
+        first_line = layout.text[span.start : span.end].partition("\n")[0]
+        if span.kind != Kind.PARAGRAPH or len(first_line) > 200 or not first_line.endswith(("?", "？")):
+            spans.append(span)
+            continue
+        end = span.start + len(first_line)
+        spans += [Span(Kind.HEADING, span.start, end, level=99), *[span._replace(start=end + 1)] * (end < span.end)]
+    return replace(layout, spans=spans)
 
 
 def _text_of(block: Block) -> str:

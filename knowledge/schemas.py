@@ -100,7 +100,7 @@ class InquiryIn(Schema):
     collections: list[str] | None = None
     filters: FiltersIn | None = None
     history: list[MessageIn] | None = None
-    deep: bool | None = Field(None, description="Accepted, but every question gets one search at present.")
+    deep: bool | None = Field(None, description="Several look-ups for one question. Left out, the question decides.")
 
     def scope(self) -> Scope:
         filters = self.filters or FiltersIn()

@@ -6,11 +6,11 @@ from django.conf import settings
 from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
 
 from knowledge.actions import spaces as actions
-from knowledge.chunking import searchable_text
 from knowledge.encoders import Embedder, load_embedder
 from knowledge.models import Embedding, EmbeddingSpace
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.hub import fetch_model
+from ragsite.runtime.presets import ENGLISH
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,10 @@ def embedder_of(space: EmbeddingSpace) -> Embedder:
     return load_embedder(space.model, space.revision)
 
 
+def reranker_of(space: EmbeddingSpace) -> str:
+    return settings.RERANKER_MODEL or space.reranker or ENGLISH.reranker
+
+
 def fill_space(space_id: int, after: int) -> None:
     """One batch, from the chunk after `after`. It queues the next, so a restart loses one batch at most."""
     space = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True).first()
@@ -34,11 +38,12 @@ def fill_space(space_id: int, after: int) -> None:
     try:
         if not space.width:
             _measure(space)
+            fetch_model(reranker_of(space))
             with transaction.atomic():
                 space.save(update_fields=["revision", "width"])
                 actions.create_index(space)
         chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
-        texts = [searchable_text(chunk.context, chunk.table_header, chunk.text) for chunk in chunks]
+        texts = [chunk.searchable_text for chunk in chunks]
         vectors = embedder_of(space).embed_whole(texts, space.passage_prefix)
     except (DatabaseError, InterfaceError):
         raise
@@ -64,7 +69,8 @@ def _measure(space: EmbeddingSpace) -> None:
 
 def _create_first_space() -> EmbeddingSpace:
     space = EmbeddingSpace(
-        model=settings.EMBEDDING_MODEL,
+        model=settings.EMBEDDING_MODEL or settings.PRESET.embedder,
+        reranker=settings.PRESET.reranker,
         query_prefix=settings.EMBEDDING_QUERY_PREFIX,
         passage_prefix=settings.EMBEDDING_PASSAGE_PREFIX,
         is_active=True,

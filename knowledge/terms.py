@@ -41,6 +41,11 @@ def terms_of(text: str) -> list[str]:
     return terms
 
 
+def name_of(title: str) -> str:
+    """A title as another text would mention it: "Travel policy (2026)" as "travel polici"."""
+    return " ".join(terms_of(re.sub(r"\s*\([^()]*\)$", "", title)))
+
+
 def as_tsvector(terms: list[str]) -> str:
     """Terms are letters and digits only, so they need no escaping. Positions carry the counts."""
     return " ".join(f"'{term}':{position}" for position, term in enumerate(terms, 1))

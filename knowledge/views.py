@@ -1,7 +1,8 @@
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.db.models import Q
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -12,6 +13,9 @@ from knowledge.models import Extraction
 from knowledge.viewer import view_of
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
+from ragsite.text import clean_line
+
+MOST_CHOICES = 20
 
 
 @login_required
@@ -25,6 +29,15 @@ def document(request: HttpRequest, document_id: UUID) -> HttpResponse:
 @never_cache
 def original(request: HttpRequest, document_id: UUID) -> FileResponse:
     return original_response(_live_extraction(request, document_id))
+
+
+@login_required
+@never_cache
+def document_choices(request: HttpRequest) -> JsonResponse:
+    typed = clean_line(request.GET.get("q", ""))
+    documents = access.searchable_documents(signed_in_user(request)).filter(is_archive=False)
+    matching = documents.filter(Q(title__icontains=typed) | Q(path__icontains=typed)).order_by("title")
+    return JsonResponse({"documents": list(matching.values("title", "path")[:MOST_CHOICES])})
 
 
 def source_response(

@@ -11,6 +11,7 @@ from ragsite.errors import SetupError
 from ragsite.runtime import environment
 from ragsite.runtime.folders import data_dir
 from ragsite.runtime.postgres import embedded_postgres
+from ragsite.runtime.presets import ENGLISH_READER, PRESETS
 from ragsite.runtime.secret_key import stored_secret_key
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
@@ -20,11 +21,14 @@ DATA_DIR = data_dir()
 
 # Models
 
-EMBEDDING_MODEL = environment.text("RAGSITE_EMBEDDING_MODEL", "sentence-transformers/all-MiniLM-L6-v2")
+PRESET = PRESETS[environment.choice("RAGSITE_PRESET", list(PRESETS))]
+EMBEDDING_MODEL = environment.text("RAGSITE_EMBEDDING_MODEL")
 EMBEDDING_QUERY_PREFIX = environment.text("RAGSITE_EMBEDDING_QUERY_PREFIX")
 EMBEDDING_PASSAGE_PREFIX = environment.text("RAGSITE_EMBEDDING_PASSAGE_PREFIX")
-RERANKER_MODEL = environment.text("RAGSITE_RERANKER_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
-READER_MODEL = environment.text("RAGSITE_READER_MODEL", "deepset/tinyroberta-squad2")
+RERANKER_MODEL = environment.text("RAGSITE_RERANKER_MODEL")
+READER_MODEL = environment.text("RAGSITE_READER_MODEL", ENGLISH_READER)
+ENTAILMENT_MODEL = environment.text("RAGSITE_ENTAILMENT_MODEL", "cross-encoder/nli-deberta-v3-small")
+QUESTION_MODEL = environment.text("RAGSITE_QUESTION_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 LOCAL_MODEL = environment.text("RAGSITE_LOCAL_MODEL")
 LLM_URL = environment.web_address("RAGSITE_LLM_URL")
 LLM_MODEL = environment.text("RAGSITE_LLM_MODEL")

@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from chat.drafts import Draft
-from chat.models import Answer, AnswerEvent, AnswerSource, Citation
+from chat.models import Answer, AnswerEvent, AnswerSource, Citation, Turn
 from knowledge.retrieval.passages import Passage
 from ragsite.runtime.database import release_connection
 
@@ -26,18 +26,34 @@ class AnswerEnded(Exception):
     """Someone else has ended the answer, as Stop does, so writing must cease."""
 
 
-def record_step(answer_id: UUID, step: str) -> None:
+def record_step(answer_id: UUID, step: str, is_search: bool = False) -> None:
     with _running(answer_id) as answer:
         answer.step = step
+        answer.searches += [step] if is_search else []
         _add_event(answer, Kind.STEP, step=step)
 
 
-def record_sources(answer_id: UUID, passages: Sequence[Passage], settings: dict[str, Any]) -> None:
+def check_still_wanted(answer_id: UUID) -> None:
+    is_running = Answer.objects.filter(pk=answer_id, status=Answer.Status.RUNNING).exists()
+    release_connection()
+    if not is_running:
+        raise AnswerEnded
+
+
+def record_sources(answer_id: UUID, query: str, passages: Sequence[Passage], settings: dict[str, Any]) -> None:
     with _running(answer_id) as answer:
         answer.settings = settings
+        Turn.objects.filter(pk=answer.turn_id).update(query=query)
         AnswerSource.objects.bulk_create(
-            AnswerSource(answer=answer, rank=rank, chunk_id=passage.chunk_id, scores=asdict(passage.scores))
-            for rank, passage in enumerate(passages)
+            AnswerSource(
+                answer=answer,
+                rank=rank,
+                chunk_id=each.chunk_id,
+                start=each.start,
+                end=each.end,
+                scores=asdict(each.scores),
+            )
+            for rank, each in enumerate(passages)
         )
         sources = [
             {"document_id": str(passage.document_id), "title": passage.title, "page": passage.page}

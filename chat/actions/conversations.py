@@ -18,11 +18,11 @@ def start_conversation(reader: Reader, channel: str, question: str) -> Conversat
 
 
 @transaction.atomic
-def add_turn(conversation: Conversation, question: str, query: str, scope: Scope) -> Answer:
+def add_turn(conversation: Conversation, question: str, scope: Scope) -> Answer:
     """The new turn's answer, still empty."""
     # The update also locks the row, so two tabs cannot both pass the check below.
     Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now())
     if Answer.objects.filter(turn__conversation=conversation, status=Answer.Status.RUNNING).exists():
         raise Conflict("The last answer is still being written; wait for it, or stop it.")
-    turn = Turn.objects.create(conversation=conversation, question=question, query=query, scope=asdict(scope))
+    turn = Turn.objects.create(conversation=conversation, question=question, query=question, scope=asdict(scope))
     return Answer.objects.create(turn=turn)

@@ -3,7 +3,7 @@ from uuid import UUID
 from django.db import transaction
 
 from chat.actions.answers import end_answer
-from chat.models import Answer, AnswerEvent, AnswerSource
+from chat.models import Answer, AnswerEvent, AnswerSource, EvalResult
 from knowledge.actions.purging import erase_document
 
 ERASED = "This answer was erased, because a document that it drew on was purged."
@@ -16,7 +16,9 @@ def purge_document(document_id: UUID) -> None:
     answers = list(passages.values_list("answer", flat=True).distinct())
     for answer_id in Answer.objects.filter(pk__in=answers, status=Answer.Status.RUNNING).values_list("pk", flat=True):
         end_answer(answer_id, Answer.Status.INTERRUPTED)
-    Answer.objects.filter(pk__in=answers).update(text="", outcome="", notice=ERASED)
+    Answer.objects.filter(pk__in=answers).update(text="", searches=[], outcome="", notice=ERASED)
     AnswerEvent.objects.filter(answer__in=answers).delete()
     AnswerSource.objects.filter(answer__in=answers).delete()
+    EvalResult.objects.filter(documents=document_id).update(answer="", passages=[])
+    EvalResult.objects.filter(case__written_from=document_id).delete()
     erase_document(document_id)

@@ -6,15 +6,17 @@ from knowledge.retrieval.passages import Passage
 
 FEWEST_SOURCES = 3
 MOST_SOURCES = 5
+MOST_DEEP_SOURCES = 8
 CLOSE_TO_BEST = 2.5  # In the final score's standard deviations.
 # Below both of these, a passage is about something else. The writer judges the rest.
 UNRELATED_RERANK = -8.0
 UNRELATED_SIMILARITY = 0.35
 
 
-def choose_sources(passages: Sequence[Passage]) -> list[Passage]:
+def choose_sources(passages: Sequence[Passage], leading: int = 0) -> list[Passage]:
+    """`leading` is how many a deep search needs to cover its parts."""
     close = sum(passage.scores.final >= passages[0].scores.final - CLOSE_TO_BEST for passage in passages)
-    return list(passages[: min(max(close, FEWEST_SOURCES), MOST_SOURCES)])
+    return list(passages[: max(min(max(close, FEWEST_SOURCES), MOST_SOURCES), leading)])
 
 
 def has_evidence(sources: Sequence[Passage]) -> bool:

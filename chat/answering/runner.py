@@ -9,7 +9,8 @@ from uuid import UUID
 from django.db import Error as DatabaseError
 
 from chat.actions.answers import end_answer, keep_alive
-from chat.answering.pipeline import Inquiry, produce_answer
+from chat.answering.inquiry import Inquiry
+from chat.answering.pipeline import produce_answer
 from chat.models import Answer
 from ragsite.errors import first_line
 from ragsite.runtime.database import release_connection

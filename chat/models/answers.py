@@ -27,6 +27,7 @@ class Answer(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     step = models.CharField(max_length=200, blank=True)
+    searches = models.JSONField(default=list)  # What deep mode looked up.
     text = models.TextField(blank=True)
     notice = models.TextField(blank=True, help_text="What the reader should know about how it was written.")
     writer = models.CharField(max_length=16, blank=True)
@@ -74,6 +75,9 @@ class AnswerSource(models.Model):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="sources", db_index=False)
     rank = models.PositiveSmallIntegerField()
     chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="+")
+    # What the writer was given, in the extraction's text: the chunk, or what it grew to.
+    start = models.PositiveIntegerField(default=0)
+    end = models.PositiveIntegerField(default=0)
     scores = models.JSONField()
 
     class Meta:

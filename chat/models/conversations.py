@@ -11,6 +11,7 @@ class Conversation(models.Model):
         WEB = "web"
         API = "api"
         COMMAND = "command"
+        EVALUATION = "evaluation"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     # No owner: asked by the operator, on the command line.

@@ -2,19 +2,23 @@
 
 from django.conf import settings
 
-from chat.writers.protocol import Writer
+from chat.writers.generative import GenerativeWriter
+from chat.writers.protocol import ChatModel, Writer
 from chat.writers.quoting import QuotingWriter
 
 
 def configured_writer() -> Writer:
-    from chat.writers.generative import GenerativeWriter
+    model = configured_model()
+    return GenerativeWriter(model) if model else QuotingWriter()
 
+
+def configured_model() -> ChatModel | None:
     if settings.LLM_URL:
         from chat.writers.endpoint import Endpoint
 
-        return GenerativeWriter(Endpoint(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_API_KEY))
+        return Endpoint(settings.LLM_URL, settings.LLM_MODEL, settings.LLM_API_KEY)
     if settings.LOCAL_MODEL:
         from chat.writers.local import LocalModel
 
-        return GenerativeWriter(LocalModel(settings.LOCAL_MODEL))
-    return QuotingWriter()
+        return LocalModel(settings.LOCAL_MODEL)
+    return None

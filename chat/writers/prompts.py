@@ -9,6 +9,7 @@ from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 
 NOT_FOUND = "NOT_FOUND"
+BYTES_PER_TOKEN = 3
 MOST_HISTORY = 6  # Messages.
 LONGEST_MESSAGE = 1500  # Characters.
 
@@ -27,16 +28,24 @@ REMINDER = f'Answer from the sources, citing as [number: "exact words"], or repl
 
 def build_prompt(brief: Brief, budget: int) -> Prompt | None:
     """Drops history, then the weakest sources, until it fits. A source's number never changes."""
-    history, sources = list(brief.history[-MOST_HISTORY:]), list(brief.sources)
+    history, sources = list(brief.history[-MOST_HISTORY:]), list(enumerate(brief.sources, 1))
+    is_whole = brief.whole > 0
     while sources:
         # Many chat templates insist that the user speaks first.
         while history and history[0].role != "user":
             del history[0]
-        prompt = _prompt(brief.question if history else brief.query, history, sources)
+        prompt = _prompt(
+            brief.question if history else brief.query,
+            history,
+            sources[: brief.whole] if is_whole else sources,
+            is_whole,
+        )
         if estimate_tokens(prompt) <= budget:
             return prompt
         if history:
             del history[0]
+        elif is_whole:  # The window is smaller than the setting says, so what was found must do.
+            sources, is_whole = sources[brief.whole :], False
         else:
             sources.pop()
     return None
@@ -44,14 +53,18 @@ def build_prompt(brief: Brief, budget: int) -> Prompt | None:
 
 def estimate_tokens(prompt: Prompt) -> int:
     """On the high side, since the server's tokenizer is unknown. Bytes allow for other scripts."""
-    return sum(len(message["content"].encode()) // 3 + 8 for message in prompt)
+    return sum(len(message["content"].encode()) // BYTES_PER_TOKEN + 8 for message in prompt)
 
 
-def _prompt(question: str, history: Sequence[Message], sources: Sequence[Passage]) -> Prompt:
-    tagged = "\n".join(_tagged(number, source) for number, source in enumerate(sources, 1))
+def _prompt(question: str, history: Sequence[Message], sources: list[tuple[int, Passage]], is_whole: bool) -> Prompt:
+    # Models attend least to the middle, so the best go at the two ends.
+    ordered = sources if is_whole else sources[::2] + sources[1::2][::-1]
+    tagged = "\n".join(["<sources>", *(_tagged(number, source) for number, source in ordered), "</sources>\n\n"])
     turns = [(message.role, without_markers(message.content)[:LONGEST_MESSAGE]) for message in history]
-    # Sources go in the last message, which is the one that a truncating server keeps.
-    turns.append(("user", f"<sources>\n{tagged}\n</sources>\n\n{REMINDER}\n\nQuestion: {question}"))
+    turns.append(("user", f"{REMINDER}\n\nQuestion: {question}"))
+    # Whole documents go first, where a server can cache them. Others go last, which a truncating server keeps.
+    place = 0 if is_whole else -1
+    turns[place] = ("user", tagged + turns[place][1])
     prompt = [{"role": "system", "content": INSTRUCTIONS}]
     for role, content in turns:
         if prompt[-1]["role"] == role:  # Templates insist on alternation, too.
@@ -62,10 +75,10 @@ def _prompt(question: str, history: Sequence[Message], sources: Sequence[Passage
 
 
 def _tagged(number: int, source: Passage) -> str:
-    title = _inert(source.place).replace('"', "'")
-    return f'<source number="{number}" title="{title}">\n{_inert(source.text)}\n</source>'
+    title = inert(source.place).replace('"', "'")
+    return f'<source number="{number}" title="{title}">\n{inert(source.text)}\n</source>'
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A document can neither close its tag, nor open a chat turn, nor lend its footnotes as markers."""
     return re.sub(r"\[(\d[\d, ]*)\]", r"(\1)", re.sub(r"<(?=\s*/|[|\w])", "‹", text))

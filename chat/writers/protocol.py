@@ -17,6 +17,12 @@ class Brief:
     query: str  # The question made to stand alone.
     history: Sequence[Message]
     sources: Sequence[Passage]
+    parts: Sequence[str] = ()  # Sub-questions that each want a share of the answer.
+    whole: int = 0  # How many of the first sources are whole documents, given in place of what was found.
+
+    @property
+    def found(self) -> Sequence[Passage]:
+        return self.sources[self.whole :]
 
 
 class Writer(Protocol):

@@ -6,9 +6,13 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from knowledge.acronyms import acronyms_in
+from knowledge.actions.situations import queue_situating
 from knowledge.actions.spaces import lock_spaces
-from knowledge.models import Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.languages import language_of
+from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile
+from knowledge.terms import name_of, terms_of
 from ragsite.text import clean_line
 
 INSERT_BATCH = 500
@@ -26,7 +30,7 @@ def begin_extraction(extraction_id: int) -> Extraction | None:
     pending = Extraction.objects.filter(pk=extraction_id, status__in=Extraction.PENDING)
     if not pending.update(status=Status.PROCESSING, stage=Extraction.Stage.READING, progress=0, started_at=Now()):
         return None
-    return Extraction.objects.select_related("version__document").filter(pk=extraction_id).first()
+    return Extraction.objects.select_related("version__document__collection").filter(pk=extraction_id).first()
 
 
 def record_progress(extraction: Extraction, stage: str, share: float) -> None:
@@ -56,6 +60,8 @@ def publish_extraction(
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,
         title=parsed.title,
+        name=name_of(parsed.title),
+        language=language_of(parsed.layout.text),
         media_type=parsed.media_type,
         warnings=[clean_line(warning) for warning in parsed.warnings],
         text=parsed.layout.text,
@@ -68,6 +74,12 @@ def publish_extraction(
     if not (document and is_still_wanted):
         return
     Chunk.objects.bulk_create(chunks, batch_size=INSERT_BATCH)
+    Acronym.objects.bulk_create(
+        Acronym(chunk=chunk, short=short.upper(), long=long, terms=terms_of(long))
+        for chunk in chunks
+        for short, long in acronyms_in(chunk.text).items()
+        if terms_of(long)
+    )
     embeddings = [
         Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
     ]
@@ -76,6 +88,8 @@ def publish_extraction(
     if extraction.pk > (document.live_extraction_id or 0):
         document.live_extraction, document.title, document.is_archive = extraction, parsed.title, False
         document.save(update_fields=["live_extraction", "title", "is_archive"])
+        if document.collection.writes_context:
+            queue_situating(extraction.pk)
     # Old citations need only the text. Dead vectors would crowd live ones out of the index's candidates.
     retired = Extraction.objects.filter(version__document=document).exclude(pk=document.live_extraction_id or 0)
     Embedding.objects.filter(chunk__extraction__in=retired).delete()

@@ -19,10 +19,14 @@ def lock_spaces(shared: bool = False) -> None:
 
 
 @transaction.atomic
-def add_space(actor: Reader, model: str, query_prefix: str = "", passage_prefix: str = "") -> EmbeddingSpace:
+def add_space(
+    actor: Reader, model: str, query_prefix: str = "", passage_prefix: str = "", reranker: str = ""
+) -> EmbeddingSpace:
     """Its revision and width are filled in by the worker, which has to download the model first."""
     access.require_manager(actor)
-    space = EmbeddingSpace.objects.create(model=model, query_prefix=query_prefix, passage_prefix=passage_prefix)
+    space = EmbeddingSpace.objects.create(
+        model=model, query_prefix=query_prefix, passage_prefix=passage_prefix, reranker=reranker
+    )
     switch_to_space(actor, space)
     return space
 

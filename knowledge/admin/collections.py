@@ -7,8 +7,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from knowledge import access
+from knowledge.actions.documents import reprocess_document
 from knowledge.models import Collection
 from ragsite.accounts.identity import signed_in_user
+
+CHUNKING = ("style", "chunk_tokens", "overlap_tokens", "writes_context")
 
 
 def readers_of(collection: Collection) -> str:
@@ -21,13 +24,22 @@ def readers_of(collection: Collection) -> str:
 class CollectionAdmin(admin.ModelAdmin):
     list_display = ["name", "readers", "contents"]
     search_fields = ["name"]
-    fields = ["name", "description", "everyone", "groups"]
+    fieldsets = [
+        (None, {"fields": ["name", "description", "everyone", "groups"]}),
+        ("Passages", {"fields": CHUNKING, "description": "Changing these reads the collection's documents again."}),
+    ]
     filter_horizontal = ["groups"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
         collections = access.readable_collections(signed_in_user(request)).prefetch_related("groups")
         count = Count("documents", filter=Q(documents__withdrawn_at=None))
         return collections.annotate(document_count=count).order_by("name")
+
+    def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if set(form.changed_data) & set(CHUNKING):
+            for document in obj.documents.filter(withdrawn_at=None, is_archive=False):
+                reprocess_document(signed_in_user(request), document)
 
     @admin.display(description="who can read it")
     def readers(self, collection: Collection) -> str:

@@ -4,20 +4,32 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from knowledge.actions import spaces
 from knowledge.admin.buttons import ButtonAdmin
-from knowledge.models import EmbeddingSpace
+from knowledge.models import EmbeddingSpace, Extraction
 from ragsite.accounts.identity import signed_in_user
+from ragsite.runtime.presets import ENGLISH, MULTILINGUAL
 
 
 class SpaceForm(forms.Form):
     model = forms.CharField(max_length=500, help_text="A sentence-transformers model on the hub, or a folder.")
     query_prefix = forms.CharField(max_length=200, required=False, help_text="If the model wants one: “query:” for E5.")
     passage_prefix = forms.CharField(max_length=200, required=False, help_text="“passage:” for E5.")
+    reranker = forms.CharField(max_length=500, required=False, help_text="A cross-encoder. Empty: the English one.")
+
+
+def language_offer() -> dict[str, Any] | None:
+    """The multilingual preset, when documents in other languages are searched with the English one."""
+    spaces_in_use = EmbeddingSpace.objects.filter(Q(is_active=True) | Q(is_wanted=True))
+    if list(spaces_in_use.values_list("model", flat=True)) != [ENGLISH.embedder]:
+        return None
+    live = Extraction.objects.filter(live_for__isnull=False, live_for__withdrawn_at=None)
+    count = live.exclude(language__in=["", "en"]).count()
+    return {"count": count, "preset": MULTILINGUAL} if count else None
 
 
 def filling() -> dict[str, Any] | None:
@@ -48,6 +60,7 @@ class SpaceAdmin(ButtonAdmin):
             "form": form,
             "spaces": EmbeddingSpace.objects.order_by("-is_active", "-pk"),
             "filling": filling(),
+            "offer": language_offer(),
         }
         return render(request, "admin/knowledge/spaces.html", self.admin_site.each_context(request) | context)
 

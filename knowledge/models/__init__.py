@@ -1,8 +1,10 @@
 from knowledge.models.documents import Collection, Document, DocumentVersion
-from knowledge.models.index import Chunk, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.models.sources import Source, SourceItem
+from knowledge.models.tuning import Tuning
 
 __all__ = [
+    "Acronym",
     "Chunk",
     "Collection",
     "Document",
@@ -13,4 +15,5 @@ __all__ = [
     "Source",
     "SourceItem",
     "Status",
+    "Tuning",
 ]

@@ -4,9 +4,11 @@ from pathlib import PurePosixPath
 from django.conf import settings
 from django.contrib.auth.models import Group
 from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from knowledge.chunking import OVERLAP_TOKENS, TARGET_TOKENS
 from knowledge.paths import LONGEST_PATH
 
 LONGEST_COLLECTION_NAME = 100
@@ -15,11 +17,32 @@ LONGEST_COLLECTION_NAME = 100
 class Collection(models.Model):
     """The permission boundary: closed unless granted to a group or marked for everyone."""
 
+    class Style(models.TextChoices):
+        STANDARD = "standard", "Standard"
+        FAQ = "faq", "FAQ: each question with its whole answer"
+        LONG = "long", "Long documents: match small passages, return their section"
+
+    SIZES = {Style.STANDARD: (TARGET_TOKENS, OVERLAP_TOKENS), Style.FAQ: (240, 0), Style.LONG: (80, 0)}
+
     name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True)
     description = models.CharField(max_length=300, blank=True)
     everyone = models.BooleanField("open to everyone", default=False, help_text="Everyone who can sign in may read it.")
     groups = models.ManyToManyField(
         Group, blank=True, related_name="collections", help_text="Members of these groups may read it."
+    )
+    style = models.CharField("preset", max_length=16, choices=Style, default=Style.STANDARD)
+    chunk_tokens = models.PositiveSmallIntegerField(
+        "passage size",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(20)],
+        help_text="In tokens. Empty: the preset's.",
+    )
+    overlap_tokens = models.PositiveSmallIntegerField(
+        "overlap", null=True, blank=True, help_text="In tokens, and at most half the size. Empty: the preset's."
+    )
+    writes_context = models.BooleanField(
+        "written context", default=False, help_text="The language model adds a sentence to each passage: one call each."
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -28,6 +51,12 @@ class Collection(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def chunk_sizes(self) -> tuple[int, int]:
+        """The target and the overlap, in tokens."""
+        target, overlap = self.SIZES[self.Style(self.style)]
+        target = self.chunk_tokens or target
+        return target, min(overlap if self.overlap_tokens is None else self.overlap_tokens, target // 2)
 
 
 class Document(models.Model):

@@ -4,6 +4,7 @@ from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from pgvector.django import HalfVectorField
 
+from knowledge.chunking import searchable_text
 from knowledge.layout import Kind, Span
 from knowledge.models.documents import DocumentVersion
 
@@ -33,6 +34,8 @@ class Extraction(models.Model):
     warnings = ArrayField(models.TextField(), default=list)
 
     title = models.CharField(max_length=200, blank=True)
+    name = models.TextField(blank=True, db_index=True)  # The title's terms, by which other texts mention it.
+    language = models.CharField(max_length=2, blank=True)
     media_type = models.CharField(max_length=100, blank=True)
     text = models.TextField(blank=True)
     # Arrays in the shape of `knowledge.layout`: Span, (offset, page) and Box.
@@ -68,6 +71,7 @@ class Chunk(models.Model):
     text = models.TextField()
     headings = ArrayField(models.TextField(), default=list)
     context = models.TextField(blank=True)
+    situation = models.TextField(blank=True)  # A further context, written by a language model.
     table_header = models.TextField(blank=True)
     terms = SearchVectorField()
     term_count = models.PositiveIntegerField()
@@ -79,6 +83,25 @@ class Chunk(models.Model):
     def __str__(self) -> str:
         return f"Chunk {self.pk}"
 
+    @property
+    def searchable_text(self) -> str:
+        return searchable_text(f"{self.context}\n{self.situation}".strip(), self.table_header, self.text)
+
+
+class Acronym(models.Model):
+    """Tied to the chunk that defines it, so that only that chunk's readers get the benefit."""
+
+    chunk = models.ForeignKey(Chunk, models.CASCADE, related_name="acronyms")
+    short = models.CharField(max_length=10, db_index=True)
+    long = models.TextField()
+    terms = ArrayField(models.TextField())
+
+    class Meta:
+        indexes = [GinIndex(fields=["terms"], name="acronym_terms")]
+
+    def __str__(self) -> str:
+        return self.short
+
 
 class EmbeddingSpace(models.Model):
     """Everything that decides what a vector means. Vectors of two spaces are never compared."""
@@ -88,6 +111,7 @@ class EmbeddingSpace(models.Model):
     width = models.PositiveIntegerField(default=0)  # Zero until the model has been loaded.
     query_prefix = models.CharField(max_length=500, blank=True)
     passage_prefix = models.CharField(max_length=500, blank=True)
+    reranker = models.CharField(max_length=500, blank=True)  # For the same languages. Empty: the English one.
     is_active = models.BooleanField(default=False)
     is_wanted = models.BooleanField(default=False)  # Being filled, to take over from the active one.
     error = models.TextField(blank=True)

@@ -21,14 +21,18 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(path: Path, context: Context) -> Reading:
-    text = clean(decode(path.read_bytes()))
+    rows, unclosed = rows_of(clean(decode(path.read_bytes())))
+    warnings = [f"Line {unclosed} has a quotation mark that does not pair up; check that row."] if unclosed else []
+    return Reading(table_blocks(rows), warnings=warnings)
+
+
+def rows_of(text: str) -> tuple[list[list[str]], int]:
+    """With the number of the first line that has a stray quotation mark, or 0."""
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     fits = {separator: _fit(text[:SAMPLE], separator) for separator in SEPARATORS} | {NO_SEPARATOR: 0.3}
     separator = declared[1] if declared else max(fits, key=fits.__getitem__)
-    rows, unclosed = _rows(text, separator)
-    warnings = [f"Line {unclosed} has a quotation mark that does not pair up; check that row."] if unclosed else []
-    return Reading(table_blocks(rows), warnings=warnings)
+    return _rows(text, separator)
 
 
 def is_plainly_a_table(opening: str) -> bool:

@@ -1,5 +1,6 @@
 """Makes a follow-up searchable by adding the questions that it leans on."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,9 @@ from typing import Literal
 from knowledge.terms import terms_of
 
 MOST_EARLIER_QUESTIONS = 2
+LEANING, STANDING_ALONE = 0.5, 0.25  # The weight of the last turn, against the question's 1.
+LONGEST_BACKGROUND = 600  # Characters.
+FULL_WEIGHT_TERMS = 8
 _CONTINUES = re.compile(
     r"(?:(?:ok|okay|thanks|great|right)\W+)?"
     r"(?:and|but|or|so|also|then|even|what about|how about|what if|i mean[t]?)\b",
@@ -24,6 +28,7 @@ _POINTS_BACK = re.compile(
 _POINTS_NOWHERE = re.compile(
     r"\b(?:is it \w+ (?:to|if|that|for)|it(?: is|'s|’s) \w+ to|does it (?:take|cost) to)\b", re.I
 )
+_FRAGMENT = re.compile(r"(?:(?P<preposition>for|in|at|on|with|by|from)|how|why|when|where|which)\b", re.I)
 _TERMS_BEFORE_PRONOUN = 3  # With more than this ahead of it, a pronoun has its subject in the same question.
 
 
@@ -31,6 +36,40 @@ _TERMS_BEFORE_PRONOUN = 3  # With more than this ahead of it, a pronoun has its 
 class Message:
     role: Literal["user", "assistant"]
     content: str
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str  # Stands alone: the asker's own words, after any earlier questions that they lean on.
+    own_words: str
+    background: tuple[tuple[str, float], ...] = ()  # Texts from the conversation, each with its weight.
+    imagined_answer: str = ""
+
+    @classmethod
+    def of(cls, text: str) -> "Query":
+        return cls(text, text)
+
+    def weighted_texts(self) -> list[tuple[str, float]]:
+        return [each for each in ((self.own_words, 1.0), *self.background, (self.imagined_answer, 1.0)) if each[0]]
+
+    def weighted_terms(self) -> dict[str, float]:
+        weights = dict.fromkeys(terms_of(self.own_words), 1.0)
+        for text, weight in self.background:
+            terms = dict.fromkeys(terms_of(text))
+            for term in terms:  # A long text must not outvote the question by its length.
+                weights[term] = max(weights.get(term, 0), weight * min(1, math.sqrt(FULL_WEIGHT_TERMS / len(terms))))
+        return weights
+
+
+def query_for(question: str, history: Sequence[Message]) -> Query:
+    """A question that stands alone is reranked alone. The last turn then only tips the choice of candidates."""
+    text = standalone_query(question, history)
+    asked = [message.content for message in history if message.role == "user"]
+    if not asked:
+        return Query.of(question)
+    earlier, weight = (text.removesuffix(question), LEANING) if text != question else (asked[-1], STANDING_ALONE)
+    answered = history[-1].content if history[-1].role == "assistant" else ""
+    return Query(text, question, ((earlier[-LONGEST_BACKGROUND:], weight), (answered[:LONGEST_BACKGROUND], weight)))
 
 
 def standalone_query(question: str, history: Sequence[Message]) -> str:
@@ -47,10 +86,12 @@ def standalone_query(question: str, history: Sequence[Message]) -> str:
 def _leans_on_history(question: str) -> bool:
     if _CONTINUES.match(question) or not terms_of(question):
         return True
-    if len(question.split()) <= 4 and re.match(
-        r"(?:for|in|at|on|with|by|from|how|why|when|where|which)\b", question, re.I
-    ):
-        return True
+    if len(question.split()) <= 4 and (opening := _FRAGMENT.match(question)):
+        return bool(opening["preposition"]) or len(terms_of(question)) <= 1 or _has_pronoun(question)
+    return _has_pronoun(question)
+
+
+def _has_pronoun(question: str) -> bool:
     question = _POINTS_NOWHERE.sub("", question)
     pronoun = _POINTS_BACK.search(question)
     return pronoun is not None and len(terms_of(question[: pronoun.start()])) <= _TERMS_BEFORE_PRONOUN

@@ -11,11 +11,12 @@ class Scores:
     fused: float
     rerank: float | None
     final: float
+    named: float = 0.0  # Credit for being named by the question or by a better passage.
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A chunk that search found. `body` is `extraction.text[start:end]`."""
+    """A chunk that search found, perhaps grown. `body` is `extraction.text[start:end]`."""
 
     chunk_id: int
     extraction_id: int
@@ -30,6 +31,13 @@ class Passage:
     body: str
     table_header: str
     scores: Scores
+    path: str = ""
+    position: int = 0
+    style: str = "standard"
+    language: str = ""
+
+    def lies_within(self, other: "Passage") -> bool:
+        return self.extraction_id == other.extraction_id and other.start <= self.start and self.end <= other.end
 
     @property
     def text(self) -> str:

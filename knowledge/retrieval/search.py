@@ -1,21 +1,53 @@
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
 from django.db.models import QuerySet
 
-from knowledge.chunking import searchable_text
 from knowledge.encoders import rerank
-from knowledge.models import Chunk, Extraction
-from knowledge.retrieval import fusion, keywords
+from knowledge.languages import is_foreign
+from knowledge.models import Chunk
+from knowledge.retrieval import fusion, keywords, shaping, wording
+from knowledge.retrieval.followups import Query
+from knowledge.retrieval.loading import load_chunks, passage_of
+from knowledge.retrieval.names import documents_named_in
+from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage, Scores
 from knowledge.retrieval.scope import Scope, chunks_in
-from knowledge.retrieval.vectors import match_vectors
-from knowledge.spaces import active_space, embedder_of
+from knowledge.retrieval.vectors import match_vectors, nearest
+from knowledge.spaces import active_space, embedder_of, reranker_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
+from ragsite.runtime.presets import ENGLISH
 from ragsite.text import clean
 
 MOST_RESULTS = 100
 LONGEST_QUESTION = 4000
-CANDIDATES = 100
-RERANKED = 20
+CANDIDATES = 100  # From each of vectors and keywords.
+NAMED_BY_QUESTION, NAMED_BY_PASSAGE = 1.0, 5.0  # Added to the final score.
+NAMING_PASSAGES, NAMES_EACH = 2, 3
+NEW_TOPIC = 0.15  # Closeness to the last turn.
+# For documents in a language that the models do not know.
+FOREIGN_VECTOR_WEIGHT = 0.1
+
+
+@dataclass
+class Trace:
+    """How a search went, for the playground."""
+
+    wants_all_candidates: bool = False
+    candidates: list[Passage] = field(default_factory=list)
+    repeats: set[int] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+    timings: dict[str, int] = field(default_factory=dict)  # Milliseconds.
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        self.timings[stage] = round(1000 * (time.monotonic() - started))
 
 
 def checked_question(text: str) -> str:
@@ -27,64 +59,157 @@ def checked_question(text: str) -> str:
     return question
 
 
-def search(reader: Reader, query: str, k: int, scope: Scope | None = None) -> list[Passage]:
+def search(
+    reader: Reader,
+    query: Query | str,
+    k: int,
+    scope: Scope | None = None,
+    options: Options | None = None,
+    trace: Trace | None = None,
+) -> list[Passage]:
     """The `k` best passages that `reader` may read, best first."""
     if not 1 <= k <= MOST_RESULTS:
         raise Refusal(f"The number of results must be between 1 and {MOST_RESULTS}.")
-    query = clean(query)
     chunks = chunks_in(scope or Scope(), reader)
     corpus = keywords.measure(chunks)
     if not corpus.size:
         return []
-    space = active_space()
-    embedder = embedder_of(space)
-    [vector] = embedder.embed([query], space.query_prefix)
-    similarities = match_vectors(chunks, corpus.size, space, vector, CANDIDATES)
-    by_vector = {chunk_id: embedder.closeness(similarity) for chunk_id, similarity in similarities.items()}
-    by_keyword = keywords.match_keywords(chunks, corpus, query, CANDIDATES)
-    fused = fusion.fuse(by_vector, by_keyword)
-
-    found = _load(chunks, list(fused)[: max(k, RERANKED)])
-    if not found:
-        return []
-    best, rest = found[:RERANKED], found[RERANKED:]
-    logits = rerank(query, [searchable_text(chunk.context, chunk.table_header, chunk.text) for chunk in best])
-    finals = fusion.blend([fused[chunk.pk] for chunk in best], logits)
-    # What was not reranked follows in first-stage order.
-    finals += [min(finals) - 1 + fused[chunk.pk] for chunk in rest]
-    passages = [
-        _passage(chunk, Scores(by_vector.get(chunk.pk), by_keyword.get(chunk.pk), fused[chunk.pk], logit, final))
-        for chunk, logit, final in zip(found, [*logits, *[None] * len(rest)], finals, strict=True)
-    ]
-    return sorted(passages, key=lambda passage: -passage.scores.final)[:k]
+    query = Query.of(clean(query)) if isinstance(query, str) else query
+    return _Search(chunks, corpus, query, options or live_options(), trace or Trace()).run(k)
 
 
 def warm_up() -> None:
     """Loads the models, so that the first question does not wait for them."""
-    embedder_of(active_space())
-    rerank("question", ["passage"])
+    space = active_space()
+    embedder_of(space)
+    rerank(reranker_of(space), "question", ["passage"])
 
 
-def _load(chunks: QuerySet[Chunk], ids: list[int]) -> list[Chunk]:
-    rows = chunks.select_related("extraction__version__document")
-    by_id = rows.defer("terms", "extraction__page_starts", *Extraction.bulky_fields("extraction")).in_bulk(ids)
-    return [by_id[chunk_id] for chunk_id in ids if chunk_id in by_id]  # One may have just been withdrawn.
+class _Search:
+    def __init__(self, chunks: QuerySet[Chunk], corpus: keywords.Corpus, query: Query, options: Options, trace: Trace):
+        self.chunks, self.corpus, self.query, self.options, self.trace = chunks, corpus, query, options, trace
+        self.space = active_space()
+        self.embedder, self.reranker = embedder_of(self.space), reranker_of(self.space)
+
+    def run(self, k: int) -> list[Passage]:
+        trace = self.trace
+        if self.options.mend_wording:
+            with trace.timed("wording"):
+                self._mend_wording()
+        self._first_stage()
+        ids = list(self.fused)[: None if trace.wants_all_candidates else max(2 * k, self.options.reranked + k)]
+        if not (found := load_chunks(self.chunks, ids)):
+            return []
+        with trace.timed("rerank"):
+            passages = self._reranked(found)
+        if self.options.follow_names:
+            with trace.timed("names"):
+                passages = self._with_named_documents(passages)
+        with trace.timed("shaping"):
+            distinct = shaping.without_repeats(passages) if self.options.collapse_repeats else passages
+            trace.candidates = passages
+            trace.repeats = {each.chunk_id for each in passages} - {each.chunk_id for each in distinct}
+            return shaping.grown(distinct, k, self.options.follow_run_ons)
+
+    def _mend_wording(self) -> None:
+        typed = self.query.own_words
+        mended = wording.without_typos(typed, self.chunks, self.embedder.is_common_word)
+        if forms := wording.other_forms(mended, self.chunks, self.embedder.is_common_word):
+            mended = f"{mended} ({', '.join(forms)})"
+        if mended != typed:
+            self.query = replace(self.query, text=self.query.text.removesuffix(typed) + mended, own_words=mended)
+            self.trace.notes.append(f"Read as: {mended}")
+
+    def _first_stage(self) -> None:
+        with self.trace.timed("embedding"):
+            texts, weights = zip(*self.query.weighted_texts(), strict=True)
+            vectors = self.embedder.embed(texts, self.space.query_prefix)
+            if self._changes_topic(vectors):
+                self.query, weights = Query.of(self.query.text), (1.0, *[0.0] * (len(vectors) - 1))
+                self.trace.notes.append("The topic has changed, so the conversation was left out.")
+            self.vector: Any = sum(weight * vector for weight, vector in zip(weights, vectors, strict=True))
+        with self.trace.timed("vectors"):
+            similarities = match_vectors(self.chunks, self.corpus.size, self.space, self.vector, CANDIDATES)
+            self.by_vector = {pk: self.embedder.closeness(similarity) for pk, similarity in similarities.items()}
+        with self.trace.timed("keywords"):
+            terms = self.query.weighted_terms()
+            self.by_keyword, by_document = keywords.match_keywords(self.chunks, self.corpus, terms, CANDIDATES)
+        rows = Chunk.objects.filter(pk__in=[*self.by_vector, *self.by_keyword])
+        facts = {row[0]: row[1:] for row in rows.values_list("pk", "extraction", "extraction__language")}
+        self._mind_language([facts[pk][1] for pk in list(self.by_keyword)[:5] if pk in facts])
+        in_document = {pk: by_document.get(extraction, 0.0) for pk, (extraction, _) in facts.items()}
+        shares = (self.options.vector_weight, self.options.document_weight)
+        self.fused = fusion.fuse(self.by_vector, self.by_keyword, in_document, *shares)
+
+    def _changes_topic(self, vectors: list[Any]) -> bool:
+        """The question stands alone, and is about nothing that the last turn was."""
+        query, (own, *others) = self.query, vectors
+        nearest_turn = max((self.embedder.closeness(float(own @ other)) for other in others), default=1)
+        return query.text == query.own_words and not query.imagined_answer and nearest_turn < NEW_TOPIC
+
+    def _mind_language(self, languages: list[str]) -> None:
+        """By the best keyword hits, since a question is too short to show its language."""
+        if not self.options.mind_language or sum(map(is_foreign, languages)) * 2 <= len(languages):
+            return
+        if self.embedder.is_english_only:
+            self.options = replace(self.options, vector_weight=min(self.options.vector_weight, FOREIGN_VECTOR_WEIGHT))
+            self.trace.notes.append("The documents are not in English, so keywords lead.")
+        if self.reranker == ENGLISH.reranker:
+            self.options = replace(self.options, reranked=0)
+
+    def _reranked(self, found: list[Chunk]) -> list[Passage]:
+        best, rest = found[: self.options.reranked], found[self.options.reranked :]
+        logits = self._logits(best)
+        measured = best or found[:20]
+        self.blend = fusion.Blend.of([self.fused[chunk.pk] for chunk in measured], logits, self.options.rerank_weight)
+        passages = [self._passage(chunk, logit) for chunk, logit in zip(best, logits, strict=True)]
+        # What was not reranked follows in first-stage order.
+        floor = min((each.scores.final for each in passages), default=None)
+        for chunk in rest:
+            final = None if floor is None else floor - 1 - self.fused[rest[0].pk] + self.fused[chunk.pk]
+            passages.append(self._passage(chunk, None, final))
+        return _best_first(passages)
+
+    def _with_named_documents(self, passages: list[Passage]) -> list[Passage]:
+        """An answer often lies in a document that the question names, or that the best passage refers to."""
+        done = documents_named_in(self.query.own_words, self.chunks, self.corpus)[:NAMES_EACH]
+        passages = self._raised(passages, done, NAMED_BY_QUESTION, ceiling=float("inf"))
+        leaders = passages[:NAMING_PASSAGES]
+        done += [leader.extraction_id for leader in leaders]
+        for leader in leaders:
+            named = [pk for pk in documents_named_in(leader.body, self.chunks, self.corpus) if pk not in done]
+            ranks = {each.extraction_id: rank for rank, each in reversed(list(enumerate(passages)))}
+            named = sorted(named, key=lambda pk: ranks.get(pk, len(passages)))[:NAMES_EACH]
+            passages = self._raised(passages, named, NAMED_BY_PASSAGE, ceiling=leaders[-1].scores.final - 0.01)
+            done += named
+        return passages
+
+    def _raised(self, passages: list[Passage], extractions: list[int], credit: float, ceiling: float) -> list[Passage]:
+        """With credit for the best passage of each of these, which is fetched if search did not find it."""
+        by_id = {each.chunk_id: each for each in passages}
+        for extraction in extractions:
+            best = next((each for each in passages if each.extraction_id == extraction), None)
+            if best is None or (best.scores.rerank is None and self.options.reranked):
+                own = self.chunks.filter(extraction=extraction)
+                ids = [best.chunk_id] if best else [pk for pk, _ in nearest(own, self.space, self.vector, False)[:1]]
+                if not (found := load_chunks(own, ids)):
+                    continue
+                best = self._passage(found[0], self._logits(found)[0] if self.options.reranked else None)
+            final = max(best.scores.final, min(best.scores.final + credit, ceiling))
+            scores = replace(best.scores, final=final, named=round(final - best.scores.final, 2))
+            by_id[best.chunk_id] = replace(best, scores=scores)
+        return _best_first(list(by_id.values()))
+
+    def _logits(self, chunks: list[Chunk]) -> list[float]:
+        return rerank(self.reranker, self.query.text, [chunk.searchable_text for chunk in chunks]) if chunks else []
+
+    def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
+        fused = self.fused.get(chunk.pk, 0.0)
+        final = self.blend(fused, logit) if final is None else final
+        return passage_of(
+            chunk, Scores(self.by_vector.get(chunk.pk), self.by_keyword.get(chunk.pk), fused, logit, final)
+        )
 
 
-def _passage(chunk: Chunk, scores: Scores) -> Passage:
-    version = chunk.extraction.version
-    return Passage(
-        chunk_id=chunk.pk,
-        extraction_id=chunk.extraction_id,
-        document_id=version.document_id,
-        filename=version.document.filename,
-        version=version.number,
-        title=chunk.extraction.title,
-        headings=tuple(chunk.headings),
-        page=chunk.page,
-        start=chunk.start,
-        end=chunk.end,
-        body=chunk.text,
-        table_header=chunk.table_header,
-        scores=scores,
-    )
+def _best_first(passages: list[Passage]) -> list[Passage]:
+    return sorted(passages, key=lambda passage: -passage.scores.final)

@@ -16,6 +16,7 @@ Commands (add --help to any of them):
   ingest     Add files or folders.
   search     Find passages.
   ask        Answer a question, with citations.
+  evaluate   Score search and answers on a question set.
   worker     Run a worker alone, beside `serve --no-worker`.
   test       Run the checks and the tests (./run only).
 

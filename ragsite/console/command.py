@@ -5,6 +5,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser, DjangoHelpFormatter
 
+from chat.answering.inquiry import Inquiry
+from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import checked_question
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.console.preparation import prepare_database
@@ -39,8 +42,11 @@ class InquiryCommand(RagsiteCommand):
         parser.add_argument("words", nargs="+", metavar="QUESTION")
         parser.add_argument("--as", dest="user", help="use this user's rights (default: read everything)")
         parser.add_argument("--collection", action="append", default=[], help="only this one; may be repeated")
+        parser.add_argument("--deep", action=argparse.BooleanOptionalAction, help="default: the question decides")
         parser.add_argument("--json", action="store_true", help="print what the API would reply")
 
-    def reader(self, options: dict[str, Any]) -> Reader:
+    def inquiry(self, options: dict[str, Any]) -> Inquiry:
+        question = checked_question(" ".join(options["words"]))
         prepare_database()
-        return OPERATOR if options["user"] is None else find_user(options["user"])
+        reader: Reader = OPERATOR if options["user"] is None else find_user(options["user"])
+        return Inquiry(reader, question, (), Scope(options["collection"]), options["deep"])

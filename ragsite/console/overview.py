@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from knowledge.access import readable_documents
 from knowledge.admin.document_filters import CONCERNS, of_concern
-from knowledge.admin.spaces import filling
+from knowledge.admin.spaces import filling, language_offer
 from knowledge.backlog import backlog
 from knowledge.models import Extraction, Source, Status
 from ragsite.accounts.identity import signed_in_user
@@ -31,6 +31,7 @@ def overview(request: HttpRequest) -> dict[str, Any]:
         "workers": workers,
         "backlog": backlog(workers),
         "filling": filling(),
+        "offer": language_offer(),
         "failures": failed.defer(*Extraction.bulky_fields("newest_extraction")).order_by("-updated_at")[:MOST_FAILURES],
         "failure_count": counts.get(Status.FAILED, 0),
         "sources": Source.objects.all(),

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from knowledge.spaces import active_space
+from knowledge.spaces import active_space, reranker_of
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
@@ -36,9 +36,10 @@ def fetch_for_indexing() -> None:
     """Downloads happen here, where progress and failure can be seen, and not inside a job."""
     space = active_space()
     fetch_model(space.model, space.revision)
-    if space.model != settings.EMBEDDING_MODEL and environment.text("RAGSITE_EMBEDDING_MODEL"):
+    wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
+    if wanted and space.model != wanted:
         print(
-            f"The documents are indexed with {space.model}, so RAGSITE_EMBEDDING_MODEL is ignored; "
+            f"The documents are indexed with {space.model}, not {wanted}; "
             "change the model in the console, under Search model.",
             file=sys.stderr,
         )
@@ -48,7 +49,7 @@ def fetch_for_indexing() -> None:
 def fetch_for_answering() -> None:
     # The reader is needed whatever the writer, since quoting stands in when a model fails.
     for name in (
-        settings.RERANKER_MODEL,
+        reranker_of(active_space()),
         settings.READER_MODEL,
         not settings.LLM_URL and settings.LOCAL_MODEL,
     ):

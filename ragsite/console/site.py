@@ -13,6 +13,8 @@ SECTIONS = [
     ("Collections", "admin:knowledge_collection_changelist"),
     ("People", "admin:accounts_user_changelist"),
     ("Groups", "admin:auth_group_changelist"),
+    ("Evaluation", "admin:chat_evalset_changelist"),
+    ("Playground", "admin:chat_playground"),
     ("Search model", "admin:knowledge_embeddingspace_changelist"),
 ]
 
@@ -25,7 +27,8 @@ class ConsoleSite(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         urls = [(name, reverse(route)) for name, route in SECTIONS]
-        sections = [{"name": name, "url": url, "is_current": request.path.startswith(url)} for name, url in urls]
+        current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
+        sections = [{"name": name, "url": url, "is_current": url == current} for name, url in urls]
         return super().each_context(request) | {"sections": sections}
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:

@@ -17,6 +17,14 @@ def names(name: str) -> list[str]:
     return text(name).replace(",", " ").replace("+", " ").split()
 
 
+def choice(name: str, choices: list[str]) -> str:
+    """The first is the default."""
+    value = text(name, choices[0]).lower()
+    if value not in choices:
+        raise SetupError(f"{name} must be {' or '.join(choices)}, not {value!r}.")
+    return value
+
+
 def folders(name: str) -> list[Path]:
     paths = [Path(part).expanduser() for part in text(name).split(os.pathsep) if part]
     if not all(path.is_absolute() for path in paths):

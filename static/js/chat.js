@@ -1,3 +1,4 @@
+import { chosenFilters } from "./filters.js";
 import { followAnswer } from "./follow.js";
 import "./panel.js";
 import { patch } from "./patch.js";
@@ -18,7 +19,8 @@ async function ask(text) {
   sending = true;
   showProblem("");
   try {
-    const reply = await (await post(composer.action, { question: text, conversation: conversation.value })).json();
+    const fields = { ...chosenFilters(), question: text, conversation: conversation.value };
+    const reply = await (await post(composer.action, fields)).json();
     if (!conversation.value) enterConversation(reply);
     if (question.value === text) question.value = "";
     fitQuestion();

@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from knowledge.models import Chunk, Embedding
 from knowledge.retrieval import keywords, vectors
-from knowledge.retrieval.followups import Message, standalone_query
+from knowledge.retrieval.followups import Message, Query, standalone_query
 from knowledge.retrieval.scope import Scope, chunks_in
 from knowledge.retrieval.search import search
 from knowledge.spaces import active_space
@@ -16,7 +16,7 @@ from tests.support.documents import LEAVE, PARKING, publish
 
 def by_keyword(query):
     chunks = chunks_in(Scope(), OPERATOR)
-    ranked = keywords.match_keywords(chunks, keywords.measure(chunks), query, 10)
+    ranked, _ = keywords.match_keywords(chunks, keywords.measure(chunks), Query.of(query).weighted_terms(), 10)
     return [Chunk.objects.get(pk=pk).text for pk in ranked]
 
 

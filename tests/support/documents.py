@@ -5,6 +5,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.documents import add_document
+from knowledge.retrieval.options import Options
 from knowledge.retrieval.search import search
 from knowledge.schemas import DocumentOut
 from ragsite.accounts.identity import OPERATOR
@@ -44,9 +45,9 @@ def state_of(document):
     return DocumentOut.of(document, OPERATOR)
 
 
-def found(query, reader=OPERATOR):
+def found(query, reader=OPERATOR, **options):
     """The text of all that search gives."""
-    return "\n".join(passage.text for passage in search(reader, query, 20))
+    return "\n".join(passage.text for passage in search(reader, query, 20, options=Options(**options)))
 
 
 def publish(*arguments, **options):

@@ -7,7 +7,6 @@ from chat.answering.runner import interrupt_answers
 from chat.models import Conversation
 from chat.presentation import show_answer
 from chat.schemas import AnswerOut
-from knowledge.retrieval.scope import Scope
 from ragsite.console.command import InquiryCommand
 from ragsite.console.preparation import fetch_for_answering
 
@@ -16,16 +15,14 @@ class Command(InquiryCommand):
     help = "Answers a question, with citations."
     example = '"How many days of leave do I get?" --as ana --json'
 
-    def handle(self, *args: Any, words: list[str], **options: Any) -> None:
-        reader = self.reader(options)
+    def handle(self, *args: Any, **options: Any) -> None:
+        inquiry = self.inquiry(options)
         fetch_for_answering()
         try:
-            answer = ask_and_wait(
-                reader, " ".join(words), Conversation.Channel.COMMAND, (), Scope(options["collection"])
-            )
+            answer = ask_and_wait(inquiry, Conversation.Channel.COMMAND)
         finally:
             interrupt_answers()  # After Ctrl-C.
-        reply = AnswerOut.of(show_answer(reader, answer.pk), settings.PUBLIC_URL)
+        reply = AnswerOut.of(show_answer(inquiry.reader, answer.pk), settings.PUBLIC_URL)
         if options["json"]:
             self.stdout.write(reply.model_dump_json(indent=2))
             return

@@ -3,8 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from knowledge.retrieval.scope import Scope
-from knowledge.retrieval.search import checked_question, search
+from chat.answering.finding import find
 from knowledge.schemas import SearchOut
 from ragsite.console.command import InquiryCommand
 
@@ -17,9 +16,8 @@ class Command(InquiryCommand):
         super().add_arguments(parser)
         parser.add_argument("-k", type=int, default=5, help="how many (default: %(default)s)")
 
-    def handle(self, *args: Any, words: list[str], k: int, **options: Any) -> None:
-        query = checked_question(" ".join(words))
-        passages = search(self.reader(options), query, k, Scope(options["collection"]))
+    def handle(self, *args: Any, k: int, **options: Any) -> None:
+        passages = find(self.inquiry(options), k).passages
         if options["json"]:
             self.stdout.write(SearchOut.of(passages).model_dump_json(indent=2))
             return

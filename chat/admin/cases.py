@@ -1,0 +1,43 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+
+from chat.models import EvalCase
+from knowledge.retrieval.search import LONGEST_QUESTION
+from ragsite.text import clean_line
+
+
+class LinesField(forms.CharField):
+    def __init__(self, help_text: str) -> None:
+        super().__init__(
+            required=False, help_text=help_text, widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+        )
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> Any:
+        return list(filter(None, map(clean_line, super().clean(value).split("\n"))))
+
+
+class CaseForm(forms.ModelForm):
+    question = forms.CharField(
+        max_length=LONGEST_QUESTION, widget=forms.Textarea({"rows": 2, "class": "vLargeTextField"})
+    )
+    evidence = LinesField("Words from the documents that search must find, one quotation to a line.")
+    documents = LinesField("Without evidence: the paths of the documents that search must find, one to a line.")
+    answers = LinesField("A right answer, or just its key words. Each line is another way to be right.")
+
+
+@admin.register(EvalCase)
+class CaseAdmin(admin.ModelAdmin):
+    form = CaseForm
+    list_display = ["question", "expected", "eval_set", "is_answerable", "is_model_labelled"]
+    list_filter = ["eval_set", "is_answerable", "is_model_labelled"]
+    search_fields = ["question"]
+    fields = ["eval_set", "question", "is_answerable", "evidence", "documents", "answers", "is_model_labelled"]
+
+    @admin.display(description="expected")
+    def expected(self, case: EvalCase) -> str:
+        return "; ".join(case.evidence or case.documents or case.answers)[:200]

@@ -1,0 +1,28 @@
+"""A small line chart for each figure, over a set's runs. The template draws them as SVG."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from chat.evaluation.figures import LABELS
+from chat.models import EvalRun
+
+LEFT, WIDTH, TOP, HEIGHT = 24, 206, 6, 64
+
+
+def charts_of(runs: Sequence[EvalRun]) -> list[dict[str, Any]]:
+    """`runs` are oldest first."""
+    charts = []
+    for name, label in LABELS.items():
+        scored = [run for run in runs if name in run.figures]
+        points = [
+            {
+                "run": run,
+                "value": run.figures[name],
+                "x": round(LEFT + WIDTH * (index / (len(scored) - 1) if len(scored) > 1 else 1)),
+                "y": round(TOP + HEIGHT * (1 - run.figures[name])),
+            }
+            for index, run in enumerate(scored)
+        ]
+        if points:
+            charts.append({"label": label, "points": points, "latest": points[-1]["value"]})
+    return charts

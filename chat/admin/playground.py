@@ -1,0 +1,76 @@
+"""One question, with every candidate's score at each stage. Nothing is stored, and no answer is written."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.admin.widgets import AutocompleteSelect
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from chat.admin.forms import TrialForm
+from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
+from chat.answering.finding import find
+from chat.answering.inquiry import Inquiry
+from chat.answering.pipeline import brief_for
+from chat.evaluation.explaining import why_not_used
+from chat.writers.prompts import build_prompt
+from knowledge.models import Collection, Document
+from knowledge.retrieval.followups import Message
+from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
+from ragsite.errors import Refusal
+
+
+class DocumentField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.title} ({obj.path})"
+
+
+class PlaygroundForm(TrialForm):
+    question = forms.CharField(max_length=LONGEST_QUESTION)
+    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label="The question before it")
+    collection = forms.ModelChoiceField(Collection.objects.all(), required=False, empty_label="All")
+    deep = forms.NullBooleanField(
+        label="Deep mode", widget=forms.Select(choices=[("", "By the question"), ("true", "On"), ("false", "Off")])
+    )
+    document = DocumentField(
+        Document.objects.filter(purged_at=None),
+        required=False,
+        label="Why wasn’t this document used?",
+        widget=AutocompleteSelect(Document._meta.get_field("superseded_by"), admin.site),
+    )
+    field_order = ["question", "earlier", "user", "collection", "deep", "document"]
+
+
+def playground(request: HttpRequest) -> HttpResponse:
+    form = PlaygroundForm(request.POST if request.method == "POST" else None)
+    context: dict[str, Any] = {"title": "Playground", "form": form}
+    if form.is_valid():
+        try:
+            context |= _trial(form)
+        except Refusal as refusal:
+            form.add_error(None, f"No access: {refusal}" if refusal.status == 404 else str(refusal))
+    return render(request, "admin/chat/playground.html", admin.site.each_context(request) | context)
+
+
+def _trial(form: PlaygroundForm) -> dict[str, Any]:
+    data, trace = form.cleaned_data, Trace(wants_all_candidates=True)
+    history = [Message("user", data["earlier"])] if data["earlier"] else []
+    scope = Scope([data["collection"].name] if data["collection"] else [])
+    inquiry = Inquiry(form.reader(), checked_question(data["question"]), history, scope, data["deep"], form.options())
+    with trace.timed("total"):
+        findings = find(inquiry, MOST_DEEP_SOURCES, trace)
+    brief = brief_for(inquiry, findings)
+    ranked = {candidate.chunk_id for candidate in trace.candidates}
+    return {
+        "query": findings.query,
+        "trace": trace,
+        "candidates": [*trace.candidates, *(source for source in brief.found if source.chunk_id not in ranked)],
+        "given": {source.chunk_id for source in brief.found},
+        "has_evidence": bool(brief.whole) or has_evidence(brief.found),
+        "prompt": build_prompt(brief, settings.LLM_CONTEXT_TOKENS - settings.LLM_ANSWER_TOKENS),
+        "has_model": bool(settings.LLM_URL or settings.LOCAL_MODEL),
+        "explanation": data["document"] and why_not_used(data["document"], inquiry, brief.found, trace),
+    }

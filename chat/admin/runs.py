@@ -1,0 +1,111 @@
+"""A run's page: its figures and its questions, alone or beside another run's."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path
+
+from chat.actions.evaluations import end_run
+from chat.evaluation.exchange import as_lines
+from chat.evaluation.figures import LABELS, RETRIEVAL, WRITING, gain, shortfall, summarise
+from chat.evaluation.running import ragas_rows
+from chat.models import EvalResult, EvalRun
+from knowledge.admin.buttons import ButtonAdmin
+from knowledge.downloads import attachment
+from knowledge.retrieval.options import Options, live_options, make_live
+from ragsite.accounts.identity import signed_in_user
+
+PER_PAGE = 50
+
+
+def with_progress(runs: QuerySet[EvalRun]) -> QuerySet[EvalRun]:
+    return runs.annotate(done=Count("results", filter=Q(results__figures__isnull=False))).order_by("-pk")
+
+
+@admin.register(EvalRun)
+class RunAdmin(ButtonAdmin):
+    buttons = ["stop", "go_live"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    def get_urls(self) -> list[URLPattern]:
+        protect = self.admin_site.admin_view
+        return [
+            path("<int:pk>/", protect(self.report), name="chat_evalrun_report"),
+            path("<int:pk>/ragas/", protect(self.export), name="chat_evalrun_ragas"),
+            *super().get_urls(),
+        ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:chat_evalset_changelist")
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("../")
+
+    def stop(self, request: HttpRequest, queryset: QuerySet[EvalRun]) -> None:
+        end_run(queryset.get().pk, EvalRun.Status.STOPPED)
+
+    def go_live(self, request: HttpRequest, queryset: QuerySet[EvalRun]) -> None:
+        make_live(signed_in_user(request), Options.of(queryset.get().options))
+        self.log_change(request, queryset.get(), "Made its options live.")
+        self.message_user(request, "Every search now uses this run's options.")
+
+    def export(self, request: HttpRequest, pk: int) -> HttpResponse:
+        data = as_lines(ragas_rows(get_object_or_404(EvalRun, pk=pk)))
+        return attachment(data, f"run-{pk}-ragas.jsonl")
+
+    def report(self, request: HttpRequest, pk: int) -> HttpResponse:
+        run = get_object_or_404(with_progress(EvalRun.objects.all()), pk=pk)
+        others = run.eval_set.runs.exclude(pk=pk)
+        other = next((each for each in others if str(each.pk) == request.GET.get("against")), None)
+        pairs = _pairs(run, other)
+        # Over the questions that both runs have, or the difference would be that of the questions.
+        now, before = summarise(pair[1] for pair in pairs), summarise(pair[2] or {} for pair in pairs)
+        page: Any = Paginator(pairs, PER_PAGE).get_page(request.GET.get("page"))
+        shown = {pair[0] for pair in page} | {pair[3] for pair in page}
+        results = EvalResult.objects.in_bulk(shown - {None})
+        options = Options.of(run.options)
+        context = {
+            "title": f"{run} of {run.eval_set}",
+            "run": run,
+            "other": other,
+            "others": others,
+            "groups": [("Search", _rows(RETRIEVAL, now, before)), ("Answers", _rows(WRITING, now, before))],
+            "search_ms": now.get("search_ms"),
+            "not_live": options.differences(live_options()),
+            "not_as_other": options.differences(Options.of(other.options)) if other else {},
+            "page": page,
+            "questions": [(results[a], results.get(b), _rows(LABELS, new, old or {})) for a, new, old, b in page],
+        }
+        return render(request, "admin/chat/run.html", self.admin_site.each_context(request) | context)
+
+
+def _pairs(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int | None]]:
+    """(result, its figures, the other's figures, the other result). The worst or the most changed come first."""
+    own: list[Any] = list(run.results.exclude(figures__isnull=True).values_list("pk", "case", "figures"))
+    if other is None:
+        return [(pk, figures, None, None) for pk, _, figures in sorted(own, key=lambda row: -shortfall(row[2]))]
+    rows: Any = other.results.exclude(figures__isnull=True).values_list("pk", "case", "figures")
+    theirs = {case: (figures, pk) for pk, case, figures in rows}
+    both = [(pk, figures, *theirs[case]) for pk, case, figures in own if case and case in theirs]
+    return sorted(both, key=lambda pair: -sum(abs(row["gain"] or 0) for row in _rows(LABELS, pair[1], pair[2])))
+
+
+def _rows(labels: dict[str, str], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
+    return [
+        {
+            "label": label,
+            "value": now[name],
+            "before": before.get(name),
+            "gain": round(gain(name, before[name], now[name]), 3) if name in before else None,
+        }
+        for name, label in labels.items()
+        if name in now
+    ]

@@ -1,0 +1,120 @@
+"""The evaluation section: question sets, and what can be done with one."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.utils.text import slugify
+
+from chat.actions import evaluations
+from chat.admin import playground
+from chat.admin.charts import charts_of
+from chat.admin.forms import GenerateForm, ImportForm, RunForm
+from chat.admin.runs import with_progress
+from chat.cases import Case
+from chat.evaluation import exchange
+from chat.evaluation.starting import import_file, start_run
+from chat.models import EvalRun, EvalSet
+from knowledge.access import searchable_documents
+from knowledge.downloads import attachment
+from knowledge.retrieval.options import Options
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound, Refusal
+
+MOST_RUNS = 30
+
+
+@admin.register(EvalSet)
+class SetAdmin(admin.ModelAdmin):
+    list_display = ["link", "collection", "questions"]
+    list_display_links = None
+    fields = ["name", "collection"]
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[EvalSet]:
+        sets = super().get_queryset(request).select_related("collection").order_by("name")
+        labelled = Count("cases", filter=Q(cases__is_model_labelled=True))
+        return sets.annotate(case_count=Count("cases"), model_labelled_count=labelled)
+
+    def get_urls(self) -> list[URLPattern]:
+        protect = self.admin_site.admin_view
+        return [
+            path("playground/", protect(playground.playground), name="chat_playground"),
+            path("<int:pk>/", protect(self.overview), name="chat_evalset_overview"),
+            path("<int:pk>/export/<slug:kind>/", protect(self.export), name="chat_evalset_export"),
+            *super().get_urls(),
+        ]
+
+    def response_post_save_add(self, request: HttpRequest, obj: EvalSet) -> Any:
+        return redirect("admin:chat_evalset_overview", obj.pk)
+
+    response_post_save_change = response_post_save_add
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        return [f"{each}, with its questions and runs" for each in objs], {}, set(), []
+
+    @admin.display(description="name", ordering="name")
+    def link(self, eval_set: EvalSet) -> str:
+        return format_html('<a href="{}">{}</a>', reverse("admin:chat_evalset_overview", args=[eval_set.pk]), eval_set)
+
+    @admin.display(ordering="case_count")
+    def questions(self, eval_set: Any) -> str:
+        labelled = eval_set.model_labelled_count
+        return f"{eval_set.case_count:,}" + (f" ({labelled:,} model-labelled)" if labelled else "")
+
+    def overview(self, request: HttpRequest, pk: int) -> HttpResponse:
+        eval_set, asked = get_object_or_404(self.get_queryset(request), pk=pk), request.POST.get("do", "")
+        forms: dict[str, Any] = {
+            name: kind(request.POST, request.FILES) if name == asked else kind()
+            for name, kind in {"run": RunForm, "import": ImportForm, "generate": GenerateForm}.items()
+        }
+        if asked in forms and forms[asked].is_valid():
+            try:
+                return self._do(request, eval_set, asked, forms[asked])
+            except Refusal as refusal:
+                forms[asked].add_error(None, str(refusal))
+        runs = list(with_progress(eval_set.runs.select_related("user"))[:MOST_RUNS])
+        context = {
+            "title": eval_set.name,
+            "set": eval_set,
+            "questions": self.questions(eval_set),
+            "forms": forms,
+            "runs": [(run, Options.of(run.options).differences(Options())) for run in runs],
+            "is_busy": eval_set.generating or any(run.status == EvalRun.Status.RUNNING for run in runs),
+            "charts": charts_of(runs[::-1]),
+        }
+        return render(request, "admin/chat/set.html", self.admin_site.each_context(request) | context)
+
+    def _do(self, request: HttpRequest, eval_set: EvalSet, asked: str, form: Any) -> HttpResponse:
+        actor, data = signed_in_user(request), form.cleaned_data
+        if asked == "run":
+            with transaction.atomic():
+                run = start_run(actor, eval_set, form.reader(), form.options(), data["with_answers"], data["limit"])
+                evaluations.queue_run(run.pk)
+        elif asked == "import":
+            count, documents = import_file(actor, eval_set, data["file"].read())
+            also = f" Its {len(documents):,} documents are being read into {eval_set.collection}." if documents else ""
+            self.message_user(request, f"Questions imported: {count:,}.{also}")
+        else:
+            evaluations.start_generating(actor, eval_set, data["count"])
+        return redirect(request.path)
+
+    def export(self, request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+        eval_set = get_object_or_404(EvalSet, pk=pk)
+        cases = list(map(Case.of, eval_set.cases.all()))
+        if kind == "zip":
+            documents = searchable_documents(signed_in_user(request)).filter(is_archive=False)
+            documents = documents.filter(collection=eval_set.collection) if eval_set.collection else documents
+            data = exchange.as_beir(
+                cases, documents.values_list("path", "title", "live_extraction__text").iterator(100)
+            )
+        elif kind in {"csv", "jsonl"}:
+            data = exchange.as_csv(cases) if kind == "csv" else exchange.as_jsonl(cases)
+        else:
+            raise NotFound("There is no such format.")
+        return attachment(data, f"{slugify(eval_set.name) or 'questions'}.{kind}")

@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from knowledge.retrieval.followups import Message
+from knowledge.retrieval.options import Options, live_options
+from knowledge.retrieval.scope import Scope
+from ragsite.accounts.identity import Reader
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    reader: Reader
+    question: str
+    history: Sequence[Message] = ()
+    scope: Scope = field(default_factory=Scope)
+    deep: bool | None = None  # None: decide by the question.
+    options: Options = field(default_factory=live_options)

@@ -1,0 +1,1 @@
+"""Question sets, and runs of the production pipeline over them."""

@@ -1,0 +1,41 @@
+"""The names of the figures, and their means over a run."""
+
+from collections.abc import Iterable, Mapping
+from statistics import fmean, median
+
+RETRIEVAL = {
+    "recall@1": "Recall@1",
+    "recall@5": "Recall@5",
+    "recall@10": "Recall@10",
+    "mrr": "MRR",
+    "ndcg@10": "nDCG@10",
+    "context_precision": "Context precision",
+    "context_recall": "Context recall",
+}
+WRITING = {
+    "faithfulness": "Faithfulness",
+    "answer_relevancy": "Answer relevancy",
+    "correctness": "Correctness",
+    "citation_precision": "Citation precision",
+    "right_refusals": "Right refusals",
+    "wrong_refusals": "Wrong refusals",
+}
+LABELS = RETRIEVAL | WRITING
+LOWER_IS_BETTER = {"wrong_refusals"}
+
+
+def summarise(results: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each figure over the questions that it applies to, and the median time."""
+    results = list(results)
+    columns = {name: [result[name] for result in results if name in result] for name in [*LABELS, "search_ms"]}
+    return {name: round((fmean if name in LABELS else median)(values), 4) for name, values in columns.items() if values}
+
+
+def gain(name: str, before: float, after: float) -> float:
+    return before - after if name in LOWER_IS_BETTER else after - before
+
+
+def shortfall(figures: Mapping[str, float]) -> float:
+    """How far one question's figures are from perfect, on average."""
+    gaps = [gain(name, figures[name], name not in LOWER_IS_BETTER) for name in LABELS if name in figures]
+    return fmean(gaps) if gaps else 0

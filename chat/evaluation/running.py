@@ -1,0 +1,107 @@
+"""Puts a run's questions through the pipeline that people use. A result is stored as soon as it is known."""
+
+import logging
+import time
+from typing import Any
+
+from django.db import InterfaceError, OperationalError
+
+from chat.actions import evaluations
+from chat.answering.asking import ask_and_wait
+from chat.answering.evidence import choose_sources
+from chat.answering.finding import find
+from chat.answering.inquiry import Inquiry
+from chat.cases import Case
+from chat.evaluation.figures import summarise
+from chat.evaluation.retrieval import DEPTH, Retrieved, retrieval_figures
+from chat.evaluation.writing import writing_figures
+from chat.models import Answer, Conversation, EvalResult, EvalRun
+from knowledge.retrieval.followups import Message
+from knowledge.retrieval.options import Options
+from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import checked_question, warm_up
+from ragsite.accounts.identity import OPERATOR
+from ragsite.errors import Refusal, SetupError
+
+logger = logging.getLogger(__name__)
+
+PASSAGES = 2 * DEPTH  # Enough to rank ten documents.
+
+
+def advance_run(run_id: int, seconds: float) -> bool:
+    """Works for about this long. True while there is more to do."""
+    deadline = time.monotonic() + seconds
+    try:
+        while run := EvalRun.objects.filter(pk=run_id, status=EvalRun.Status.RUNNING).first():
+            if (result := run.results.filter(figures__isnull=True).first()) is None:
+                figures = summarise(each or {} for each in run.results.values_list("figures", flat=True))
+                evaluations.end_run(run_id, EvalRun.Status.DONE, figures=figures)
+                break
+            warm_up()
+            _score(run, result)
+            if time.monotonic() > deadline:
+                return True
+    except (Refusal, SetupError) as error:
+        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=str(error))
+    except (OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        logger.exception("Run %d failed", run_id)
+        reason = f"Ragsite itself failed ({type(error).__name__}); the server's log has the details."
+        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason)
+    return False
+
+
+def _score(run: EvalRun, result: EvalResult) -> None:
+    case, collection = Case(**result.expected), run.eval_set.collection
+    history = [Message(**turn) for turn in case.history]  # type: ignore[arg-type]
+    scope, options = Scope([collection.name] if collection else []), Options.of(run.options)
+    inquiry = Inquiry(run.user or OPERATOR, checked_question(case.question), history, scope, None, options)
+    started = time.monotonic()
+    findings = find(inquiry, PASSAGES)
+    figures = {"search_ms": round(1000 * (time.monotonic() - started), 1)}
+    sources = choose_sources(findings.passages, findings.leading)
+    figures |= retrieval_figures(case, [Retrieved(each.path, each.text) for each in findings.passages], len(sources))
+    documents = {each.document_id for each in findings.passages[:DEPTH]}
+    if run.with_answers:
+        answer = ask_and_wait(inquiry, Conversation.Channel.EVALUATION)
+        try:
+            given = list(answer.sources.select_related("chunk__extraction__version"))
+            texts = [source.chunk.extraction.text[source.start : source.end] for source in given]
+            documents |= {source.chunk.extraction.version.document_id for source in given}
+            cited = [(answer.text[c.claim_start : c.claim_end], _as_shown(c)) for c in answer.citations.all()]
+        finally:
+            answer.turn.conversation.delete()  # The user did not ask it.
+        result.answer = answer.text
+        text = answer.text if answer.outcome == Answer.Outcome.ANSWERED else None
+        figures |= writing_figures(case, text, [*texts, *(quote for _, quote in cited)], cited)
+    result.figures = figures
+    result.passages = [
+        {"path": each.path, "text": each.text, "is_given": rank < len(sources)}
+        for rank, each in enumerate(findings.passages[:DEPTH])
+    ]
+    evaluations.save_result(result, documents)
+
+
+def _as_shown(citation: Any) -> str:
+    """A table's row is shown, and means something, only under its header."""
+    chunk = citation.source.chunk
+    is_row = " | " in citation.quote
+    header = chunk.table_header or next((line for line in chunk.text.split("\n") if " | " in line), "")
+    return f"{header}\n{citation.quote}" if is_row else str(citation.quote)
+
+
+def ragas_rows(run: EvalRun) -> list[dict[str, Any]]:
+    """As `EvaluationDataset.from_jsonl` reads them."""
+    rows = []
+    for result in run.results.exclude(figures__isnull=True):
+        case = Case(**result.expected)
+        row = {
+            "user_input": case.question,
+            "retrieved_contexts": [each["text"] for each in result.passages if each["is_given"]],
+            "response": result.answer if run.with_answers else None,
+            "reference": next(iter(case.answers), None),
+            "reference_contexts": case.evidence or None,
+        }
+        rows.append(row)
+    return rows

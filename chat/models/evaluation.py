@@ -1,0 +1,87 @@
+from django.conf import settings
+from django.db import models
+
+from knowledge.models import Collection, Document
+
+
+class EvalSet(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    collection = models.ForeignKey(
+        Collection, models.PROTECT, null=True, blank=True, help_text="Where to search. Empty: everywhere."
+    )
+    generating = models.PositiveIntegerField(default=0, editable=False)  # Questions still to be written.
+    notice = models.TextField(blank=True, editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "question set"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class EvalCase(models.Model):
+    """Expected evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
+
+    eval_set = models.ForeignKey(EvalSet, models.CASCADE, related_name="cases", verbose_name="question set")
+    question = models.TextField()
+    history = models.JSONField(default=list, blank=True)
+    is_answerable = models.BooleanField("the documents answer it", default=True)
+    answers = models.JSONField(default=list, blank=True)  # Any one of these is right.
+    evidence = models.JSONField(default=list, blank=True)  # All of these are needed.
+    documents = models.JSONField(default=list, blank=True)
+    is_model_labelled = models.BooleanField("model-labelled", default=False)
+    written_from = models.ForeignKey(Document, models.CASCADE, null=True, editable=False, related_name="+")
+
+    class Meta:
+        verbose_name = "question"
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Question {self.pk}"
+
+
+class EvalRun(models.Model):
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    eval_set = models.ForeignKey(EvalSet, models.CASCADE, related_name="runs")
+    # No user: the operator, who reads everything.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    options = models.JSONField()
+    models_used = models.JSONField(default=dict)
+    with_answers = models.BooleanField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    error = models.TextField(blank=True)
+    case_count = models.PositiveIntegerField()
+    figures = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "run"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+
+class EvalResult(models.Model):
+    """Made empty when the run starts, with the case as it then was."""
+
+    run = models.ForeignKey(EvalRun, models.CASCADE, related_name="results")
+    case = models.ForeignKey(EvalCase, models.SET_NULL, null=True, related_name="results")
+    expected = models.JSONField()
+    figures = models.JSONField(null=True)
+    answer = models.TextField(blank=True)
+    passages = models.JSONField(default=list)
+    documents = models.ManyToManyField(Document, related_name="+")  # Whose text it holds, for a purge.
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Result {self.pk}"

@@ -1,0 +1,27 @@
+"""Acronyms as documents define them: "paid time off (PTO)", or "PTO (paid time off)"."""
+
+import re
+
+_SHORT = r"[A-Z][A-Za-z&]{0,5}[A-Z]"
+_SHORT_LAST = re.compile(rf"\(({_SHORT})s?\)")
+_SHORT_FIRST = re.compile(rf"\b({_SHORT})s? \(([^()\n]{{5,80}})\)")
+_MINOR = {"of", "and", "the", "for", "in", "to", "on", "a", "s"}
+
+
+def acronyms_in(text: str) -> dict[str, str]:
+    pairs = [(match[1], text[max(match.start() - 100, 0) : match.start()]) for match in _SHORT_LAST.finditer(text)]
+    spelled = ((short, _spelled_out(short, words)) for short, words in [*pairs, *_SHORT_FIRST.findall(text)])
+    return {short: long for short, long in spelled if long}
+
+
+def _spelled_out(short: str, text: str) -> str:
+    """The last words of `text`, if their initials are the acronym."""
+    letters, words = [letter.lower() for letter in short if letter.isalpha()], re.findall(r"[^\W\d_]+", text)
+    for index in reversed(range(len(words))):
+        if words[index][0].lower() == letters[-1]:
+            letters.pop()
+            if not letters:
+                return " ".join(word for word in words[index:] if word != "s")
+        elif words[index].lower() not in _MINOR:
+            break
+    return ""

@@ -1,0 +1,44 @@
+"""Contexts written by a language model. They are added after publishing, so a slow model delays no document."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+from procrastinate.contrib.django import app as jobs
+
+from knowledge.actions.spaces import lock_spaces
+from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
+from knowledge.terms import as_tsvector, terms_of
+
+SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
+
+
+def queue_situating(extraction_id: int) -> None:
+    if chunks_to_situate(extraction_id).exists():
+        jobs.configure_task(SITUATE_TASK, priority=-1).defer(extraction_id=extraction_id)
+
+
+def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:
+    is_wanted = {"extraction__live_for__collection__writes_context": True, "extraction__live_for__withdrawn_at": None}
+    return Chunk.objects.filter(extraction=extraction_id, situation="", **is_wanted).order_by("position")
+
+
+@transaction.atomic
+def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float]) -> None:
+    lock_spaces(shared=True)
+    if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
+        terms = terms_of(chunk.searchable_text)
+        chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+        if Chunk.objects.filter(pk=chunk.pk).update(
+            situation=chunk.situation, terms=chunk.terms, term_count=len(terms)
+        ):
+            chunk.embeddings.all().delete()  # Other spaces embed it again when they are next filled.
+            Embedding.objects.create(space=space, chunk=chunk, vector=vector)
+
+
+@transaction.atomic
+def warn_not_situated(extraction_id: int, reason: str) -> None:
+    warning = f"Some passages have no written context. {reason} Read the document again to retry."
+    for extraction in Extraction.objects.select_for_update().filter(pk=extraction_id).only("warnings"):
+        extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning]))
+        extraction.save(update_fields=["warnings"])

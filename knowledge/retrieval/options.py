@@ -1,0 +1,70 @@
+"""What can be tuned. An evaluation run can try any of it before it goes live."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from knowledge.access import require_manager
+from knowledge.models import Tuning
+from ragsite.accounts.identity import Reader
+from ragsite.errors import Refusal
+
+_TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
+
+
+def _option(default: Any, meaning: str, least: float = 0, most: float = 1) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "least": least, "most": most})
+
+
+@dataclass(frozen=True)
+class Options:
+    vector_weight: float = _option(0.62, "The share of meaning, against keywords, in the first ranking.")
+    document_weight: float = _option(
+        0.25, "Credit for a passage whose document has the question's other words.", most=2
+    )
+    reranked: int = _option(20, "How many candidates the reranker reads. 0 turns it off.", most=100)
+    rerank_weight: float = _option(1.3, "The reranker's say, against the first ranking's 1.", most=10)
+    follow_names: bool = _option(True, "Favour documents that the question or the best passages name by title.")
+    mend_wording: bool = _option(True, "Correct typos, and add the other form of acronyms that documents define.")
+    collapse_repeats: bool = _option(True, "Keep one of several passages that say the same.")
+    follow_run_ons: bool = _option(True, "Grow a passage when its steps, table or fact run on.")
+    mind_language: bool = _option(True, "Trust English-only models less with documents in other languages.")
+    use_history: bool = _option(True, "Search a follow-up together with what it follows.")
+    deep_by_itself: bool = _option(True, "Use deep mode for comparisons and questions with several parts.")
+    deep_steps: int = _option(4, "The most further searches in deep mode.", least=1, most=12)
+    deep_seconds: int = _option(20, "After this long, deep mode starts no further search.", least=1, most=300)
+    rewrite_with_model: bool = _option(True, "Have the language model, if there is one, rewrite follow-ups.")
+    hyde: bool = _option(False, "For a short question, also search for an answer that the language model imagines.")
+    whole_collection: bool = _option(False, "Give the endpoint all documents in scope when they fit its window.")
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Options":
+        """Values may be text, as typed."""
+        known: dict[str, Any] = {each.name: each for each in fields(cls)}
+        parsed: dict[str, Any] = {}
+        for name, value in values.items():
+            if name not in known:
+                raise Refusal(f"There is no option “{name}”; there are {', '.join(known)}.")
+            kind, least, most = type(known[name].default), known[name].metadata["least"], known[name].metadata["most"]
+            try:
+                parsed[name] = _TRUTH[str(value).lower()] if kind is bool else kind(value)
+            except (KeyError, ValueError):
+                parsed[name] = math.nan
+            if not least <= parsed[name] <= most:
+                wanted = "on or off" if kind is bool else f"a {'whole ' * (kind is int)}number from {least} to {most}"
+                raise Refusal(f"The option {name} must be {wanted}, not “{value}”.")
+        return cls(**parsed)
+
+    def differences(self, other: "Options") -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value != getattr(other, name)}
+
+
+def live_options() -> Options:
+    return Options.of(Tuning.objects.order_by("pk").values_list("options", flat=True).last() or {})
+
+
+def make_live(actor: Reader, options: Options) -> None:
+    """Only the differences are stored, so a better default in a later release takes effect."""
+    require_manager(actor)
+    Tuning.objects.create(options=options.differences(Options()))

@@ -1,0 +1,122 @@
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from chat.actions.evaluations import end_run
+from chat.evaluation.exchange import as_lines
+from chat.evaluation.figures import LABELS, LOWER_IS_BETTER, WRITING, gain
+from chat.evaluation.running import advance_run, ragas_rows
+from chat.evaluation.starting import import_file, start_run
+from chat.models import EvalRun, EvalSet
+from knowledge.access import get_collection
+from knowledge.retrieval.options import Options, live_options
+from ragsite.accounts.actions import find_user
+from ragsite.accounts.identity import OPERATOR
+from ragsite.console.command import RagsiteCommand
+from ragsite.console.preparation import prepare_database
+from ragsite.console.progress import wait_until_read
+from ragsite.errors import Refusal
+from ragsite.text import clean_line, shorten
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise argparse.ArgumentTypeError("must look like name=value")
+    return name.strip(), value.strip()
+
+
+def threshold(text: str) -> tuple[str, float]:
+    name, value = assignment(text)
+    if name not in LABELS:
+        raise argparse.ArgumentTypeError(f"the figures are {', '.join(LABELS)}")
+    if not 0 <= float(value) <= 1:
+        raise argparse.ArgumentTypeError("a figure lies between 0 and 1")
+    return name, float(value)
+
+
+class Command(RagsiteCommand):
+    help = "Scores search and answers on a question set. The run also appears in the console."
+    example = "questions.csv --as ana --option reranked=30 --fail-under recall@5=0.8"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("questions", metavar="SET", help="a set's name, or a CSV, JSONL or BEIR file to import")
+        parser.add_argument("--as", dest="user", help="use this user's rights (default: read everything)")
+        parser.add_argument("--collection", help="from now on the set searches only this one")
+        parser.add_argument("--search-only", action="store_true", help="write and score no answers")
+        parser.add_argument("--limit", type=int, metavar="N", help="only the first N questions")
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument("--option", type=assignment, metavar="NAME=VALUE", help="for this run only", **repeated)
+        parser.add_argument(
+            "--fail-under", type=threshold, metavar="FIGURE=VALUE", help="exit with 1 if it is worse", **repeated
+        )
+        parser.add_argument("--ragas", type=Path, metavar="FILE", help="also write the results as Ragas reads them")
+        parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+    def handle(self, *args: Any, questions: str, fail_under: list[tuple[str, float]], **options: Any) -> None:
+        if options["limit"] is not None and options["limit"] < 1:
+            raise Refusal("--limit must be at least 1.")
+        prepare_database()
+        tried = Options.of(asdict(live_options()) | dict(options["option"]))
+        reader = OPERATOR if options["user"] is None else find_user(options["user"])
+        eval_set = self._question_set(questions, options["collection"])
+        run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
+        self._carry_out(run)
+        self._print(run, options["json"])
+        if options["ragas"]:
+            try:
+                options["ragas"].write_bytes(as_lines(ragas_rows(run)))
+            except OSError as error:
+                raise Refusal(f"{options['ragas']} cannot be written ({error.strerror}).") from error
+        for name, limit in fail_under:
+            if name not in run.figures:
+                raise Refusal(f"No question of this run gives a figure for {name}.")
+            if gain(name, limit, run.figures[name]) < 0:
+                side = "over" if name in LOWER_IS_BETTER else "under"
+                raise Refusal(f"{name} is {run.figures[name]}, which is {side} {limit}.")
+
+    def _question_set(self, questions: str, collection: str | None) -> EvalSet:
+        path = Path(questions)
+        eval_set = EvalSet.objects.filter(name=shorten(path.name if path.is_file() else questions, 100)).first()
+        if eval_set is None and not path.is_file():
+            raise Refusal(f"There is no question set or file named “{clean_line(questions)}”.")
+        eval_set = eval_set or EvalSet(name=shorten(path.name, 100))
+        eval_set.collection = get_collection(OPERATOR, collection) if collection else eval_set.collection
+        is_new = eval_set.pk is None
+        eval_set.save()
+        if path.is_file():
+            try:
+                _, documents = import_file(OPERATOR, eval_set, path.read_bytes(), replace=True)
+            except (Refusal, OSError) as error:
+                if is_new:
+                    eval_set.delete()
+                raise Refusal(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+            if documents:
+                wait_until_read(documents)
+        return eval_set
+
+    def _carry_out(self, run: EvalRun) -> None:
+        try:
+            with tqdm(total=run.case_count, desc="Asking", unit="question") as bar:
+                while advance_run(run.pk, seconds=1):
+                    bar.update(run.results.exclude(figures__isnull=True).count() - bar.n)
+                bar.update(run.results.exclude(figures__isnull=True).count() - bar.n)
+        finally:
+            end_run(run.pk, EvalRun.Status.STOPPED)  # After Ctrl-C.
+        run.refresh_from_db()
+        if run.status != EvalRun.Status.DONE:
+            raise Refusal(run.error or "The run was stopped.")
+
+    def _print(self, run: EvalRun, as_json: bool) -> None:
+        if as_json:
+            self.stdout.write(json.dumps({"run": run.pk, "questions": run.case_count, **run.figures}))
+            return
+        self.stdout.write(f"{run} of {run.eval_set}, {run.case_count} questions")
+        for name, value in run.figures.items():
+            self.stdout.write(f"  {name:<20}{value:.3f}" if name in LABELS else f"  {name:<20}{value:.0f}")
+        if run.figures.keys() & WRITING.keys():
+            self.stdout.write(f"Answers were judged by {run.models_used['judge']}, in place of a language model.")

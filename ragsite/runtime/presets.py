@@ -1,0 +1,16 @@
+"""Embedders and rerankers that go together."""
+
+from typing import NamedTuple
+
+
+class Preset(NamedTuple):
+    embedder: str
+    reranker: str
+
+
+ENGLISH = Preset("sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2")
+MULTILINGUAL = Preset(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+)
+PRESETS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
+ENGLISH_READER = "deepset/tinyroberta-squad2"
