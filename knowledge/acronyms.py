@@ -16,12 +16,15 @@ def acronyms_in(text: str) -> dict[str, str]:
 
 def _spelled_out(short: str, text: str) -> str:
     """The last words of `text`, if their initials are the acronym."""
-    letters, words = [letter.lower() for letter in short if letter.isalpha()], re.findall(r"[^\W\d_]+", text)
+    letters, words = [letter for letter in short if letter.isalpha()], re.findall(r"[^\W\d_]+", text)
     for index in reversed(range(len(words))):
-        if words[index][0].lower() == letters[-1]:
+        # "of" can give a middle letter, as in "DOD", but never the first.
+        is_minor = words[index].lower() in _MINOR
+        may_count = not is_minor or letters[-1].islower() or (words[index] == "of" and len(letters) > 1)
+        if may_count and words[index][0].lower() == letters[-1].lower():
             letters.pop()
             if not letters:
                 return " ".join(word for word in words[index:] if word != "s")
-        elif words[index].lower() not in _MINOR:
+        elif not is_minor:
             break
     return ""

@@ -19,12 +19,12 @@ def _option(default: Any, meaning: str, least: float = 0, most: float = 1) -> An
 
 @dataclass(frozen=True)
 class Options:
-    vector_weight: float = _option(0.62, "The share of meaning, against keywords, in the first ranking.")
+    vector_weight: float = _option(0.66, "The share of meaning, against keywords, in the first ranking.")
     document_weight: float = _option(
         0.25, "Credit for a passage whose document has the question's other words.", most=2
     )
-    reranked: int = _option(20, "How many candidates the reranker reads. 0 turns it off.", most=100)
-    rerank_weight: float = _option(1.3, "The reranker's say, against the first ranking's 1.", most=10)
+    reranked: int = _option(30, "How many candidates the reranker reads. 0 turns it off.", most=100)
+    rerank_weight: float = _option(1.2, "The reranker's say, against the first ranking's 1.", most=10)
     follow_names: bool = _option(True, "Favour documents that the question or the best passages name by title.")
     mend_wording: bool = _option(True, "Correct typos, and add the other form of acronyms that documents define.")
     collapse_repeats: bool = _option(True, "Keep one of several passages that say the same.")

@@ -28,7 +28,7 @@ LONGEST_QUESTION = 4000
 CANDIDATES = 100  # From each of vectors and keywords.
 NAMED_BY_QUESTION, NAMED_BY_PASSAGE = 1.0, 5.0  # Added to the final score.
 NAMING_PASSAGES, NAMES_EACH = 2, 3
-NEW_TOPIC = 0.15  # Closeness to the last turn.
+NEW_TOPIC = 0.05  # Closeness to the last turn.
 # For documents in a language that the models do not know.
 FOREIGN_VECTOR_WEIGHT = 0.1
 

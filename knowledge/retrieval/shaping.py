@@ -45,8 +45,17 @@ def grown(passages: Sequence[Passage], k: int, follow_run_ons: bool) -> list[Pas
         for passage in batch:
             taken = [(other.start, other.end) for other in shaped if other.extraction_id == passage.extraction_id]
             if not any(start <= passage.start and passage.end <= end for start, end in taken):
-                shaped.append(_grown(passage, neighbours, taken, follow_run_ons))
+                shaped += _without_overlap(_grown(passage, neighbours, taken, follow_run_ons), taken)
     return shaped
+
+
+def _without_overlap(passage: Passage, taken: list[tuple[int, int]]) -> list[Passage]:
+    """Neighbouring chunks share sentences, which a writer need not read twice."""
+    start = max([passage.start, *(right for left, right in taken if left <= passage.start < right)])
+    end = min([passage.end, *(left for left, right in taken if left < passage.end <= right)])
+    body = passage.body[start - passage.start : max(end - passage.start, 0)]
+    start += len(body) - len(body.lstrip())
+    return [replace(passage, start=start, end=start + len(body.strip()), body=body.strip())] if body.strip() else []
 
 
 def _neighbours(passages: Sequence[Passage]) -> dict[tuple[int, int], Chunk]:

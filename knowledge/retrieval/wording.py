@@ -14,7 +14,7 @@ from knowledge.terms import terms_of
 MOST_TYPOS = 3
 MOST_ACRONYMS = 3
 SAMPLED_PASSAGES = 30
-_WORD = re.compile(r"\b[A-Za-z][a-z]{4,19}\b")
+_WORD = re.compile(r"\b[A-Za-z][a-z]{3,19}\b")
 
 
 def without_typos(question: str, chunks: QuerySet[Chunk], is_common_word: Callable[[str], bool]) -> str:
