@@ -20,7 +20,9 @@ class FilterForm(forms.Form):
     effective_from = forms.DateField(required=False, label="Effective from", widget=forms.DateInput({"type": "date"}))
     effective_to = forms.DateField(required=False, label="Effective until", widget=forms.DateInput({"type": "date"}))
     deep = forms.NullBooleanField(
-        label="Deep mode", widget=forms.Select(choices=[("", "When needed"), ("true", "Always"), ("false", "Never")])
+        required=False,
+        label="Deep mode",
+        widget=forms.Select(choices=[("", "When needed"), ("true", "Always"), ("false", "Never")]),
     )
 
     def __init__(self, reader: Reader, data: Any = None) -> None:

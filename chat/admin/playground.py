@@ -33,7 +33,9 @@ class PlaygroundForm(TrialForm):
     earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label="The question before it")
     collection = forms.ModelChoiceField(Collection.objects.all(), required=False, empty_label="All")
     deep = forms.NullBooleanField(
-        label="Deep mode", widget=forms.Select(choices=[("", "By the question"), ("true", "On"), ("false", "Off")])
+        required=False,
+        label="Deep mode",
+        widget=forms.Select(choices=[("", "By the question"), ("true", "On"), ("false", "Off")]),
     )
     document = DocumentField(
         Document.objects.filter(purged_at=None),

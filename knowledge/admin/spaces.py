@@ -14,6 +14,8 @@ from knowledge.models import EmbeddingSpace, Extraction
 from ragsite.accounts.identity import signed_in_user
 from ragsite.runtime.presets import ENGLISH, MULTILINGUAL
 
+WORTH_OFFERING = 0.05  # The share of documents that are in other languages.
+
 
 class SpaceForm(forms.Form):
     model = forms.CharField(max_length=500, help_text="A sentence-transformers model on the hub, or a folder.")
@@ -29,7 +31,7 @@ def language_offer() -> dict[str, Any] | None:
         return None
     live = Extraction.objects.filter(live_for__isnull=False, live_for__withdrawn_at=None)
     count = live.exclude(language__in=["", "en"]).count()
-    return {"count": count, "preset": MULTILINGUAL} if count else None
+    return {"count": count, "preset": MULTILINGUAL} if count and count >= WORTH_OFFERING * live.count() else None
 
 
 def filling() -> dict[str, Any] | None:

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy
 from django.db.models import QuerySet
 
 from knowledge.encoders import rerank
@@ -127,7 +128,7 @@ class _Search:
             if self._changes_topic(vectors):
                 self.query, weights = Query.of(self.query.text), (1.0, *[0.0] * (len(vectors) - 1))
                 self.trace.notes.append("The topic has changed, so the conversation was left out.")
-            self.vector: Any = sum(weight * vector for weight, vector in zip(weights, vectors, strict=True))
+            self.vector = numpy.dot(weights, vectors)
         with self.trace.timed("vectors"):
             similarities = match_vectors(self.chunks, self.corpus.size, self.space, self.vector, CANDIDATES)
             self.by_vector = {pk: self.embedder.closeness(similarity) for pk, similarity in similarities.items()}

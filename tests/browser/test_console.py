@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.conftest import ask
 from tests.support.documents import LEAVE, PARKING, publish, run_jobs
 from tests.support.sources import serving
 
@@ -27,3 +28,20 @@ def test_uploading_a_folder_and_watching_the_queue(site, people, open_page, tmp_
     expect(page.get_by_text("was changed successfully")).to_be_visible()
     old.refresh_from_db()
     assert old.superseded_by.path == "office/index.md"
+
+
+def test_the_playground_and_the_chats_filters(site, people, open_page):
+    publish("leave.md", LEAVE)
+    publish("parking.md", PARKING)
+    page = open_page(site, "admin")
+    page.get_by_text("Search all documents").click()
+    page.get_by_label("Document", exact=True).fill("park")
+    expect(page.locator("#document-choices option")).to_have_attribute("value", "parking.md")
+    page.get_by_label("Document", exact=True).fill("parking.md")
+    ask(page, "How many days of leave do I get?")
+    expect(page.locator(".turn:not([aria-busy]) .source-link")).to_have_text(["Parking"])
+
+    page.goto("/admin/chat/evalset/playground/")
+    page.get_by_label("Question:", exact=True).fill("Where do bicycles go?")
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator(".candidates tbody tr").first).to_contain_text("Parking To the writer")

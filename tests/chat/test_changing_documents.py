@@ -40,5 +40,6 @@ def test_an_outdated_answer_leaves_the_history(eli, leave, endpoint):
     eli.converse("And when do they expire?", chat["conversation"])
     publish("leave.md", LEAVE.replace("27 days", "32 days"))
     eli.converse("And how many is that now?", chat["conversation"])
-    assert ["twenty-seven" in str(request) for request in endpoint.requests] == [False, True, False]
+    # A follow-up makes two requests: to rewrite it, and to answer it.
+    assert ["twenty-seven" in str(request) for request in endpoint.requests] == [False, True, True, False, False]
     assert "Older version" in eli.get(chat["url"]).text

@@ -100,7 +100,7 @@ def test_signing_out_closes_an_open_socket(eli, half_way):
 
 
 def test_an_answer_whose_process_died_ends_as_interrupted(people, eli):
-    answer = add_turn(start_conversation(people.eli, "web", "Why?"), "Why?", "Why?", Scope())
+    answer = add_turn(start_conversation(people.eli, "web", "Why?"), "Why?", Scope())
     Answer.objects.update(heartbeat_at=timezone.now() - datetime.timedelta(minutes=1))
     assert events_in(eli.frames(answer.pk))[-1]["status"] == "interrupted"
 

@@ -12,7 +12,8 @@ from ragsite.console.demo.files import render_file
 from tests.support.documents import LEAVE
 from tests.support.processes import ROOT, Installation
 
-INDEX_AND_ASK_OFFLINE = """
+# As sitecustomize, so that it reaches the parser's process too.
+NO_NETWORK = """
 import os, sys
 
 def report(event, arguments):
@@ -21,6 +22,9 @@ def report(event, arguments):
         os._exit(3)
 
 sys.addaudithook(report)
+"""
+INDEX_AND_ASK_OFFLINE = """
+import sys
 import django
 django.setup()
 from django.core.management import call_command
@@ -37,8 +41,9 @@ def test_with_the_cache_filled_no_library_calls_out(tmp_path, site):
 
     spacy_model()
     (tmp_path / "leave.docx").write_bytes(render_file("leave.docx", LEAVE))
-    program = (sys.executable, "-c", INDEX_AND_ASK_OFFLINE)
-    ragsite = Installation(tmp_path, program, PYTHONPATH=str(ROOT), DO_NOT_TRACK="", SCARF_NO_ANALYTICS="")
+    (tmp_path / "sitecustomize.py").write_text(NO_NETWORK)
+    program, search_path = (sys.executable, "-c", INDEX_AND_ASK_OFFLINE), f"{tmp_path}{os.pathsep}{ROOT}"
+    ragsite = Installation(tmp_path, program, PYTHONPATH=search_path, DO_NOT_TRACK="", SCARF_NO_ANALYTICS="")
     result = ragsite.run("leave.docx", DJANGO_SETTINGS_MODULE="ragsite.settings", check=False)
     assert "27 days" in result.stdout, result.stdout + result.stderr
     assert "NETWORK" not in result.stdout

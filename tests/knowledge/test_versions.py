@@ -45,13 +45,13 @@ def test_an_older_version_that_finishes_last_does_not_win():
 
 
 def test_a_job_in_flight_does_not_bring_a_deleted_document_back(monkeypatch):
-    document, parse = queue("limit.md", "The limit is 10."), ingestion.parse
+    document, parse = queue("limit.md", "The limit is 10."), ingestion.parser.parse
 
     def parse_then_delete(*arguments):
         withdraw_document(OPERATOR, document)
         return parse(*arguments)
 
-    monkeypatch.setattr(ingestion, "parse", parse_then_delete)
+    monkeypatch.setattr(ingestion.parser, "parse", parse_then_delete)
     run_jobs()
     assert served() == []
     monkeypatch.undo()

@@ -116,7 +116,8 @@ class Command(RagsiteCommand):
             self.stdout.write(json.dumps({"run": run.pk, "questions": run.case_count, **run.figures}))
             return
         self.stdout.write(f"{run} of {run.eval_set}, {run.case_count} questions")
-        for name, value in run.figures.items():
+        for name in filter(run.figures.__contains__, [*LABELS, "search_ms"]):
+            value = run.figures[name]
             self.stdout.write(f"  {name:<20}{value:.3f}" if name in LABELS else f"  {name:<20}{value:.0f}")
         if run.figures.keys() & WRITING.keys():
             self.stdout.write(f"Answers were judged by {run.models_used['judge']}, in place of a language model.")
