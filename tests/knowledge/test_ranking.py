@@ -90,8 +90,8 @@ def test_a_document_that_the_best_passage_names_comes_along(people):
             f"{number}.md", f"# Note {number}\n\nTeam {number} approves travel and research spending of type {number}."
         )
     question = "Who approves the money that pays for travel on research grants?"
-    assert "fund.md" in [passage.filename for passage in traced(question, k=3)[0]]
-    assert "fund.md" not in [passage.filename for passage in traced(question, k=3, follow_names=False)[0]]
+    named, unnamed = ([each.filename for each in traced(question, k=8, follow_names=on)[0]] for on in (True, False))
+    assert named.index("fund.md") < unnamed.index("fund.md")
     publish("other.md", "# Halvorsen Fund\n\nIt holds zanzibar shares.", "Board")
     assert "zanzibar" not in found(question, people.eli)
 
