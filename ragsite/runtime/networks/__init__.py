@@ -5,6 +5,7 @@ import logging
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ragsite.errors import first_line
@@ -17,11 +18,11 @@ from ragsite.runtime.networks.converted import Converted
 from ragsite.runtime.networks.original import Original
 from ragsite.runtime.networks.protocol import Kind, Network
 
-__all__ = ["Kind", "Network", "load_network"]
+__all__ = ["Kind", "Network", "load_network", "prepare_network"]
 
 logger = logging.getLogger(__name__)
 
-RECIPE = 2  # Changes with the way of converting, so that earlier results are not used.
+RECIPE = 4  # Changes with the way of converting, so that earlier results are not used.
 
 
 def load_network(kind: Kind, source: LocalModel, name: str, quantised: bool = False) -> Network:
@@ -34,6 +35,13 @@ def load_network(kind: Kind, source: LocalModel, name: str, quantised: bool = Fa
             logger.warning("%s runs on PyTorch, which is slower (%s).", name, first_line(error))
             break
     return Original(kind, source.folder, name)
+
+
+def prepare_network(kind: Kind, source: LocalModel, name: str, quantised: bool = False) -> None:
+    """Converts it ahead of its first use, without loading it. A failure is reported at that use."""
+    if device() == "cpu":
+        with suppress(OSError):
+            _converted(kind, source, name, quantised)
 
 
 def _converted(kind: Kind, source: LocalModel, name: str, is_quantised: bool) -> Path | None:

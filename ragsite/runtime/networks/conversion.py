@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import sys
 import warnings
 from dataclasses import asdict
@@ -16,6 +17,8 @@ from ragsite.runtime.networks.original import Original
 from ragsite.runtime.networks.protocol import Kind, Text
 
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
+WEIGHTS = "weights"
+READS_FIRST_TOKEN = ("bert", "electra", "roberta", "xlm-roberta")  # Their score needs no other of the last layer.
 LEAST_AGREEMENT = {False: 0.9999, True: 0.98}  # Correlation with the original's output: exact, and quantised.
 # Of other lengths than the one traced, so that a graph which has fixed its shapes fails the check.
 _CHECKED = [
@@ -25,22 +28,52 @@ _CHECKED = [
     ("What is the hotel limit?", "Hotels are booked through the travel desk."),
     ("Who won the match?", "Restart the router and wait for the green light."),
 ]
+# From which the quantiser learns how large each channel gets.
+_SAMPLES = [
+    (
+        "When must an incident be reported?",
+        "Security > Incidents\nReport a lost laptop within 24 hours (see section 4.2). The officer on duty will lock "
+        "it, and tell you what to do next.\n- Do not wait until Monday.\n- Keep the ticket's number, such as IT-2041.",
+    ),
+    (
+        "what does the enzyme do in liver cells",
+        "Of 312 patients, 41% had raised levels of the enzyme, which breaks down fatty acids. The trial began in "
+        "Lisbon in 1998, and its authors found no effect on mortality.",
+    ),
+    ("Wie lange gilt die Garantie?", "Modell | Preis | Garantie\nA7 | 1.299,00 € | zwei Jahre"),
+]
 
 
 def convert(original: Original, target: Path, is_quantised: bool) -> None:
+    texts = _suited(original.kind, _CHECKED)
+    expected = numpy.concatenate(original.run(texts), axis=None)
+    _trim(original)
     _export(original, target / GRAPH)
     if len(list(target.iterdir())) > 1:
         raise ValueError("it is too large for one file")
     if is_quantised:
-        _quantise(target / GRAPH)
+        from ragsite.runtime.networks.quantising import quantise
+
+        samples = [original.tensors_for([text]) for text in _suited(original.kind, _SAMPLES)]
+        quantise(target / GRAPH, [{name: tensor.numpy() for name, tensor in each.items()} for each in samples])
+    _set_weights_apart(target / GRAPH)
     original.tokenizer.save(str(target / TOKENIZER))
     (target / FACTS).write_text(json.dumps(asdict(original.facts)))
-    texts = _suited(original.kind, _CHECKED)
-    expected, got = (
-        numpy.concatenate(each.run(texts), axis=None) for each in (original, Converted(original.kind, target))
-    )
+    got = numpy.concatenate(Converted(original.kind, target).run(texts), axis=None)
     if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantised]:
         raise ValueError(f"the converted model agrees with it only to {agreement:.3f}")
+
+
+def _trim(original: Original) -> None:
+    """Leaves out work that cannot change the result of one text without padding: a third of the reranker's."""
+    from transformers import PreTrainedModel
+
+    model = next(module for module in original.model.modules() if isinstance(module, PreTrainedModel))
+    model.set_attn_implementation("eager")  # The default is exported with guards against rows of nothing but padding.
+    model.register_forward_pre_hook(lambda _, args, named: (args, named | {"attention_mask": None}), with_kwargs=True)
+    if original.kind == Kind.RERANKER and model.config.model_type in READS_FIRST_TOKEN:
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))
 
 
 def _export(original: Original, graph: Path) -> None:
@@ -62,11 +95,12 @@ def _export(original: Original, graph: Path) -> None:
     )
 
 
-def _quantise(graph: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
+def _set_weights_apart(graph: Path) -> None:
+    """ONNX Runtime maps such a file, so the vectors of words that never occur take no memory."""
+    import onnx
 
-    # Seven bits, since eight can overflow on processors without VNNI.
-    quantize_dynamic(graph, graph, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS)
+    shutil.copymode(graph, graph.with_name(WEIGHTS))
 
 
 def _suited(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
