@@ -11,7 +11,7 @@ import numpy
 
 from ragsite.errors import SetupError
 from ragsite.runtime.hub import fetch_model
-from ragsite.runtime.inference import infer
+from ragsite.runtime.inference import device, infer
 from ragsite.runtime.networks import Kind, Network, load_network
 
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
@@ -31,13 +31,16 @@ class Embedder:
         local = fetch_model(name, revision)
         if revision and local.revision != revision:
             raise SetupError(f"The weights in {name} are not those that the documents were indexed with.")
-        # Not quantised, so that vectors mean the same on every machine.
         self._network, self.revision = load_network(Kind.EMBEDDER, local, name), local.revision
+        self._quantised = functools.cache(
+            lambda: load_network(Kind.EMBEDDER, local, name, quantised=True) if device() == "cpu" else self._network
+        )
         # A copy, because the model's own tokenizer cuts to its window.
         self._calibrate(self._encode(UNRELATED), copy.deepcopy(self._network.tokenizer), self._network.facts.window)
 
-    def _encode(self, texts: Sequence[str]) -> list[Any]:
-        return [vector / (numpy.linalg.norm(vector) or 1) for vector in self._network.run(texts)]
+    def _encode(self, texts: Sequence[str], in_bulk: bool = False) -> list[Any]:
+        network = self._quantised() if in_bulk else self._network
+        return [vector / (numpy.linalg.norm(vector) or 1) for vector in network.run(texts)]
 
     def _calibrate(self, probes: Sequence[Any], tokenizer: Any, window: int) -> None:
         self.width, self.probe = len(probes[0]), probes[0]
@@ -57,18 +60,19 @@ class Embedder:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
-    def embed(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
+    def embed(self, texts: Sequence[str], prefix: str = "", in_bulk: bool = False) -> list[Any]:
+        """Passages come in bulk and are worth quantising for. A question's error would shift every comparison."""
         prefixed = [f"{prefix} {text}" if prefix else text for text in texts]
         vectors: list[Any] = []
         for start in range(0, len(prefixed), TEXTS_PER_CALL):
-            vectors += infer(self._encode, prefixed[start : start + TEXTS_PER_CALL])
+            vectors += infer(self._encode, prefixed[start : start + TEXTS_PER_CALL], in_bulk)
         return vectors
 
     def embed_whole(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
         """For passages cut to suit another model: one that is too long gets the mean of its parts."""
         room = self.token_limit - self.count_tokens(prefix)
         parts = [self._parts(text, room) for text in texts]
-        vectors = iter(self.embed([part for pieces in parts for part in pieces], prefix))
+        vectors = iter(self.embed([part for pieces in parts for part in pieces], prefix, True))
         return [sum(next(vectors) for _ in pieces) / len(pieces) for pieces in parts]
 
     def _parts(self, text: str, room: int) -> list[str]:

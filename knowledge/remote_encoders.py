@@ -31,7 +31,7 @@ class RemoteEmbedder(Embedder):
     def is_english_only(self) -> bool:
         return False
 
-    def embed(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
+    def embed(self, texts: Sequence[str], prefix: str = "", in_bulk: bool = False) -> list[Any]:
         return calls.embed(self.server, self.name, [f"{prefix} {text}" if prefix else text for text in texts])
 
     def is_same_as(self, probe: Sequence[float]) -> bool:

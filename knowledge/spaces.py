@@ -12,8 +12,8 @@ from knowledge.models import Embedding, EmbeddingSpace
 from knowledge.remote_encoders import remote_embedder, rerank_if_possible
 from knowledge.servers import Purpose, server_for
 from ragsite.errors import Outage, Refusal, SetupError, Unavailable, first_line
-from ragsite.runtime.hub import fetch_model
-from ragsite.runtime.presets import ENGLISH
+from ragsite.runtime.hub import cached_model, fetch_model
+from ragsite.runtime.presets import ENGLISH, SCREENERS
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +42,20 @@ def reranker_of(space: EmbeddingSpace) -> str:
     return ("" if settings.RERANKER_URL else settings.RERANKER_MODEL) or space.reranker or ENGLISH.reranker
 
 
+def screener_for(reranker: str) -> str:
+    """Empty, if it has none or that is not in the cache. Search is then slower, and no worse."""
+    return name if (name := SCREENERS.get(reranker)) and cached_model(name) else ""
+
+
+def fetch_reranker(space: EmbeddingSpace) -> None:
+    fetch_model(reranker_of(space))
+    try:
+        if screener := SCREENERS.get(reranker_of(space)):
+            fetch_model(screener)
+    except SetupError as error:
+        logger.warning("Search will be slower. %s", error)
+
+
 def reranker_in_use(space: EmbeddingSpace) -> str:
     server = server_for(Purpose.RERANKER)
     return f"{server.model or 'A model'} on the reranking server" if server else reranker_of(space)
@@ -62,7 +76,7 @@ def fill_space(space_id: int, after: int) -> None:
     try:
         if not space.width:
             _measure(space)
-            fetch_model(reranker_of(space))
+            fetch_reranker(space)
             with transaction.atomic():
                 space.save(update_fields=["revision", "width", "probe"])
                 actions.create_index(space)

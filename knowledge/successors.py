@@ -2,8 +2,9 @@
 
 from rapidfuzz import fuzz
 
-from knowledge.models import Chunk
-from knowledge.retrieval import keywords
+from knowledge.models import Extraction
+from knowledge.retrieval.corpus import Corpus
+from knowledge.retrieval.keywords import match_keywords
 from knowledge.sentences import sentence_spans
 from knowledge.terms import terms_of
 
@@ -13,11 +14,11 @@ PASSAGES_TRIED = 5
 
 def successor_of(quote: str, extraction_id: int) -> str:
     """Nothing, if no run of its sentences is like the quotation."""
-    chunks = Chunk.objects.filter(extraction=extraction_id)
+    corpus = Corpus(Extraction.objects.filter(pk=extraction_id).values("pk"))
     weights = dict.fromkeys(terms_of(quote), 1.0)
-    likely, _ = keywords.match_keywords(chunks, keywords.measure(chunks), weights, PASSAGES_TRIED)
+    likely, _ = match_keywords(corpus, weights, PASSAGES_TRIED)
     longest, runs = len(sentence_spans(quote)) + 2, [""]
-    for text in chunks.filter(pk__in=likely).order_by("position").values_list("text", flat=True):
+    for text in corpus.chunks.filter(pk__in=likely).order_by("position").values_list("text", flat=True):
         spans = sentence_spans(text)
         runs += [text[start:end] for index, (start, _) in enumerate(spans) for _, end in spans[index : index + longest]]
     best = max(runs, key=lambda run: fuzz.ratio(quote, run))

@@ -8,7 +8,7 @@ from procrastinate.contrib.django import app
 from procrastinate.jobs import Status
 
 from knowledge import ingestion, spaces, syncing
-from knowledge.actions import archives, sources
+from knowledge.actions import archives, segments, sources
 from knowledge.actions.documents import INGEST_TASK
 from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.spaces import FILL_TASK, give_up_filling
@@ -35,6 +35,7 @@ _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
 @app.task(name=INGEST_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
     ingestion.ingest(extraction_id)
+    segments.pack_loose_extractions()
 
 
 @app.task(name=archives.FINISH_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
@@ -56,6 +57,13 @@ def sync_source(source_id: int, accept_removals: int = 0) -> None:
 @app.task(name="knowledge.request_due_syncs", queueing_lock="request_due_syncs", priority=10)
 def request_due_syncs(timestamp: int = 0) -> None:
     sources.request_due_syncs()
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name="knowledge.pack_loose_extractions", queueing_lock="pack_loose_extractions", priority=10)
+def pack_loose_extractions(timestamp: int = 0) -> None:
+    """For those that an upgrade, a purge or written context has left loose."""
+    segments.pack_loose_extractions()
 
 
 @app.periodic(cron="* * * * * */15")

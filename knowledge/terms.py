@@ -49,8 +49,3 @@ def name_of(title: str) -> str:
 def as_tsvector(terms: list[str]) -> str:
     """Terms are letters and digits only, so they need no escaping. Positions carry the counts."""
     return " ".join(f"'{term}':{position}" for position, term in enumerate(terms, 1))
-
-
-def as_tsquery(terms: list[str]) -> str:
-    """Matches any of the terms."""
-    return " | ".join(f"'{term}'" for term in terms)

@@ -10,6 +10,7 @@ from procrastinate.contrib.django import app as jobs
 from knowledge import access
 from knowledge.actions.documents import record_about, withdraw_document
 from knowledge.actions.originals import erase_if_unused
+from knowledge.actions.segments import erase_terms_of
 from knowledge.models import Chunk, Document, Embedding, Extraction, SourceItem
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
@@ -50,6 +51,7 @@ def erase_document(document_id: UUID) -> None:
     if document is None:
         return
     originals = list(document.versions.order_by("sha256").values_list("sha256", "original"))
+    erase_terms_of(Extraction.objects.filter(version__document=document))
     Embedding.objects.filter(chunk__extraction__version__document=document).delete()
     Chunk.objects.filter(extraction__version__document=document).only("pk").delete()
     Extraction.objects.filter(version__document=document).only("pk").delete()

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from procrastinate.contrib.django import app as jobs
 
+from knowledge.actions.segments import mark_terms_changed
 from knowledge.actions.spaces import lock_spaces
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
 from knowledge.terms import as_tsvector, terms_of
@@ -27,6 +28,7 @@ def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:
 def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float]) -> None:
     lock_spaces(shared=True)
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
+        mark_terms_changed(chunk.extraction_id)
         terms = terms_of(chunk.searchable_text)
         chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
         if Chunk.objects.filter(pk=chunk.pk).update(

@@ -1,5 +1,6 @@
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models.keywords import Postings, Segment
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
 from knowledge.models.tuning import Tuning
@@ -14,6 +15,8 @@ __all__ = [
     "EmbeddingSpace",
     "Extraction",
     "ModelServer",
+    "Postings",
+    "Segment",
     "Source",
     "SourceItem",
     "Status",

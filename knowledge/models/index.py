@@ -43,10 +43,16 @@ class Extraction(models.Model):
     page_starts = models.JSONField(default=list)
     boxes = models.JSONField(default=list)
     chunk_count = models.PositiveIntegerField(default=0)
+    segment = models.ForeignKey("knowledge.Segment", models.SET_NULL, null=True, related_name="extractions")
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(segment=None, chunk_count__gt=0), name="extraction_is_loose")
+        ]
 
     def __str__(self) -> str:
         return f"Extraction {self.pk}"
@@ -78,7 +84,6 @@ class Chunk(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["extraction", "position"], name="chunk_position_is_unique")]
-        indexes = [GinIndex(fields=["terms"], name="chunk_terms")]
 
     def __str__(self) -> str:
         return f"Chunk {self.pk}"

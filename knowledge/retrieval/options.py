@@ -26,6 +26,7 @@ class Options:
         0.25, "Credit for a passage whose document has the question's other words.", most=2
     )
     reranked: int = _option(30, "How many candidates the reranker reads. 0 turns it off.", most=100)
+    read_closely: int = _option(16, "How many of them the English reranker reads, once a tiny model has.", 1, 100)
     rerank_weight: float = _option(1.2, "The reranker's say, against the first ranking's 1.", most=10)
     follow_names: bool = _option(True, "Favour documents that the question or the best passages name by title.")
     mend_wording: bool = _option(True, "Correct typos, and add the other form of acronyms that documents define.")

@@ -30,7 +30,7 @@ def _by_successors(retired: QuerySet[Chunk], space: EmbeddingSpace, vector: Any)
     """Those that stand where today's versions have their nearest passages: same heading, nearest position."""
     today = Chunk.objects.filter(extraction__live_for__in=retired.values("extraction__version__document"))
     found: list[Chunk] = []
-    for pk, _ in nearest(today, space, vector, indexed=False)[: FROM_EACH // 3]:
+    for pk, _ in nearest(today, space, vector)[: FROM_EACH // 3]:
         for document, headings, position in today.filter(pk=pk).values_list(
             "extraction__version__document", "headings", "position"
         ):

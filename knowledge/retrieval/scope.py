@@ -1,6 +1,7 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -23,6 +24,11 @@ class Scope:
 
 
 def chunks_in(scope: Scope, reader: Reader) -> QuerySet[Chunk]:
+    return Chunk.objects.filter(extraction__in=extractions_in(scope, reader))
+
+
+def extractions_in(scope: Scope, reader: Reader) -> QuerySet[Any, Any]:
+    """Their ids."""
     documents = access.readable_documents(reader) if scope.as_of else access.searchable_documents(reader)
     if scope.collections:
         collections = [access.get_collection(reader, name) for name in scope.collections]
@@ -32,7 +38,7 @@ def chunks_in(scope: Scope, reader: Reader) -> QuerySet[Chunk]:
     if scope.tags:
         documents = documents.filter(tags__overlap=list(scope.tags))
     if not (scope.as_of or scope.effective_from or scope.effective_to):
-        return Chunk.objects.filter(extraction__in=documents.values("live_extraction"))
+        return documents.values("live_extraction")
     extractions = Extraction.objects.filter(live_for__in=documents)
     if scope.as_of:
         extractions = access.extractions_in_effect(reader, scope.as_of).filter(version__document__in=documents)
@@ -40,4 +46,4 @@ def chunks_in(scope: Scope, reader: Reader) -> QuerySet[Chunk]:
         extractions = extractions.filter(version__effective_date__gte=scope.effective_from)
     if scope.effective_to:
         extractions = extractions.filter(version__effective_date__lte=scope.effective_to)
-    return Chunk.objects.filter(extraction__in=extractions)
+    return extractions.values("pk")

@@ -5,21 +5,22 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy
-from django.db.models import QuerySet
 
 from knowledge.encoders import rerank
 from knowledge.languages import is_foreign
 from knowledge.models import Chunk
 from knowledge.retrieval import fusion, keywords, shaping, wording
+from knowledge.retrieval.corpus import Corpus
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
 from knowledge.retrieval.names import documents_named_in
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage, Scores
 from knowledge.retrieval.past import match_retired
-from knowledge.retrieval.scope import Scope, chunks_in
+from knowledge.retrieval.scope import Scope, extractions_in
+from knowledge.retrieval.screening import screened_logits
 from knowledge.retrieval.vectors import match_vectors, nearest
-from knowledge.spaces import active_space, embedder_of, rerank_in, reranker_in_use, reranker_of
+from knowledge.spaces import active_space, embedder_of, rerank_in, reranker_in_use, reranker_of, screener_for
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.runtime.presets import ENGLISH
@@ -72,13 +73,14 @@ def search(
     """The `k` best passages that `reader` may read, best first."""
     if not 1 <= k <= MOST_RESULTS:
         raise Refusal(f"The number of results must be between 1 and {MOST_RESULTS}.")
-    chunks = chunks_in(scope or Scope(), reader)
-    corpus = keywords.measure(chunks)
+    trace = trace or Trace()
+    with trace.timed("scope"):
+        corpus = Corpus(extractions_in(scope or Scope(), reader))
     if not corpus.size:
         return []
     query = Query.of(clean(query)) if isinstance(query, str) else query
     is_past = bool(scope and scope.as_of)
-    return _Search(chunks, corpus, query, options or live_options(), trace or Trace()).run(k, is_past)
+    return _Search(corpus, query, options or live_options(), trace).run(k, is_past)
 
 
 def warm_up() -> None:
@@ -86,12 +88,13 @@ def warm_up() -> None:
     space = active_space()
     if not space.is_remote:  # A server that is down must not keep Ragsite from starting.
         embedder_of(space)
-    rerank(reranker_of(space), "question", ["passage"])
+    for model in filter(None, [reranker_of(space), screener_for(reranker_of(space))]):
+        rerank(model, "question", ["passage"])
 
 
 class _Search:
-    def __init__(self, chunks: QuerySet[Chunk], corpus: keywords.Corpus, query: Query, options: Options, trace: Trace):
-        self.chunks, self.corpus, self.query, self.options, self.trace = chunks, corpus, query, options, trace
+    def __init__(self, corpus: Corpus, query: Query, options: Options, trace: Trace) -> None:
+        self.chunks, self.corpus, self.query, self.options, self.trace = corpus.chunks, corpus, query, options, trace
         self.space = active_space()
         self.embedder, self.reranker = embedder_of(self.space), reranker_in_use(self.space)
 
@@ -122,8 +125,8 @@ class _Search:
 
     def _mend_wording(self) -> None:
         typed = self.query.own_words
-        mended = wording.without_typos(typed, self.chunks, self.embedder.is_common_word)
-        if forms := wording.other_forms(mended, self.chunks, self.embedder.is_common_word):
+        mended = wording.without_typos(typed, self.corpus, self.embedder.is_common_word)
+        if forms := wording.other_forms(mended, self.corpus, self.embedder.is_common_word):
             mended = f"{mended} ({', '.join(forms)})"
         if mended != typed:
             self.query = replace(self.query, text=self.query.text.removesuffix(typed) + mended, own_words=mended)
@@ -139,9 +142,9 @@ class _Search:
             self.vector = numpy.dot(weights, vectors)
         with self.trace.timed("keywords"):
             terms = self.query.weighted_terms()
-            self.by_keyword, by_document = keywords.match_keywords(self.chunks, self.corpus, terms, CANDIDATES)
+            self.by_keyword, by_document = keywords.match_keywords(self.corpus, terms, CANDIDATES)
         with self.trace.timed("vectors"):
-            similarities = match_vectors(self.chunks, self.corpus.size, self.space, self.vector, CANDIDATES)
+            similarities = match_vectors(self.corpus, self.space, self.vector, CANDIDATES)
             if is_past:
                 similarities |= match_retired(self.chunks, list(self.by_keyword), self.space, self.vector)
             self.by_vector = {pk: self.embedder.closeness(similarity) for pk, similarity in similarities.items()}
@@ -185,12 +188,12 @@ class _Search:
 
     def _with_named_documents(self, passages: list[Passage]) -> list[Passage]:
         """An answer often lies in a document that the question names, or that the best passage refers to."""
-        done = documents_named_in(self.query.own_words, self.chunks, self.corpus)[:NAMES_EACH]
+        done = documents_named_in(self.query.own_words, self.corpus)[:NAMES_EACH]
         passages = self._raised(passages, done, NAMED_BY_QUESTION, ceiling=float("inf"))
         leaders = passages[:NAMING_PASSAGES]
         done += [leader.extraction_id for leader in leaders]
         for leader in leaders:
-            named = [pk for pk in documents_named_in(leader.body, self.chunks, self.corpus) if pk not in done]
+            named = [pk for pk in documents_named_in(leader.body, self.corpus) if pk not in done]
             ranks = {each.extraction_id: rank for rank, each in reversed(list(enumerate(passages)))}
             named = sorted(named, key=lambda pk: ranks.get(pk, len(passages)))[:NAMES_EACH]
             passages = self._raised(passages, named, NAMED_BY_PASSAGE, ceiling=leaders[-1].scores.final - 0.01)
@@ -204,7 +207,7 @@ class _Search:
             best = next((each for each in passages if each.extraction_id == extraction), None)
             if best is None or (best.scores.rerank is None and self.options.reranked):
                 own = self.chunks.filter(extraction=extraction)
-                ids = [best.chunk_id] if best else [pk for pk, _ in nearest(own, self.space, self.vector, False)[:1]]
+                ids = [best.chunk_id] if best else [pk for pk, _ in nearest(own, self.space, self.vector)[:1]]
                 if not (found := load_chunks(own, ids)):
                     continue
                 best = self._passage(found[0], self._logits(found)[0] if self.options.reranked else None)
@@ -214,7 +217,11 @@ class _Search:
         return _best_first(list(by_id.values()))
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
-        return rerank_in(self.space, self.query.text, [chunk.searchable_text for chunk in chunks])
+        texts = [chunk.searchable_text for chunk in chunks]
+        if len(chunks) > self.options.read_closely and screener_for(self.reranker):
+            fused = [self.fused[chunk.pk] for chunk in chunks]
+            return screened_logits(self.reranker, self.query.text, texts, fused, self.options)
+        return rerank_in(self.space, self.query.text, texts)
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
         fused = self.fused.get(chunk.pk, 0.0)

@@ -5,10 +5,10 @@ import string
 from collections import Counter
 from collections.abc import Callable
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 
-from knowledge.models import Acronym, Chunk
-from knowledge.retrieval.keywords import passages_with
+from knowledge.models import Acronym
+from knowledge.retrieval.corpus import Corpus
 from knowledge.terms import terms_of
 
 MOST_TYPOS = 3
@@ -17,26 +17,27 @@ SAMPLED_PASSAGES = 30
 _WORD = re.compile(r"\b[A-Za-z][a-z]{3,19}\b")
 
 
-def without_typos(question: str, chunks: QuerySet[Chunk], is_common_word: Callable[[str], bool]) -> str:
+def without_typos(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> str:
     """Only a word that neither the documents nor the embedder knows, and only to one that is a slip away."""
     odd = [word for word in dict.fromkeys(_WORD.findall(question)) if not is_common_word(word.lower())]
-    unknown = (
-        word for word in odd[: 4 * MOST_TYPOS] if terms_of(word) and not passages_with(chunks, terms_of(word), 1)
-    )
-    for word, _ in zip(unknown, range(MOST_TYPOS), strict=False):
+    terms = {word: terms_of(word)[0] for word in odd[: 4 * MOST_TYPOS] if terms_of(word)}
+    known = corpus.hits(list(terms.values())) if terms else {}
+    for word in [word for word, term in terms.items() if term not in known][:MOST_TYPOS]:
         slips = _slips(word.lower())
-        texts = " ".join(passages_with(chunks, sorted(set(terms_of(" ".join(slips)))), SAMPLED_PASSAGES))
+        texts = " ".join(corpus.texts_with(sorted(set(terms_of(" ".join(slips)))), SAMPLED_PASSAGES))
         if meant := Counter(each for each in re.findall(r"[a-z]+", texts.lower()) if each in slips).most_common(1):
             question = re.sub(rf"\b{word}\b", meant[0][0], question)
     return question
 
 
-def other_forms(question: str, chunks: QuerySet[Chunk], is_common_word: Callable[[str], bool]) -> list[str]:
+def other_forms(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> list[str]:
     """The long form of each acronym in the question, and the acronym for each long form."""
     terms = terms_of(question)
     words = re.findall(r"[A-Za-z&]+", question)
     shorts = [word.upper() for word in words if word.isupper() or not is_common_word(word.lower())]
-    defined = Acronym.objects.filter(Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__in=chunks)
+    defined = Acronym.objects.filter(
+        Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__extraction__in=corpus.extractions
+    )
     forms: dict[str, str] = {}
     for short, long, _ in (
         defined.values_list("short", "long").annotate(uses=Count("pk")).order_by("-uses", "long")[:50]

@@ -9,11 +9,12 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from chat.writers.configuration import configuration
-from knowledge.spaces import active_space, reranker_of
+from knowledge.spaces import active_space, fetch_reranker
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
 from ragsite.runtime.hub import fetch_model
+from ragsite.runtime.networks import Kind, prepare_network
 from ragsite.runtime.presets import ENGLISH
 
 OLDEST_PGVECTOR = (0, 8)
@@ -55,7 +56,10 @@ def prepare_database() -> None:
 def fetch_for_indexing() -> None:
     """Downloads happen here, where progress and failure can be seen, and not inside a job."""
     space = active_space()
-    fetch_model(*((ENGLISH.reranker,) if space.is_remote else (space.model, space.revision)))  # For its tokenizer.
+    if space.is_remote:
+        fetch_model(ENGLISH.reranker)  # For its tokenizer.
+    else:
+        prepare_network(Kind.EMBEDDER, fetch_model(space.model, space.revision), space.model, quantised=True)
     wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
     if wanted and space.model != wanted:
         print(
@@ -67,9 +71,9 @@ def fetch_for_indexing() -> None:
 
 
 def fetch_for_answering() -> None:
+    fetch_reranker(active_space())
     # The reader is needed whatever the writer, since quoting stands in when a model fails.
     for name in (
-        reranker_of(active_space()),
         settings.READER_MODEL,
         settings.SECOND_READER_MODEL,
         settings.ENTAILMENT_MODEL,

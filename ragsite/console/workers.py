@@ -19,6 +19,7 @@ from procrastinate.contrib.django.models import ProcrastinateWorker
 from ragsite.runtime.children import child_environment
 
 HEARTBEAT_S = 3
+JOBS_AT_ONCE = 2  # While one waits for the parser or the database, the other keeps the embedder busy.
 GRACE_S = 5  # For the job in hand. One that takes longer is picked up again after the next start.
 RESTART_PAUSE_S = 2
 
@@ -30,7 +31,9 @@ def run_worker(exit_with_parent: bool) -> None:
 
     async def work() -> None:
         async with app.open_async():
-            await app.run_worker_async(delete_jobs="always", update_heartbeat_interval=HEARTBEAT_S)
+            await app.run_worker_async(
+                concurrency=JOBS_AT_ONCE, delete_jobs="always", update_heartbeat_interval=HEARTBEAT_S
+            )
 
     with app.replace_connector(DjangoConnector().get_worker_connector()):
         asyncio.run(work())

@@ -1,8 +1,19 @@
-"""Connections outside Django's request cycle."""
+"""What Django's database layer lacks: connections outside the request cycle, and a quick long IN."""
 
 from typing import Any
 
 from django.db import connection
+from django.db.models import Lookup
+
+
+class IsAmong(Lookup):
+    """`IN`, with the values as one array. Django takes milliseconds to prepare a thousand values one by one."""
+
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::{self.lhs.output_field.cast_db_type(connection)}[])", [*parameters, self.rhs]
 
 
 def release_connection() -> None:

@@ -15,9 +15,11 @@ import shutil
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
 import psycopg
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
@@ -90,6 +92,7 @@ class EmbeddedPostgres:
         options = ["-h", "", "-p", str(PORT), "-k", self._as_seen_by_server(str(self.socket_folder))]
         # Failed statements would copy document text into the log.
         options += ["-c", "jit=off", "-c", "random_page_cost=1.1", "-c", "log_min_error_statement=panic"]
+        options += ["-c", f"shared_buffers={_buffer_megabytes()}MB"]
         try:
             self._run(
                 "pg_ctl",
@@ -200,6 +203,14 @@ class EmbeddedPostgres:
             ) from error
         if result.returncode:
             raise SetupError(f"The embedded database's {program} failed: {' '.join(result.stderr.split())}")
+
+
+def _buffer_megabytes() -> int:
+    """The vector index is several times slower outside the buffers. Those that are never used take no memory."""
+    memory = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # A container's limit.
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return int(min(max(memory // 8 >> 20, 128), 2048))
 
 
 @functools.cache

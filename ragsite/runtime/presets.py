@@ -13,4 +13,6 @@ MULTILINGUAL = Preset(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 )
 PRESETS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
+# For a reranker, a model that is ten times quicker and whose logits are on the same scale.
+SCREENERS = {ENGLISH.reranker: "cross-encoder/ms-marco-TinyBERT-L2-v2"}
 ENGLISH_READER = "deepset/tinyroberta-squad2"

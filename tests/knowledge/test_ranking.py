@@ -7,6 +7,7 @@ from knowledge.actions.collections import ensure_collection
 from knowledge.admin.spaces import language_offer
 from knowledge.languages import language_of
 from knowledge.models import Collection
+from knowledge.retrieval import screening
 from knowledge.retrieval.followups import Message, query_for
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.search import Trace, search
@@ -156,3 +157,15 @@ def test_questions_come_apart(question, parts):
 def test_a_wrong_option_is_refused(values):
     with pytest.raises(Refusal, match=next(iter(values))):
         Options.of(values)
+
+
+def test_screening_spares_the_reranker_and_keeps_the_answer(database, monkeypatch):
+    rooms = "\n\n".join(f"## Room {number}\n\nIt has {number} chairs and a table." for number in range(40))
+    publish("rooms.md", f"{rooms}\n\n## Attic\n\nBroken chairs are repaired by the caretaker.")
+    question, read, rerank = "Who mends a broken chair?", {}, screening.rerank
+    unscreened = search(OPERATOR, question, 3, options=Options(read_closely=100))
+    monkeypatch.setattr(screening, "rerank", lambda *call: read.update({call[0]: len(call[2])}) or rerank(*call))
+    screened = search(OPERATOR, question, 3)
+    assert list(read.values()) == [Options.reranked, Options.read_closely]
+    assert "caretaker" in screened[0].text
+    assert screened[0].scores.rerank == unscreened[0].scores.rerank

@@ -6,8 +6,9 @@ from django.db import connection, transaction
 
 from knowledge.models import Chunk, Embedding
 from knowledge.retrieval import keywords, vectors
+from knowledge.retrieval.corpus import Corpus
 from knowledge.retrieval.followups import Message, Query, standalone_query
-from knowledge.retrieval.scope import Scope, chunks_in
+from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.search import search
 from knowledge.spaces import active_space
 from ragsite.accounts.identity import OPERATOR
@@ -15,8 +16,7 @@ from tests.support.documents import LEAVE, PARKING, publish
 
 
 def by_keyword(query):
-    chunks = chunks_in(Scope(), OPERATOR)
-    ranked, _ = keywords.match_keywords(chunks, keywords.measure(chunks), Query.of(query).weighted_terms(), 10)
+    ranked, _ = keywords.match_keywords(Corpus(extractions_in(Scope(), OPERATOR)), Query.of(query).weighted_terms(), 10)
     return [Chunk.objects.get(pk=pk).text for pk in ranked]
 
 
@@ -90,15 +90,16 @@ def test_someone_who_reads_one_percent_gets_full_results_through_the_index(peopl
     Embedding.objects.bulk_create(
         Embedding(space=space, chunk=chunk, vector=random.normal(size=space.width)) for chunk in chunks
     )
-    readable, query = chunks_in(Scope(), people.eli), random.normal(size=space.width)
-    exact = [pk for pk, _ in vectors.nearest(readable, space, query, indexed=False)[:10]]
-    monkeypatch.setattr(vectors, "EXACT_UP_TO", 0)
+    readable, query = Corpus(extractions_in(Scope(), people.eli)), random.normal(size=space.width)
+    exact = [pk for pk, _ in vectors.nearest(readable.chunks, space, query)[:10]]
+    monkeypatch.setattr(vectors, "INDEX_COST", 0)
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"SET LOCAL enable_sort = off; SET LOCAL hnsw.max_scan_tuples = {scanned_tuples}")
-        assert "embedding_hnsw" in vectors.nearest(readable, space, query, indexed=True)[:10].explain()
-        found = vectors.match_vectors(readable, 16, space, query, 10)
+        cursor.execute(f"SET LOCAL hnsw.max_scan_tuples = {scanned_tuples}")
+        found = vectors.match_vectors(readable, space, query, 10)
+        cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [f"embedding_hnsw_{space.pk}"])
+        assert cursor.fetchone()[0] > 0
     assert len(found) == 10
-    assert set(found) <= set(readable.values_list("pk", flat=True))
+    assert set(found) <= set(readable.chunks.values_list("pk", flat=True))
     assert len(set(found) & set(exact)) >= 8
 
 

@@ -1,0 +1,78 @@
+"""Keeps the keyword index. Loose extractions are packed into small segments, and small segments into large ones."""
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+
+from knowledge import postings
+from knowledge.models import Extraction, Postings, Segment
+
+MOST_LOOSE = 300  # Chunks, which every search reads one by one.
+MOST_SMALL_SEGMENTS = 8
+LARGE = 16_000  # Chunks. Packing so many takes a second or two, and is done once.
+_LOCK = "hashtext('ragsite segments')"
+
+
+def pack_loose_extractions() -> None:
+    while _pack_once():
+        pass
+
+
+@transaction.atomic
+def mark_terms_changed(extraction_id: int) -> None:
+    """In the transaction that changes them."""
+    _lock()
+    if segment := Segment.objects.filter(extractions=extraction_id).only("outdated").first():
+        segment.outdated.append(extraction_id)
+        segment.save(update_fields=["outdated"])
+        Extraction.objects.filter(pk=extraction_id).update(segment=None)
+
+
+@transaction.atomic
+def erase_terms_of(extractions: QuerySet[Extraction]) -> None:
+    """In the transaction that erases them. What shared their segments is loose until it is packed again."""
+    _lock()
+    ids = list(extractions.values_list("pk", flat=True))
+    _dissolve(Segment.objects.filter(Q(pk__in=extractions.values("segment")) | Q(outdated__overlap=ids)))
+
+
+@transaction.atomic
+def _pack_once() -> bool:
+    if sum(_next_loose().values()) <= MOST_LOOSE:
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_xact_lock({_LOCK})")
+        if not cursor.fetchone()[0]:
+            return False
+        small = Segment.objects.filter(size__lt=LARGE)
+        if small.count() >= MOST_SMALL_SEGMENTS:
+            _dissolve(small)
+        members = {"extractions": list(_next_loose())}
+        cursor.execute(postings.DIRECTORY_SQL, members)
+        [directory] = cursor.fetchone()
+        segment = Segment.objects.create(size=len(directory) // postings.ENTRY.itemsize, directory=directory)
+        cursor.execute(
+            f"INSERT INTO {Postings._meta.db_table} (segment_id, term, data) "
+            f"SELECT %(segment)s, * FROM ({postings.ALL_POSTINGS_SQL}) AS inverted",
+            members | {"segment": segment.pk},
+        )
+    Extraction.objects.filter(pk__in=members["extractions"]).update(segment=segment)
+    return True
+
+
+def _next_loose() -> dict[int, int]:
+    """The sizes of as many as fill a large segment."""
+    loose = Extraction.objects.filter(segment=None, chunk_count__gt=0).order_by("pk")
+    sizes, total = {}, 0
+    for pk, size in loose.values_list("pk", "chunk_count")[:LARGE]:
+        if total < LARGE:
+            sizes[pk], total = size, total + size
+    return sizes
+
+
+def _dissolve(segments: QuerySet[Segment]) -> None:
+    segments.only("pk").delete()
+
+
+def _lock() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
