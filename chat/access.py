@@ -152,8 +152,13 @@ def _answers_within_reach(reader: Reader) -> QuerySet[Answer]:
 
 
 def _closed_sources(reader: Reader) -> QuerySet[AnswerSource]:
-    return AnswerSource.objects.exclude(chunk__extraction__version__document__in=citable_documents(reader))
+    return AnswerSource.objects.filter(_is_from_closed_document(reader))
 
 
 def _closed_evidence(reader: Reader) -> QuerySet[Evidence]:
-    return Evidence.objects.exclude(chunk__extraction__version__document__in=citable_documents(reader))
+    return Evidence.objects.filter(_is_from_closed_document(reader))
+
+
+def _is_from_closed_document(reader: Reader) -> Q:
+    """NOT IN would list every document that the reader may read."""
+    return Q(~Exists(citable_documents(reader).filter(pk=OuterRef("chunk__extraction__version__document"))))

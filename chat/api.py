@@ -24,7 +24,7 @@ from knowledge.schemas import SearchIn, SearchOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import Refusal, SetupError, Unavailable
 from ragsite.paging import Page, Paging
-from ragsite.text import clean
+from ragsite.text import clean, whole_number_in
 from ragsite.visits import site_url_of
 
 logger = logging.getLogger(__name__)
@@ -62,8 +62,8 @@ def resume_answer(
     request: HttpRequest, answer_id: UUID, after: int = Query(0, ge=0, le=10**9)
 ) -> StreamingHttpResponse:
     """As `/ask/stream`, from the event after number `after` or the one in `Last-Event-ID`."""
-    last = request.headers.get("Last-Event-ID", "")
-    after = int(last) if last.isdecimal() and len(last) < 10 else after
+    last = whole_number_in(request.headers.get("Last-Event-ID", ""))
+    after = after if last is None else last
     return answer_events(request, access.get_own_answer(signed_in_user(request), answer_id).pk, after)
 
 

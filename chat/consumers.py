@@ -19,6 +19,7 @@ from chat import access
 from chat.following import Frame, SignedOut, follow
 from ragsite.accounts.models import User
 from ragsite.errors import NotFound
+from ragsite.text import whole_number_in
 
 logger = logging.getLogger(__name__)
 
@@ -33,12 +34,13 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
         answer_id = self.scope["url_route"]["kwargs"]["answer_id"]
         after = parse_qs(self.scope["query_string"].decode(errors="replace")).get("after", ["0"])[0]
-        if not (after.isdecimal() and len(after) < 10 and await self._may_follow(answer_id)):
+        self.session_key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME, "")
+        if (cursor := whole_number_in(after)) is None or not await self._may_follow(answer_id):
             await self.close()
             return
         await self.accept()
         # In a task, because a consumer hears of no disconnect while one of its handlers runs.
-        self.following = asyncio.create_task(self._follow(answer_id, int(after)))
+        self.following = asyncio.create_task(self._follow(answer_id, cursor))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
         """Asking and stopping are POST requests, which work while the socket is down."""
@@ -60,7 +62,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
 
     async def _send_frames(self, answer_id: UUID, cursor: int) -> int:
         try:
-            async with aclosing(follow(answer_id, cursor, self._current_user, _with_html)) as frames:
+            async with aclosing(follow(answer_id, cursor, self.session_key, _user_of, _with_html)) as frames:
                 async for frame in frames:
                     if frame:
                         await self.send_json(frame)
@@ -72,16 +74,16 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
 
     @database_sync_to_async
     def _may_follow(self, answer_id: UUID) -> bool:
-        user = self._current_user()
+        user = _user_of(self.session_key)
         return user is not None and access.own_answers(user).filter(pk=answer_id).exists()
 
-    def _current_user(self) -> User | None:
-        """From the stored session each time, so that signing out reaches a socket that is open."""
-        request = HttpRequest()
-        session_key = self.scope["cookies"].get(settings.SESSION_COOKIE_NAME)
-        request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-        user = auth.get_user(request)
-        return user if isinstance(user, User) else None
+
+def _user_of(session_key: str) -> User | None:
+    """From the stored session each time, so that signing out reaches a socket that is open."""
+    request = HttpRequest()
+    request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key or None)
+    user = auth.get_user(request)
+    return user if isinstance(user, User) else None
 
 
 def _with_html(frame: Frame) -> dict[str, Any]:

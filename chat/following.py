@@ -1,14 +1,15 @@
 """Following an answer from an event number, for sockets and streamed replies alike."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import UUID
 
 from channels.db import database_sync_to_async
+from django.utils import timezone
 
-from chat.actions.answers import interrupt_abandoned_answers
+from chat.actions.answers import ABANDONED_AFTER, interrupt_abandoned_answers
 from chat.presentation import ShownAnswer, show_answer
 from chat.wakeups import wakeups_for
 from ragsite.accounts.models import User
@@ -17,6 +18,7 @@ from ragsite.errors import Refusal
 LOOK_ANYWAY_S = 2
 
 Rendered = TypeVar("Rendered")
+_looks_not_begun: dict[Hashable, asyncio.Future[Any]] = {}
 
 
 class SignedOut(Refusal):
@@ -32,13 +34,18 @@ class Frame:
 
 
 async def follow(
-    answer_id: UUID, cursor: int, identify: Callable[[], User | None], render: Callable[[Frame], Rendered]
+    answer_id: UUID,
+    cursor: int,
+    credential: str,
+    identify: Callable[[str], User | None],
+    render: Callable[[Frame], Rendered],
 ) -> AsyncGenerator[Rendered | None, None]:
     """Yields None while nothing happens. Who is asking, and what they may see, is decided anew for each frame."""
 
     @database_sync_to_async
-    def look(cursor: int) -> tuple[Frame, Rendered | None]:
-        if (user := identify()) is None:
+    def look(cursor: int, key: Hashable) -> tuple[Frame, Rendered | None]:
+        _looks_not_begun.pop(key, None)
+        if (user := identify(credential)) is None:
             raise SignedOut("The session or the token is no longer valid.")
         frame = _frame(user, answer_id, cursor)
         return frame, render(frame) if frame.events or frame.is_last else None
@@ -46,7 +53,11 @@ async def follow(
     with wakeups_for(answer_id) as woken:
         while True:
             woken.clear()
-            frame, rendered = await look(cursor)
+            # The tabs of one browser share a look, if it has not begun and so will miss nothing.
+            key = (answer_id, cursor, credential, identify, render)
+            if (looking := _looks_not_begun.get(key)) is None:
+                looking = _looks_not_begun[key] = asyncio.ensure_future(look(cursor, key))
+            frame, rendered = await asyncio.shield(looking)
             yield rendered
             if frame.is_last:
                 return
@@ -54,7 +65,8 @@ async def follow(
             try:
                 await asyncio.wait_for(woken.wait(), LOOK_ANYWAY_S)
             except TimeoutError:
-                await database_sync_to_async(interrupt_abandoned_answers)()
+                if timezone.now() - frame.shown.answer.heartbeat_at > ABANDONED_AFTER:
+                    await database_sync_to_async(interrupt_abandoned_answers)()
 
 
 def _frame(user: User, answer_id: UUID, cursor: int) -> Frame:

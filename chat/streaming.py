@@ -45,7 +45,7 @@ async def rendered_frames(
 ) -> AsyncGenerator[str, None]:
     token = request.headers["Authorization"].partition(" ")[2]
     try:
-        async with aclosing(follow(answer_id, after, lambda: user_for_token(token), render)) as frames:
+        async with aclosing(follow(answer_id, after, token, user_for_token, render)) as frames:
             async for text in frames:
                 yield text or ": waiting\n\n"  # Keeps proxies from closing a quiet connection.
     except Refusal as refusal:

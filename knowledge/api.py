@@ -30,13 +30,15 @@ def save_collection(request: HttpRequest, body: schemas.CollectionIn) -> Collect
 def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) -> Page[schemas.DocumentOut]:
     """Oldest first, so that uploads do not shift the pages."""
     user, words = signed_in_user(request), clean_line(query.q)
-    listed = access.readable_documents(user).filter(Q(title__icontains=words) | Q(path__icontains=words))
+    listed = access.readable_documents(user)
+    if words:
+        listed = listed.filter(Q(title__icontains=words) | Q(path__icontains=words))
     if query.collection:
         listed = listed.filter(collection=access.get_collection(user, query.collection))
     if query.status:
         listed = listed.filter(newest_extraction__status=query.status)
     listed = listed.select_related("collection").order_by("created_at", "pk")
-    return query.page_of(listed, lambda document: schemas.DocumentOut.of(document, user))
+    return query.described_together(listed, lambda page: schemas.DocumentOut.of_each(page, user))
 
 
 @router.post("/documents", response=schemas.DocumentOut)

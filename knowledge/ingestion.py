@@ -19,9 +19,10 @@ from knowledge.layout import page_at, with_questions_as_headings
 from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction
 from knowledge.parsing import ParsedFile, Unpacked, Unreadable
 from knowledge.parsing.isolation import ParserProcess, Request
+from knowledge.parsing.reading import NO_ROOM
 from knowledge.spaces import active_space, embedder_of
 from knowledge.terms import as_tsvector, terms_of
-from ragsite.errors import Outage, SetupError, Unavailable
+from ragsite.errors import Outage, SetupError, Unavailable, is_disk_full
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,9 @@ def ingest(extraction_id: int) -> None:
     except (Unreadable, SetupError, Unavailable) as error:
         extractions.fail_extraction(extraction_id, str(error))
     except Exception as error:
+        if is_disk_full(error):
+            extractions.fail_extraction(extraction_id, NO_ROOM)
+            return
         logger.exception("Extraction %d failed", extraction_id)
         reason = f"Ragsite itself failed on this file ({type(error).__name__}); the server's log has the details."
         extractions.fail_extraction(extraction_id, reason)

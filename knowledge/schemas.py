@@ -1,6 +1,8 @@
 """What the API takes and gives. The command line prints the same shapes."""
 
 import datetime
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -85,26 +87,45 @@ class DocumentOut(BaseModel):
 
     @classmethod
     def of(cls, document: Document, reader: Reader) -> "DocumentOut":
-        extractions = Extraction.objects.select_related("version").defer(*Extraction.BULKY)
-        newest = extractions.get(pk=document.newest_extraction_id or 0)
+        return cls.of_each([document], reader)[0]
+
+    @classmethod
+    def of_each(cls, documents: Sequence[Document], reader: Reader) -> list["DocumentOut"]:
+        extractions = Extraction.objects.select_related("version").defer(*Extraction.BULKY, "page_starts")
+        newest = extractions.in_bulk([document.newest_extraction_id for document in documents])
         # Read second: if the newest is ready by now, the pointer has moved as well.
-        live = extractions.filter(live_for=document).first()
-        members = access.readable_documents(reader).filter(archive=document).order_by("path")
-        counts = dict(members.values_list("pk", "live_extraction__chunk_count"))
-        return cls(
-            id=document.pk,
-            filename=document.filename,
-            path=document.path,
-            title=live.title if live else document.title,
-            collection=document.collection.name,
-            version=newest.version.number,
-            status=newest.status,
-            error=newest.error or None,
-            warnings=[*newest.warnings, *duplicate_warnings(reader, document)],
-            chunks=live.chunk_count if live and not counts else sum(filter(None, counts.values())),
-            members=list(counts),
-            tags=document.tags,
+        live = {each.version.document_id: each for each in extractions.filter(live_for__in=documents)}
+        members: defaultdict[UUID, dict[UUID, int]] = defaultdict(dict)
+        if Document.objects.filter(archive__in=documents).exists():  # Building the rights query takes longer.
+            files = access.readable_documents(reader).filter(archive__in=documents).order_by("path")
+            for archive, pk, count in files.values_list("archive", "pk", "live_extraction__chunk_count"):
+                members[archive][pk] = count or 0
+        duplicates = duplicate_warnings(
+            reader, {each.version.document_id: each.version.sha256 for each in newest.values()}
         )
+
+        def describe(document: Document) -> "DocumentOut":
+            reading, serving, counts = (
+                newest[document.newest_extraction_id],
+                live.get(document.pk),
+                members[document.pk],
+            )
+            return cls(
+                id=document.pk,
+                filename=document.filename,
+                path=document.path,
+                title=serving.title if serving else document.title,
+                collection=document.collection.name,
+                version=reading.version.number,
+                status=reading.status,
+                error=reading.error or None,
+                warnings=[*reading.warnings, *duplicates[document.pk]],
+                chunks=serving.chunk_count if serving and not counts else sum(counts.values()),
+                members=list(counts),
+                tags=document.tags,
+            )
+
+        return list(map(describe, documents))
 
 
 class TextOut(Schema):

@@ -15,7 +15,7 @@ from knowledge.page_view import has_pages, page_view_of
 from knowledge.viewer import view_of
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
-from ragsite.text import clean_line
+from ragsite.text import clean_line, whole_number_in
 
 MOST_CHOICES = 20
 
@@ -53,8 +53,8 @@ def source_response(
     is_paged = has_pages(extraction, mark)
     wants_pages = is_paged and not {"text", "from"} & set(request.GET)
     context = {
-        "view": view_of(extraction, mark, _number(request, "from")),
-        "pages": page_view_of(extraction, mark, _number(request, "page")) if wants_pages else None,
+        "view": view_of(extraction, mark, whole_number_in(request.GET.get("from", ""))),
+        "pages": page_view_of(extraction, mark, whole_number_in(request.GET.get("page", ""))) if wants_pages else None,
         "has_pages": is_paged,
         "wants_pages": wants_pages,
         "quote": extraction.text[slice(*mark)],
@@ -63,11 +63,6 @@ def source_response(
     }
     template = "knowledge/_source.html" if "panel" in request.GET else "knowledge/source.html"
     return render(request, template, context)
-
-
-def _number(request: HttpRequest, name: str) -> int | None:
-    value = request.GET.get(name, "")
-    return int(value) if value.isdecimal() and len(value) < 10 else None
 
 
 def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:

@@ -1,5 +1,7 @@
 """Errors whose message is one sentence, written for the person who will read it."""
 
+import errno
+
 
 class Refusal(Exception):
     """The request cannot be met as it stands."""
@@ -42,8 +44,23 @@ class Outage(Unavailable):
     """A server that Ragsite depends on is away for now, so a job should wait for it."""
 
 
+class DiskFull(Refusal):
+    status = 507
+
+    def __init__(self) -> None:
+        super().__init__("The server's disk is full, so this was not stored; an admin must free some space first.")
+
+
 class SetupError(Exception):
     """Something about the machine or the configuration keeps Ragsite from running."""
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """By the operating system's word or PostgreSQL's, in this error or in one that caused it."""
+    if error is None:
+        return False
+    is_full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or getattr(error, "sqlstate", "") == "53100"
+    return is_full or is_disk_full(error.__cause__)
 
 
 def first_line(error: BaseException) -> str:

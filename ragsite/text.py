@@ -32,3 +32,8 @@ def first_lines(lines: Sequence[str], most: int, unlisted: int = 0) -> list[str]
     """At most `most`, and then how many more there were, counting those that were left out earlier."""
     unlisted += len(lines[most:])
     return [*map(clean_line, lines[:most]), *([f"And {unlisted:,} more."] if unlisted else [])]
+
+
+def whole_number_in(text: str) -> int | None:
+    """None, unless the text is one that fits a database's integer."""
+    return int(text) if text.isdecimal() and len(text) < 10 else None

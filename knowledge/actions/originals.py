@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from knowledge.models import DocumentVersion
-from ragsite.errors import Refusal, TooLarge
+from ragsite.errors import DiskFull, Refusal, TooLarge, is_disk_full
 
 BACKUP_LOCK = "ragsite backup"
 
@@ -36,6 +36,9 @@ def store_original(file: "File[Any]") -> Original:
             default_storage.delete(name)
             name = default_storage.save(name, file)
     except OSError as error:
+        if is_disk_full(error):
+            default_storage.delete(name)  # The part that did fit.
+            raise DiskFull from error
         raise Refusal(f"The server could not store the file ({error.strerror}).") from error
     return Original(name, sha256, file.size)
 

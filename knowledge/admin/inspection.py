@@ -22,13 +22,14 @@ PER_PAGE = 100
 
 
 def header_context(request: HttpRequest, document: Document, tab: str) -> dict[str, Any]:
+    content = document.versions.latest("number").sha256
     return {
         "document": document,
         "tab": tab,
         "title": document.title,
         "subtitle": None,
         "source_item": getattr(document, "source_item", None),
-        "duplicates": duplicate_warnings(signed_in_user(request), document),
+        "duplicates": duplicate_warnings(signed_in_user(request), {document.pk: content})[document.pk],
     }
 
 

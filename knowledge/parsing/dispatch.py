@@ -8,8 +8,8 @@ from pathlib import Path
 
 from knowledge.layout import Block, Kind
 from knowledge.parsing.formats import Format, detect_format
-from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
-from ragsite.errors import SetupError, first_line
+from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
+from ragsite.errors import SetupError, first_line, is_disk_full
 
 DEEPEST_NESTING = 4
 
@@ -31,6 +31,8 @@ def blaming(file_format: Format) -> Iterator[None]:
     except (Unreadable, SetupError, MemoryError):
         raise
     except Exception as error:  # Each library has its own ways of meeting a broken file.
+        if is_disk_full(error):
+            raise SetupError(NO_ROOM) from error
         raise Unreadable(
             f"This {file_format.label} file is damaged and cannot be read ({first_line(error)}); "
             "save it again from the program that made it."

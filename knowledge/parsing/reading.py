@@ -11,6 +11,7 @@ from ragsite.errors import Refusal
 MAX_PAGES = 5000
 MAX_UNPACKED_BYTES = 2**30
 PASSWORD_PROTECTED = "The file is protected by a password; upload a copy without one."
+NO_ROOM = "The server's disk filled up while this file was read; free some space, and choose “Read again”."
 
 
 class Unreadable(Refusal):

@@ -8,6 +8,8 @@ from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
+from ragsite.errors import DiskFull, is_disk_full
+
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
@@ -46,25 +48,30 @@ def limit_body_size(application: Any) -> Application:
 
     async def guard(scope: Message, receive: Receive, send: Send) -> None:
         limit = settings.MAX_FILE_BYTES + FORM_OVERHEAD
-        declared, received = header(scope, b"content-length"), 0
+        declared, received, message = header(scope, b"content-length"), 0, Message()
 
         async def receive_within_limit() -> Message:
-            nonlocal received
+            nonlocal received, message
             message = await receive()
             received += len(message.get("body", b""))
             if received <= limit and not (declared.isdecimal() and int(declared) > limit):
                 return message
-            await _refuse(message, receive, send)
+            detail = f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
+            await _refuse(413, detail, message, receive, send)
             return {"type": "http.disconnect"}
 
-        await application(scope, receive_within_limit, send)
+        try:
+            await application(scope, receive_within_limit, send)
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            await _refuse(DiskFull.status, str(DiskFull()), message, receive, send)
 
     return guard
 
 
-async def _refuse(message: Message, receive: Receive, send: Send) -> None:
-    detail = f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
-    await send_json(send, 413, detail, stays_open=True)
+async def _refuse(status: int, detail: str, message: Message, receive: Receive, send: Send) -> None:
+    await send_json(send, status, detail, stays_open=True)
     # Many clients read no reply until they have sent everything, and would see only a broken pipe.
     while message.get("more_body"):
         message = await receive()

@@ -12,6 +12,9 @@ from ragsite.visits import current_visit
 class RefusalMiddleware(MiddlewareMixin):
     """Gives every refusal its status and its sentence, as JSON or as a page."""
 
+    # As the innermost, it makes those around it run on one thread, where each would change threads twice.
+    async_capable = False
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, Refusal):
             return None

@@ -1,14 +1,17 @@
 """Health checks and error pages."""
 
+import sys
+
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 
 from chat.completions import error_body
 from ragsite.console.lifespan import models_loaded
+from ragsite.errors import DiskFull, is_disk_full
 
 TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong"}
 
@@ -55,6 +58,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if is_disk_full(error := sys.exception()):
+        return error_response(request, DiskFull.status, str(DiskFull()))
+    if isinstance(error, OperationalError | InterfaceError):
+        return error_response(request, 503, "The database is away; try again in a moment.", {"Retry-After": "5"})
     return error_response(request, 500, "The server failed; its log has the details.")
 
 

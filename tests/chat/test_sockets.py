@@ -1,6 +1,7 @@
 import datetime
 import json
 import threading
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -116,3 +117,16 @@ def test_an_unforeseen_error_ends_the_answer_as_failed(eli, leave, monkeypatch):
     frames = eli.converse(LEAVE_QUESTION)["frames"]
     assert events_in(frames)[-1]["status"] == "failed"
     assert "Something went wrong" in frames[-1]["html"]
+
+
+def test_many_sockets_of_two_people_each_get_their_own_answer_whole(site, people, eli, leave, endpoint):
+    gate, hana, sockets = threading.Event(), Visitor(site, people.hana), []
+    with ExitStack() as stack:
+        for visitor, word in [(eli, "apples"), (hana, "pears")]:
+            endpoint.will([word, gate, *[f" {word}", 0.02] * 9, FINISH])
+            answer = visitor.ask(LEAVE_QUESTION)["answer"]
+            opened = [stack.enter_context(visitor.socket(answer)) for _ in range(15)]
+            sockets += [(socket, word, frames_until(socket, word)) for socket in opened]
+        gate.set()
+        for socket, word, frames in sockets:
+            assert text_of(events_in([*frames, *map(json.loads, socket)])).split() == [word] * 10

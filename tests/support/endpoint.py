@@ -18,7 +18,7 @@ HANG = object()  # Keep-alive lines and nothing else, until the client leaves.
 
 
 class ScriptedEndpoint(LoopbackServer):
-    """A script is `(status, body)`, or a list of steps: text, a chunk, raw bytes, or an event to wait for."""
+    """A script is `(status, body)`, or a list of steps: text, a chunk, raw bytes, seconds, or an event to wait for."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -56,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
         if step is HANG or isinstance(step, threading.Event):
             while not self.server.closing.wait(0.02) and (step is HANG or not step.is_set()):
                 self.wfile.write(b": ping\n\n")
+        elif isinstance(step, float):
+            self.server.closing.wait(step)
         elif isinstance(step, bytes):
             self.wfile.write(step)
         else:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from ragsite.runtime.postgres import EmbeddedPostgres
 from tests.support.waiting import wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,6 +24,10 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def workers_of(server):
+    return [child for child in psutil.Process(server.pid).children() if is_alive(child) and "worker" in child.cmdline()]
 
 
 class Installation:
@@ -44,6 +49,9 @@ class Installation:
         assert result.returncode == 0 or not check, result.stderr
         return result
 
+    def socket_folder(self):
+        return EmbeddedPostgres(self.folder / "data").socket_folder
+
     def database_process(self):
         pid_file = self.folder / "data/database/cluster/postmaster.pid"
         return psutil.Process(int(pid_file.read_text().split()[0])) if pid_file.exists() else None
@@ -63,7 +71,9 @@ class Installation:
         command = [*self.program, "serve", "--port", str(port), *arguments]
         with (
             log.open("w") as output,
-            subprocess.Popen(command, env=self.environment, cwd=self.folder, stdout=output, stderr=output) as process,
+            subprocess.Popen(
+                command, env=self.environment, cwd=self.folder, stdout=output, stderr=output, process_group=0
+            ) as process,
         ):
             process.address, process.port, process.output = f"http://127.0.0.1:{port}", port, log.read_text
             try:
