@@ -1,0 +1,1 @@
+"""Measurements that take minutes. docs/benchmarks.md has their commands and results."""

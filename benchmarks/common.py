@@ -1,0 +1,40 @@
+import json
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+
+def read_questions(path: Path) -> list[str]:
+    """One to a line: plain, or JSON with a `text`."""
+    lines = [line for line in path.read_text().splitlines() if line.strip()]
+    return [json.loads(line)["text"] if line.startswith("{") else line for line in lines]
+
+
+def milliseconds(call: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    started = time.perf_counter()
+    call(*arguments, **options)
+    return 1000 * (time.perf_counter() - started)
+
+
+def percentile(values: Iterable[float], share: float) -> float:
+    ordered = sorted(values)
+    return ordered[round(share * (len(ordered) - 1))]
+
+
+def spread(times: list[float]) -> str:
+    return f"p50 {percentile(times, 0.5):,.0f} ms, p95 {percentile(times, 0.95):,.0f} ms"
+
+
+def megabytes_of(*roots: psutil.Process) -> float:
+    """Proportional set size, of these and all their children."""
+    family = [each for root in roots for each in (root, *root.children(recursive=True))]
+    total = 0
+    for process in family:
+        try:
+            total += process.memory_full_info().pss
+        except psutil.NoSuchProcess:
+            continue
+    return total / 2**20
