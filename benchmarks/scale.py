@@ -10,8 +10,10 @@ import sys
 import uuid
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 import django
+import numpy
 
 if __name__ == "__main__":
     os.environ.update(RAGSITE_DATA_DIR=sys.argv[1], DATABASE_URL="", DJANGO_SETTINGS_MODULE="ragsite.settings")
@@ -26,7 +28,7 @@ from benchmarks.growing import ONE_SUBJECT, SHARES, grow_by_copies
 from knowledge import tasks
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.documents import add_document
-from knowledge.models import Chunk
+from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from knowledge.retrieval import vectors
 from knowledge.retrieval.corpus import Corpus
 from knowledge.retrieval.options import Options
@@ -39,7 +41,6 @@ from ragsite.console.preparation import prepare_database
 
 UNRANKED = Options(reranked=0, follow_names=False)
 FIRST_STAGE = ("scope", "embedding", "keywords", "vectors")
-RECALL_QUESTIONS = 40
 PAGES = [
     "/",
     "/admin/",
@@ -52,11 +53,24 @@ PAGES = [
 ]
 
 
+def all_vectors(corpus: Corpus, space: EmbeddingSpace) -> tuple[Any, Any]:
+    rows = Embedding.objects.filter(space=space, chunk__in=corpus.chunks).values_list("chunk", "vector")
+    with connection.cursor() as cursor:
+        sql, parameters = rows.query.sql_with_params()
+        with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT binary)", parameters) as copy:
+            data = b"".join(map(bytes, copy))
+    layout = [("before", "V6"), ("id", ">i8"), ("between", "V8"), ("vector", ">f2", space.width)]
+    table = numpy.frombuffer(data[19:-2], layout)  # Without COPY's header and trailer.
+    matrix = table["vector"].astype("f4")
+    return table["id"], matrix / numpy.linalg.norm(matrix, axis=1, keepdims=True)
+
+
 def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
     """Of the vectors. Keyword search is exact."""
     space, corpus, shares = active_space(), Corpus(extractions_in(scope, reader)), []
+    ids, matrix = all_vectors(corpus, space)
     for vector in embedder_of(space).embed(questions, space.query_prefix):
-        exact = {pk for pk, _ in vectors.nearest(corpus.chunks, space, vector)[:20]}
+        exact = set(ids[numpy.argpartition(matrix @ vector, -20)[-20:]].tolist())
         shares.append(len(exact & vectors.match_vectors(corpus, space, vector, CANDIDATES).keys()) / len(exact))
     return fmean(shares)
 
@@ -72,7 +86,7 @@ def measure_search(questions: list[str]) -> None:
             for question, trace in zip(questions, traces, strict=True)
         ]
         stages = ", ".join(f"{stage} {fmean(t.timings[stage] for t in traces):.0f}" for stage in traces[0].timings)
-        recall = recall_at_20(reader, scope, questions[:: max(len(questions) // RECALL_QUESTIONS, 1)])
+        recall = recall_at_20(reader, scope, questions)
         first = [float(sum(trace.timings[stage] for stage in FIRST_STAGE)) for trace in traces]
         print(f"  Reads {name}: first stage {spread(first)}; all but reranking {spread(times)}; recall@20 {recall:.3f}")
         print(f"    Mean ms: {stages}")
@@ -107,6 +121,7 @@ def main() -> None:
     prepare_database()
     for size in map(int, sys.argv[3:] or [5_000, 50_000]):
         grow_by_copies(size)
+        tasks.pack_loose_extractions()
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_size_pretty(pg_database_size(current_database()))")
             print(f"{size:,} documents, {cursor.fetchone()[0]} in the database")

@@ -54,6 +54,11 @@ class Embedder:
     def is_english_only(self) -> bool:
         return bool(self._tokenizer.get_vocab_size() < SMALLEST_MULTILINGUAL_VOCABULARY)
 
+    @property
+    def has_telling_signs(self) -> bool:
+        """Not if the vectors are short, or all point much the same way, as E5's do."""
+        return self.width >= 384 and self._unrelated < 0.25
+
     def is_common_word(self, word: str) -> bool:
         return self.count_tokens(word) == 1
 

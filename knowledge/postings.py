@@ -1,16 +1,18 @@
-"""The format of the keyword index, and the SQL that makes it.
+"""The format of a segment, and the SQL that makes it.
 
 A directory has an entry for each chunk of some extractions. A term's postings have an integer for each chunk with that
 term: the chunk's place in the directory, and in the lowest byte how often it has the term.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy
 
 Array = numpy.ndarray[Any, Any]
 
-ENTRY = numpy.dtype([("chunk", "i8"), ("extraction", "i8"), ("length", "i4")])
+ENTRY = numpy.dtype([("chunk", ">i8"), ("extraction", ">i8"), ("length", ">i4")])
 _CHUNKS = "FROM knowledge_chunk WHERE extraction_id = ANY(%(extractions)s::bigint[])"
 _ORDER = "ORDER BY extraction_id, id"
 _POSTINGS = f"""
@@ -24,19 +26,37 @@ DIRECTORY_SQL = f"""
     SELECT coalesce(string_agg(int8send(id) || int8send(extraction_id) || int4send(term_count), '' {_ORDER}), '')
     {_CHUNKS}
 """
+# A sketch has the signs of each chunk's vector, in the directory's order.
+SKETCH_SQL = """
+    SELECT string_agg(coalesce(substring(bit_send(binary_quantize(vector)) FROM 5), %(blank)s), '' ORDER BY place)
+    FROM unnest(%(chunks)s::bigint[]) WITH ORDINALITY AS listed (id, place)
+    LEFT JOIN knowledge_embedding ON chunk_id = listed.id AND space_id = %(space)s
+"""
 ALL_POSTINGS_SQL = _POSTINGS.format(terms="terms")
 # setweight and ts_filter together keep only the wanted terms, so the rest are never unnested.
 SOME_POSTINGS_SQL = _POSTINGS.format(terms="ts_filter(setweight(terms, 'A', %(terms)s::text[]), '{a}')")
 
 
-def read_directory(data: bytes | memoryview) -> Array:
-    return numpy.frombuffer(data, ENTRY.newbyteorder(">")).astype(ENTRY)
+@dataclass(frozen=True)
+class Directory:
+    chunks: Array
+    lengths: Array
+    extractions: Array  # Each once, and
+    sizes: Array  # how many chunks it has.
+
+    @classmethod
+    def read(cls, data: bytes) -> "Directory":
+        entries = numpy.frombuffer(data, ENTRY)
+        extractions, sizes = numpy.unique(entries["extraction"].astype("i8"), return_counts=True)
+        return cls(entries["chunk"].astype("i8"), entries["length"].astype("i4"), extractions, sizes)
+
+    @classmethod
+    def joined(cls, directories: Sequence["Directory"]) -> "Directory":
+        return cls(*map(numpy.concatenate, zip(*(vars(each).values() for each in directories), strict=True)))
 
 
-def read_postings(data: bytes | memoryview, first_place: int) -> Array:
-    """For a directory that has been appended to others, at `first_place`."""
-    return numpy.frombuffer(data, ">i4").astype("i8") + (first_place << 8)
-
-
-def places_and_counts(postings: Array) -> tuple[Array, Array]:
-    return postings >> 8, postings & 255
+def read_postings(pieces: Sequence[tuple[bytes, int]]) -> tuple[Array, Array]:
+    """Places and counts. Each piece comes with the place at which its directory was joined to the others."""
+    postings = numpy.frombuffer(b"".join(data for data, _ in pieces), ">i4").astype("i8")
+    firsts = numpy.repeat([first for _, first in pieces], [len(data) // 4 for data, _ in pieces])
+    return (postings >> 8) + firsts, postings & 255

@@ -1,10 +1,12 @@
-"""Keeps the keyword index. Loose extractions are packed into small segments, and small segments into large ones."""
+"""Keeps the packed index. Loose extractions are packed into small segments, and small segments into large ones."""
+
+import math
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
 from knowledge import postings
-from knowledge.models import Extraction, Postings, Segment
+from knowledge.models import EmbeddingSpace, Extraction, Postings, Segment, Sketch
 
 MOST_LOOSE = 300  # Chunks, which every search reads one by one.
 MOST_SMALL_SEGMENTS = 8
@@ -14,6 +16,8 @@ _LOCK = "hashtext('ragsite segments')"
 
 def pack_loose_extractions() -> None:
     while _pack_once():
+        pass
+    while _sketch_once():
         pass
 
 
@@ -37,12 +41,9 @@ def erase_terms_of(extractions: QuerySet[Extraction]) -> None:
 
 @transaction.atomic
 def _pack_once() -> bool:
-    if sum(_next_loose().values()) <= MOST_LOOSE:
+    if sum(_next_loose().values()) <= MOST_LOOSE or not _try_lock():
         return False
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_try_advisory_xact_lock({_LOCK})")
-        if not cursor.fetchone()[0]:
-            return False
         small = Segment.objects.filter(size__lt=LARGE)
         if small.count() >= MOST_SMALL_SEGMENTS:
             _dissolve(small)
@@ -59,6 +60,21 @@ def _pack_once() -> bool:
     return True
 
 
+@transaction.atomic
+def _sketch_once() -> bool:
+    """For the active space, since only that one is sure to have a vector for every live chunk."""
+    space = EmbeddingSpace.objects.filter(is_active=True).first()
+    lacking = Segment.objects.exclude(sketches__space=space).exclude(size=0)
+    if not (space and lacking.exists() and _try_lock() and (segment := lacking.first())):
+        return False
+    chunks = postings.Directory.read(bytes(segment.directory)).chunks.tolist()
+    with connection.cursor() as cursor:
+        blank = bytes(math.ceil(space.width / 8))
+        cursor.execute(postings.SKETCH_SQL, {"chunks": chunks, "space": space.pk, "blank": blank})
+        Sketch.objects.create(segment=segment, space=space, data=cursor.fetchone()[0])
+    return True
+
+
 def _next_loose() -> dict[int, int]:
     """The sizes of as many as fill a large segment."""
     loose = Extraction.objects.filter(segment=None, chunk_count__gt=0).order_by("pk")
@@ -71,6 +87,12 @@ def _next_loose() -> dict[int, int]:
 
 def _dissolve(segments: QuerySet[Segment]) -> None:
     segments.only("pk").delete()
+
+
+def _try_lock() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_xact_lock({_LOCK})")
+        return bool(cursor.fetchone()[0])
 
 
 def _lock() -> None:

@@ -1,6 +1,6 @@
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
-from knowledge.models.keywords import Postings, Segment
+from knowledge.models.segments import Postings, Segment, Sketch
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
 from knowledge.models.tuning import Tuning
@@ -17,6 +17,7 @@ __all__ = [
     "ModelServer",
     "Postings",
     "Segment",
+    "Sketch",
     "Source",
     "SourceItem",
     "Status",

@@ -20,28 +20,25 @@ def match_keywords(
     terms = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
     if not (terms and (found := corpus.hits(terms))):
         return {}, {}
-    entries = corpus.entries
-    by_chunk, by_extraction = numpy.zeros(len(entries)), numpy.zeros(entries["extraction"].max() + 1)
+    directory = corpus.directory
+    owners = numpy.arange(len(directory.sizes), dtype="i4").repeat(directory.sizes)
+    by_chunk, by_extraction = numpy.zeros(len(directory.chunks)), numpy.zeros(len(directory.extractions))
     for term, hits in found.items():
         rarity = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
-        length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT / corpus.mean_length * entries["length"][hits.places]
+        length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT / corpus.mean_length * directory.lengths[hits.places]
         scores = weights[term] * rarity * (SATURATION + 1) * hits.counts / (hits.counts + SATURATION * length)
         by_chunk[hits.places] += scores
         # A document scores each term by its best chunk, so it gains from words that no one chunk has together.
-        extractions = entries["extraction"][hits.places]
+        extractions = owners[hits.places]
         firsts = numpy.flatnonzero(numpy.diff(extractions, prepend=-1))
         by_extraction[extractions[firsts]] += numpy.maximum.reduceat(scores, firsts)
-    places, extractions = numpy.flatnonzero(by_chunk > 0), numpy.flatnonzero(by_extraction > 0)
-    return (
-        _best(entries["chunk"][places], by_chunk[places], limit),
-        _best(extractions, by_extraction[extractions], 3 * limit),
-    )
+    return _best(directory.chunks, by_chunk, limit), _best(directory.extractions, by_extraction, 3 * limit)
 
 
 def _best(ids: Array, scores: Array, limit: int) -> dict[int, float]:
-    """Ties go to the lower id."""
-    if len(ids) > limit:
-        is_among_best = scores >= numpy.partition(scores, -limit)[-limit]
-        ids, scores = ids[is_among_best], scores[is_among_best]
-    order = numpy.lexsort((ids, -scores))[:limit]
-    return dict(zip(ids[order].tolist(), scores[order].tolist(), strict=True))
+    """Of those with any score. Ties go to the lower id."""
+    places = numpy.flatnonzero(scores > 0)
+    if len(places) > limit:
+        places = numpy.flatnonzero(scores >= numpy.partition(scores[places], -limit)[-limit])
+    best = places[numpy.lexsort((ids[places], -scores[places]))[:limit]]
+    return dict(zip(ids[best].tolist(), scores[best].tolist(), strict=True))

@@ -11,22 +11,28 @@ from pgvector.django import CosineDistance, HalfVectorField
 
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from knowledge.retrieval.corpus import Corpus
+from knowledge.retrieval.sketches import shortlist
+from knowledge.spaces import embedder_of
 from ragsite.runtime.database import IsAmong
 
-# Comparing with each chunk in scope costs their number. The index costs about this many comparisons, times the
+# Comparing with each of some chunks costs their number. The graph index costs about this many comparisons, times the
 # number of chunks that it passes over for each one in scope.
-INDEX_COST = 3000
-SEARCH_BREADTH = 200
+INDEX_COST = 5000
+SEARCH_BREADTH = 400
 
 
-def match_vectors(corpus: Corpus, space: EmbeddingSpace, vector: Sequence[float], limit: int) -> dict[int, float]:
+def match_vectors(corpus: Corpus, space: EmbeddingSpace, vector: Any, limit: int) -> dict[int, float]:
+    if embedder_of(space).has_telling_signs:
+        ids = shortlist(corpus, space, vector)
+    else:
+        ids = [pk for part in corpus.parts for pk in part.directory.chunks[part.is_in_scope].tolist()]
     rows: list[Any] = []
-    if corpus.size > INDEX_COST * corpus.stored_size / corpus.size:
+    if len(ids) > INDEX_COST * corpus.stored_size / corpus.size:
         rows = nearest_by_index(corpus.chunks, space, vector, limit)
     # The rights filter applies after the index scan, which may give up before it has found enough.
     if len(rows) < min(limit, corpus.size):
-        in_scope = Embedding.objects.filter(IsAmong(F("chunk"), corpus.chunk_ids()), space=space)
-        rows = list(_by_distance(in_scope, "vector", vector)[:limit])
+        listed = Embedding.objects.filter(IsAmong(F("chunk"), ids), space=space)
+        rows = list(_by_distance(listed, "vector", vector)[:limit])
     return {chunk_id: 1 - distance for chunk_id, distance in rows}
 
 

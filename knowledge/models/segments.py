@@ -1,4 +1,4 @@
-"""The keyword index. It is derived from the chunks, and search reads directly those that it does not hold yet."""
+"""The packed index. It is derived from the chunks, and search reads directly those that it does not hold yet."""
 
 import uuid
 
@@ -29,3 +29,15 @@ class Postings(models.Model):
 
     def __str__(self) -> str:
         return self.term
+
+
+class Sketch(models.Model):
+    """One bit for each dimension of a segment's vectors, by which the nearest are shortlisted."""
+
+    pk = models.CompositePrimaryKey("segment", "space")
+    segment = models.ForeignKey(Segment, models.CASCADE, related_name="sketches", db_index=False)
+    space = models.ForeignKey("knowledge.EmbeddingSpace", models.CASCADE, related_name="+", db_index=False)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Sketch {self.pk}"
