@@ -3,8 +3,20 @@
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
 
-from chat.models import Answer, AnswerSource, Citation, Conversation, Evidence, Notice, Review, Verdict, VerifiedAnswer
+from chat.models import (
+    Answer,
+    AnswerSource,
+    Citation,
+    Conversation,
+    Evidence,
+    Notice,
+    Review,
+    Turn,
+    Verdict,
+    VerifiedAnswer,
+)
 from chat.models.answers import COURTESY
 from chat.models.conversations import PEOPLE
 from knowledge.access import citable_documents, manages_documents, searchable_documents
@@ -37,9 +49,31 @@ def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
 
 
+def conversations_mentioning(reader: Reader, words: str) -> QuerySet[Conversation]:
+    """Hidden answers are not searched, since a match would tell what they say."""
+    found = own_conversations(reader)
+    for word in words.split():
+        asked = Turn.objects.filter(conversation=OuterRef("pk"), question__icontains=word)
+        answered = visible_answers(reader).filter(turn__conversation=OuterRef("pk"), text__icontains=word)
+        found = found.filter(Q(title__icontains=word) | Exists(asked) | Exists(answered))
+    return found
+
+
+def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
+    """Closed ones included: for knowing that there are some, never for their questions or what they say."""
+    finished = Answer.objects.filter(turn__conversation=conversation, finished_at__lte=conversation.shared_at)
+    return finished.filter(turn__is_replaced=False)
+
+
+def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
+    """Only while this reader could be given every source so far by asking, so no old or withdrawn text gets out."""
+    serving = searchable_documents(reader).filter(live_extraction=OuterRef("chunk__extraction"))
+    return shared_answers(conversation).filter(~Exists(_so_far(AnswerSource.objects.filter(~Exists(serving)))))
+
+
 def require_reviewer(reader: Reader) -> None:
     if not _reviewers_among(reader).exists():
-        raise Forbidden("Only reviewers may open the review queue.")
+        raise Forbidden(gettext("Only reviewers may open the review queue."))
 
 
 def reviews_for(reader: Reader) -> QuerySet[Review]:
@@ -56,7 +90,7 @@ def inspectable_answers(reader: Reader) -> QuerySet[Answer]:
 def counted_answers(reader: Reader) -> QuerySet[Answer]:
     """What the charts add up: people's finished questions, whoever asked. For counts, never for what they say."""
     if not (manages_documents(reader) or _reviewers_among(reader).exists()):
-        raise Forbidden("Only reviewers and admins may open the charts.")
+        raise Forbidden(gettext("Only reviewers and admins may open the charts."))
     asked = Answer.objects.filter(status=Answer.Status.DONE, turn__conversation__channel__in=PEOPLE)
     return asked.exclude(writer=COURTESY).exclude(outcome="")
 
@@ -72,7 +106,11 @@ def reads_unanswered_questions(reader: Reader) -> bool:
 
 def readable_verdicts(reader: Reader) -> QuerySet[Verdict]:
     """A correction may repeat what its evidence says, and the reviewer may read more than the asker."""
-    verdicts = Verdict.objects.filter(review__answer__in=inspectable_answers(reader))
+    return verdicts_on(reader, inspectable_answers(reader))
+
+
+def verdicts_on(reader: Reader, permitted: QuerySet[Answer]) -> QuerySet[Verdict]:
+    verdicts = Verdict.objects.filter(review__answer__in=permitted)
     return verdicts.filter(~Exists(_closed_evidence(reader).filter(verdicts=OuterRef("pk"))))
 
 
@@ -103,39 +141,45 @@ def get_conversation(reader: Reader, conversation_id: UUID | str) -> Conversatio
     try:
         return own_conversations(reader).get(pk=UUID(str(conversation_id)))
     except (ValueError, Conversation.DoesNotExist):
-        raise NotFound("There is no such conversation.") from None
+        raise NotFound(gettext("There is no such conversation.")) from None
 
 
-def get_own_answer(reader: Reader, answer_id: UUID) -> Answer:
+def get_shared_conversation(key: UUID) -> Conversation:
+    if (conversation := Conversation.objects.filter(share_key=key, owner__is_active=True).first()) is None:
+        raise NotFound(gettext("This conversation is not shared, or no longer."))
+    return conversation
+
+
+def get_own_answer(reader: Reader, answer_id: UUID | str) -> Answer:
     try:
-        return own_answers(reader).get(pk=answer_id)
-    except Answer.DoesNotExist:
-        raise NotFound("There is no such answer.") from None
+        return own_answers(reader).get(pk=UUID(str(answer_id)))
+    except (ValueError, Answer.DoesNotExist):
+        raise NotFound(gettext("There is no such answer.")) from None
 
 
 def get_citation(reader: Reader, answer_id: UUID, number: int) -> Citation:
     citation = openable_citations(reader).filter(answer=answer_id, number=number).first()
     if citation is None:
-        raise NotFound("This source does not exist, or you may not read it.")
+        raise NotFound(gettext("This source does not exist, or you may not read it."))
     return citation
 
 
 def get_inspectable_answer(reader: Reader, answer_id: UUID) -> Answer:
     if (answer := inspectable_answers(reader).filter(pk=answer_id).first()) is None:
-        raise NotFound("There is no such answer.")
+        raise NotFound(gettext("There is no such answer."))
     return answer
 
 
 def get_review(reader: Reader, answer_id: UUID) -> Review:
     if (review := reviews_for(reader).filter(pk=answer_id).first()) is None:
-        raise NotFound("There is no such answer in your queue.")
+        raise NotFound(gettext("There is no such answer in your queue."))
     return review
 
 
 def get_verdict(reader: Reader, verdict_id: int) -> Verdict:
     """For a reviewer to build on."""
     if (verdict := readable_verdicts(reader).filter(review__in=reviews_for(reader), pk=verdict_id).first()) is None:
-        raise NotFound("There is no such verdict.")
+        raise NotFound(gettext("There is no such verdict."))
     return verdict
 
 
@@ -144,11 +188,12 @@ def _reviewers_among(reader: Reader) -> QuerySet[User]:
 
 
 def _answers_within_reach(reader: Reader) -> QuerySet[Answer]:
+    return Answer.objects.filter(~Exists(_so_far(_closed_sources(reader))))
+
+
+def _so_far(sources: QuerySet[AnswerSource]) -> QuerySet[AnswerSource]:
     """A follow-up's question and answer may repeat the answers before it, so their sources count too."""
-    so_far = _closed_sources(reader).filter(
-        answer__turn__conversation=OuterRef("turn__conversation"), answer__turn__lte=OuterRef("turn")
-    )
-    return Answer.objects.filter(~Exists(so_far))
+    return sources.filter(answer__turn__conversation=OuterRef("turn__conversation"), answer__turn__lte=OuterRef("turn"))
 
 
 def _closed_sources(reader: Reader) -> QuerySet[AnswerSource]:

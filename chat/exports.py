@@ -5,13 +5,16 @@ from collections.abc import AsyncIterator
 from uuid import UUID
 
 from channels.db import database_sync_to_async
+from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from chat import access
+from chat.markdown import escape
 from chat.models import Conversation
 from chat.presentation import ShownAnswer, show_answers
 from chat.schemas import AnswerOut
 from ragsite.accounts.identity import Reader
+from ragsite.text import clean_line
 
 
 class TurnOut(BaseModel):
@@ -21,6 +24,7 @@ class TurnOut(BaseModel):
     answer: AnswerOut | None = Field(description="Null once it draws on a document that you can no longer read.")
     rating: int = 0
     comment: str = ""
+    replaced: bool = Field(False, description="Its question, or an earlier one, was edited and asked again.")
 
     @classmethod
     def of(cls, shown: ShownAnswer, site_url: str) -> "TurnOut":
@@ -31,6 +35,7 @@ class TurnOut(BaseModel):
             answer=None if shown.is_hidden else AnswerOut.of(shown, site_url),
             rating=shown.feedback.rating if shown.feedback else 0,
             comment=shown.feedback.comment if shown.feedback else "",
+            replaced=shown.answer.turn.is_replaced,
         )
 
 
@@ -40,6 +45,7 @@ class ConversationOut(BaseModel, from_attributes=True):
     channel: str
     created_at: datetime.datetime
     updated_at: datetime.datetime
+    is_pinned: bool = False
 
 
 class Transcript(ConversationOut):
@@ -50,6 +56,32 @@ def transcript_of(reader: Reader, conversation: Conversation, site_url: str) -> 
     answers = access.own_answers(reader).filter(turn__conversation=conversation).order_by("created_at")
     turns = [TurnOut.of(shown, site_url) for shown in show_answers(reader, answers)]
     return Transcript(**dict(ConversationOut.model_validate(conversation)), turns=turns)
+
+
+def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
+    """With its doubts and its correction, which must not get lost on the way, and with its sources."""
+    if shown.is_hidden:
+        return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
+    parts = [shown.text]
+    parts += [gettext("Not confirmed: “%s”") % escape(words) for words, _reason in shown.doubts]
+    if shown.verdict and shown.verdict.correction:
+        parts.append(gettext("A reviewer's correction: %s") % escape(shown.verdict.correction))
+    for source in shown.citations:
+        page = gettext(", page %d") % source.page if source.page else ""
+        stale = f" ({gettext('out of date')})" if source.staleness else ""
+        quote = escape(source.quote).replace("\n", "\n> ")
+        parts.append(
+            f"[{source.number}] [{escape(source.extraction.title)}{page}]({site_url}{source.url}){stale}\n> {quote}"
+        )
+    return "\n\n".join(filter(None, parts))
+
+
+def conversation_as_markdown(reader: Reader, conversation: Conversation, site_url: str) -> str:
+    answers = access.own_answers(reader).filter(turn__conversation=conversation, turn__is_replaced=False)
+    parts = [f"# {escape(conversation.title)}"]
+    for shown in show_answers(reader, answers.order_by("created_at")):
+        parts += [f"## {escape(clean_line(shown.answer.turn.question))}", answer_as_markdown(shown, site_url)]
+    return "\n\n".join(parts) + "\n"
 
 
 async def all_transcripts(reader: Reader, site_url: str) -> AsyncIterator[str]:

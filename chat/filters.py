@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
 from knowledge.retrieval.scope import Scope
@@ -12,28 +13,51 @@ from ragsite.errors import Refusal
 
 
 class FilterForm(forms.Form):
-    collection = forms.ChoiceField(required=False)
-    tag = forms.ChoiceField(required=False)
-    document = forms.CharField(
-        required=False, widget=forms.TextInput({"list": "document-choices", "autocomplete": "off"})
+    collection = forms.MultipleChoiceField(
+        required=False, label=gettext_lazy("Collections"), widget=forms.CheckboxSelectMultiple
     )
-    effective_from = forms.DateField(required=False, label="Effective from", widget=forms.DateInput({"type": "date"}))
-    effective_to = forms.DateField(required=False, label="Effective until", widget=forms.DateInput({"type": "date"}))
-    as_of = forms.DateField(required=False, label="As of", widget=forms.DateInput({"type": "date"}))
+    tag = forms.ChoiceField(required=False, label=gettext_lazy("Tag"))
+    document = forms.CharField(
+        required=False,
+        label=gettext_lazy("One document"),
+        widget=forms.TextInput({"list": "document-choices", "autocomplete": "off"}),
+    )
+    effective_from = forms.DateField(
+        required=False, label=gettext_lazy("Effective from"), widget=forms.DateInput({"type": "date"})
+    )
+    effective_to = forms.DateField(
+        required=False, label=gettext_lazy("Effective until"), widget=forms.DateInput({"type": "date"})
+    )
+    as_of = forms.DateField(required=False, label=gettext_lazy("As of"), widget=forms.DateInput({"type": "date"}))
     deep = forms.NullBooleanField(
         required=False,
-        label="Deep mode",
-        widget=forms.Select(choices=[("", "When needed"), ("true", "Always"), ("false", "Never")]),
+        label=gettext_lazy("Deep mode"),
+        widget=forms.Select(
+            choices=[
+                ("", gettext_lazy("When needed")),
+                ("true", gettext_lazy("Always")),
+                ("false", gettext_lazy("Never")),
+            ]
+        ),
     )
 
-    def __init__(self, reader: Reader, data: Any = None) -> None:
-        super().__init__(data)
+    def __init__(self, reader: Reader, data: Any = None, initial: dict[str, Any] | None = None) -> None:
+        if data and data.get("collection") == "":  # All of them.
+            data = data.copy()
+            del data["collection"]
+        super().__init__(data, initial=initial)
         self.reader, self.documents = reader, access.searchable_documents(reader)
-        for name, values in {
-            "collection": access.readable_collections(reader).values_list("name", flat=True),
-            "tag": tags_of(self.documents),
-        }.items():
-            self.fields[name] = forms.ChoiceField(required=False, choices=[("", "All"), *((v, v) for v in values)])
+        fields: Any = self.fields
+        names = access.readable_collections(reader).values_list("name", flat=True)
+        fields["collection"].choices = [(name, name) for name in names]
+        fields["tag"].choices = [("", gettext("All")), *((tag, tag) for tag in tags_of(self.documents))]
+
+    @classmethod
+    def showing(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
+        """Filled in from a turn's stored scope."""
+        paths = access.readable_documents(reader).filter(pk__in=scope.get("documents", ())).values_list("path")
+        chosen = {"collection": scope.get("collections"), "tag": [*scope.get("tags", ()), ""][0]}
+        return cls(reader, initial=scope | chosen | {"document": [*paths, [""]][0][0]})
 
     def scope(self) -> Scope:
         if not self.is_valid():
@@ -43,6 +67,16 @@ class FilterForm(forms.Form):
         choices = access.readable_documents(self.reader) if data["as_of"] else self.documents
         documents = list(choices.filter(path=data["document"]).values_list("pk", flat=True))
         if data["document"] and not documents:
-            raise Refusal(f"You can search no document at “{data['document']}”; choose one from the list.")
-        collections, tags = (list(filter(None, [data[name]])) for name in ("collection", "tag"))
-        return Scope(collections, documents, tags, data["effective_from"], data["effective_to"], data["as_of"])
+            raise Refusal(
+                gettext("You can search no document at “{document}”; choose one from the list.").format(
+                    document=data["document"]
+                )
+            )
+        return Scope(
+            data["collection"],
+            documents,
+            [data["tag"]] if data["tag"] else [],
+            data["effective_from"],
+            data["effective_to"],
+            data["as_of"],
+        )

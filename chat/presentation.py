@@ -7,10 +7,11 @@ from uuid import UUID
 from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext
 
 from chat import access, markdown
 from chat.drafts import Check
-from chat.models import Answer, AnswerSource, Citation, Feedback, Notice, Verdict
+from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, Notice, Verdict
 from chat.staleness import with_staleness
 from knowledge.access import readable_documents
 from knowledge.changes import Piece, pieces_between
@@ -91,7 +92,7 @@ def show_answers(reader: Reader, answers: QuerySet[Answer]) -> list[ShownAnswer]
 def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
     for shown in show_answers(reader, access.own_answers(reader).filter(pk=answer_id)):
         return shown
-    raise NotFound("There is no such answer.")
+    raise NotFound(gettext("There is no such answer."))
 
 
 def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
@@ -99,7 +100,14 @@ def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
     for shown in _show(reader, Answer.objects.filter(pk=answer_id), access.inspectable_answers(reader)):
         if not shown.is_hidden:
             return shown
-    raise NotFound("There is no such answer.")
+    raise NotFound(gettext("There is no such answer."))
+
+
+def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
+    """For a colleague: those that they may see, without the asker's ratings."""
+    permitted = access.shared_answers_for(reader, conversation)
+    listed = _show(reader, permitted.order_by("created_at"), permitted)
+    return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]
 
 
 def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]) -> list[ShownAnswer]:
@@ -113,10 +121,12 @@ def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]
     )
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(permitted.filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True))
-    return [_shown(reader, each) if each.pk in visible else ShownAnswer(each, is_hidden=True) for each in loaded]
+    return [
+        _shown(reader, each, permitted) if each.pk in visible else ShownAnswer(each, is_hidden=True) for each in loaded
+    ]
 
 
-def _shown(reader: Reader, answer: Answer) -> ShownAnswer:
+def _shown(reader: Reader, answer: Answer, permitted: QuerySet[Answer]) -> ShownAnswer:
     chunks = {source.pk: source.chunk for source in answer.sources.all()}
     cited: dict[int, Source] = {}
     closest = None
@@ -135,7 +145,9 @@ def _shown(reader: Reader, answer: Answer) -> ShownAnswer:
     extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks.values()}
     searched = [Source(extraction, reverse("document", args=[pk])) for pk, extraction in extractions.items()]
     nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MOST_NEAREST]
-    verdict = access.readable_verdicts(reader).filter(review=answer.pk).last() if hasattr(answer, "review") else None
+    verdict = (
+        access.verdicts_on(reader, permitted).filter(review=answer.pk).last() if hasattr(answer, "review") else None
+    )
     shown = ShownAnswer(answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest)
     return replace(shown, closest=closest, checks=checks, feedback=getattr(answer, "feedback", None), verdict=verdict)
 

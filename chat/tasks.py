@@ -52,7 +52,7 @@ def delete_expired_conversations(timestamp: int = 0) -> None:
     conversations.delete_expired_conversations()
 
 
-@app.periodic(cron="* * * * *")
+@app.periodic(cron="* * * * * */15")
 @app.task(name="chat.end_abandoned_answers", queueing_lock="end_abandoned_answers", priority=10)
 def end_abandoned_answers(timestamp: int = 0) -> None:
     interrupt_abandoned_answers()

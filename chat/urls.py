@@ -1,15 +1,22 @@
 from django.urls import path
 
-from chat import consumers, views
+from chat import consumers, library, managing, views
 from chat.reviewing import views as reviewing
 
 urlpatterns = [
     path("", views.conversation, name="home"),
     path("ask", views.ask, name="ask"),
     path("conversations/<uuid:conversation_id>", views.conversation, name="conversation"),
-    path("conversations/<uuid:conversation_id>/delete", views.delete, name="delete-conversation"),
-    path("conversations/delete", views.delete, name="delete-conversations"),
-    path("conversations/export", views.export, name="export-conversations"),
+    path("conversations/<uuid:conversation_id>/delete", managing.delete, name="delete-conversation"),
+    path("conversations/delete", managing.delete, name="delete-conversations"),
+    path("conversations/export", managing.export, name="export-conversations"),
+    path("conversations/list", managing.listed, name="conversations"),
+    path("conversations/<uuid:conversation_id>/change", managing.change, name="change-conversation"),
+    path("conversations/<uuid:conversation_id>/share", managing.share, name="share-conversation"),
+    path("conversations/<uuid:conversation_id>/markdown", managing.markdown, name="conversation-markdown"),
+    path("shared/<uuid:key>", managing.shared, name="shared"),
+    path("library", library.library, name="library"),
+    path("answers/<uuid:answer_id>/markdown", views.answer_markdown, name="answer-markdown"),
     path("notices", views.notices, name="notices"),
     path("review", reviewing.queue, name="review-queue"),
     path("review/insights", reviewing.insights, name="insights"),

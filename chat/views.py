@@ -1,10 +1,8 @@
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
-from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -13,25 +11,25 @@ from django.views.decorators.http import require_POST
 
 from chat import access
 from chat.actions.answers import end_answer
-from chat.actions.conversations import delete_conversations
 from chat.actions.notices import mark_seen
 from chat.actions.queue import flag_answer, rate_answer
 from chat.answering.asking import ask_in_conversation
 from chat.answering.inquiry import Inquiry
-from chat.exports import all_transcripts
+from chat.exports import answer_as_markdown
 from chat.filters import FilterForm
-from chat.models import Answer, Conversation, Feedback
+from chat.models import Answer, Feedback
 from chat.presentation import show_answer, show_answers
 from chat.receipts import receipt_of
+from chat.sidebar import sidebar
+from chat.suggestions import suggestions_for
 from chat.writers.configuration import configuration
-from knowledge.access import searchable_documents
+from knowledge.access import get_document, searchable_documents
 from knowledge.downloads import attachment, original_response
 from knowledge.views import source_response
-from ragsite.accounts import audit, limits
+from ragsite.accounts import limits
 from ragsite.accounts.identity import signed_in_user
 from ragsite.visits import site_url_of
 
-CONVERSATIONS_PER_PAGE = 100
 MOST_NOTICES = 200
 
 
@@ -41,15 +39,22 @@ def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> H
     user = signed_in_user(request)
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     answers = access.own_answers(user).filter(turn__conversation=current).order_by("created_at")
+    shown = show_answers(user, answers) if current else []
+    scope = shown[-1].answer.turn.scope if shown else {}
     if current:
         mark_seen(user, current)
-    context = _sidebar(request) | {
+    elif document_id := request.GET.get("document"):
+        document = get_document(user, document_id)
+        scope = {"documents": [document.pk], "collections": [document.collection.name]}
+    context = sidebar(request) | {
         "current": current,
-        "answers": show_answers(user, answers) if current else [],
+        "answers": shown,
+        "suggestions": [] if current or scope else suggestions_for(user),
+        "about": document if scope and not current else None,
         "reasons": Feedback.Reason.choices,
         "is_sampled": settings.REVIEW_SAMPLE_PERCENT > 0,
         "document_count": None if current else searchable_documents(user).count(),
-        "filters": FilterForm(user),
+        "filters": FilterForm.showing(user, scope),
         "quotes_only": not configuration().model_name,
     }
     return render(request, "chat/conversation.html", context)
@@ -64,12 +69,15 @@ def ask(request: HttpRequest) -> JsonResponse:
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     filters = FilterForm(user, request.POST)
     inquiry = Inquiry(user, request.POST.get("question", ""), (), filters.scope(), filters.cleaned_data["deep"])
-    answer = ask_in_conversation(inquiry, current)
+    edited = access.get_own_answer(user, request.POST["replacing"]).turn if request.POST.get("replacing") else None
+    answer = ask_in_conversation(inquiry, edited.conversation if edited else current, edited)
     current = answer.turn.conversation
     return JsonResponse(
         {
             "conversation": current.pk,
             "title": current.title,
+            "actions": render_to_string("chat/_actions.html", {"current": current}, request),
+            "list": render_to_string("chat/_conversations.html", sidebar(request) | {"current": current}, request),
             "url": reverse("conversation", args=[current.pk]),
             "html": render_to_string("chat/_turn.html", {"shown": show_answer(user, answer.pk)}),
         }
@@ -96,13 +104,20 @@ def feedback(request: HttpRequest, answer_id: UUID) -> JsonResponse:
 
 @login_required
 @never_cache
+def answer_markdown(request: HttpRequest, answer_id: UUID) -> HttpResponse:
+    text = answer_as_markdown(show_answer(signed_in_user(request), answer_id), site_url_of(request))
+    return HttpResponse(text, content_type="text/plain; charset=utf-8")
+
+
+@login_required
+@never_cache
 def notices(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     if request.method == "POST":
         mark_seen(user)
         return redirect("notices")
     listed = access.notices_for(user).select_related("answer__turn").order_by("is_seen", "-created_at")
-    return render(request, "chat/notices.html", _sidebar(request) | {"notices": listed[:MOST_NOTICES]})
+    return render(request, "chat/notices.html", sidebar(request) | {"notices": listed[:MOST_NOTICES]})
 
 
 @login_required
@@ -132,32 +147,3 @@ def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse
 def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileResponse:
     user = signed_in_user(request)
     return original_response(access.get_citation(user, answer_id, number).source.chunk.extraction, user)
-
-
-@login_required
-@never_cache
-def delete(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
-    user = signed_in_user(request)
-    current = access.get_conversation(user, conversation_id) if conversation_id else None
-    if request.method != "POST":
-        return render(request, "chat/delete.html", {"current": current})
-    delete_conversations(user, current)
-    return redirect("home")
-
-
-@login_required
-@never_cache
-def export(request: HttpRequest) -> StreamingHttpResponse:
-    user, headers = signed_in_user(request), {"Content-Disposition": 'attachment; filename="conversations.json"'}
-    audit.record(user, audit.Action.EXPORTED, "their own conversations")
-    transcripts = all_transcripts(user, site_url_of(request))
-    return StreamingHttpResponse(transcripts, content_type="application/json", headers=headers)
-
-
-def _sidebar(request: HttpRequest) -> dict[str, Any]:
-    user = signed_in_user(request)
-    listed = access.own_conversations(user).filter(channel=Conversation.Channel.WEB).order_by("-updated_at")
-    return {
-        "conversations": Paginator(listed, CONVERSATIONS_PER_PAGE).get_page(request.GET.get("page")),
-        "unseen_notices": access.notices_for(user).filter(is_seen=False).count(),
-    }

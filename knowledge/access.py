@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge.models import Collection, Document, Extraction, Status
 from ragsite.accounts.identity import OPERATOR, Reader
@@ -19,7 +20,7 @@ def manages_documents(reader: Reader) -> bool:
 
 def require_manager(reader: Reader) -> None:
     if not manages_documents(reader):
-        raise Forbidden("Only admins may change documents and collections.")
+        raise Forbidden(gettext("Only admins may change documents and collections."))
 
 
 def readable_collections(reader: Reader) -> QuerySet[Collection]:
@@ -79,14 +80,14 @@ def get_document(reader: Reader, document_id: UUID | str) -> Document:
     try:
         return readable_documents(reader).get(pk=UUID(str(document_id)))
     except (ValueError, Document.DoesNotExist):
-        raise NotFound("There is no such document.") from None
+        raise NotFound(gettext("There is no such document.")) from None
 
 
 def get_collection(reader: Reader, name: str) -> Collection:
     try:
         return readable_collections(reader).get(name=clean_line(name))
     except Collection.DoesNotExist:
-        raise NotFound(f"There is no collection named “{clean_line(name)}”.") from None
+        raise NotFound(gettext("There is no collection named “{name}”.").format(name=clean_line(name))) from None
 
 
 def _is_admin(user: User) -> Q:

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.files import File
 from django.http import FileResponse, HttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.documents import record_about
@@ -20,7 +21,7 @@ def original_response(extraction: Extraction, reader: Reader = OPERATOR) -> File
     try:
         file = extraction.version.original.open("rb")
     except FileNotFoundError:
-        raise NotFound("The original file is missing from the server's storage.") from None
+        raise NotFound(gettext("The original file is missing from the server's storage.")) from None
     version = extraction.version
     record_about(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
     response = FileResponse(
@@ -37,7 +38,7 @@ def original_response(extraction: Extraction, reader: Reader = OPERATOR) -> File
 
 def live_extraction_of(document: Document) -> Extraction:
     if (extraction := document.live_extraction) is None:
-        raise Conflict("No version of this document has been read; its status says why.")
+        raise Conflict(gettext("No version of this document has been read; its status says why."))
     return extraction
 
 

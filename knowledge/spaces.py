@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
+from django.utils.translation import gettext
 
 from knowledge.actions import spaces as actions
 from knowledge.encoders import Embedder, load_embedder, rerank
@@ -29,11 +30,15 @@ def embedder_of(space: EmbeddingSpace) -> Embedder:
     if not space.is_remote:
         return load_embedder(space.model, space.revision)
     if (server := server_for(Purpose.EMBEDDER)) is None:
-        raise Unavailable("The search model runs on an embedding server, and none is set up.")
+        raise Unavailable(gettext("The search model runs on an embedding server, and none is set up."))
     embedder = remote_embedder(server, space.model)
     if space.probe and not embedder.is_same_as(space.probe):
         remote_embedder.cache_clear()
-        raise Unavailable(f"The server's {space.model} is not the model that the documents were indexed with.")
+        raise Unavailable(
+            gettext("The server's {model} is not the model that the documents were indexed with.").format(
+                model=space.model
+            )
+        )
     return embedder
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from django.core.files import File
 from django.db import InterfaceError, OperationalError, transaction
+from django.utils.translation import gettext
 
 from knowledge.actions.documents import follow_document, withdraw_missing_document
 from knowledge.actions.sources import begin_sync, end_sync, settings_of
@@ -103,7 +104,11 @@ class _Sync:
         others = SourceItem.objects.filter(document__collection=collection, document__path=path).exclude(pk=item.pk)
         if rival := others.select_related("source").first():
             if rival.source_id != self.source.pk:
-                raise Refusal(f"The source “{rival.source}” has a file with this path in the same collection.")
+                raise Refusal(
+                    gettext("The source “{source}” has a file with this path in the same collection.").format(
+                        source=rival.source
+                    )
+                )
             self.items.pop(rival.key, None)
             rival.delete()
         document = follow_document(collection, path, file)

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from knowledge import access
@@ -24,7 +25,9 @@ MOST_CHOICES = 20
 @never_cache
 def document(request: HttpRequest, document_id: UUID) -> HttpResponse:
     extraction = _live_extraction(request, document_id)
-    return source_response(request, extraction, reverse("document-original", args=[document_id]))
+    start, end = (whole_number_in(request.GET.get(edge, "")) or 0 for edge in ("start", "end"))
+    mark = (start, end) if start < end <= len(extraction.text) else (0, 0)
+    return source_response(request, extraction, reverse("document-original", args=[document_id]), mark)
 
 
 @login_required
@@ -60,6 +63,7 @@ def source_response(
         "quote": extraction.text[slice(*mark)],
         "original_url": original_url,
         "steps": steps,
+        "address": request.path + (f"?start={mark[0]}&end={mark[1]}" if "start" in request.GET else ""),
     }
     template = "knowledge/_source.html" if "panel" in request.GET else "knowledge/source.html"
     return render(request, template, context)
@@ -68,5 +72,5 @@ def source_response(
 def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:
     extraction = access.get_document(signed_in_user(request), document_id).live_extraction
     if extraction is None:
-        raise NotFound("This document has not been read yet.")
+        raise NotFound(gettext("This document has not been read yet."))
     return extraction

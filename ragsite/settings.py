@@ -244,6 +244,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "ragsite.accounts.company.brand_context",
             ]
         },
     }
@@ -252,7 +253,8 @@ ROOT_URLCONF = "ragsite.urls"
 CSRF_FAILURE_VIEW = "ragsite.console.views.csrf_failure"
 ASGI_APPLICATION = "ragsite.asgi.application"
 TIME_ZONE = environment.time_zone("RAGSITE_TIME_ZONE")
-LANGUAGE_CODE = "en"
+LANGUAGE_CODE = environment.text("RAGSITE_LANGUAGE", "en")
+LOCALE_PATHS = [DATA_DIR / "locale"]
 
 LOG_FORMAT = environment.choice("RAGSITE_LOG_FORMAT", ["text", "json"])
 LOGGING = {

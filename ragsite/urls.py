@@ -1,5 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path
+from django.views.i18n import JavaScriptCatalog
 
 from ragsite.console import metrics, views
 from ragsite.console.api import api, openai_api
@@ -8,6 +9,7 @@ urlpatterns = [
     path("healthz", views.alive),
     path("readyz", views.ready),
     path("metrics", metrics.scrape),
+    path("strings.js", JavaScriptCatalog.as_view(packages=["chat"]), name="strings"),
     path("api/", api.urls),
     path("v1/", openai_api.urls),
     path("admin/", admin.site.urls),

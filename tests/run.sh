@@ -19,4 +19,5 @@ fi
 command -v chromium >/dev/null || install_from_debian chromium || playwright install chromium
 command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoffice-impress ||
   echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
+if [[ $# == 0 ]]; then set -- --numprocesses 2 --dist loadfile; fi
 exec pytest "$@"

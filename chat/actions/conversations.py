@@ -1,43 +1,78 @@
 import datetime
+import uuid
 from dataclasses import asdict
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.answers import end_answer
 from chat.models import Answer, Conversation, Evidence, Turn
 from chat.models.conversations import PEOPLE
 from knowledge.retrieval.scope import Scope
+from knowledge.sentences import sentence_spans
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
-from ragsite.errors import Conflict, NotFound, TooMany
-from ragsite.text import shorten
+from ragsite.errors import Conflict, NotFound, Refusal, TooMany
+from ragsite.text import clean_line, shorten
 
 LONGEST_TITLE = 80
 DELETED_AT_ONCE = 200
 
 
 def start_conversation(reader: Reader, channel: str, question: str) -> Conversation:
-    title = shorten(question, LONGEST_TITLE)
-    return Conversation.objects.create(owner=user_of(reader), channel=channel, title=title)
+    return Conversation.objects.create(owner=user_of(reader), channel=channel, title=title_for(question))
+
+
+def title_for(question: str) -> str:
+    """The sentence that asks, without what leads up to it."""
+    sentences = [question[start:end] for start, end in sentence_spans(question)]
+    asking = [each for each in sentences if each.endswith(("?", "？")) and len(each.split()) > 4]
+    return shorten(asking[0] if asking else question, LONGEST_TITLE)
 
 
 @transaction.atomic
-def add_turn(conversation: Conversation, question: str, scope: Scope) -> Answer:
+def add_turn(conversation: Conversation, question: str, scope: Scope, replacing: Turn | None = None) -> Answer:
     """The new turn's answer, still empty."""
     # The update also locks the row, so two tabs cannot both pass the check below.
     if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
-        raise NotFound("There is no such conversation.")
+        raise NotFound(gettext("There is no such conversation."))
     if Answer.objects.filter(turn__conversation=conversation, status=Answer.Status.RUNNING).exists():
-        raise Conflict("The last answer is still being written; wait for it, or stop it.")
+        raise Conflict(gettext("The last answer is still being written; wait for it, or stop it."))
     if conversation.channel in PEOPLE and conversation.owner and not conversation.owner.is_admin:
         _require_own_room(conversation.owner)
+    if replacing:
+        conversation.turns.filter(pk__gte=replacing.pk).update(is_replaced=True)
     turn = Turn.objects.create(conversation=conversation, question=question, query=question, scope=asdict(scope))
     return Answer.objects.create(turn=turn)
+
+
+def rename_conversation(conversation: Conversation, title: str) -> None:
+    if not clean_line(title):
+        raise Refusal(gettext("The title is empty."))
+    _change(conversation, title=shorten(title, LONGEST_TITLE))
+
+
+def pin_conversation(conversation: Conversation, is_pinned: bool) -> None:
+    _change(conversation, is_pinned=is_pinned)
+
+
+def share_conversation(conversation: Conversation) -> None:
+    """As it stands now. Sharing it again brings the same link up to date."""
+    _change(conversation, share_key=conversation.share_key or uuid.uuid4(), shared_at=timezone.now())
+
+
+def stop_sharing(conversation: Conversation) -> None:
+    _change(conversation, share_key=None, shared_at=None)
+
+
+def _change(conversation: Conversation, **fields: object) -> None:
+    Conversation.objects.filter(pk=conversation.pk).update(**fields)
+    vars(conversation).update(fields)
 
 
 def delete_conversations(reader: Reader, only: Conversation | None = None) -> None:
@@ -70,4 +105,9 @@ def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) ->
 def _require_own_room(user: User) -> None:
     User.objects.select_for_update(no_key=True).get(pk=user.pk)  # Questions sent together are counted in turn.
     if access.own_answers(user).filter(status=Answer.Status.RUNNING).count() >= (most := settings.ANSWERS_PER_USER):
-        raise TooMany(f"You have reached the limit of {most} answers in progress; wait for one to finish.", 5)
+        raise TooMany(
+            gettext("You have reached the limit of {most} answers in progress; wait for one to finish.").format(
+                most=most
+            ),
+            5,
+        )

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from chat.cases import Case
@@ -62,7 +63,7 @@ def create_run(
     require_manager(actor)
     cases = list(eval_set.cases.all()[:limit])
     if not cases:
-        raise Refusal(f"The question set “{eval_set}” has no questions.")
+        raise Refusal(gettext("The question set “{eval_set}” has no questions.").format(eval_set=eval_set))
     run = EvalRun.objects.create(
         eval_set=eval_set,
         user=user_of(reader),

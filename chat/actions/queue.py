@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, Feedback, Review
@@ -28,7 +29,7 @@ def queue_for_review(answer: Answer) -> None:
 
 def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
     if rating not in (-1, 0, 1):
-        raise Refusal("A rating is 1, -1, or 0 to take it back.")
+        raise Refusal(gettext("A rating is 1, -1, or 0 to take it back."))
     Feedback.objects.update_or_create(answer=_finished(reader, answer_id), defaults={"rating": rating})
 
 
@@ -36,9 +37,15 @@ def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
 def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "") -> None:
     answer, comment = _finished(reader, answer_id), clean(comment).strip()
     if reason not in Feedback.Reason.values:
-        raise Refusal(f"Choose a reason for the flag: {', '.join(Feedback.Reason.values)}.")
+        raise Refusal(
+            gettext("Choose a reason for the flag: {values}.").format(values=", ".join(Feedback.Reason.values))
+        )
     if len(comment) > LONGEST_COMMENT:
-        raise Refusal(f"The comment is longer than the limit of {LONGEST_COMMENT:,} characters.")
+        raise Refusal(
+            gettext("The comment is longer than the limit of {longest_comment:,} characters.").format(
+                longest_comment=LONGEST_COMMENT
+            )
+        )
     Feedback.objects.update_or_create(answer=answer, defaults={"reason": reason, "comment": comment})
     Review.objects.update_or_create(answer=answer, defaults={"is_flagged": True, "is_open": True})
 
@@ -46,12 +53,16 @@ def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "")
 def assign_review(reader: Reader, answer_id: UUID, assignee: User | None) -> None:
     review = access.get_review(reader, answer_id)
     if assignee and not access.reviews_for(assignee).filter(pk=review.pk).exists():
-        raise Refusal(f"{assignee.get_full_name()} is not a reviewer who may read all the sources of this answer.")
+        raise Refusal(
+            gettext("{get_full_name} is not a reviewer who may read all the sources of this answer.").format(
+                get_full_name=assignee.get_full_name()
+            )
+        )
     Review.objects.filter(pk=review.pk).update(assignee=assignee)
 
 
 def _finished(reader: Reader, answer_id: UUID) -> Answer:
     answer = access.get_own_answer(reader, answer_id)
     if answer.is_running:
-        raise Conflict("The answer is still being written; wait for it, or stop it.")
+        raise Conflict(gettext("The answer is still being written; wait for it, or stop it."))
     return answer

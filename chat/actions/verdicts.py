@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
+from django.utils.translation import gettext
 
 from chat import access
 from chat.markdown import as_plain_text
@@ -58,7 +59,9 @@ def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
     was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
     is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
     if is_answerable and not (right_answer(verdict) or evidence):
-        raise Refusal("A case needs to know what is right: give a correction, or tick the passage that answers.")
+        raise Refusal(
+            gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
+        )
     values = {
         "is_answerable": is_answerable,
         "answers": list(filter(None, [right_answer(verdict)])) if is_answerable else [],
@@ -77,9 +80,11 @@ def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
 def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> VerifiedAnswer:
     verdict, question = access.get_verdict(reader, verdict_id), clean_line(question)
     if not re.search(r"\w", question):
-        raise Refusal("The question is empty.")
+        raise Refusal(gettext("The question is empty."))
     if not (right_answer(verdict) and verdict.evidence.exists()):
-        raise Refusal("A verified answer needs its text and its sources: give a correction, and tick a passage.")
+        raise Refusal(
+            gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
+        )
     verified = VerifiedAnswer.objects.create(
         question=question,
         key=question_key(question),
@@ -90,7 +95,9 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
     verified.evidence.set(verdict.evidence.all())
     everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
     if not resting_on(everything).filter(pk=verified.pk).exists():
-        raise Refusal("A passage that you ticked has changed or been withdrawn; tick one from the current version.")
+        raise Refusal(
+            gettext("A passage that you ticked has changed or been withdrawn; tick one from the current version.")
+        )
     earlier = access.readable_verified_answers(reader).filter(key=verified.key).exclude(pk=verified.pk)
     earlier.update(is_retired=True)
     return verified
@@ -99,7 +106,7 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
 def retire_verified_answer(reader: Reader, verified_id: int) -> None:
     access.require_reviewer(reader)
     if not access.readable_verified_answers(reader).filter(pk=verified_id).update(is_retired=True):
-        raise NotFound("There is no such verified answer.")
+        raise NotFound(gettext("There is no such verified answer."))
 
 
 def resting_on(chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:

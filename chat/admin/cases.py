@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.utils.translation import gettext_lazy
 
 from chat.models import EvalCase
 from knowledge.retrieval.search import LONGEST_QUESTION
@@ -38,6 +39,6 @@ class CaseAdmin(admin.ModelAdmin):
     search_fields = ["question"]
     fields = ["eval_set", "question", "is_answerable", "evidence", "documents", "answers", "is_model_labelled"]
 
-    @admin.display(description="expected")
+    @admin.display(description=gettext_lazy("expected"))
     def expected(self, case: EvalCase) -> str:
         return "; ".join(case.evidence or case.documents or case.answers)[:200]

@@ -2,6 +2,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy
 
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.identity import OPERATOR, Reader
@@ -14,8 +15,8 @@ class TrialForm(forms.Form):
     user = forms.ModelChoiceField(
         User.objects.filter(is_active=True).order_by("username"),
         required=False,
-        label="As",
-        empty_label="Someone who may read everything",
+        label=gettext_lazy("As"),
+        empty_label=gettext_lazy("Someone who may read everything"),
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -48,16 +49,25 @@ class TrialForm(forms.Form):
 
 class RunForm(TrialForm):
     with_answers = forms.BooleanField(
-        required=False, initial=True, label="Score the answers too", help_text="Slower than scoring search alone."
+        required=False,
+        initial=True,
+        label=gettext_lazy("Score the answers too"),
+        help_text=gettext_lazy("Slower than scoring search alone."),
     )
     limit = forms.IntegerField(
-        required=False, min_value=1, max_value=100_000, label="Only the first", help_text="Empty: all questions."
+        required=False,
+        min_value=1,
+        max_value=100_000,
+        label=gettext_lazy("Only the first"),
+        help_text=gettext_lazy("Empty: all questions."),
     )
 
 
 class ImportForm(forms.Form):
-    file = forms.FileField(help_text="CSV or JSON Lines with a “question” column, or a BEIR data set as a ZIP.")
+    file = forms.FileField(
+        help_text=gettext_lazy("CSV or JSON Lines with a “question” column, or a BEIR data set as a ZIP.")
+    )
 
 
 class GenerateForm(forms.Form):
-    count = forms.IntegerField(initial=20, min_value=1, max_value=1000, label="Questions to write")
+    count = forms.IntegerField(initial=20, min_value=1, max_value=1000, label=gettext_lazy("Questions to write"))

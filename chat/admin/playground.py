@@ -7,6 +7,7 @@ from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.admin.forms import TrialForm
 from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
@@ -30,17 +31,23 @@ class DocumentField(forms.ModelChoiceField):
 
 class PlaygroundForm(TrialForm):
     question = forms.CharField(max_length=LONGEST_QUESTION)
-    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label="The question before it")
-    collection = forms.ModelChoiceField(Collection.objects.all(), required=False, empty_label="All")
+    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label=gettext_lazy("The question before it"))
+    collection = forms.ModelChoiceField(Collection.objects.all(), required=False, empty_label=gettext_lazy("All"))
     deep = forms.NullBooleanField(
         required=False,
-        label="Deep mode",
-        widget=forms.Select(choices=[("", "By the question"), ("true", "On"), ("false", "Off")]),
+        label=gettext_lazy("Deep mode"),
+        widget=forms.Select(
+            choices=[
+                ("", gettext_lazy("By the question")),
+                ("true", gettext_lazy("On")),
+                ("false", gettext_lazy("Off")),
+            ]
+        ),
     )
     document = DocumentField(
         Document.objects.filter(purged_at=None),
         required=False,
-        label="Why wasn’t this document used?",
+        label=gettext_lazy("Why wasn’t this document used?"),
         widget=AutocompleteSelect(Document._meta.get_field("superseded_by"), admin.site),
     )
     field_order = ["question", "earlier", "user", "collection", "deep", "document"]
@@ -48,7 +55,7 @@ class PlaygroundForm(TrialForm):
 
 def playground(request: HttpRequest) -> HttpResponse:
     form = PlaygroundForm(request.POST if request.method == "POST" else None)
-    context: dict[str, Any] = {"title": "Playground", "form": form}
+    context: dict[str, Any] = {"title": gettext("Playground"), "form": form}
     if form.is_valid():
         try:
             context |= _trial(form)

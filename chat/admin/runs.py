@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
+from django.utils.translation import gettext
 
 from chat.actions.evaluations import end_run
 from chat.evaluation.exchange import as_lines
@@ -55,7 +56,7 @@ class RunAdmin(ButtonAdmin):
     def go_live(self, request: HttpRequest, queryset: QuerySet[EvalRun]) -> None:
         make_live(signed_in_user(request), Options.of(queryset.get().options))
         self.log_change(request, queryset.get(), "Made its options live.")
-        self.message_user(request, "Every search now uses this run's options.")
+        self.message_user(request, gettext("Every search now uses this run's options."))
 
     def export(self, request: HttpRequest, pk: int) -> HttpResponse:
         data = as_lines(ragas_rows(get_object_or_404(EvalRun, pk=pk)))
@@ -73,7 +74,7 @@ class RunAdmin(ButtonAdmin):
         results = EvalResult.objects.in_bulk(shown - {None})
         options = Options.of(run.options)
         context = {
-            "title": f"{run} of {run.eval_set}",
+            "title": gettext("{run} of {eval_set}").format(run=run, eval_set=run.eval_set),
             "run": run,
             "other": other,
             "others": others,

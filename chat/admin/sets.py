@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import slugify
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions import evaluations
 from chat.admin import answering, playground
@@ -59,7 +60,7 @@ class SetAdmin(admin.ModelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         return [f"{each}, with its questions and runs" for each in objs], {}, set(), []
 
-    @admin.display(description="name", ordering="name")
+    @admin.display(description=gettext_lazy("name"), ordering="name")
     def link(self, eval_set: EvalSet) -> str:
         return format_html('<a href="{}">{}</a>', reverse("admin:chat_evalset_overview", args=[eval_set.pk]), eval_set)
 
@@ -100,7 +101,7 @@ class SetAdmin(admin.ModelAdmin):
         elif asked == "import":
             count, documents = import_file(actor, eval_set, data["file"].read())
             also = f" Its {len(documents):,} documents are being read into {eval_set.collection}." if documents else ""
-            self.message_user(request, f"Questions imported: {count:,}.{also}")
+            self.message_user(request, gettext("Questions imported: {count:,}.{also}").format(count=count, also=also))
         else:
             evaluations.start_generating(actor, eval_set, data["count"])
         return redirect(request.path)
@@ -117,5 +118,5 @@ class SetAdmin(admin.ModelAdmin):
         elif kind in {"csv", "jsonl"}:
             data = exchange.as_csv(cases) if kind == "csv" else exchange.as_jsonl(cases)
         else:
-            raise NotFound("There is no such format.")
+            raise NotFound(gettext("There is no such format."))
         return attachment(data, f"{slugify(eval_set.name) or 'questions'}.{kind}")

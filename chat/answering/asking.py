@@ -4,23 +4,30 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.answers import interrupt_abandoned_answers
-from chat.actions.conversations import add_turn, start_conversation
+from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
 from chat.answering.history import history_of
 from chat.answering.inquiry import Inquiry
 from chat.answering.runner import require_room, start_answer
-from chat.models import Answer, Conversation
+from chat.models import Answer, Conversation, Turn
 from knowledge.retrieval.scope import chunks_in
 from knowledge.retrieval.search import checked_question
 from ragsite.errors import Unavailable
 from ragsite.runtime.database import release_connection
 
 
-def ask_in_conversation(inquiry: Inquiry, conversation: Conversation | None = None) -> Answer:
-    history = history_of(conversation, inquiry.reader) if conversation else []
-    return _begin(replace(inquiry, history=history), Conversation.Channel.WEB, conversation)[0]
+def ask_in_conversation(
+    inquiry: Inquiry, conversation: Conversation | None = None, replacing: Turn | None = None
+) -> Answer:
+    history = history_of(conversation, inquiry.reader, replacing) if conversation else []
+    answer = _begin(replace(inquiry, history=history), Conversation.Channel.WEB, conversation, replacing)[0]
+    # The title follows the first real question, unless the owner has chosen one.
+    if conversation and not history and _has_automatic_title(conversation):
+        rename_conversation(conversation, title_for(answer.turn.question))
+    return answer
 
 
 def ask_without_waiting(inquiry: Inquiry, channel: str) -> Answer:
@@ -36,18 +43,24 @@ def ask_and_wait(inquiry: Inquiry, channel: str) -> Answer:
 
 def require_done(visible: Answer | None) -> Answer:
     if visible is None:
-        raise Unavailable("Your access to a source changed while the answer was being written; ask again.")
+        raise Unavailable(gettext("Your access to a source changed while the answer was being written; ask again."))
     if visible.status != Answer.Status.DONE:
         raise Unavailable(visible.notice or "The answer was interrupted; ask again.")
     return visible
 
 
-def _begin(inquiry: Inquiry, channel: str, conversation: Conversation | None = None) -> tuple[Answer, Future[None]]:
+def _has_automatic_title(conversation: Conversation) -> bool:
+    return conversation.title in map(title_for, conversation.turns.values_list("question", flat=True))
+
+
+def _begin(
+    inquiry: Inquiry, channel: str, conversation: Conversation | None = None, replacing: Turn | None = None
+) -> tuple[Answer, Future[None]]:
     chunks_in(inquiry.scope, inquiry.reader)  # Refuses an unknown collection before anything is stored.
     inquiry = replace(inquiry, question=checked_question(inquiry.question))
     require_room()
     interrupt_abandoned_answers()
     with transaction.atomic():
         conversation = conversation or start_conversation(inquiry.reader, channel, inquiry.question)
-        answer = add_turn(conversation, inquiry.question, inquiry.scope)
+        answer = add_turn(conversation, inquiry.question, inquiry.scope, replacing)
     return answer, start_answer(answer.pk, inquiry)

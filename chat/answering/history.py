@@ -1,5 +1,5 @@
 from chat import access
-from chat.models import Conversation
+from chat.models import Conversation, Turn
 from chat.models.answers import COURTESY
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
@@ -7,9 +7,10 @@ from ragsite.accounts.identity import Reader
 MOST_TURNS = 6
 
 
-def history_of(conversation: Conversation, reader: Reader) -> list[Message]:
+def history_of(conversation: Conversation, reader: Reader, before: Turn | None = None) -> list[Message]:
     """The latest questions, each with its answer if the reader could still be given that answer today."""
-    turns = list(conversation.turns.exclude(answers__writer=COURTESY).order_by("-pk")[:MOST_TURNS])
+    standing = conversation.turns.filter(is_replaced=False).exclude(answers__writer=COURTESY)
+    turns = list((standing.filter(pk__lt=before.pk) if before else standing).order_by("-pk")[:MOST_TURNS])
     usable = access.answers_fit_for_prompts(reader).filter(turn__in=turns).order_by("created_at")
     answers = dict(usable.values_list("turn", "text"))
     history = []

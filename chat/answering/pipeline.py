@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat.actions import answers
 from chat.answering.courtesy import courtesy_reply
@@ -110,7 +111,7 @@ class _Production:
             self._answer(self._search())
 
     def _search(self) -> Brief:
-        answers.record_step(self.answer_id, "Searching the documents")
+        answers.record_step(self.answer_id, gettext("Searching the documents"))
         findings = find(self.inquiry, MOST_DEEP_SOURCES, on_step=self._record_search, on_tick=self._check_for_stop)
         brief = brief_for(self.inquiry, findings)
         self.sources, runners_up = brief.sources, findings.passages[len(brief.found) :]
@@ -121,7 +122,7 @@ class _Production:
     def _answer(self, brief: Brief) -> None:
         draft = Draft()
         if brief.whole or has_evidence(brief.sources, brief.helpfulness):
-            answers.record_step(self.answer_id, "Reading the sources")
+            answers.record_step(self.answer_id, gettext("Reading the sources"))
             disagreement = disagreement_in(brief, self.inquiry.scope.as_of or timezone.localdate())
             draft = self._write_or_quote(disagreement.settled(brief) if disagreement else brief)
             draft = disagreement.told_in(draft) if disagreement and draft.text else draft

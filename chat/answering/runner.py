@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import Error as DatabaseError
+from django.utils.translation import gettext
 
 from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
 from chat.answering.inquiry import Inquiry
@@ -31,7 +32,7 @@ _line: list[UUID] = []  # The first `ANSWERS_AT_ONCE` are being written.
 
 def require_room() -> None:
     if len(_line) >= settings.ANSWERS_AT_ONCE + settings.ANSWERS_WAITING:
-        raise Unavailable("Ragsite is busy and its queue is full; try again in a minute.")
+        raise Unavailable(gettext("Ragsite is busy and its queue is full; try again in a minute."))
 
 
 def start_answer(answer_id: UUID, inquiry: Inquiry) -> Future[None]:
@@ -71,7 +72,7 @@ def _wait_in_line(answer_id: UUID) -> None:
         if now == told:
             check_still_wanted(answer_id)
         else:
-            record_step(answer_id, f"Waiting: number {now} in the queue")
+            record_step(answer_id, gettext("Waiting: number {now} in the queue").format(now=now))
         told = now
         with _line_moved:
             _line_moved.wait_for(lambda: place() <= 0, LOOK_AT_LINE_S)

@@ -3,6 +3,7 @@ import uuid
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from chat.models.conversations import Turn
 from knowledge.models import Chunk
@@ -14,11 +15,11 @@ class Answer(models.Model):
     """`text` is always what the first `event_count` events add up to."""
 
     class Status(models.TextChoices):
-        RUNNING = "running"
-        DONE = "done"
-        STOPPED = "stopped"
-        FAILED = "failed"
-        INTERRUPTED = "interrupted"
+        RUNNING = "running", gettext_lazy("Running")
+        DONE = "done", gettext_lazy("Done")
+        STOPPED = "stopped", gettext_lazy("Stopped")
+        FAILED = "failed", gettext_lazy("Failed")
+        INTERRUPTED = "interrupted", gettext_lazy("Interrupted")
 
     class Outcome(models.TextChoices):
         ANSWERED = "answered"
@@ -31,7 +32,9 @@ class Answer(models.Model):
     step = models.CharField(max_length=200, blank=True)
     searches = models.JSONField(default=list)  # What deep mode looked up.
     text = models.TextField(blank=True)
-    notice = models.TextField(blank=True, help_text="What the reader should know about how it was written.")
+    notice = models.TextField(
+        blank=True, help_text=gettext_lazy("What the reader should know about how it was written.")
+    )
     # `drafts.Check` for each sentence, and how many strict checking left out. Older answers have neither.
     checks = models.JSONField(default=list)
     withheld = models.PositiveSmallIntegerField(default=0)
@@ -124,10 +127,10 @@ class Notice(models.Model):
     """Tells the asker that a passage which their answer cited no longer holds, or that a reviewer corrected it."""
 
     class Kind(models.TextChoices):
-        CHANGED = "changed", "has changed"
-        SUPERSEDED = "superseded", "was superseded"
-        WITHDRAWN = "withdrawn", "was withdrawn"
-        CORRECTED = "corrected", "was corrected"
+        CHANGED = "changed", gettext_lazy("has changed")
+        SUPERSEDED = "superseded", gettext_lazy("was superseded")
+        WITHDRAWN = "withdrawn", gettext_lazy("was withdrawn")
+        CORRECTED = "corrected", gettext_lazy("was corrected")
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="notices", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind)

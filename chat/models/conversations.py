@@ -3,7 +3,9 @@ import uuid
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 
 class Conversation(models.Model):
@@ -20,6 +22,10 @@ class Conversation(models.Model):
     )
     channel = models.CharField(max_length=16, choices=Channel)
     title = models.CharField(max_length=200)
+    is_pinned = models.BooleanField(default=False, db_default=False)
+    # The link shows the turns up to `shared_at`, so that later questions stay private.
+    share_key = models.UUIDField(null=True, unique=True)
+    shared_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -30,6 +36,9 @@ class Conversation(models.Model):
         # Not the title: admin pages name related rows, and admins may not read conversations.
         return f"Conversation {self.pk}"
 
+    def get_absolute_url(self) -> str:
+        return reverse("conversation", args=[self.pk])
+
 
 PEOPLE = (Conversation.Channel.WEB, Conversation.Channel.API)  # As against the operator and evaluation runs.
 
@@ -37,8 +46,10 @@ PEOPLE = (Conversation.Channel.WEB, Conversation.Channel.API)  # As against the 
 class Turn(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     question = models.TextField()
-    query = models.TextField(help_text="The question as it was searched for.")
+    query = models.TextField(help_text=gettext_lazy("The question as it was searched for."))
     scope = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
+    # Its question, or an earlier one, was edited. It stays, since it may have been reviewed or cited.
+    is_replaced = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from knowledge.models import Collection, Document
 
@@ -7,7 +8,7 @@ from knowledge.models import Collection, Document
 class EvalSet(models.Model):
     name = models.CharField(max_length=100, unique=True)
     collection = models.ForeignKey(
-        Collection, models.PROTECT, null=True, blank=True, help_text="Where to search. Empty: everywhere."
+        Collection, models.PROTECT, null=True, blank=True, help_text=gettext_lazy("Where to search. Empty: everywhere.")
     )
     generating = models.PositiveIntegerField(default=0, editable=False)  # Questions still to be written.
     notice = models.TextField(blank=True, editable=False)
@@ -24,14 +25,16 @@ class EvalSet(models.Model):
 class EvalCase(models.Model):
     """Expected evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
 
-    eval_set = models.ForeignKey(EvalSet, models.CASCADE, related_name="cases", verbose_name="question set")
+    eval_set = models.ForeignKey(
+        EvalSet, models.CASCADE, related_name="cases", verbose_name=gettext_lazy("question set")
+    )
     question = models.TextField()
     history = models.JSONField(default=list, blank=True)
-    is_answerable = models.BooleanField("the documents answer it", default=True)
+    is_answerable = models.BooleanField(gettext_lazy("the documents answer it"), default=True)
     answers = models.JSONField(default=list, blank=True)  # Any one of these is right.
     evidence = models.JSONField(default=list, blank=True)  # All of these are needed.
     documents = models.JSONField(default=list, blank=True)
-    is_model_labelled = models.BooleanField("model-labelled", default=False)
+    is_model_labelled = models.BooleanField(gettext_lazy("model-labelled"), default=False)
     written_from = models.ForeignKey(Document, models.CASCADE, null=True, editable=False, related_name="+")
     reviewed_evidence = models.ManyToManyField("chat.Evidence", editable=False, related_name="cases")  # For a purge.
 
@@ -45,10 +48,10 @@ class EvalCase(models.Model):
 
 class EvalRun(models.Model):
     class Status(models.TextChoices):
-        RUNNING = "running"
-        DONE = "done"
-        STOPPED = "stopped"
-        FAILED = "failed"
+        RUNNING = "running", gettext_lazy("Running")
+        DONE = "done", gettext_lazy("Done")
+        STOPPED = "stopped", gettext_lazy("Stopped")
+        FAILED = "failed", gettext_lazy("Failed")
 
     eval_set = models.ForeignKey(EvalSet, models.CASCADE, related_name="runs")
     # No user: the operator, who reads everything.

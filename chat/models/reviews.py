@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 from chat.models.answers import Answer
 from knowledge.models import Chunk
@@ -9,11 +10,11 @@ class Feedback(models.Model):
     """The asker's. A rating is only counted; a flag shows the answer to reviewers."""
 
     class Reason(models.TextChoices):
-        WRONG = "wrong", "It is wrong"
-        SOURCE = "source", "The source does not say this"
-        OUTDATED = "outdated", "It is out of date"
-        INCOMPLETE = "incomplete", "Something is missing"
-        OTHER = "other", "Something else"
+        WRONG = "wrong", gettext_lazy("It is wrong")
+        SOURCE = "source", gettext_lazy("The source does not say this")
+        OUTDATED = "outdated", gettext_lazy("It is out of date")
+        INCOMPLETE = "incomplete", gettext_lazy("Something is missing")
+        OTHER = "other", gettext_lazy("Something else")
 
     answer = models.OneToOneField(Answer, models.CASCADE, related_name="feedback")
     rating = models.SmallIntegerField(default=0)  # 1, -1, or 0 for none.
@@ -59,20 +60,20 @@ class Verdict(models.Model):
     """A trigger keeps it from being changed. A later one takes its place."""
 
     class Result(models.TextChoices):
-        RIGHT = "right", "Right"
-        PARTLY = "partly", "Partly right"
-        WRONG = "wrong", "Wrong"
-        UNANSWERABLE = "unanswerable", "The documents have no answer"
+        RIGHT = "right", gettext_lazy("Right")
+        PARTLY = "partly", gettext_lazy("Partly right")
+        WRONG = "wrong", gettext_lazy("Wrong")
+        UNANSWERABLE = "unanswerable", gettext_lazy("The documents have no answer")
 
     class Support(models.TextChoices):
-        SUPPORTS = "supports", "Supports it"
-        PARTLY = "partly", "Partly"
-        DOES_NOT = "does_not", "Does not"
+        SUPPORTS = "supports", gettext_lazy("Supports it")
+        PARTLY = "partly", gettext_lazy("Partly")
+        DOES_NOT = "does_not", gettext_lazy("Does not")
 
     class Cause(models.TextChoices):
-        DOCUMENT = "document", "Document: wrong, old or missing"
-        RETRIEVAL = "retrieval", "Retrieval: the passage was not found"
-        WRITING = "writing", "Writing: the passage was misused"
+        DOCUMENT = "document", gettext_lazy("Document: wrong, old or missing")
+        RETRIEVAL = "retrieval", gettext_lazy("Retrieval: the passage was not found")
+        WRITING = "writing", gettext_lazy("Writing: the passage was misused")
 
     review = models.ForeignKey(Review, models.CASCADE, related_name="verdicts")
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")

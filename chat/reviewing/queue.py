@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.utils.translation import gettext, gettext_lazy
 
 from chat import access
 from chat.markdown import as_plain_text
@@ -14,20 +15,31 @@ from ragsite.accounts.models import User
 
 
 class QueueFilters(forms.Form):
-    state = forms.ChoiceField(required=False, choices=[("", "Open"), ("done", "Done"), ("all", "All")])
+    state = forms.ChoiceField(
+        required=False,
+        choices=[("", gettext_lazy("Open")), ("done", gettext_lazy("Done")), ("all", gettext_lazy("All"))],
+    )
     why = forms.ChoiceField(
         required=False,
-        label="Reason",
-        choices=[("", "Any"), ("flagged", "Flagged"), ("unconfirmed", "Unconfirmed"), ("sampled", "Sampled")],
+        label=gettext_lazy("Reason"),
+        choices=[
+            ("", gettext_lazy("Any")),
+            ("flagged", gettext_lazy("Flagged")),
+            ("unconfirmed", gettext_lazy("Unconfirmed")),
+            ("sampled", gettext_lazy("Sampled")),
+        ],
     )
-    assignee = forms.ChoiceField(required=False, choices=[("", "Anyone"), ("me", "Me"), ("nobody", "Nobody")])
-    words = forms.CharField(required=False, label="Question has")
+    assignee = forms.ChoiceField(
+        required=False,
+        choices=[("", gettext_lazy("Anyone")), ("me", gettext_lazy("Me")), ("nobody", gettext_lazy("Nobody"))],
+    )
+    words = forms.CharField(required=False, label=gettext_lazy("Question has"))
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(data, label_suffix="")
         self.user = user
         self.fields["collection"] = forms.ModelChoiceField(
-            readable_collections(user), required=False, empty_label="All"
+            readable_collections(user), required=False, empty_label=gettext("All")
         )
 
     def reviews(self) -> QuerySet[Review]:

@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -138,7 +139,7 @@ def insights(request: HttpRequest) -> HttpResponse:
     tables = Insights(signed_in_user(request), period).tables()
     if (name := request.GET.get("csv")) is not None:
         if name not in tables:
-            raise NotFound(f"There is no such table; there are {', '.join(tables)}.")
+            raise NotFound(gettext("There is no such table; there are {tables}.").format(tables=", ".join(tables)))
         rows = tables[name]()
         return attachment(as_csv([*rows[:1], *(row.values() for row in rows)]), f"{name}.csv")
     context: dict[str, Any] = {name: table() for name, table in tables.items()}

@@ -9,6 +9,7 @@ from typing import Any
 from django import forms
 from django.core import signing
 from django.db.models.functions import Substr
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions.verdicts import Judgement
 from chat.drafts import Check
@@ -60,7 +61,9 @@ def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
         for source in answer.sources.all()
         if source.pk not in cited
     ]
-    return offers(reader, given, "Given to the writer") + offers(reader, answer.runners_up, "Ranked too low")
+    return offers(reader, given, gettext("Given to the writer")) + offers(
+        reader, answer.runners_up, gettext("Ranked too low")
+    )
 
 
 class VerdictForm(forms.Form):
@@ -69,7 +72,7 @@ class VerdictForm(forms.Form):
         widget=forms.RadioSelect,
         error_messages={"required": "Say whether the answer is right."},
     )
-    cause = forms.ChoiceField(choices=[("", "None"), *Verdict.Cause.choices], required=False)
+    cause = forms.ChoiceField(choices=[("", gettext_lazy("None")), *Verdict.Cause.choices], required=False)
     correction = forms.CharField(required=False, max_length=LONGEST_CORRECTION, widget=forms.Textarea({"rows": 3}))
 
     def __init__(self, reader: Reader, answer: Answer, data: Any = None) -> None:
@@ -103,9 +106,9 @@ class VerdictForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
         if data.get("result") in (Verdict.Result.PARTLY, Verdict.Result.WRONG) and not data.get("cause"):
-            self.add_error("cause", "Say what caused the fault.")
+            self.add_error("cause", gettext("Say what caused the fault."))
         if len(self.ticked_offers()) < len(self.ticked):
-            self.add_error(None, "A passage that you ticked is no longer there; tick another.")
+            self.add_error(None, gettext("A passage that you ticked is no longer there; tick another."))
         return data
 
     def judgement(self) -> Judgement:

@@ -6,6 +6,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from knowledge.actions.documents import Audience, follow_document, withdraw_missing_document
@@ -33,7 +34,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
         try:
             path = normalise_path(f"{folder}/{name}")
             if path in paths or path == archive.path:
-                raise Refusal("The archive has another file with this path.")
+                raise Refusal(gettext("The archive has another file with this path."))
             paths.add(path)
             with transaction.atomic():
                 if (current := _if_still_wanted(extraction)) is None:
@@ -105,7 +106,7 @@ def _add_member(archive: Document, extraction: Extraction, path: str, file: Path
     candidates = Document.objects.filter(same_path)
     before = candidates.filter(archive=archive).first() or candidates.first()
     if before and SourceItem.objects.filter(document=before).exists():
-        raise Refusal("A source keeps the document with this path in sync.")
+        raise Refusal(gettext("A source keeps the document with this path in sync."))
     with file.open("rb") as content:
         collection = before.collection if before else archive.collection
         # A file that this archive has brought before keeps whatever readers it was given since.

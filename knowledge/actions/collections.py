@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.models import Collection
@@ -39,5 +40,9 @@ def save_collection(actor: Reader, name: str, groups: Iterable[str] | None, ever
 def _checked_name(name: str) -> str:
     name = clean_line(name)
     if not 0 < len(name) <= LONGEST_COLLECTION_NAME:
-        raise Refusal(f"A collection's name must have 1 to {LONGEST_COLLECTION_NAME} characters.")
+        raise Refusal(
+            gettext("A collection's name must have 1 to {longest_collection_name} characters.").format(
+                longest_collection_name=LONGEST_COLLECTION_NAME
+            )
+        )
     return name

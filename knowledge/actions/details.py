@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.documents import Audience, announce_change, locked, record_about, set_audience
@@ -59,7 +60,7 @@ def check_succession(document: Document, older: set[UUID]) -> None:
     seen, successor = set(), Document.objects.filter(pk=document.pk).first()
     while successor and successor.pk not in seen:
         if successor.pk in older:
-            raise Refusal("A document cannot supersede itself, or one that supersedes it.")
+            raise Refusal(gettext("A document cannot supersede itself, or one that supersedes it."))
         seen.add(successor.pk)
         successor = successor.superseded_by
 
@@ -70,7 +71,9 @@ def move_document(actor: Reader, document: Document, collection: Collection) -> 
     access.require_manager(actor)
     for each in (locked(document), *document.members.all()):
         if Document.objects.filter(collection=collection, path=each.path).exclude(pk=each.pk).exists():
-            raise Refusal(f"{collection} already has a document at {each.path}.")
+            raise Refusal(
+                gettext("{collection} already has a document at {path}.").format(collection=collection, path=each.path)
+            )
         if Document.objects.filter(pk=each.pk).exclude(collection=collection).update(collection=collection):
             record_about(each, actor, audit.Action.PERMISSIONS_CHANGED, moved_to=collection.name)
 

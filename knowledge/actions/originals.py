@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.utils.translation import gettext
 
 from knowledge.models import DocumentVersion
 from ragsite.errors import DiskFull, Refusal, TooLarge, is_disk_full
@@ -25,9 +26,13 @@ class Original:
 def store_original(file: "File[Any]") -> Original:
     """Within the transaction that stores its version, so that a purge of the same bytes waits for both."""
     if not file.size:
-        raise Refusal("The file is empty, so it holds no text.")
+        raise Refusal(gettext("The file is empty, so it holds no text."))
     if file.size > settings.MAX_FILE_BYTES:
-        raise TooLarge(f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts.")
+        raise TooLarge(
+            gettext("The file is larger than the limit of {max_file_bytes} MB; split it into parts.").format(
+                max_file_bytes=settings.MAX_FILE_BYTES >> 20
+            )
+        )
     sha256 = _sha256_of(file)
     _lock(sha256)
     name = f"{sha256[:2]}/{sha256}"
@@ -39,7 +44,9 @@ def store_original(file: "File[Any]") -> Original:
         if is_disk_full(error):
             default_storage.delete(name)  # The part that did fit.
             raise DiskFull from error
-        raise Refusal(f"The server could not store the file ({error.strerror}).") from error
+        raise Refusal(
+            gettext("The server could not store the file ({strerror}).").format(strerror=error.strerror)
+        ) from error
     return Original(name, sha256, file.size)
 
 

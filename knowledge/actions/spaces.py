@@ -2,6 +2,7 @@
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
@@ -53,7 +54,7 @@ def delete_space(actor: Reader, space: EmbeddingSpace) -> None:
     access.require_manager(actor)
     lock_spaces()
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
-        raise Conflict("The model in use cannot be deleted.")
+        raise Conflict(gettext("The model in use cannot be deleted."))
     with connection.cursor() as cursor:
         cursor.execute(f"DROP INDEX IF EXISTS embedding_hnsw_{space.pk:d}")
     audit.record(actor, audit.Action.SETTINGS_CHANGED, "search model", deleted=space.model)

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from ragsite.errors import NotFound
@@ -28,7 +29,7 @@ class ButtonAdmin(admin.ModelAdmin):
         except (ValueError, ValidationError):
             rows = self.get_queryset(request).none()
         if button not in self.buttons or not rows:
-            raise NotFound(f"There is no such {self.opts.verbose_name}.")
+            raise NotFound(gettext("There is no such {verbose_name}.").format(verbose_name=self.opts.verbose_name))
         action: Callable[..., Any] = getattr(self, button)
         back = request.POST.get("next", "")
         return action(request, rows) or redirect(back if is_local_address(back) else "admin:index")

@@ -5,6 +5,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document
@@ -18,8 +19,8 @@ CHUNKING = ("style", "chunk_tokens", "overlap_tokens", "writes_context")
 
 def readers_of(collection: Collection) -> str:
     if collection.everyone:
-        return "Everyone"
-    return ", ".join(group.name for group in collection.groups.all()) or "Admins only"
+        return gettext("Everyone")
+    return ", ".join(group.name for group in collection.groups.all()) or gettext("Admins only")
 
 
 @admin.register(Collection)
@@ -29,7 +30,10 @@ class CollectionAdmin(AuditedAdmin):
     search_fields = ["name"]
     fieldsets = [
         (None, {"fields": ["name", "description", "everyone", "groups"]}),
-        ("Passages", {"fields": CHUNKING, "description": "Changing these reads the collection's documents again."}),
+        (
+            gettext_lazy("Passages"),
+            {"fields": CHUNKING, "description": gettext_lazy("Changing these reads the collection's documents again.")},
+        ),
     ]
     filter_horizontal = ["groups"]
 
@@ -44,11 +48,11 @@ class CollectionAdmin(AuditedAdmin):
             for document in obj.documents.filter(withdrawn_at=None, is_archive=False):
                 reprocess_document(signed_in_user(request), document)
 
-    @admin.display(description="who can read it")
+    @admin.display(description=gettext_lazy("who can read it"))
     def readers(self, collection: Collection) -> str:
         return readers_of(collection)
 
-    @admin.display(description="documents", ordering="document_count")
+    @admin.display(description=gettext_lazy("documents"), ordering="document_count")
     def contents(self, collection: Any) -> str:
         url = reverse("admin:knowledge_document_changelist", query={"collection__id__exact": collection.pk})
         return format_html('<a href="{}">{}</a>', url, collection.document_count)

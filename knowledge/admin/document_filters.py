@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from knowledge.duplicates import with_duplicates
 from knowledge.models import Document, Source, Status
@@ -11,7 +12,11 @@ from knowledge.tags import tags_of
 from ragsite.text import clean
 
 WITHDRAWN = "withdrawn"
-CONCERNS = {"warnings": "Read with warnings", "review": "Due for review", "duplicates": "Duplicates"}
+CONCERNS = {
+    "warnings": gettext_lazy("Read with warnings"),
+    "review": gettext_lazy("Due for review"),
+    "duplicates": gettext_lazy("Duplicates"),
+}
 
 
 def of_concern(documents: QuerySet[Document], concern: str) -> QuerySet[Document]:
@@ -26,7 +31,7 @@ class StateFilter(admin.SimpleListFilter):
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, (WITHDRAWN, "Withdrawn"), *CONCERNS.items()]
+        return [*Status.choices, (WITHDRAWN, gettext_lazy("Withdrawn")), *CONCERNS.items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
         value = self.value() or ""

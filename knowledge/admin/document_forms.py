@@ -6,6 +6,7 @@ from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions import details
 from knowledge.actions.documents import Audience
@@ -29,12 +30,12 @@ class DocumentsField(forms.ModelMultipleChoiceField):
 
 
 class DocumentForm(forms.ModelForm):
-    effective_date = forms.DateField(widget=DateInput, help_text="When the newest version takes effect.")
+    effective_date = forms.DateField(widget=DateInput, help_text=gettext_lazy("When the newest version takes effect."))
     supersedes = DocumentsField(
         Document.objects.filter(purged_at=None),
         required=False,
         widget=AutocompleteSelectMultiple(Document._meta.get_field("superseded_by"), admin.site),
-        help_text="These drop out of search on the effective date.",
+        help_text=gettext_lazy("These drop out of search on the effective date."),
     )
 
     class Meta:
@@ -55,11 +56,13 @@ class DocumentForm(forms.ModelForm):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if (data.get("allowed_groups") or data.get("allowed_users")) and not data.get("restricted"):
-            self.add_error("restricted", "Tick this to narrow the document, or remove the groups and people.")
+            self.add_error("restricted", gettext("Tick this to narrow the document, or remove the groups and people."))
         moving = Document.objects.filter(pk=self.instance.pk) | self.instance.members.all()
         neighbours = Document.objects.filter(path__in=moving.values("path")).exclude(pk__in=moving.values("pk"))
         if data.get("collection") and (clash := neighbours.filter(collection=data["collection"]).first()):
-            self.add_error("collection", f"That collection already has a document at {clash.path}.")
+            self.add_error(
+                "collection", gettext("That collection already has a document at {path}.").format(path=clash.path)
+            )
         return data
 
     def apply(self, actor: Reader) -> None:
@@ -83,23 +86,34 @@ class DocumentForm(forms.ModelForm):
 class BulkForm(forms.Form):
     """An empty field changes nothing."""
 
-    add_tags = SimpleArrayField(forms.CharField(max_length=50), required=False, help_text="Separated by commas.")
+    add_tags = SimpleArrayField(
+        forms.CharField(max_length=50), required=False, help_text=gettext_lazy("Separated by commas.")
+    )
     remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False)
     review_by = forms.DateField(widget=DateInput, required=False)
     collection = CollectionField(
-        Collection.objects.prefetch_related("groups"), required=False, label="Move to", empty_label="Leave as it is"
+        Collection.objects.prefetch_related("groups"),
+        required=False,
+        label=gettext_lazy("Move to"),
+        empty_label=gettext_lazy("Leave as it is"),
     )
     readers = forms.ChoiceField(
-        choices=[("", "Leave as it is"), ("all", "All the collection’s readers"), ("some", "Only those below")],
+        choices=[
+            ("", gettext_lazy("Leave as it is")),
+            ("all", gettext_lazy("All the collection’s readers")),
+            ("some", gettext_lazy("Only those below")),
+        ],
         required=False,
     )
     groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
-    users = forms.ModelMultipleChoiceField(User.objects.filter(is_active=True), required=False, label="People")
+    users = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
+    )
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if (data.get("groups") or data.get("users")) and data.get("readers") != "some":
-            self.add_error("readers", "Choose “Only those below”, or remove the groups and people.")
+            self.add_error("readers", gettext("Choose “Only those below”, or remove the groups and people."))
         return data
 
     @transaction.atomic

@@ -9,6 +9,7 @@ from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils.html import format_html
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
@@ -39,7 +40,10 @@ class DocumentAdmin(ButtonAdmin):
     autocomplete_fields = ["allowed_groups", "allowed_users"]
     fieldsets = [
         (None, {"fields": ["tags", "effective_date", "review_by", "supersedes"]}),
-        ("Who can read it", {"fields": ["people", "collection", "restricted", "allowed_groups", "allowed_users"]}),
+        (
+            gettext_lazy("Who can read it"),
+            {"fields": ["people", "collection", "restricted", "allowed_groups", "allowed_users"]},
+        ),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
@@ -79,27 +83,27 @@ class DocumentAdmin(ButtonAdmin):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """`DocumentForm.apply` has done it."""
 
-    @admin.display(description="who can read it")
+    @admin.display(description=gettext_lazy("who can read it"))
     def readers(self, document: Document) -> str:
         if not document.restricted:
             return readers_of(document.collection)
         names = [*map(str, document.allowed_groups.all()), *map(str, document.allowed_users.all())]
         return f"Only {', '.join(names) or 'admins'}"
 
-    @admin.display(description="at present")
+    @admin.display(description=gettext_lazy("at present"))
     def people(self, document: Document) -> str:
         people = access.people_who_read(document).order_by("username")
         count = people.count()
         more = f" and {count - MOST_NAMED:,} more" if count > MOST_NAMED else ""
         return f"{count:,} {pluralize(count, 'person,people')}: {', '.join(map(str, people[:MOST_NAMED]))}{more}"
 
-    @admin.display(description="status", ordering="newest_extraction__status")
+    @admin.display(description=gettext_lazy("status"), ordering="newest_extraction__status")
     def state(self, document: Document) -> str:
         if document.withdrawn_at or document.newest_extraction is None:
-            return format_html('<span class="badge">{}</span>', "Withdrawn")
+            return format_html('<span class="badge">{}</span>', gettext_lazy("Withdrawn"))
         return render_to_string("admin/knowledge/_status.html", {"extraction": document.newest_extraction})
 
-    @admin.action(description="Change tags, collection or readers…")
+    @admin.action(description=gettext_lazy("Change tags, collection or readers…"))
     def edit(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
         form = BulkForm(request.POST if "confirmed" in request.POST else None)
         if form.is_valid():
@@ -109,22 +113,22 @@ class DocumentAdmin(ButtonAdmin):
                 self._report(request, documents, "Changed")
                 return None
             except Refusal as refusal:
-                form.add_error(None, f"{refusal} Nothing was changed.")
+                form.add_error(None, gettext("{refusal} Nothing was changed.").format(refusal=refusal))
         return self._ask(request, "edit", queryset, {"form": form})
 
-    @admin.action(description="Read again")
+    @admin.action(description=gettext_lazy("Read again"))
     def reprocess(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         self._apply(request, queryset.filter(withdrawn_at=None), reprocess_document, "Queued")
 
-    @admin.action(description="Withdraw from search")
+    @admin.action(description=gettext_lazy("Withdraw from search"))
     def withdraw(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         self._apply(request, queryset, withdraw_document, "Withdrew")
 
-    @admin.action(description="Restore to search")
+    @admin.action(description=gettext_lazy("Restore to search"))
     def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         self._apply(request, queryset, restore_document, "Restored")
 
-    @admin.action(description="Purge for good…")
+    @admin.action(description=gettext_lazy("Purge for good…"))
     def purge(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse:
         if "confirmed" not in request.POST:
             return self._ask(request, "purge", purged_along_with(queryset), {})

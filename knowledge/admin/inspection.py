@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.changes import changes_between
@@ -68,13 +69,13 @@ def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
 def download(request: HttpRequest, document_id: UUID, extraction_id: int) -> HttpResponseBase:
     extractions = Extraction.objects.filter(version__document=_document(request, document_id))
     if (extraction := extractions.defer(*Extraction.BULKY).filter(pk=extraction_id).first()) is None:
-        raise NotFound("There is no such version.")
+        raise NotFound(gettext("There is no such version."))
     return original_response(extraction, signed_in_user(request))
 
 
 def _document(request: HttpRequest, document_id: UUID) -> Document:
     if (document := access.citable_documents(signed_in_user(request)).filter(pk=document_id).first()) is None:
-        raise NotFound("There is no such document.")
+        raise NotFound(gettext("There is no such document."))
     return document
 
 

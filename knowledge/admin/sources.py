@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.sources import request_sync, save_source
@@ -63,9 +64,11 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
         if connector := CONNECTORS.get(request.GET.get("kind", "")):
             if not Collection.objects.exists():
                 ensure_collection(signed_in_user(request))
-            return super().add_view(request, form_url, {"title": f"Add a source: {connector.label}"})
+            return super().add_view(
+                request, form_url, {"title": gettext("Add a source: {label}").format(label=connector.label)}
+            )
         kinds = [(each.kind, each.label, each.description) for each in CONNECTORS.values()]
-        context = self.admin_site.each_context(request) | {"title": "Add a source", "kinds": kinds}
+        context = self.admin_site.each_context(request) | {"title": gettext("Add a source"), "kinds": kinds}
         return render(request, "admin/knowledge/source/kinds.html", context)
 
     def get_fields(self, request: HttpRequest, obj: Source | None = None) -> list[Any]:
@@ -93,7 +96,7 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
         ]
         return kept, {}, set(), []
 
-    @admin.display(description="where")
+    @admin.display(description=gettext_lazy("where"))
     def location(self, source: Source) -> str:
         return str(source.settings.get(next(iter(CONNECTORS[source.kind].Settings.base_fields)), ""))
 
@@ -102,11 +105,11 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
         url = reverse("admin:knowledge_document_changelist", query={"source": source.name})
         return format_html('<a href="{}">{}</a>', url, source.file_count)
 
-    @admin.display(description="status", ordering="health")
+    @admin.display(description=gettext_lazy("status"), ordering="health")
     def state(self, source: Source) -> str:
         return render_to_string("admin/knowledge/_health.html", {"source": source})
 
-    @admin.action(description="Sync now")
+    @admin.action(description=gettext_lazy("Sync now"))
     def sync(self, request: HttpRequest, queryset: QuerySet[Source], accept_removals: bool = False) -> None:
         for source in queryset:
             is_queued = request_sync(signed_in_user(request), source, source.held_removals if accept_removals else 0)

@@ -7,6 +7,7 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions import spaces
 from knowledge.admin.buttons import ButtonAdmin
@@ -19,11 +20,19 @@ WORTH_OFFERING = 0.05  # The share of documents that are in other languages.
 
 
 class SpaceForm(forms.Form):
-    model = forms.CharField(max_length=500, help_text="A sentence-transformers model on the hub, or a folder.")
-    query_prefix = forms.CharField(max_length=200, required=False, help_text="If the model wants one: “query:” for E5.")
-    passage_prefix = forms.CharField(max_length=200, required=False, help_text="“passage:” for E5.")
-    reranker = forms.CharField(max_length=500, required=False, help_text="A cross-encoder. Empty: the English one.")
-    is_remote = forms.BooleanField(required=False, label="It runs on the embedding server, under this name")
+    model = forms.CharField(
+        max_length=500, help_text=gettext_lazy("A sentence-transformers model on the hub, or a folder.")
+    )
+    query_prefix = forms.CharField(
+        max_length=200, required=False, help_text=gettext_lazy("If the model wants one: “query:” for E5.")
+    )
+    passage_prefix = forms.CharField(max_length=200, required=False, help_text=gettext_lazy("“passage:” for E5."))
+    reranker = forms.CharField(
+        max_length=500, required=False, help_text=gettext_lazy("A cross-encoder. Empty: the English one.")
+    )
+    is_remote = forms.BooleanField(
+        required=False, label=gettext_lazy("It runs on the embedding server, under this name")
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -65,7 +74,7 @@ class SpaceAdmin(ButtonAdmin):
             self.log_addition(request, spaces.add_space(signed_in_user(request), **form.cleaned_data), "Added.")
             return redirect(request.path)
         context = {
-            "title": "Models",
+            "title": gettext("Models"),
             "form": form,
             "spaces": EmbeddingSpace.objects.order_by("-is_active", "-pk"),
             "filling": filling(),
@@ -80,4 +89,4 @@ class SpaceAdmin(ButtonAdmin):
     def discard(self, request: HttpRequest, queryset: QuerySet[EmbeddingSpace]) -> None:
         space = queryset.get()
         spaces.delete_space(signed_in_user(request), space)
-        self.message_user(request, f"Deleted the vectors of {space}.")
+        self.message_user(request, gettext("Deleted the vectors of {space}.").format(space=space))

@@ -10,6 +10,7 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
 
 from knowledge import access
@@ -31,7 +32,9 @@ class CollectionField(forms.ModelChoiceField):
 class UploadForm(forms.Form):
     collection = CollectionField(Collection.objects.prefetch_related("groups"), empty_label=None)
     groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
-    users = forms.ModelMultipleChoiceField(User.objects.filter(is_active=True), required=False, label="People")
+    users = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
+    )
     path = forms.CharField(required=False)
     file = forms.FileField(allow_empty_file=True)
 
@@ -44,7 +47,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     if not Collection.objects.exists():
         ensure_collection(signed_in_user(request))
     context = {
-        "title": "Add documents",
+        "title": gettext("Add documents"),
         "opts": Document._meta,
         "form": UploadForm(initial={"collection": Collection.objects.filter(name=DEFAULT_COLLECTION).first()}),
         "max_bytes": settings.MAX_FILE_BYTES,

@@ -7,6 +7,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from knowledge.chunking import OVERLAP_TOKENS, TARGET_TOKENS
 from knowledge.paths import LONGEST_PATH
@@ -18,31 +19,38 @@ class Collection(models.Model):
     """The permission boundary: closed unless granted to a group or marked for everyone."""
 
     class Style(models.TextChoices):
-        STANDARD = "standard", "Standard"
-        FAQ = "faq", "FAQ: each question with its whole answer"
-        LONG = "long", "Long documents: match small passages, return their section"
+        STANDARD = "standard", gettext_lazy("Standard")
+        FAQ = "faq", gettext_lazy("FAQ: each question with its whole answer")
+        LONG = "long", gettext_lazy("Long documents: match small passages, return their section")
 
     SIZES = {Style.STANDARD: (TARGET_TOKENS, OVERLAP_TOKENS), Style.FAQ: (240, 0), Style.LONG: (80, 0)}
 
     name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True)
     description = models.CharField(max_length=300, blank=True)
-    everyone = models.BooleanField("open to everyone", default=False, help_text="Everyone who can sign in may read it.")
-    groups = models.ManyToManyField(
-        Group, blank=True, related_name="collections", help_text="Members of these groups may read it."
+    everyone = models.BooleanField(
+        gettext_lazy("open to everyone"), default=False, help_text=gettext_lazy("Everyone who can sign in may read it.")
     )
-    style = models.CharField("preset", max_length=16, choices=Style, default=Style.STANDARD)
+    groups = models.ManyToManyField(
+        Group, blank=True, related_name="collections", help_text=gettext_lazy("Members of these groups may read it.")
+    )
+    style = models.CharField(gettext_lazy("preset"), max_length=16, choices=Style, default=Style.STANDARD)
     chunk_tokens = models.PositiveSmallIntegerField(
-        "passage size",
+        gettext_lazy("passage size"),
         null=True,
         blank=True,
         validators=[MinValueValidator(20)],
-        help_text="In tokens. Empty: the preset's.",
+        help_text=gettext_lazy("In tokens. Empty: the preset's."),
     )
     overlap_tokens = models.PositiveSmallIntegerField(
-        "overlap", null=True, blank=True, help_text="In tokens, and at most half the size. Empty: the preset's."
+        gettext_lazy("overlap"),
+        null=True,
+        blank=True,
+        help_text=gettext_lazy("In tokens, and at most half the size. Empty: the preset's."),
     )
     writes_context = models.BooleanField(
-        "written context", default=False, help_text="The language model adds a sentence to each passage: one call each."
+        gettext_lazy("written context"),
+        default=False,
+        help_text=gettext_lazy("The language model adds a sentence to each passage: one call each."),
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -66,15 +74,17 @@ class Document(models.Model):
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
     path = models.CharField(max_length=LONGEST_PATH)
     title = models.CharField(max_length=200)
-    tags = ArrayField(models.CharField(max_length=50), blank=True, default=list, help_text="Separated by commas.")
+    tags = ArrayField(
+        models.CharField(max_length=50), blank=True, default=list, help_text=gettext_lazy("Separated by commas.")
+    )
 
     # A flag of its own, so that deleting the last named group closes the document instead of opening it.
     restricted = models.BooleanField(
-        default=False, help_text="Of those who may read the collection, only the groups and people below."
+        default=False, help_text=gettext_lazy("Of those who may read the collection, only the groups and people below.")
     )
     allowed_groups = models.ManyToManyField(Group, blank=True, related_name="+")
     allowed_users = models.ManyToManyField(
-        settings.AUTH_USER_MODEL, blank=True, related_name="+", verbose_name="allowed people"
+        settings.AUTH_USER_MODEL, blank=True, related_name="+", verbose_name=gettext_lazy("allowed people")
     )
 
     live_extraction = models.OneToOneField(
@@ -85,7 +95,9 @@ class Document(models.Model):
     )
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
     superseded_from = models.DateField(null=True, blank=True)
-    review_by = models.DateField(null=True, blank=True, help_text="From this day the console lists it as due.")
+    review_by = models.DateField(
+        null=True, blank=True, help_text=gettext_lazy("From this day the console lists it as due.")
+    )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     # Withdrawn because it left its source or archive. What an admin withdrew does not come back by itself.
     is_missing = models.BooleanField(default=False, editable=False)
@@ -97,7 +109,7 @@ class Document(models.Model):
     copies_in = models.ManyToManyField("self", symmetrical=False, editable=False, related_name="+")
 
     created_at = models.DateTimeField(auto_now_add=True)
-    updated_at = models.DateTimeField("updated", default=timezone.now, editable=False)
+    updated_at = models.DateTimeField(gettext_lazy("updated"), default=timezone.now, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="document_path_is_unique")]

@@ -2,6 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
+from django.utils.translation import gettext_lazy
 from pgvector.django import HalfVectorField
 
 from knowledge.chunking import searchable_text
@@ -10,18 +11,18 @@ from knowledge.models.documents import DocumentVersion
 
 
 class Status(models.TextChoices):
-    QUEUED = "queued"
-    PROCESSING = "processing"
-    READY = "ready"
-    FAILED = "failed"
+    QUEUED = "queued", gettext_lazy("Queued")
+    PROCESSING = "processing", gettext_lazy("Processing")
+    READY = "ready", gettext_lazy("Ready")
+    FAILED = "failed", gettext_lazy("Failed")
 
 
 class Extraction(models.Model):
     """One reading of a version. Once it is ready, a trigger keeps its text from being changed."""
 
     class Stage(models.TextChoices):
-        READING = "reading"
-        EMBEDDING = "embedding"
+        READING = "reading", gettext_lazy("Reading")
+        EMBEDDING = "embedding", gettext_lazy("Embedding")
 
     BULKY = ("text", "spans", "boxes")
     PENDING = (Status.QUEUED, Status.PROCESSING)

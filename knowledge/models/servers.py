@@ -1,13 +1,14 @@
 from django.db import models
+from django.utils.translation import gettext_lazy
 
 
 class ModelServer(models.Model):
     """What an admin set up in the console. The environment takes precedence."""
 
     class Purpose(models.TextChoices):
-        WRITER = "writer", "language model"
-        EMBEDDER = "embedder", "embedding server"
-        RERANKER = "reranker", "reranking server"
+        WRITER = "writer", gettext_lazy("language model")
+        EMBEDDER = "embedder", gettext_lazy("embedding server")
+        RERANKER = "reranker", gettext_lazy("reranking server")
 
     purpose = models.CharField(max_length=16, choices=Purpose, primary_key=True)
     preset = models.CharField(max_length=16, blank=True)

@@ -1,5 +1,6 @@
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 from knowledge.models.documents import Collection, Document
 
@@ -15,31 +16,31 @@ class Source(models.Model):
         WEEKLY = 10080, "Every week"
 
     class Activity(models.TextChoices):
-        IDLE = "idle"
-        QUEUED = "queued"
-        SYNCING = "syncing"
+        IDLE = "idle", gettext_lazy("Idle")
+        QUEUED = "queued", gettext_lazy("Queued")
+        SYNCING = "syncing", gettext_lazy("Syncing")
 
     class Health(models.TextChoices):
-        UNKNOWN = "unknown", "Not synced yet"
-        GOOD = "good", "In sync"
-        WARNING = "warning", "Needs a look"
-        UNREACHABLE = "unreachable", "Not synced"
+        UNKNOWN = "unknown", gettext_lazy("Not synced yet")
+        GOOD = "good", gettext_lazy("In sync")
+        WARNING = "warning", gettext_lazy("Needs a look")
+        UNREACHABLE = "unreachable", gettext_lazy("Not synced")
 
     name = models.CharField(max_length=100, unique=True)
     kind = models.CharField(max_length=30)
     collection = models.ForeignKey(
-        Collection, models.PROTECT, related_name="sources", help_text="Decides who can read the files."
+        Collection, models.PROTECT, related_name="sources", help_text=gettext_lazy("Decides who can read the files.")
     )
     settings = models.JSONField(default=dict)
     secrets = models.TextField(blank=True)  # The settings that are never shown again, encrypted.
-    interval = models.PositiveIntegerField("sync", choices=Interval, default=Interval.HOURLY)  # Minutes.
+    interval = models.PositiveIntegerField(gettext_lazy("sync"), choices=Interval, default=Interval.HOURLY)  # Minutes.
 
     activity = models.CharField(max_length=16, choices=Activity, default=Activity.IDLE)
     health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
     summary = models.TextField(blank=True)
     problems = models.JSONField(default=list)
     held_removals = models.PositiveIntegerField(default=0)  # Files that went missing, too many to believe.
-    synced_at = models.DateTimeField("last tried", null=True)
+    synced_at = models.DateTimeField(gettext_lazy("last tried"), null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

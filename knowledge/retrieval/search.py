@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy
+from django.utils.translation import gettext
 
 from knowledge.encoders import rerank
 from knowledge.languages import is_foreign
@@ -56,9 +57,13 @@ class Trace:
 def checked_question(text: str) -> str:
     question = clean(text).strip()
     if not question:
-        raise Refusal("The question is empty.")
+        raise Refusal(gettext("The question is empty."))
     if len(question) > LONGEST_QUESTION:
-        raise Refusal(f"The question is longer than the limit of {LONGEST_QUESTION:,} characters.")
+        raise Refusal(
+            gettext("The question is longer than the limit of {longest_question:,} characters.").format(
+                longest_question=LONGEST_QUESTION
+            )
+        )
     return question
 
 
@@ -72,7 +77,9 @@ def search(
 ) -> list[Passage]:
     """The `k` best passages that `reader` may read, best first."""
     if not 1 <= k <= MOST_RESULTS:
-        raise Refusal(f"The number of results must be between 1 and {MOST_RESULTS}.")
+        raise Refusal(
+            gettext("The number of results must be between 1 and {most_results}.").format(most_results=MOST_RESULTS)
+        )
     trace = trace or Trace()
     with trace.timed("scope"):
         corpus = Corpus(extractions_in(scope or Scope(), reader))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy
 import urllib3
+from django.utils.translation import gettext
 
 from knowledge.servers import Server
 from ragsite.errors import Outage, Unavailable
@@ -69,7 +70,9 @@ def _post(server: Server, kind: str, path: str, body: dict[str, Any], timeout_s:
             "POST", f"{server.url}/{path}", json=body, headers=headers, timeout=timeout, redirect=False
         )
     except urllib3.exceptions.HTTPError:
-        raise Outage(f"The {kind} server could not be reached, or did not reply in time.") from None
+        raise Outage(
+            gettext("The {kind} server could not be reached, or did not reply in time.").format(kind=kind)
+        ) from None
     if response.status != 200:
         reason = _REASONS.get(response.status, f"failed with status {response.status}")
         # A plain 500 may be caused by the text, and then waiting would not help.
@@ -86,7 +89,9 @@ def _understanding(kind: str) -> Iterator[None]:
         yield
     except (KeyError, TypeError, ValueError):
         raise Unavailable(
-            f"The {kind} server's reply is not in the expected form; check its address and kind."
+            gettext("The {kind} server's reply is not in the expected form; check its address and kind.").format(
+                kind=kind
+            )
         ) from None
 
 

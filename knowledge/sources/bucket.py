@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext, gettext_lazy
 from minio import Minio
 from minio.error import InvalidResponseError, MinioException, S3Error
 
@@ -26,10 +27,16 @@ class Bucket(Connector):
 
     class Settings(forms.Form):
         bucket = forms.RegexField(r"^\w[\w.-]{1,61}\w$")
-        endpoint = WebAddressField(initial="https://s3.amazonaws.com", help_text="Without the bucket's name.")
-        folder = forms.CharField(required=False, max_length=500, help_text="Within the bucket; empty for all of it.")
-        region = forms.SlugField(required=False, help_text="Needed only if the key may not look it up.")
-        access_key = forms.CharField(required=False, max_length=200, help_text="Empty for a public bucket.")
+        endpoint = WebAddressField(
+            initial="https://s3.amazonaws.com", help_text=gettext_lazy("Without the bucket's name.")
+        )
+        folder = forms.CharField(
+            required=False, max_length=500, help_text=gettext_lazy("Within the bucket; empty for all of it.")
+        )
+        region = forms.SlugField(required=False, help_text=gettext_lazy("Needed only if the key may not look it up."))
+        access_key = forms.CharField(
+            required=False, max_length=200, help_text=gettext_lazy("Empty for a public bucket.")
+        )
         secret_key = forms.CharField(required=False, max_length=500, widget=forms.PasswordInput)
 
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
@@ -57,7 +64,7 @@ class Bucket(Connector):
         try:
             return download(client.get_object(self.settings["bucket"], key), settings.MAX_FILE_BYTES)
         except _FAILURES as error:
-            raise Refusal(f"It cannot be downloaded ({_cause(error)}).") from error
+            raise Refusal(gettext("It cannot be downloaded ({error}).").format(error=_cause(error))) from error
 
 
 def _cause(error: Exception) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext_lazy
 
 from knowledge.paths import is_litter
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
@@ -17,7 +18,9 @@ class Folder(Connector):
     description = "A folder or mounted share on the server, with everything under it."
 
     class Settings(forms.Form):
-        folder = forms.CharField(max_length=1000, help_text="Its full path, under one of RAGSITE_SOURCE_ROOTS.")
+        folder = forms.CharField(
+            max_length=1000, help_text=gettext_lazy("Its full path, under one of RAGSITE_SOURCE_ROOTS.")
+        )
 
         def clean_folder(self) -> str:
             try:

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import urllib3
 from django.conf import settings
+from django.utils.translation import gettext
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
@@ -74,9 +75,13 @@ def download(response: Any, limit: int) -> IO[bytes]:
         while max(declared, file.tell()) <= limit and (piece := response.read1(2**16)):
             file.write(piece)
             if time.monotonic() > deadline:
-                raise Refusal(f"It took more than {LONGEST_DOWNLOAD_S // 60} minutes to download.")
+                raise Refusal(
+                    gettext("It took more than {longest_download_s} minutes to download.").format(
+                        longest_download_s=LONGEST_DOWNLOAD_S // 60
+                    )
+                )
         if max(declared, file.tell()) > limit:
-            raise TooLarge(f"It is larger than the limit of {limit >> 20} MB.")
+            raise TooLarge(gettext("It is larger than the limit of {limit} MB.").format(limit=limit >> 20))
     except BaseException:
         file.close()
         response.close()

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urljoin
 
 from django import forms
+from django.utils.translation import gettext
 from urllib3.util import parse_url
 
 LONGEST_URL = 2000
@@ -56,5 +57,7 @@ class WebAddressField(forms.CharField):
     def clean(self, value: Any) -> str:
         address = canonical(super().clean(value))
         if address is None:
-            raise forms.ValidationError("Enter an address that starts with http:// or https://, with no password.")
+            raise forms.ValidationError(
+                gettext("Enter an address that starts with http:// or https://, with no password.")
+            )
         return address

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 import urllib3
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext, gettext_lazy
 from protego import Protego
 
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
@@ -37,7 +38,9 @@ class Website(Connector):
     description = "The pages that can be reached from an address, or that a sitemap lists."
 
     class Settings(forms.Form):
-        address = WebAddressField(help_text="A sitemap, or a page: links are followed within that page's folder.")
+        address = WebAddressField(
+            help_text=gettext_lazy("A sitemap, or a page: links are followed within that page's folder.")
+        )
         most_pages = forms.IntegerField(initial=500, min_value=1, max_value=100_000)
 
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
@@ -79,7 +82,7 @@ class _Crawl:
         robots = self._robots_of(address)
         if not robots.can_fetch(address, USER_AGENT):
             if is_vital:
-                raise Refusal("The site's robots.txt forbids reading it.")
+                raise Refusal(gettext("The site's robots.txt forbids reading it."))
             return None
         time.sleep(min(robots.crawl_delay(USER_AGENT) or 0, LONGEST_DELAY_S))
         memo = self.known[address].memo if address in self.known else {}
@@ -92,7 +95,7 @@ class _Crawl:
             elif response.status == 200:
                 return self._read(address, response)
             elif is_vital or response.status not in {404, 410}:
-                raise Refusal(f"The server replied with status {response.status}.")
+                raise Refusal(gettext("The server replied with status {status}.").format(status=response.status))
         return None
 
     def _get(self, address: str, headers: Mapping[str, str]) -> Any:
@@ -105,7 +108,7 @@ class _Crawl:
                 raise Refusal(f"It redirects to another site, {site_of(target) if target else 'not on the web'}.")
         elif address == self.start:
             if target in self.seen:
-                raise Refusal("It redirects in a circle.")
+                raise Refusal(gettext("It redirects in a circle."))
             self.start = target
             self._queue([target])
         elif address in self.sitemaps:
@@ -124,7 +127,7 @@ class _Crawl:
         if not (is_page or is_file):
             return None
         if is_page and address in self.known and not self.known[address].memo["path"].endswith((".html", ".htm")):
-            raise Refusal("A page came in place of the file; the site may be asking for a sign-in.")
+            raise Refusal(gettext("A page came in place of the file; the site may be asking for a sign-in."))
         content = _content(response, LARGEST_PAGE if is_page else settings.MAX_FILE_BYTES)
         outline = outline_of(content, address) if is_page else None
         directives = f"{response.headers.get('X-Robots-Tag', '').lower()},{outline.directives if outline else ''}"
@@ -143,7 +146,7 @@ class _Crawl:
 
     def _read_sitemap(self, address: str, content: bytes) -> None:
         if (entries := sitemap_entries(content, address)) is None:
-            raise Refusal("It is neither a page nor a whole sitemap.")
+            raise Refusal(gettext("It is neither a page nor a whole sitemap."))
         addresses = [entry for entry in entries[0] if site_of(entry) == site_of(self.start)]
         self.sitemaps |= {address, *(addresses if entries[1] else [])}
         self._queue(addresses)
@@ -171,7 +174,11 @@ class _Crawl:
             with self._get(location, {}) as response:
                 target = canonical(str(response.get_redirect_location() or ""), location)
                 if response.status >= 500 or response.status == 429:
-                    raise Refusal(f"The server replied with status {response.status} for robots.txt.")
+                    raise Refusal(
+                        gettext("The server replied with status {status} for robots.txt.").format(
+                            status=response.status
+                        )
+                    )
                 if target and target != location and site_of(target) == site_of(address):
                     location = target
                     continue

@@ -1,6 +1,7 @@
 """Who may see and change accounts, tokens and the audit log."""
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, AuditEvent, Role, User
@@ -9,7 +10,7 @@ from ragsite.errors import Forbidden
 
 def require_admin(reader: Reader) -> None:
     if reader is not OPERATOR and not User.objects.filter(pk=reader.pk, role=Role.ADMIN, is_active=True).exists():
-        raise Forbidden("Only admins may do this.")
+        raise Forbidden(gettext("Only admins may do this."))
 
 
 def readable_audit_events(reader: Reader) -> QuerySet[AuditEvent]:

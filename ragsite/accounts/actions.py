@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit
 from ragsite.accounts.identity import OPERATOR, Reader
@@ -66,7 +67,7 @@ def change_rights(
 
 def _refuse_locking_out(actor: Reader, user: User, role: str | None, is_active: bool | None = None) -> None:
     if user == actor and (role not in (None, Role.ADMIN) or is_active is False):
-        raise Refusal("You cannot take away your own rights as an admin; ask another admin.")
+        raise Refusal(gettext("You cannot take away your own rights as an admin; ask another admin."))
 
 
 def rights_of(user: User) -> dict[str, object]:
@@ -78,21 +79,25 @@ def find_user(username: str) -> User:
     name = User.normalize_username(clean_line(username))
     user = User.objects.filter(username=name, is_active=True).first()
     if user is None:
-        raise NotFound(f"There is no active user named “{name}”.")
+        raise NotFound(gettext("There is no active user named “{name}”.").format(name=name))
     return user
 
 
 def find_group(name: str) -> Group:
     group = Group.objects.filter(name=clean_line(name)).first()
     if group is None:
-        raise NotFound(f"There is no group named “{clean_line(name)}”.")
+        raise NotFound(gettext("There is no group named “{name}”.").format(name=clean_line(name)))
     return group
 
 
 def ensure_groups(names: Iterable[str]) -> list[Group]:
     cleaned = [clean_line(name) for name in names]
     if not all(0 < len(name) <= LONGEST_GROUP_NAME for name in cleaned):
-        raise Refusal(f"A group's name must have 1 to {LONGEST_GROUP_NAME} characters.")
+        raise Refusal(
+            gettext("A group's name must have 1 to {longest_group_name} characters.").format(
+                longest_group_name=LONGEST_GROUP_NAME
+            )
+        )
     return [Group.objects.get_or_create(name=name)[0] for name in cleaned]
 
 
@@ -101,9 +106,15 @@ def create_token(user: User, name: str = "", days: int | None = None, actor: Rea
     """Without `days`, it works until it is revoked."""
     name, secret = clean_line(name), "rs_" + secrets.token_urlsafe(32)
     if len(name) > LONGEST_TOKEN_NAME:
-        raise Refusal(f"A token's name may have at most {LONGEST_TOKEN_NAME} characters.")
+        raise Refusal(
+            gettext("A token's name may have at most {longest_token_name} characters.").format(
+                longest_token_name=LONGEST_TOKEN_NAME
+            )
+        )
     if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise Refusal(f"A token can last 1 to {LONGEST_TOKEN_DAYS:,} days.")
+        raise Refusal(
+            gettext("A token can last 1 to {longest_token_days:,} days.").format(longest_token_days=LONGEST_TOKEN_DAYS)
+        )
     expires_at = timezone.now() + datetime.timedelta(days) if days else None
     token = ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
     audit.record(actor, audit.Action.TOKEN_MADE, user, token=str(token), expires_at=expires_at)
@@ -113,7 +124,7 @@ def create_token(user: User, name: str = "", days: int | None = None, actor: Rea
 @transaction.atomic
 def revoke_token(actor: Reader, token_id: int) -> None:
     if (token := access.revocable_tokens(actor).filter(pk=token_id).first()) is None:
-        raise NotFound("There is no such token.")
+        raise NotFound(gettext("There is no such token."))
     audit.record(actor, audit.Action.TOKEN_REVOKED, token.user, token=str(token))
     token.delete()
 
@@ -153,7 +164,7 @@ def create_first_admin(secret: str, user: User) -> None:
     # Of two requests that race, only one deletes the row.
     used, _ = SetupLink.objects.filter(digest=_digest(secret)).delete()
     if not used or not needs_first_admin():
-        raise NotFound("This link has been used.")
+        raise NotFound(gettext("This link has been used."))
     user.role = Role.ADMIN
     user.save()
     audit.record(user, audit.Action.PERSON_CHANGED, user, **rights_of(user))

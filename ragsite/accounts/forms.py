@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth import forms as auth_forms
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit, limits
 from ragsite.accounts.actions import LONGEST_TOKEN_NAME
@@ -17,7 +18,7 @@ class SignInForm(auth_forms.AuthenticationForm):
 
     def clean(self) -> dict[str, Any]:
         if settings.OIDC_ONLY:
-            raise forms.ValidationError("Passwords are turned off here; use single sign-on.")
+            raise forms.ValidationError(gettext("Passwords are turned off here; use single sign-on."))
         if self.errors:
             return self.cleaned_data
         username = self.cleaned_data["username"]
@@ -35,7 +36,7 @@ class SignInForm(auth_forms.AuthenticationForm):
 
     def confirm_login_allowed(self, user: Any) -> None:
         if not may_have_password(user):
-            raise forms.ValidationError("This account uses single sign-on.")
+            raise forms.ValidationError(gettext("This account uses single sign-on."))
 
 
 class FirstAdminForm(auth_forms.BaseUserCreationForm):
@@ -51,14 +52,20 @@ class ChangePasswordForm(auth_forms.PasswordChangeForm):
 
 
 class ForgotForm(forms.Form):
-    name = forms.CharField(label="Username or e-mail address", max_length=254)
+    name = forms.CharField(label=gettext_lazy("Username or e-mail address"), max_length=254)
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label="What it is for", max_length=LONGEST_TOKEN_NAME)
+    name = forms.CharField(label=gettext_lazy("What it is for"), max_length=LONGEST_TOKEN_NAME)
     days = forms.TypedChoiceField(
-        label="Expires",
-        choices=[(7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year"), ("", "Never")],
+        label=gettext_lazy("Expires"),
+        choices=[
+            (7, gettext_lazy("In 7 days")),
+            (30, gettext_lazy("In 30 days")),
+            (90, gettext_lazy("In 90 days")),
+            (365, gettext_lazy("In a year")),
+            ("", gettext_lazy("Never")),
+        ],
         initial=90,
         coerce=int,
         empty_value=None,

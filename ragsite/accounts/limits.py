@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 from django.db.models import F
+from django.utils.translation import gettext
 
 from ragsite.accounts.models import Tally, User
 from ragsite.errors import TooMany
@@ -29,7 +30,12 @@ _COUNT = f"""
 def count_request(user: User) -> None:
     most = settings.REQUESTS_PER_MINUTE
     if wait := _count(_key("requests", user.pk), most, 60):
-        raise TooMany(f"You have reached the limit of {most} requests a minute; try again in {wait} s.", wait)
+        raise TooMany(
+            gettext("You have reached the limit of {most} requests a minute; try again in {wait} s.").format(
+                most=most, wait=wait
+            ),
+            wait,
+        )
 
 
 @contextmanager
@@ -40,7 +46,9 @@ def password_attempt(username: str) -> Iterator[None]:
     others = {_key("name", name): FAILURES_FOR_A_NAME, _key("address", address): FAILURES_FOR_AN_ADDRESS}
     for key, most in {both: FAILURES_FOR_BOTH, **others}.items():
         if wait := _count(key, most, SIGN_IN_WINDOW_S):
-            raise TooMany(f"Too many wrong passwords; try again in {math.ceil(wait / 60)} min.", wait)
+            raise TooMany(
+                gettext("Too many wrong passwords; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
+            )
     yield
     Tally.objects.filter(key=both).delete()
     Tally.objects.filter(key__in=others).update(count=F("count") - 1)
@@ -49,7 +57,9 @@ def password_attempt(username: str) -> Iterator[None]:
 def count_link_request(name: str) -> None:
     wait = _count(_key("links from", _address()), LINKS_AN_HOUR_FOR_AN_ADDRESS, 3600)
     if wait := wait or _count(_key("links", name.casefold()), LINKS_AN_HOUR, 3600):
-        raise TooMany(f"Too many links were asked for; try again in {math.ceil(wait / 60)} min.", wait)
+        raise TooMany(
+            gettext("Too many links were asked for; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
+        )
 
 
 def _count(key: str, most: int, window_s: int) -> int:

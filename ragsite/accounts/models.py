@@ -6,12 +6,13 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy
 
 
 class Role(models.TextChoices):
-    ADMIN = "admin"
-    REVIEWER = "reviewer"
-    EMPLOYEE = "employee"
+    ADMIN = "admin", gettext_lazy("Admin")
+    REVIEWER = "reviewer", gettext_lazy("Reviewer")
+    EMPLOYEE = "employee", gettext_lazy("Employee")
 
 
 class UserManager(BaseUserManager["User"]):
@@ -36,11 +37,15 @@ class User(AbstractBaseUser):
         max_length=16,
         choices=Role,
         default=Role.EMPLOYEE,
-        help_text="Admins manage people and read every document. Others read what their groups are granted.",
+        help_text=gettext_lazy(
+            "Admins manage people and read every document. Others read what their groups are granted."
+        ),
     )
     groups = models.ManyToManyField(Group, blank=True, related_name="members")
     is_active = models.BooleanField(
-        "active", default=True, help_text="Clear this to end the person's sessions and API tokens."
+        gettext_lazy("active"),
+        default=True,
+        help_text=gettext_lazy("Clear this to end the person's sessions and API tokens."),
     )
     date_joined = models.DateTimeField(default=timezone.now)
     # The provider's issuer and its name for the person, which unlike a username is never reused.
@@ -128,26 +133,26 @@ class AuditEvent(models.Model):
     """A trigger refuses to change or delete one. It names things by value, so that it outlives them."""
 
     class Action(models.TextChoices):
-        SIGNED_IN = "signed_in"
-        SIGN_IN_REFUSED = "sign_in_refused"
-        SIGNED_OUT = "signed_out"
-        PASSWORD_SET = "password_set"
-        PASSWORD_LINK_MADE = "password_link_made"
-        TOKEN_MADE = "token_made"
-        TOKEN_REVOKED = "token_revoked"
-        PERSON_CHANGED = "person_changed"
-        PERMISSIONS_CHANGED = "permissions_changed"
-        SETTINGS_CHANGED = "settings_changed"
-        UPLOADED = "uploaded"
-        WITHDRAWN = "withdrawn"
-        RESTORED = "restored"
-        PURGED = "purged"
-        DOWNLOADED = "downloaded"
-        EXPORTED = "exported"
-        ANSWERED = "answered"
-        CONVERSATIONS_DELETED = "conversations_deleted"
-        BACKED_UP = "backed_up"
-        BACKUP_RESTORED = "backup_restored"
+        SIGNED_IN = "signed_in", gettext_lazy("Signed In")
+        SIGN_IN_REFUSED = "sign_in_refused", gettext_lazy("Sign In Refused")
+        SIGNED_OUT = "signed_out", gettext_lazy("Signed Out")
+        PASSWORD_SET = "password_set", gettext_lazy("Password Set")
+        PASSWORD_LINK_MADE = "password_link_made", gettext_lazy("Password Link Made")
+        TOKEN_MADE = "token_made", gettext_lazy("Token Made")
+        TOKEN_REVOKED = "token_revoked", gettext_lazy("Token Revoked")
+        PERSON_CHANGED = "person_changed", gettext_lazy("Person Changed")
+        PERMISSIONS_CHANGED = "permissions_changed", gettext_lazy("Permissions Changed")
+        SETTINGS_CHANGED = "settings_changed", gettext_lazy("Settings Changed")
+        UPLOADED = "uploaded", gettext_lazy("Uploaded")
+        WITHDRAWN = "withdrawn", gettext_lazy("Withdrawn")
+        RESTORED = "restored", gettext_lazy("Restored")
+        PURGED = "purged", gettext_lazy("Purged")
+        DOWNLOADED = "downloaded", gettext_lazy("Downloaded")
+        EXPORTED = "exported", gettext_lazy("Exported")
+        ANSWERED = "answered", gettext_lazy("Answered")
+        CONVERSATIONS_DELETED = "conversations_deleted", gettext_lazy("Conversations Deleted")
+        BACKED_UP = "backed_up", gettext_lazy("Backed Up")
+        BACKUP_RESTORED = "backup_restored", gettext_lazy("Backup Restored")
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
     actor = models.CharField(max_length=150, blank=True, db_index=True)  # Empty: a command, a job, or a stranger.
@@ -171,3 +176,14 @@ class AuditEvent(models.Model):
             for name, value in self.details.items()
             if name != "documents" and value is not None
         ]
+
+
+class Company(models.Model):
+    """One row at most."""
+
+    name = models.CharField(max_length=60, blank=True)
+    logo = models.BinaryField(blank=True, default=b"")  # A small PNG.
+    hides_checklist = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name or "Ragsite"

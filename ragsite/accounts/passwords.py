@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from ragsite.accounts import access, audit, limits
@@ -27,7 +28,9 @@ def password_path(actor: Reader, user: User) -> str:
     """It works until the password changes or the person signs in, for `PASSWORD_RESET_TIMEOUT` at most."""
     access.require_admin(actor)
     if not may_have_password(user):
-        raise Refusal(f"{user} is deactivated or uses single sign-on, so a password would not work.")
+        raise Refusal(
+            gettext("{user} is deactivated or uses single sign-on, so a password would not work.").format(user=user)
+        )
     audit.record(actor, audit.Action.PASSWORD_LINK_MADE, user)
     uid = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("set-password", args=[uid, default_token_generator.make_token(user)])

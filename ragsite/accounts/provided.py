@@ -7,6 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.utils.translation import gettext
 
 from ragsite.accounts import audit
 from ragsite.accounts.actions import LONGEST_GROUP_NAME, ensure_groups, rights_of
@@ -37,9 +38,9 @@ def admit(claims: Claims) -> User:
                 user.set_unusable_password()  # A new one each time, which ends their sessions.
                 user.save(update_fields=["password"])
     if user is None or not is_allowed:
-        raise Forbidden("You are not in a group that may use Ragsite; ask your admin.")
+        raise Forbidden(gettext("You are not in a group that may use Ragsite; ask your admin."))
     if not user.is_active:
-        raise Forbidden("Your account has been deactivated; ask your admin.")
+        raise Forbidden(gettext("Your account has been deactivated; ask your admin."))
     return user
 
 
@@ -76,7 +77,9 @@ def _role(present: str, theirs: set[str]) -> str:
 def _groups_in(claims: Claims) -> set[str]:
     name = settings.OIDC_GROUPS_CLAIM
     if name not in claims and name in (claims.get("_claim_names") or {}):
-        raise Forbidden("You are in too many groups for the provider to list; have it send only those for Ragsite.")
+        raise Forbidden(
+            gettext("You are in too many groups for the provider to list; have it send only those for Ragsite.")
+        )
     found: Any = claims
     for key in [name] if name in claims else name.split("."):  # A claim's own name may be a URL, with dots.
         found = found.get(key) if isinstance(found, Mapping) else None

@@ -10,6 +10,7 @@ from allauth.socialaccount.providers.openid_connect import views as openid_conne
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -38,12 +39,12 @@ def finish(request: HttpRequest, provider_id: str) -> HttpResponse:
 
 def _through(view: Any, request: HttpRequest) -> HttpResponse:
     if not settings.OIDC_URL:
-        raise NotFound("Single sign-on is not set up.")
+        raise NotFound(gettext("Single sign-on is not set up."))
     try:
         return view(request, PROVIDER_ID)
     except (OSError, KeyError) as error:  # From its discovery document, which allauth takes on trust.
         logger.warning("The identity provider could not be used: %s", first_line(error))
-        raise Unavailable("The sign-in provider cannot be reached; try again, or tell your admin.") from error
+        raise Unavailable(gettext("The sign-in provider cannot be reached; try again, or tell your admin.")) from error
 
 
 class Adapter(DefaultSocialAccountAdapter):
@@ -63,7 +64,7 @@ class Adapter(DefaultSocialAccountAdapter):
         claims = {**token, **info, "iss": token.get("iss")}
         try:
             if not token.get("sub") or claims["sub"] != token["sub"]:
-                raise Forbidden("The provider sent no valid ID token for you; tell your admin.")
+                raise Forbidden(gettext("The provider sent no valid ID token for you; tell your admin."))
             user = provided.admit(claims)
         except Forbidden as refusal:
             audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, provided.name_in(claims), reason=str(refusal))
@@ -77,5 +78,5 @@ class Adapter(DefaultSocialAccountAdapter):
     ) -> None:
         if exception:
             logger.warning("Single sign-on failed: %s", first_line(exception))
-            raise Unavailable("The provider did not confirm the sign-in; the server's log has the details.")
-        raise Forbidden("The sign-in was cancelled, or took too long; start it again.")
+            raise Unavailable(gettext("The provider did not confirm the sign-in; the server's log has the details."))
+        raise Forbidden(gettext("The sign-in was cancelled, or took too long; start it again."))

@@ -7,6 +7,7 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -105,7 +106,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     actions.revoke_token(signed_in_user(request), token_id)
-    messages.success(request, "The token no longer works.")
+    messages.success(request, gettext("The token no longer works."))
     return redirect("account")
 
 
@@ -114,13 +115,13 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def change_password(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     if not passwords.may_have_password(user):
-        raise Forbidden("You use single sign-on, so your password is your provider's.")
+        raise Forbidden(gettext("You use single sign-on, so your password is your provider's."))
     form = forms.ChangePasswordForm(user, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/change_password.html", {"form": form})
     update_session_auth_hash(request, form.save())
     audit.record(user, audit.Action.PASSWORD_SET, user)
-    messages.success(request, "Your password is changed, and your other sessions have ended.")
+    messages.success(request, gettext("Your password is changed, and your other sessions have ended."))
     return redirect("account")
 
 

@@ -4,6 +4,8 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+from django.utils.translation import gettext
+
 from chat.writers.configuration import configuration
 from chat.writers.protocol import Completion, ModelFailure
 from knowledge.models import ModelServer
@@ -17,13 +19,15 @@ def try_server(row: ModelServer) -> str:
     """What it did. A refusal says what went wrong."""
     server, started = from_environment(row.purpose) or Server.of(row), time.monotonic()
     if server is None:
-        raise Refusal("Enter the server's address first.")
+        raise Refusal(gettext("Enter the server's address first."))
     if row.purpose == Purpose.EMBEDDER:
         result = f"It gave a vector of {len(calls.embed(server, server.model, ['A test.'])[0]):,} dimensions"
     elif row.purpose == Purpose.RERANKER:
         wrong, right = calls.rerank(server, "When is lunch?", ["Bicycles go in the basement.", "Lunch is at noon."])
         if wrong >= right:
-            raise Unavailable("The server replied, but put an unrelated passage first; is its model a reranker?")
+            raise Unavailable(
+                gettext("The server replied, but put an unrelated passage first; is its model a reranker?")
+            )
         result = "It put the right passage first"
     else:
         _complete(row)
@@ -42,4 +46,4 @@ def _complete(row: ModelServer) -> None:
         if completion.finish_reason is None:
             raise ModelFailure("sent no answer; the address usually ends in /v1")
     except ModelFailure as failure:
-        raise Unavailable(f"The language model {failure}.") from None
+        raise Unavailable(gettext("The language model {failure}.").format(failure=failure)) from None

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from procrastinate.contrib.django.models import ProcrastinateJob
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
@@ -22,9 +23,11 @@ from ragsite.errors import NotFound
 @never_cache
 def scrape(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
-        raise NotFound("Metrics are off; set RAGSITE_METRICS_TOKEN.")
+        raise NotFound(gettext("Metrics are off; set RAGSITE_METRICS_TOKEN."))
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
-        return error_response(request, 401, "The request needs the metrics token.", {"WWW-Authenticate": "Bearer"})
+        return error_response(
+            request, 401, gettext("The request needs the metrics token."), {"WWW-Authenticate": "Bearer"}
+        )
     site = CollectorRegistry()
     site.register(_Site())
     return HttpResponse(generate_latest() + generate_latest(site), content_type=CONTENT_TYPE_PLAIN_0_0_4)

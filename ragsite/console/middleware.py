@@ -2,6 +2,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext
 
 from ragsite.accounts.models import User
 from ragsite.console.views import error_response
@@ -24,7 +25,12 @@ class RefusalMiddleware(MiddlewareMixin):
         if response.status_code != 405:
             return response
         allowed = response.get("Allow", "")
-        return error_response(request, 405, f"This address takes {allowed}, not {request.method}.", {"Allow": allowed})
+        return error_response(
+            request,
+            405,
+            gettext("This address takes {allowed}, not {method}.").format(allowed=allowed, method=request.method),
+            {"Allow": allowed},
+        )
 
 
 class VisitMiddleware(MiddlewareMixin):

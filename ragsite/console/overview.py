@@ -13,6 +13,7 @@ from knowledge.backlog import backlog
 from knowledge.models import Extraction, Source, Status
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
+from ragsite.console.checklist import checklist
 from ragsite.console.workers import running_workers
 
 MOST_FAILURES = 6
@@ -23,6 +24,7 @@ def overview(request: HttpRequest) -> dict[str, Any]:
     counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
     failed = documents.filter(newest_extraction__status=Status.FAILED).select_related("newest_extraction")
     return {
+        "checklist": checklist(signed_in_user(request)),
         "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
         "concerns": [
             {"value": value, "label": label, "count": of_concern(documents, value).count()}

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions.servers import save_server
 from knowledge.models import ModelServer
@@ -28,38 +29,47 @@ OFFERED: dict[str, list[str]] = {
 
 
 class ServerForm(forms.Form):
-    preset = forms.ChoiceField(label="Kind of server")
-    url = forms.CharField(label="Address", max_length=500, required=False, help_text="Empty: no server is used.")
-    model = forms.CharField(max_length=500, required=False, help_text="Its name there; on Azure, the deployment’s.")
+    preset = forms.ChoiceField(label=gettext_lazy("Kind of server"))
+    url = forms.CharField(
+        label=gettext_lazy("Address"),
+        max_length=500,
+        required=False,
+        help_text=gettext_lazy("Empty: no server is used."),
+    )
+    model = forms.CharField(
+        max_length=500, required=False, help_text=gettext_lazy("Its name there; on Azure, the deployment’s.")
+    )
     key = forms.RegexField(
         r"^[!-~]*$",
-        label="API key",
+        label=gettext_lazy("API key"),
         required=False,
         strip=True,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         error_messages={"invalid": "A key has only ASCII letters, digits and punctuation."},
     )
-    forget_key = forms.BooleanField(label="Remove the stored key", required=False)
+    forget_key = forms.BooleanField(label=gettext_lazy("Remove the stored key"), required=False)
     context_tokens = forms.IntegerField(
-        label="Context window",
+        label=gettext_lazy("Context window"),
         min_value=1024,
         max_value=10**7,
         required=False,
-        help_text="In tokens, as the server really uses it. Ollama cuts longer prompts without an error.",
+        help_text=gettext_lazy("In tokens, as the server really uses it. Ollama cuts longer prompts without an error."),
     )
     instructions = forms.CharField(
-        label="Extra instructions",
+        label=gettext_lazy("Extra instructions"),
         max_length=1000,
         required=False,
         widget=forms.Textarea({"rows": 4}),
-        help_text="For example a tone, or whom to turn to. The rules about sources and citations still hold.",
+        help_text=gettext_lazy(
+            "For example a tone, or whom to turn to. The rules about sources and citations still hold."
+        ),
     )
 
     def __init__(self, row: ModelServer, data: Any) -> None:
         super().__init__(data, initial=vars(row), label_suffix="")
         self.row = row
         choices = [(name, PRESETS[name].label) for name in OFFERED[row.purpose]]
-        self.fields["preset"] = forms.ChoiceField(label="Kind of server", choices=choices)
+        self.fields["preset"] = forms.ChoiceField(label=gettext("Kind of server"), choices=choices)
         unwanted = set() if row.purpose == Purpose.WRITER else {"context_tokens", "instructions"}
         if from_environment(row.purpose):
             unwanted |= self.fields.keys() - {"instructions"}
@@ -74,10 +84,10 @@ class ServerForm(forms.Form):
     def clean_url(self) -> str:
         url = self.cleaned_data["url"].rstrip("/")
         if url and not is_web_address(url):
-            raise forms.ValidationError("The address must start with http:// or https://.")
+            raise forms.ValidationError(gettext("The address must start with http:// or https://."))
         if urlsplit(url).username or urlsplit(url).query:
             raise forms.ValidationError(
-                "The address may hold neither a password nor a query; the key has its own field."
+                gettext("The address may hold neither a password nor a query; the key has its own field.")
             )
         return url
 
@@ -86,11 +96,11 @@ class ServerForm(forms.Form):
         if not data.get("url"):
             return
         if not data.get("model") and (self.row.purpose, data.get("preset")) != (Purpose.RERANKER, "tei"):
-            self.add_error("model", "Name one of the server’s models.")
+            self.add_error("model", gettext("Name one of the server’s models."))
         keeps_key = self.row.encrypted_key and not (data.get("key") or data.get("forget_key"))
         # Otherwise any admin could read the key, by sending it to a server of their own.
         if keeps_key and urlsplit(data["url"])[:2] != urlsplit(self.row.url)[:2]:
-            self.add_error("key", "The server has changed, so enter the key again or remove it.")
+            self.add_error("key", gettext("The server has changed, so enter the key again or remove it."))
 
     def changed_row(self) -> ModelServer:
         data, row = dict(self.cleaned_data), self.row
@@ -103,7 +113,7 @@ class ServerForm(forms.Form):
 
 def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
     if purpose not in OFFERED:
-        raise NotFound("There is no such kind of server.")
+        raise NotFound(gettext("There is no such kind of server."))
     form = ServerForm(stored(purpose), request.POST if request.method == "POST" else None)
     if "test" in request.POST:
         return _test(form)
@@ -113,13 +123,13 @@ def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
-            messages.success(request, "Saved. It applies from the next question.")
+            messages.success(request, gettext("Saved. It applies from the next question."))
             return redirect(request.path)
     presets = {name: asdict(PRESETS[name]) for name in OFFERED[purpose]}
     if purpose == Purpose.EMBEDDER:
         presets["tei"]["url"] += "/v1"  # It reranks at its root, and speaks OpenAI's protocol below this.
     context = {
-        "title": "Models",
+        "title": gettext("Models"),
         "purpose": purpose,
         "form": form,
         "presets": presets,

@@ -5,28 +5,34 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.errors import Forbidden
 
 SECTIONS = [
-    ("Documents", "admin:knowledge_document_changelist"),
-    ("Sources", "admin:knowledge_source_changelist"),
-    ("Collections", "admin:knowledge_collection_changelist"),
-    ("People", "admin:accounts_user_changelist"),
-    ("Groups", "admin:auth_group_changelist"),
-    ("Answers", "admin:chat_answering"),
-    ("Insights", "insights"),
-    ("Evaluation", "admin:chat_evalset_changelist"),
-    ("Playground", "admin:chat_playground"),
-    ("Models", "admin:models"),
-    ("Audit log", "admin:accounts_auditevent_changelist"),
+    (gettext_lazy("Documents"), "admin:knowledge_document_changelist"),
+    (gettext_lazy("Sources"), "admin:knowledge_source_changelist"),
+    (gettext_lazy("Collections"), "admin:knowledge_collection_changelist"),
+    (gettext_lazy("People"), "admin:accounts_user_changelist"),
+    (gettext_lazy("Groups"), "admin:auth_group_changelist"),
+    (gettext_lazy("Answers"), "admin:chat_answering"),
+    (gettext_lazy("Insights"), "insights"),
+    (gettext_lazy("Evaluation"), "admin:chat_evalset_changelist"),
+    (gettext_lazy("Playground"), "admin:chat_playground"),
+    (gettext_lazy("Models"), "admin:models"),
+    (gettext_lazy("Company"), "admin:company"),
+    (gettext_lazy("Audit log"), "admin:accounts_auditevent_changelist"),
 ]
-SERVERS = [("Language model", "writer"), ("Embedding server", "embedder"), ("Reranking server", "reranker")]
+SERVERS = [
+    (gettext_lazy("Language model"), "writer"),
+    (gettext_lazy("Embedding server"), "embedder"),
+    (gettext_lazy("Reranking server"), "reranker"),
+]
 
 
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = "Ragsite"
-    index_title = "Overview"
+    index_title = gettext_lazy("Overview")
     enable_nav_sidebar = False
     index_template = "admin/overview.html"
 
@@ -34,16 +40,20 @@ class ConsoleSite(admin.AdminSite):
         urls = [(name, reverse(route)) for name, route in SECTIONS]
         current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
         tabs = [(name, reverse("admin:server", args=[purpose])) for name, purpose in SERVERS]
-        tabs.insert(1, ("Search model", reverse("admin:knowledge_embeddingspace_changelist")))
+        tabs.insert(1, (gettext_lazy("Search model"), reverse("admin:knowledge_embeddingspace_changelist")))
         current = reverse("admin:models") if request.path == tabs[1][1] else current
         sections = [{"name": name, "url": url, "is_current": url == current} for name, url in urls]
         return super().each_context(request) | {"sections": sections, "model_tabs": tabs}
 
     def get_urls(self) -> list[Any]:
+        from ragsite.console.checklist import put_away
+        from ragsite.console.company import company_page
         from ragsite.console.servers import server_page
 
         first = self.admin_view(lambda request: redirect("admin:server", "writer"))
         own = [
+            path("company/", self.admin_view(company_page), name="company"),
+            path("checklist/hide/", self.admin_view(put_away), name="hide-checklist"),
             path("models/", first, name="models"),
             path("models/<slug:purpose>/", self.admin_view(server_page), name="server"),
         ]
@@ -66,5 +76,5 @@ class ConsoleSite(admin.AdminSite):
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         """There is one way to sign in, and it is the chat's."""
         if request.user.is_authenticated and not self.has_permission(request):
-            raise Forbidden("Only admins may open the console.")
+            raise Forbidden(gettext("Only admins may open the console."))
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))

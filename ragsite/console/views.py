@@ -7,13 +7,17 @@ from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 
 from chat.completions import error_body
+from ragsite.accounts.company import Brand, current_brand
 from ragsite.console.lifespan import models_loaded
 from ragsite.errors import DiskFull, is_disk_full
+from ragsite.visits import current_visit
 
-TITLES = {403: "Not allowed", 404: "Not found", 500: "Something went wrong"}
+TITLES = {403: gettext_lazy("Not allowed"), 404: gettext_lazy("Not found"), 500: gettext_lazy("Something went wrong")}
 
 
 @never_cache
@@ -41,32 +45,43 @@ def error_response(
     if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
         return JsonResponse({"detail": detail}, status=status, headers=headers)
     # Without the request, so that the page needs neither the session nor the database.
-    page = render_to_string("error.html", {"title": TITLES.get(status, "That did not work"), "detail": detail})
+    context = {
+        "status": status,
+        "title": TITLES.get(status, gettext("That did not work")),
+        "detail": detail,
+        "brand": Brand("Ragsite", static("logo.svg")) if status >= 500 else current_brand(),
+        "visit": current_visit.get(),
+    }
+    page = render_to_string("error.html", context)
     return HttpResponse(page, status=status, headers=headers)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
-        return error_response(request, 400, "Ragsite is not set up for this host name; see RAGSITE_URL.")
+        return error_response(request, 400, gettext("Ragsite is not set up for this host name; see RAGSITE_URL."))
     if isinstance(exception, RequestDataTooBig):
-        return error_response(request, 413, "The request is too large.")
-    return error_response(request, 400, "The request could not be read.")
+        return error_response(request, 413, gettext("The request is too large."))
+    return error_response(request, 400, gettext("The request could not be read."))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return error_response(request, 404, "There is nothing at this address.")
+    return error_response(request, 404, gettext("There is nothing at this address."))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     if is_disk_full(error := sys.exception()):
         return error_response(request, DiskFull.status, str(DiskFull()))
     if isinstance(error, OperationalError | InterfaceError):
-        return error_response(request, 503, "The database is away; try again in a moment.", {"Retry-After": "5"})
-    return error_response(request, 500, "The server failed; its log has the details.")
+        return error_response(
+            request, 503, gettext("The database is away; try again in a moment."), {"Retry-After": "5"}
+        )
+    return error_response(request, 500, gettext("The server failed; its log has the details."))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_response(request, 403, "The page has expired, or came from another site; reload it and try again.")
+    return error_response(
+        request, 403, gettext("The page has expired, or came from another site; reload it and try again.")
+    )
 
 
 def _database_answers() -> bool:

@@ -1,33 +1,32 @@
+import { copy } from "./clipboard.js";
+import { edit, question, setQuestion, showProblem, takeQuestions } from "./composer.js";
 import { takeFeedback } from "./feedback.js";
 import { chosenFilters } from "./filters.js";
 import { followAnswer } from "./follow.js";
-import "./panel.js";
 import { patch } from "./patch.js";
-import "./preview.js";
-import { post } from "./requests.js";
+import { post, request } from "./requests.js";
+import { growing, scrollToEnd } from "./scrolling.js";
 
 const byId = (id) => document.getElementById(id);
-const composer = byId("composer");
-const { question, conversation } = composer.elements;
-const scroller = byId("scroller");
+const { conversation } = byId("composer").elements;
 const thread = byId("thread");
-const NEAR_BOTTOM_PX = 80;
+const COPIED_MS = 1500;
 
 let sending = false;
 let runningTurn = null;
 
-async function ask(text) {
+async function ask(text, edited = null) {
   if (sending || runningTurn || !text.trim()) return;
   sending = true;
   showProblem("");
   try {
-    const fields = { ...chosenFilters(), question: text, conversation: conversation.value };
-    const reply = await (await post(composer.action, fields)).json();
-    if (!conversation.value) enterConversation(reply);
-    if (question.value === text) question.value = "";
-    fitQuestion();
+    const fields = { question: text, conversation: conversation.value, replacing: edited?.dataset.answer ?? "" };
+    const reply = await (await post(byId("composer").action, { ...chosenFilters(), ...fields })).json();
+    showConversation(reply);
+    if (edited) replaceFrom(edited);
+    else if (question.value === text) setQuestion("");
     thread.insertAdjacentHTML("beforeend", reply.html);
-    scroller.scrollTop = scroller.scrollHeight;
+    scrollToEnd();
     followLastTurn();
   } catch (error) {
     showProblem(error.message);
@@ -36,77 +35,93 @@ async function ask(text) {
   }
 }
 
-function enterConversation({ conversation: id, title, url }) {
+function replaceFrom(turn) {
+  while (turn.nextElementSibling) turn.nextElementSibling.remove();
+  turn.remove();
+  edit(null);
+}
+
+function showConversation({ conversation: id, title, url, list, actions }) {
   conversation.value = id;
   history.replaceState(null, "", url);
-  document.title = `${title} · Ragsite`;
+  document.title = `${title} · ${document.querySelector(".brand").textContent}`;
   byId("title").textContent = title;
-  byId("welcome").remove();
-  Object.assign(byId("delete"), { href: `${url}/delete`, hidden: false });
-  const link = Object.assign(document.createElement("a"), { href: url, textContent: title });
-  link.setAttribute("aria-current", "page");
-  const item = document.createElement("li");
-  item.append(link);
-  byId("conversations").querySelector(".is-empty")?.remove();
-  byId("conversations").prepend(item);
+  byId("welcome")?.remove();
+  byId("actions").innerHTML = actions;
+  byId("conversations").innerHTML = list;
+  byId("find").value = "";
 }
 
 function followLastTurn() {
   const turn = thread.lastElementChild;
   if (!turn?.dataset.stopUrl) return;
   setRunning(turn);
+  announce(gettext("Looking for the answer."));
   followAnswer(turn.dataset.answer, turn.dataset.cursor, {
     onConnection: (isUp) => (byId("connection").hidden = isUp),
     onFrame({ html, finished }) {
-      const wasAtBottom = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_BOTTOM_PX;
-      patch(turn.querySelector(".answer"), html);
-      if (wasAtBottom) scroller.scrollTop = scroller.scrollHeight;
-      if (finished) {
-        turn.removeAttribute("aria-busy");
-        setRunning(null);
-      }
+      growing(() => patch(turn.querySelector(".answer"), html));
+      if (!finished) return;
+      turn.removeAttribute("aria-busy");
+      setRunning(null);
+      // Once and whole: a screen reader would start again at each piece.
+      const spoken = turn.querySelectorAll(".answer-text, .answer > .notice, .ending, .doubts summary");
+      announce([...spoken].map((part) => part.innerText).join(" "));
     },
   });
 }
 
 function setRunning(turn) {
-  if (document.activeElement.matches("#send, #stop")) question.focus();
+  if (document.activeElement.matches("#send, #stop, body")) question.focus();
   runningTurn = turn;
   byId("send").hidden = Boolean(turn);
   byId("stop").hidden = !turn;
 }
 
-function showProblem(text) {
-  Object.assign(byId("problem"), { textContent: text, hidden: !text });
+function announce(text) {
+  byId("announcer").textContent = text;
 }
 
-function fitQuestion() {
-  question.style.height = "auto";
-  question.style.height = `${question.scrollHeight}px`;
+async function copyAnswer(button) {
+  await copy(await (await request(button.dataset.copyAnswer)).text());
+  announce(gettext("Copied"));
+  button.dataset.done = gettext("Copied");
+  setTimeout(() => delete button.dataset.done, COPIED_MS);
 }
 
-composer.addEventListener("submit", (event) => {
-  event.preventDefault();
-  ask(question.value);
-});
-question.addEventListener("input", fitQuestion);
-question.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
-    event.preventDefault();
-    ask(question.value);
+function rename() {
+  const form = byId("rename").querySelector("form");
+  form.action = byId("more").action;
+  form.elements.title.value = byId("title").textContent;
+  byId("rename").showModal();
+  form.elements.title.select();
+}
+
+const stop = () => post(runningTurn.dataset.stopUrl);
+const clicks = {
+  "#stop": stop,
+  "[data-rename]": rename,
+  "[data-copy-answer]": copyAnswer,
+  "[data-suggestion]": (button) => ask(button.dataset.suggestion),
+  "[data-edit]": (button) => edit(button.closest(".turn")),
+  "[data-ask-again]": (button) => ask(button.closest(".turn").querySelector(".question").textContent),
+};
+
+document.addEventListener("click", ({ target }) => {
+  for (const [selector, action] of Object.entries(clicks)) {
+    if (target.closest(selector)) action(target.closest(selector))?.catch((error) => showProblem(error.message));
   }
 });
-byId("stop").addEventListener("click", () => {
-  post(runningTurn.dataset.stopUrl).catch((error) => showProblem(error.message));
-});
-thread.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-ask-again]")) ask(target.closest(".turn").querySelector(".question").textContent);
-});
-byId("menu").addEventListener("click", ({ currentTarget: menu }) => {
-  menu.setAttribute("aria-expanded", menu.getAttribute("aria-expanded") !== "true");
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape" || event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  if (event.shiftKey) question.focus();
+  else if (runningTurn && event.target === question) stop().catch((error) => showProblem(error.message));
 });
 
-scroller.scrollTop = thread.childElementCount ? scroller.scrollHeight : 0;
-if (location.hash) byId(location.hash.slice(1))?.scrollIntoView();
+if (thread.childElementCount) scrollToEnd();
+const linked = byId(location.hash.slice(1));
+linked?.closest("details")?.setAttribute("open", "");
+linked?.scrollIntoView();
+takeQuestions(ask);
 takeFeedback(thread, showProblem);
 followLastTurn();

@@ -32,7 +32,6 @@ export function takeFeedback(thread, onProblem) {
   });
 }
 
-form.querySelector("[data-cancel]").addEventListener("click", () => dialog.close());
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {

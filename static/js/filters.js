@@ -7,14 +7,22 @@ const choices = document.getElementById("document-choices");
 const fields = [...filters.querySelectorAll("[name]")];
 const documentField = filters.querySelector("[name=document]");
 
-export const chosenFilters = () => Object.fromEntries(fields.map(({ name, value }) => [name, value]));
+const chosen = () => fields.filter((field) => field.value && (field.type !== "checkbox" || field.checked));
+
+export function chosenFilters() {
+  const values = {};
+  for (const { name, value } of chosen()) (values[name] ??= []).push(value);
+  return values;
+}
 
 function summarise() {
-  const words = fields.filter(({ value }) => value).map((field) => {
+  const words = chosen().map((field) => {
+    if (field.type === "checkbox") return field.value;
     const label = field.labels[0].textContent.toLowerCase();
     return `${label}: ${field.selectedOptions?.[0].textContent ?? field.value}`;
   });
-  document.getElementById("filter-summary").textContent = words.length ? `with ${words.join(", ")}` : "all documents";
+  const summary = words.length ? interpolate(gettext("Search: %s"), [words.join(", ")]) : gettext("Search all documents");
+  document.getElementById("filter-summary").textContent = summary;
 }
 
 async function suggest() {

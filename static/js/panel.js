@@ -12,7 +12,7 @@ export async function openSource(address) {
   const ticket = ++latest;
   const url = new URL(address, location.href);
   url.searchParams.set("panel", "");
-  if (panel.hidden) showMessage("Opening the source…");
+  if (panel.hidden) showMessage(gettext("Opening the source…"));
   panel.hidden = false;
   try {
     const html = await (await request(url)).text();
@@ -48,5 +48,7 @@ document.addEventListener("click", (event) => {
 });
 document.getElementById("close-panel").addEventListener("click", close);
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !panel.hidden) close();
-});
+  if (event.key !== "Escape" || panel.hidden || document.querySelector("dialog[open]")) return;
+  event.preventDefault(); // Tells the page that the key has been used.
+  close();
+}, true);

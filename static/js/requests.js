@@ -5,12 +5,12 @@ export async function request(url, options = {}) {
   try {
     response = await fetch(url, { ...options, headers: { Accept: "application/json" } });
   } catch {
-    throw new Error("The server cannot be reached. Try again in a moment.");
+    throw new Error(gettext("The server cannot be reached. Try again in a moment."));
   }
-  if (response.redirected) throw new Error("You have been signed out. Reload the page to sign in.");
+  if (response.redirected) throw new Error(gettext("You have been signed out. Reload the page to sign in."));
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
-  throw new Error(reply.detail ?? `The server replied with status ${response.status}.`);
+  throw new Error(reply.detail ?? interpolate(gettext("The server replied with status %s."), [response.status]));
 }
 
 export function post(url, fields = {}) {

@@ -22,10 +22,10 @@ if (preset) {
 }
 
 test.addEventListener("click", async () => {
-  Object.assign(result, { className: "", textContent: "Testing…" });
+  Object.assign(result, { className: "", textContent: gettext("Testing…") });
   try {
     const reply = await post(location.pathname, { ...Object.fromEntries(new FormData(form)), test: "1" });
-    Object.assign(result, { className: "outcome", textContent: `It works. ${await reply.text()}` });
+    Object.assign(result, { className: "outcome", textContent: `${gettext("It works.")} ${await reply.text()}` });
   } catch (error) {
     Object.assign(result, { className: "outcome is-bad", textContent: error.message });
   }

@@ -13,7 +13,14 @@ const zone = document.getElementById("drop-zone");
 const uploads = [];
 let sending = Promise.resolve();
 
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const NAMES = {
+  waiting: gettext("Waiting"),
+  uploading: gettext("Uploading"),
+  queued: gettext("Queued"),
+  processing: gettext("Processing"),
+  ready: gettext("Ready"),
+  failed: gettext("Failed"),
+};
 const having = (statuses) => uploads.filter((upload) => statuses.includes(upload.status));
 
 function add(files) {
@@ -35,8 +42,9 @@ async function send(upload, file, options) {
   try {
     const limit = Number(form.dataset.maxBytes);
     const opening = await file?.slice(0, 1).arrayBuffer().catch(() => null);
-    if (!opening) throw new Error("The browser cannot open this; check that you may read it.");
-    if (file.size > limit) throw new Error(`The file is larger than the limit of ${limit / 2 ** 20} MB; split it into parts.`);
+    if (!opening) throw new Error(gettext("The browser cannot open this; check that you may read it."));
+    const tooLarge = gettext("The file is larger than the limit of %s MB; split it into parts.");
+    if (file.size > limit) throw new Error(interpolate(tooLarge, [limit / 2 ** 20]));
     const { id, url } = await (await post(form.action, { ...options, file })).json();
     upload.id = id;
     upload.row.querySelector(".name").href = url;
@@ -53,7 +61,9 @@ async function poll() {
     const reports = await (await post(form.dataset.progressUrl, { ids: unread.map(({ id }) => id).join() })).json();
     for (const upload of unread.filter(({ id }) => id in reports)) {
       const { status, error, warnings, version, chunks, members } = reports[upload.id];
-      const facts = `Version ${version}, ${members.length ? counted(members.length, "file") : counted(chunks, "passage")}.`;
+      const facts = members.length
+        ? interpolate(ngettext("Version %s, %s file.", "Version %s, %s files.", members.length), [version, members.length])
+        : interpolate(ngettext("Version %s, %s passage.", "Version %s, %s passages.", chunks), [version, chunks]);
       upload.row.querySelector(".detail").classList.toggle("has-warning", warnings.length > 0);
       show(upload, status, status === "ready" ? [facts, ...warnings].join(" ") : error);
     }
@@ -70,9 +80,10 @@ function show(upload, status, detail = "") {
   upload.row.querySelector(".detail").textContent = detail;
   const badge = upload.row.querySelector(".badge");
   badge.className = `badge is-${status}`;
-  badge.textContent = status[0].toUpperCase() + status.slice(1);
+  badge.textContent = NAMES[status];
   const failed = having(["failed"]).length;
-  const summary = `${having(["ready"]).length} of ${uploads.length} ready${failed ? `, ${failed} failed` : ""}`;
+  const wording = failed ? gettext("%s of %s ready, %s failed") : gettext("%s of %s ready");
+  const summary = interpolate(wording, [having(["ready"]).length, uploads.length, failed]);
   const line = document.getElementById("summary");
   if (line.textContent !== summary) line.textContent = summary;
 }

@@ -9,8 +9,10 @@ from django.contrib.auth.models import Group
 from django.urls import URLResolver, get_resolver
 from websockets.exceptions import InvalidStatus
 
+from chat.actions.conversations import share_conversation
 from chat.actions.queue import flag_answer
 from chat.actions.verdicts import Judgement, give_verdict
+from chat.models import Conversation
 from chat.urls import websocket_urlpatterns
 from knowledge.actions.documents import Audience
 from ragsite.accounts.actions import create_token, save_user
@@ -28,6 +30,7 @@ REVIEWERS, ITS_REVIEWER = {"rae", "rob"}, {"rae"}
 PAGES = {
     "healthz": ANYONE,
     "readyz": ANYONE,
+    "strings.js": ANYONE,
     "metrics": NO_ONE,  # It has a token of its own.
     "api/": NO_ONE,
     "api/docs": ANYONE,
@@ -51,6 +54,13 @@ PAGES = {
     "notices": PEOPLE,
     "conversations/<uuid:conversation_id>": OWNER,
     "conversations/<uuid:conversation_id>/delete": OWNER,
+    "conversations/<uuid:conversation_id>/change": OWNER,
+    "conversations/<uuid:conversation_id>/share": OWNER,
+    "conversations/<uuid:conversation_id>/markdown": OWNER,
+    "conversations/list": PEOPLE,
+    "shared/<uuid:key>": PEOPLE,  # What each is shown there depends on their rights.
+    "library": PEOPLE,
+    "answers/<uuid:answer_id>/markdown": OWNER,
     "conversations/delete": PEOPLE,
     "conversations/export": PEOPLE,
     "answers/<uuid:answer_id>/feedback": OWNER,
@@ -129,7 +139,9 @@ def world(site, people, settings):
     flag_answer(people.hana, chat["answer"], "wrong")
     verdict = give_verdict(users["rae"], chat["answer"], Judgement("right"))
     values = {"document_id": document.pk, "answer_id": chat["answer"], "conversation_id": chat["conversation"]}
+    share_conversation(conversation := Conversation.objects.get())
     values |= {
+        "key": conversation.share_key,
         "verdict_id": verdict.pk,
         "username": "eli",
         "name": "ragsite",

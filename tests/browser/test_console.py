@@ -35,9 +35,9 @@ def test_the_playground_and_the_chats_filters(site, people, open_page):
     publish("parking.md", PARKING)
     page = open_page(site, "admin")
     page.get_by_text("Search all documents").click()
-    page.get_by_label("Document", exact=True).fill("park")
+    page.get_by_label("One document").fill("park")
     expect(page.locator("#document-choices option")).to_have_attribute("value", "parking.md")
-    page.get_by_label("Document", exact=True).fill("parking.md")
+    page.get_by_label("One document").fill("parking.md")
     ask(page, "How many days of leave do I get?")
     expect(page.locator(".turn:not([aria-busy]) .source-title")).to_have_text(["Parking"])
 

@@ -53,7 +53,7 @@ def test_hostile_text_stays_text(site, page, endpoint, open_page):
     escaped = attack.replace("<", "&lt;")
     publish(f"{attack}.html", f"<h1>{escaped}</h1><p>Employees get 27 days of leave {escaped}</p>".encode())
     endpoint.will([f"{attack} ![x]({site}/leak.png) [y](javascript:alert(1)) 27 days [1].", FINISH])
-    ask(page, f"{LEAVE_QUESTION} {attack}")
+    ask(page, f"{attack} {LEAVE_QUESTION}")
     page.locator("[data-citation]").click()
     for place in (
         ".question",

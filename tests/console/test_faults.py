@@ -19,8 +19,7 @@ from tests.support.waiting import wait_for
 # Spares the half minute for which a silent process is given the benefit of the doubt.
 AGE_THE_DEAD = """
     UPDATE procrastinate_workers SET last_heartbeat = '2020-01-01' WHERE id = ANY(%(workers)s);
-    UPDATE chat_answer SET heartbeat_at = '2020-01-01' WHERE heartbeat_at < now() - interval '6 seconds';
-    DELETE FROM procrastinate_periodic_defers
+    UPDATE chat_answer SET heartbeat_at = '2020-01-01' WHERE heartbeat_at < now() - interval '6 seconds'
 """
 
 

@@ -5,13 +5,15 @@ import json
 import httpx
 from websockets.sync.client import connect
 
-from ragsite.accounts.actions import create_token
-
 PASSWORD = "plum-orchard-42"
 
 
 def api_client(site, user=None, token=None):
-    headers = {"Authorization": f"Bearer {token or create_token(user)}"}
+    if not token:  # The benchmarks, which have a token, do not set Django up.
+        from ragsite.accounts.actions import create_token
+
+        token = create_token(user)
+    headers = {"Authorization": f"Bearer {token}"}
     return httpx.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False)
 
 

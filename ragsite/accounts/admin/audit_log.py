@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit
 from ragsite.accounts.identity import signed_in_user
@@ -20,14 +21,17 @@ ROWS_PER_QUERY = 2000
 
 
 class SearchForm(forms.Form):
-    words = forms.CharField(label="Search", required=False, max_length=200)
-    actor = forms.CharField(label="By", required=False, max_length=150)
+    words = forms.CharField(label=gettext_lazy("Search"), required=False, max_length=200)
+    actor = forms.CharField(label=gettext_lazy("By"), required=False, max_length=150)
     action = forms.ChoiceField(
-        choices=[("", "Any"), *((value, str(label).capitalize()) for value, label in audit.Action.choices)],
+        choices=[
+            ("", gettext_lazy("Any")),
+            *((value, str(label).capitalize()) for value, label in audit.Action.choices),
+        ],
         required=False,
     )
-    since = forms.DateField(label="From", required=False, widget=forms.DateInput({"type": "date"}))
-    until = forms.DateField(label="To", required=False, widget=forms.DateInput({"type": "date"}))
+    since = forms.DateField(label=gettext_lazy("From"), required=False, widget=forms.DateInput({"type": "date"}))
+    until = forms.DateField(label=gettext_lazy("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
 
 @admin.register(AuditEvent)
@@ -48,7 +52,7 @@ class AuditAdmin(admin.ModelAdmin):
             headers = {"Content-Disposition": 'attachment; filename="audit.csv"'}
             return StreamingHttpResponse(_csv(events), content_type="text/csv; charset=utf-8", headers=headers)
         page = Paginator(events.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
-        context = {"title": "Audit log", "form": form, "page": page}
+        context = {"title": gettext("Audit log"), "form": form, "page": page}
         return render(request, "admin/accounts/audit.html", self.admin_site.each_context(request) | context)
 
 

@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import actions, audit, passwords
 from ragsite.accounts.admin.audited import AuditedAdmin
@@ -37,7 +38,7 @@ class NewPersonForm(BaseUserCreationForm):
 
     def clean_password2(self) -> str:
         if self.cleaned_data.get("password1", "") != self.cleaned_data["password2"]:
-            raise forms.ValidationError("The two passwords differ.")
+            raise forms.ValidationError(gettext("The two passwords differ."))
         return self.cleaned_data["password2"]
 
     def save(self, commit: bool = True) -> Any:
@@ -56,11 +57,11 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
     filter_horizontal = ["groups"]
     fieldsets = [
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
-        ("Access", {"fields": ["role", "groups", "is_active"]}),
+        (gettext_lazy("Access"), {"fields": ["role", "groups", "is_active"]}),
     ]
     add_fieldsets = [
         (None, {"fields": ["username", "first_name", "last_name", "email", "password1", "password2"]}),
-        ("Access", {"fields": ["role", "groups"]}),
+        (gettext_lazy("Access"), {"fields": ["role", "groups"]}),
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
@@ -91,7 +92,7 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
             return super().response_add(request, obj, post_url_continue)
         return self.make_links(request, User.objects.filter(pk=obj.pk))
 
-    @admin.action(description="Invite, or reset password")
+    @admin.action(description=gettext_lazy("Invite, or reset password"))
     def make_links(self, request: HttpRequest, queryset: QuerySet[User]) -> HttpResponse:
         links = [
             (
@@ -103,14 +104,14 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
             else (user, "", False)
             for user in queryset
         ]
-        context = {"title": "Links for setting a password", "links": links}
+        context = {"title": gettext("Links for setting a password"), "links": links}
         return render(request, "admin/accounts/links.html", self.admin_site.each_context(request) | context)
 
     @admin.display(ordering="last_name")
     def name(self, user: User) -> str:
         return f"{user.first_name} {user.last_name}"
 
-    @admin.display(description="groups")
+    @admin.display(description=gettext_lazy("groups"))
     def group_names(self, user: User) -> str:
         return ", ".join(group.name for group in user.groups.all())
 

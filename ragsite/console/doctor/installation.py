@@ -21,6 +21,7 @@ from ragsite.console.preparation import OLDEST_PGVECTOR
 from ragsite.errors import Refusal, SetupError, first_line
 from ragsite.runtime import environment
 from ragsite.runtime.hub import cached_model
+from ragsite.runtime.presets import SCREENERS
 
 ADVISED_PGVECTOR = (0, 8, 4)
 LITTLE_SPACE_GB, NO_SPACE_GB = 2, 0.2
@@ -83,6 +84,7 @@ def models() -> Iterator[Finding]:
     wanted |= {settings.LOCAL_MODEL: ""} if settings.LOCAL_MODEL and not configuration().server else {}
     space = EmbeddingSpace.objects.filter(is_active=True).first()
     wanted |= {reranker_of(space): ""} | ({} if space.is_remote else {space.model: space.revision}) if space else {}
+    wanted |= {SCREENERS[name]: "" for name in wanted.keys() & SCREENERS.keys()}
     absent = []
     for name, revision in wanted.items():
         try:

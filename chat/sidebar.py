@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+
+from chat import access
+from chat.models import Conversation
+from ragsite.accounts.identity import signed_in_user
+from ragsite.text import shorten
+
+CONVERSATIONS_PER_PAGE = 100
+LONGEST_SEARCH = 100
+
+
+def sidebar(request: HttpRequest) -> dict[str, Any]:
+    user, sought = signed_in_user(request), shorten(request.GET.get("find", ""), LONGEST_SEARCH).rstrip("…")
+    listed = access.conversations_mentioning(user, sought).filter(channel=Conversation.Channel.WEB)
+    pages = Paginator(listed.order_by("-is_pinned", "-updated_at"), CONVERSATIONS_PER_PAGE)
+    return {
+        "conversations": pages.get_page(request.GET.get("page")),
+        "sought": sought,
+        "unseen_notices": access.notices_for(user).filter(is_seen=False).count(),
+    }

@@ -1,0 +1,49 @@
+"""Questions to start from, made of the headings of documents that the reader may read."""
+
+import random
+from dataclasses import dataclass
+
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from knowledge.access import searchable_documents
+from knowledge.models import Chunk
+from ragsite.accounts.models import User
+
+SUGGESTED = 4
+NEWEST_DOCUMENTS = 60
+FIRST_CHUNKS = 12
+LONGEST = 90  # Characters.
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    question: str
+    title: str
+
+
+def suggestions_for(user: User) -> list[Suggestion]:
+    """Each from another document, and the same all day. Questions that the documents ask themselves come first."""
+    newest = searchable_documents(user).order_by("-updated_at").values("live_extraction")[:NEWEST_DOCUMENTS]
+    chunks = Chunk.objects.filter(extraction__in=newest, position__lt=FIRST_CHUNKS, term_count__gte=15)
+    rows = list(chunks.order_by("pk").values_list("extraction__title", "headings"))
+    random.Random(f"{user.pk} {timezone.localdate()}").shuffle(rows)
+    topics = [(title, headings[-1] if headings else title) for title, headings in rows]
+    chosen: dict[str, Suggestion] = {}
+    for title, topic in sorted(topics, key=lambda each: -_promise(*each)):
+        question = topic if topic.endswith("?") else _question_about(topic, title)
+        if len(question) <= LONGEST and all(question != other.question for other in chosen.values()):
+            chosen.setdefault(title, Suggestion(question, title))
+    return list(chosen.values())[:SUGGESTED]
+
+
+def _promise(title: str, topic: str) -> int:
+    """A very short question, such as "Any questions?", leans on what stands around it."""
+    words = len(topic.split())
+    return (2 if words > 5 else -1) if topic.endswith("?") else int(topic != title and 1 < words < 6)
+
+
+def _question_about(topic: str, title: str) -> str:
+    if topic == title:
+        return gettext("What should I know about “%s”?") % title
+    return gettext("What should I know about “%(topic)s” in %(title)s?") % {"topic": topic.rstrip(":."), "title": title}

@@ -1,0 +1,49 @@
+"""The page for the company's name and logo."""
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
+
+from ragsite.accounts.company import change_company, current_company, logo_from
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import Refusal
+
+
+class CompanyForm(forms.Form):
+    name = forms.CharField(
+        label=gettext_lazy("Name"),
+        max_length=60,
+        required=False,
+        help_text=gettext_lazy("It takes the place of “Ragsite”."),
+    )
+    logo = forms.FileField(
+        label=gettext_lazy("Logo"),
+        required=False,
+        help_text=gettext_lazy("PNG, JPEG, WebP or GIF. It is shown on light and dark, and before signing in."),
+        widget=forms.FileInput({"accept": "image/png,image/jpeg,image/webp,image/gif"}),
+    )
+    removes_logo = forms.BooleanField(label=gettext_lazy("Remove the logo"), required=False)
+
+    def clean_logo(self) -> bytes | None:
+        try:
+            return logo_from(file) if (file := self.cleaned_data["logo"]) else None
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from refusal
+
+
+def company_page(request: HttpRequest) -> HttpResponse:
+    company, sent = current_company(), request.POST if request.method == "POST" else None
+    form = CompanyForm(sent, request.FILES or None, initial={"name": company.name}, label_suffix="")
+    if not company.logo:
+        del form.fields["removes_logo"]
+    if form.is_valid():
+        data = form.cleaned_data
+        logo = data["logo"] or (b"" if data.get("removes_logo") else None)
+        change_company(signed_in_user(request), data["name"], logo)
+        messages.success(request, gettext("Saved."))
+        return redirect(request.path)
+    return render(
+        request, "admin/company.html", admin.site.each_context(request) | {"title": gettext("Company"), "form": form}
+    )

@@ -1,0 +1,32 @@
+// Keeps the newest text in view, until the reader scrolls up. Coming back to the end takes it up again.
+
+const scroller = document.getElementById("scroller");
+const latest = document.getElementById("latest");
+const AT_END_PX = 4;
+const FAR_PX = 120;
+let isFollowing = true;
+let lastTop = 0;
+
+const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+
+function notice() {
+  if (distanceToEnd() < AT_END_PX) isFollowing = true;
+  else if (scroller.scrollTop < lastTop) isFollowing = false;
+  lastTop = scroller.scrollTop;
+  latest.hidden = isFollowing || distanceToEnd() < FAR_PX;
+}
+
+export function scrollToEnd() {
+  scroller.scrollTop = scroller.scrollHeight;
+  notice();
+}
+
+export function growing(change) {
+  notice();
+  change();
+  if (isFollowing) scrollToEnd();
+  else notice();
+}
+
+scroller.addEventListener("scroll", notice);
+latest.addEventListener("click", scrollToEnd);
