@@ -14,6 +14,7 @@ from chat.drafts import Check
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 _ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
+_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>\d+</button>[.,;:!?]+")  # Or a line could start with the full stop.
 _TAGS = {
     *("a", "blockquote", "br", "button", "code", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol"),
     *("p", "pre", "s", "span", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
@@ -54,7 +55,7 @@ def render(
         return value if attribute != "href" or value in addresses else None
 
     html = _parser.render(_with_verdicts(text, checks), {"citations": citations})
-    html = html.translate(str.maketrans(_VERDICT_TAGS))
+    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html).translate(str.maketrans(_VERDICT_TAGS))
     return nh3.clean(
         html,
         tags=_TAGS,

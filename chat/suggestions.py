@@ -1,6 +1,7 @@
 """Questions to start from, made of the headings of documents that the reader may read."""
 
 import random
+from collections import Counter
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -23,18 +24,20 @@ class Suggestion:
 
 
 def suggestions_for(user: User) -> list[Suggestion]:
-    """Each from another document, and the same all day. Questions that the documents ask themselves come first."""
+    """From as many documents as can be, and the same all day. Questions that the documents ask themselves come first."""
     newest = searchable_documents(user).order_by("-updated_at").values("live_extraction")[:NEWEST_DOCUMENTS]
     chunks = Chunk.objects.filter(extraction__in=newest, position__lt=FIRST_CHUNKS, term_count__gte=15)
     rows = list(chunks.order_by("pk").values_list("extraction__title", "headings"))
     random.Random(f"{user.pk} {timezone.localdate()}").shuffle(rows)
     topics = [(title, headings[-1] if headings else title) for title, headings in rows]
-    chosen: dict[str, Suggestion] = {}
+    taken, turns = Counter[str](), dict[str, tuple[int, str]]()
     for title, topic in sorted(topics, key=lambda each: -_promise(*each)):
         question = topic if topic.endswith("?") else _question_about(topic, title)
-        if len(question) <= LONGEST and all(question != other.question for other in chosen.values()):
-            chosen.setdefault(title, Suggestion(question, title))
-    return list(chosen.values())[:SUGGESTED]
+        if len(question) <= LONGEST and question not in turns:
+            taken[title] += 1
+            turns[question] = taken[title], title
+    in_turn = sorted(turns, key=lambda question: turns[question][0])
+    return [Suggestion(question, turns[question][1]) for question in in_turn[:SUGGESTED]]
 
 
 def _promise(title: str, topic: str) -> int:

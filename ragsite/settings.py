@@ -254,6 +254,7 @@ CSRF_FAILURE_VIEW = "ragsite.console.views.csrf_failure"
 ASGI_APPLICATION = "ragsite.asgi.application"
 TIME_ZONE = environment.time_zone("RAGSITE_TIME_ZONE")
 LANGUAGE_CODE = environment.text("RAGSITE_LANGUAGE", "en")
+FORMAT_MODULE_PATH = "ragsite.formats"
 LOCALE_PATHS = [DATA_DIR / "locale"]
 
 LOG_FORMAT = environment.choice("RAGSITE_LOG_FORMAT", ["text", "json"])

@@ -32,6 +32,7 @@ MOST_RUNS = 30
 
 @admin.register(EvalSet)
 class SetAdmin(admin.ModelAdmin):
+    when_empty = gettext_lazy("A set of questions with known answers shows whether a change makes answers better.")
     list_display = ["link", "collection", "questions"]
     list_display_links = None
     fields = ["name", "collection"]

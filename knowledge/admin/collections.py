@@ -35,7 +35,7 @@ class CollectionAdmin(AuditedAdmin):
             {"fields": CHUNKING, "description": gettext_lazy("Changing these reads the collection's documents again.")},
         ),
     ]
-    filter_horizontal = ["groups"]
+    autocomplete_fields = ["groups"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
         collections = access.readable_collections(signed_in_user(request)).prefetch_related("groups")

@@ -37,6 +37,7 @@ class DocumentAdmin(ButtonAdmin):
     show_facets = admin.ShowFacets.NEVER
     actions = buttons = ["edit", "reprocess", "withdraw", "restore", "purge"]
     readonly_fields = ["people"]
+    when_empty = gettext_lazy("Add your policies, handbooks and guides, and people can ask about them at once.")
     autocomplete_fields = ["allowed_groups", "allowed_users"]
     fieldsets = [
         (None, {"fields": ["tags", "effective_date", "review_by", "supersedes"]}),

@@ -36,7 +36,7 @@ class SourceForm(forms.ModelForm):
         for name in self._secret_names():
             self.fields[name].widget.attrs["autocomplete"] = "new-password"
             if self.instance.secrets:
-                self.fields[name].help_text = "One is stored. Leave this empty to keep it."
+                self.fields[name].help_text = gettext("One is stored. Leave this empty to keep it.")
 
     def settings(self) -> dict[str, Any]:
         names = self.connector.Settings.base_fields.keys() - self._secret_names()
@@ -53,6 +53,7 @@ class SourceForm(forms.ModelForm):
 class SourceAdmin(AuditedAdmin, ButtonAdmin):
     audit_action = audit.Action.SETTINGS_CHANGED
     list_display = ["name", "location", "collection", "files", "interval", "state", "synced_at"]
+    when_empty = gettext_lazy("Add a folder, a website or a bucket, and its files are kept in sync without uploading.")
     actions = ["sync"]
     buttons = ["sync", "confirm_removals"]
 

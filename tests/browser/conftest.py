@@ -20,7 +20,7 @@ def open_page(monkeypatch):
         page = browser.new_context(base_url=site, viewport={"width": 1360, "height": 640}).new_page()
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("console", lambda message: message.type == "error" and problems.append((page.url, message.text)))
         page.on("request", lambda request: request.url.startswith(site) or problems.append(request.url))
         if username:
             page.goto("/")

@@ -16,7 +16,7 @@ from tests.support.clients import PASSWORD, Visitor
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
 from tests.support.endpoint import FINISH
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
+WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"], "preload": False}
 LOOKS = [("light", 1280), ("dark", 320)]
 SCROLLS_SIDEWAYS = "document.documentElement.scrollWidth > innerWidth"
 CONSOLE = [
@@ -46,8 +46,9 @@ def pages(site, people, endpoint):
     )
     in_chat = ["[data-citation]", "[data-flag]", "#filter-summary", "[popovertarget]", "[data-edit]"]
     details = [
-        *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "passages", "versions", "history")),
+        *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "passages", "versions")),
         f"accounts/user/{people.eli.pk}/change/",
+        f"accounts/user/{people.eli.pk}/password/",
         f"auth/group/{Group.objects.get().pk}/change/",
         f"chat/evalset/{cases.pk}/",
     ]

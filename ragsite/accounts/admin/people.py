@@ -2,13 +2,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.contrib.admin.widgets import FilteredSelectMultiple
+from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import BaseUserCreationForm
 from django.contrib.auth.models import Group
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import actions, audit, passwords
@@ -34,7 +36,7 @@ class NewPersonForm(BaseUserCreationForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["password1"].required = self.fields["password2"].required = False
-        self.fields["password1"].help_text = "Leave this empty to get a link with which they choose their own."
+        self.fields["password1"].help_text = gettext("Leave this empty to get a link with which they choose their own.")
 
     def clean_password2(self) -> str:
         if self.cleaned_data.get("password1", "") != self.cleaned_data["password2"]:
@@ -49,14 +51,17 @@ class NewPersonForm(BaseUserCreationForm):
 @admin.register(User)
 class PersonAdmin(AuditedAdmin, UserAdmin):
     audit_action = audit.Action.PERSON_CHANGED
+    form = forms.ModelForm  # Django's own shows the password's hash.
     add_form = NewPersonForm
     add_form_template = None
     actions = ["make_links"]
     list_display = ["username", "name", "role", "group_names", "is_active", "last_login"]
     list_filter = ["role", "groups", "is_active"]
-    filter_horizontal = ["groups"]
+    show_facets = admin.ShowFacets.NEVER
+    filter_horizontal = ()
+    autocomplete_fields = ["groups"]
     fieldsets = [
-        (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
+        (None, {"fields": ["username", "first_name", "last_name", "email", "password_state"]}),
         (gettext_lazy("Access"), {"fields": ["role", "groups", "is_active"]}),
     ]
     add_fieldsets = [
@@ -72,7 +77,7 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         # Nobody can lock out the last admin if nobody can demote themselves.
-        return ["role", "is_active"] if obj == request.user else []
+        return ["password_state", *(["role", "is_active"] if obj == request.user else [])]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # Deactivating keeps the record of who uploaded what.
@@ -107,6 +112,12 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
         context = {"title": gettext("Links for setting a password"), "links": links}
         return render(request, "admin/accounts/links.html", self.admin_site.each_context(request) | context)
 
+    @admin.display(description=gettext_lazy("password"))
+    def password_state(self, user: User) -> str:
+        url = reverse("admin:auth_user_password_change", args=[user.pk])
+        label = gettext("Set another") if user.has_usable_password() else gettext("Set one")
+        return format_html('<a href="{}">{}</a>', url, label)
+
     @admin.display(ordering="last_name")
     def name(self, user: User) -> str:
         return f"{user.first_name} {user.last_name}"
@@ -118,7 +129,11 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
 
 class GroupForm(forms.ModelForm):
     members = forms.ModelMultipleChoiceField(
-        User.objects.all(), required=False, widget=FilteredSelectMultiple("people", is_stacked=False)
+        User.objects.all(),
+        required=False,
+        label=gettext_lazy("Members"),
+        # The widget wants a relation to what it offers, and any will do.
+        widget=AutocompleteSelectMultiple(ApiToken._meta.get_field("user"), admin.site),
     )
 
     class Meta:
@@ -139,6 +154,7 @@ class GroupAdmin(AuditedAdmin):
     audit_action = audit.Action.PERMISSIONS_CHANGED
     form = GroupForm
     list_display = ["name", "people"]
+    when_empty = gettext_lazy("Put people in a group, and grant it the collections that they may read.")
     search_fields = ["name"]
     ordering = ["name"]
 
