@@ -24,7 +24,7 @@ class Suggestion:
 
 
 def suggestions_for(user: User) -> list[Suggestion]:
-    """From as many documents as can be, and the same all day. Questions that the documents ask themselves come first."""
+    """From many documents, and the same all day. Questions that the documents ask themselves come first."""
     newest = searchable_documents(user).order_by("-updated_at").values("live_extraction")[:NEWEST_DOCUMENTS]
     chunks = Chunk.objects.filter(extraction__in=newest, position__lt=FIRST_CHUNKS, term_count__gte=15)
     rows = list(chunks.order_by("pk").values_list("extraction__title", "headings"))

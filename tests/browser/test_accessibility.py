@@ -16,7 +16,11 @@ from tests.support.clients import PASSWORD, Visitor
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
 from tests.support.endpoint import FINISH
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"], "preload": False}
+WCAG = {
+    "runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"],
+    "resultTypes": ["violations"],
+    "preload": False,
+}
 LOOKS = [("light", 1280), ("dark", 320)]
 SCROLLS_SIDEWAYS = "document.documentElement.scrollWidth > innerWidth"
 CONSOLE = [
