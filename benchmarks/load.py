@@ -1,4 +1,4 @@
-"""50 people each keep an answer streaming from a scripted endpoint, and follow it on 10 sockets. All on loopback.
+"""People each keep an answer streaming from a scripted endpoint, and follow it on 10 sockets. All on loopback.
 
     python -m benchmarks.load [MINUTES]
 
@@ -23,13 +23,14 @@ from websockets.asyncio.client import connect
 
 from benchmarks.common import megabytes_of, spread
 from tests.support.clients import text_of
-from tests.support.documents import LEAVE, LEAVE_QUESTION
 from tests.support.endpoint import FINISH, chunk
 from tests.support.loopback import LoopbackServer
 from tests.support.processes import Installation
 
-PEOPLE, SOCKETS_EACH = 50, 10
-WORDS, WORDS_PER_SECOND = 300, 5
+PEOPLE, SOCKETS_EACH = 54, 10  # So that 50 stream, while a few are between two answers.
+WORDS, WORDS_PER_SECOND = 480, 4
+LEAVE = "# Leave\n\nFull-time employees get 27 days of annual leave each year."
+LEAVE_QUESTION = "How many days of annual leave do employees get?"
 CSRF = "x" * 32
 # Checking is off: two cores cannot check 50 answers as fast as they come, and made-up words have no source.
 SIGN_IN = f"""
@@ -74,7 +75,7 @@ class Crowd:
 
     async def keep_asking(self, person: int, session: str) -> None:
         headers = {"Cookie": f"ragsite_session={session}; ragsite_csrf={CSRF}", "X-CSRFToken": CSRF}
-        await asyncio.sleep(person * WORDS / WORDS_PER_SECOND / PEOPLE / 2)
+        await asyncio.sleep(person * WORDS / WORDS_PER_SECOND / PEOPLE)
         async with httpx.AsyncClient(headers=headers, timeout=120, trust_env=False) as http:
             for mark in (f"p{person}a{number}" for number in itertools.count()):
                 if time.monotonic() > self.until:

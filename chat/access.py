@@ -1,5 +1,6 @@
 """Who may see which conversations, answers and citations. Documents are `knowledge.access`'s to decide."""
 
+from functools import lru_cache
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -39,7 +40,7 @@ def own_answers(reader: Reader) -> QuerySet[Answer]:
 
 def visible_answers(reader: Reader) -> QuerySet[Answer]:
     """An answer is hidden once any of its sources is, since a model may use one without citing it."""
-    return own_answers(reader).filter(~Exists(_closed_sources(reader).filter(answer=OuterRef("pk"))))
+    return _visible_answers(reader).all()
 
 
 def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
@@ -124,6 +125,13 @@ def notices_for(reader: Reader) -> QuerySet[Notice]:
     return Notice.objects.filter(~Q(kind=Notice.Kind.CORRECTED) | Exists(corrected), answer__in=visible_answers(reader))
 
 
+def unseen_notices(reader: Reader) -> QuerySet[Notice]:
+    """Every page asks, and most people have none, which is far quicker to learn than which they may see."""
+    if not Notice.objects.filter(answer__in=own_answers(reader), is_seen=False).exists():
+        return Notice.objects.none()
+    return notices_for(reader).filter(is_seen=False)
+
+
 def openable_citations(reader: Reader) -> QuerySet[Citation]:
     """A citation's link shows the document and nothing of the conversation, so it can be passed on.
 
@@ -181,6 +189,12 @@ def get_verdict(reader: Reader, verdict_id: int) -> Verdict:
     if (verdict := readable_verdicts(reader).filter(review__in=reviews_for(reader), pk=verdict_id).first()) is None:
         raise NotFound(gettext("There is no such verdict."))
     return verdict
+
+
+@lru_cache(maxsize=256)
+def _visible_answers(reader: Reader) -> QuerySet[Answer]:
+    """Each frame of a stream needs this, and it takes longer to build than to run. Only copies of it are ever run."""
+    return own_answers(reader).filter(~Exists(_closed_sources(reader).filter(answer=OuterRef("pk"))))
 
 
 def _reviewers_among(reader: Reader) -> QuerySet[User]:

@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import parse_qs
 from uuid import UUID
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
 from django.contrib import auth
@@ -16,7 +15,7 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from chat import access
-from chat.following import Frame, SignedOut, follow
+from chat.following import Frame, SignedOut, follow, in_follower_thread
 from ragsite.accounts.models import User
 from ragsite.errors import NotFound
 from ragsite.text import whole_number_in
@@ -72,7 +71,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
             return SIGNED_OUT
         return FINISHED
 
-    @database_sync_to_async
+    @in_follower_thread
     def _may_follow(self, answer_id: UUID) -> bool:
         user = _user_of(self.session_key)
         return user is not None and access.own_answers(user).filter(pk=answer_id).exists()

@@ -1,8 +1,11 @@
 """Following an answer from an event number, for sockets and streamed replies alike."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable, Hashable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -10,15 +13,19 @@ from channels.db import database_sync_to_async
 from django.utils import timezone
 
 from chat.actions.answers import ABANDONED_AFTER, interrupt_abandoned_answers
-from chat.presentation import ShownAnswer, show_answer
+from chat.presentation import ShownAnswer, show_streaming
 from chat.wakeups import wakeups_for
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
 
-LOOK_ANYWAY_S = 2
+LOOK_ANYWAY_S = 5  # Longer than the steps of a busy server.
 
 Rendered = TypeVar("Rendered")
 _looks_not_begun: dict[Hashable, asyncio.Future[Any]] = {}
+# Channels gives all sockets one thread, which the many threads of answers and requests would starve.
+in_follower_thread = partial(
+    database_sync_to_async, thread_sensitive=False, executor=ThreadPoolExecutor(4, thread_name_prefix="follower")
+)
 
 
 class SignedOut(Refusal):
@@ -31,6 +38,7 @@ class Frame:
     events: list[dict[str, Any]]  # Since the last frame.
     cursor: int
     is_last: bool
+    made_at: float = field(default_factory=time.monotonic)
 
 
 async def follow(
@@ -42,35 +50,36 @@ async def follow(
 ) -> AsyncGenerator[Rendered | None, None]:
     """Yields None while nothing happens. Who is asking, and what they may see, is decided anew for each frame."""
 
-    @database_sync_to_async
-    def look(cursor: int, key: Hashable) -> tuple[Frame, Rendered | None]:
+    @in_follower_thread
+    def look(cursor: int, earlier: ShownAnswer | None, key: Hashable) -> tuple[Frame, Rendered | None]:
         _looks_not_begun.pop(key, None)
         if (user := identify(credential)) is None:
             raise SignedOut("The session or the token is no longer valid.")
-        frame = _frame(user, answer_id, cursor)
+        frame = _frame(show_streaming(user, answer_id, earlier), cursor)
         return frame, render(frame) if frame.events or frame.is_last else None
 
+    shown = None
     with wakeups_for(answer_id) as woken:
         while True:
             woken.clear()
             # The tabs of one browser share a look, if it has not begun and so will miss nothing.
             key = (answer_id, cursor, credential, identify, render)
             if (looking := _looks_not_begun.get(key)) is None:
-                looking = _looks_not_begun[key] = asyncio.ensure_future(look(cursor, key))
+                looking = _looks_not_begun[key] = asyncio.ensure_future(look(cursor, shown, key))
             frame, rendered = await asyncio.shield(looking)
             yield rendered
             if frame.is_last:
                 return
-            cursor = max(cursor, frame.cursor)
+            cursor, shown = max(cursor, frame.cursor), frame.shown
             try:
-                await asyncio.wait_for(woken.wait(), LOOK_ANYWAY_S)
+                async with asyncio.timeout_at(frame.made_at + LOOK_ANYWAY_S):  # The same moment for those who share.
+                    await woken.wait()
             except TimeoutError:
                 if timezone.now() - frame.shown.answer.heartbeat_at > ABANDONED_AFTER:
-                    await database_sync_to_async(interrupt_abandoned_answers)()
+                    await in_follower_thread(interrupt_abandoned_answers)()
 
 
-def _frame(user: User, answer_id: UUID, cursor: int) -> Frame:
-    shown = show_answer(user, answer_id)
+def _frame(shown: ShownAnswer, cursor: int) -> Frame:
     answer = shown.answer
     stored = answer.events.filter(number__gt=cursor, number__lte=answer.event_count).order_by("number")
     events = [] if shown.is_hidden else [{"number": each.number, "kind": each.kind, **each.data} for each in stored]

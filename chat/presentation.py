@@ -1,6 +1,7 @@
 """Answers as their reader sees them, in the page, the socket, the API and the terminal alike."""
 
 import datetime
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
@@ -16,7 +17,7 @@ from chat.staleness import with_staleness
 from knowledge.access import readable_documents
 from knowledge.changes import Piece, pieces_between
 from knowledge.layout import page_at
-from knowledge.models import Extraction
+from knowledge.models import Chunk, Extraction
 from knowledge.successors import successor_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
@@ -59,6 +60,7 @@ class ShownAnswer:
     checks: list[Check] = field(default_factory=list)
     feedback: Feedback | None = None
     verdict: Verdict | None = None  # The latest.
+    chunks: dict[int, Chunk] = field(default_factory=dict)  # Of each of its sources.
 
     @property
     def confirmed(self) -> int:
@@ -95,6 +97,17 @@ def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
     raise NotFound(gettext("There is no such answer."))
 
 
+def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None) -> ShownAnswer:
+    """`show_answer` for the many frames of a stream. Sources are stored once, and a running answer has no verdict."""
+    for answer in access.visible_answers(reader).filter(pk=answer_id, status=Answer.Status.RUNNING):
+        chunks = earlier.chunks if earlier else {}
+        if answer.settings and not chunks:  # They are stored with its settings, so the query above has covered them.
+            chunks = {source.pk: source.chunk for source in _sources().filter(answer=answer)}
+        answer.turn = earlier.answer.turn if earlier else answer.turn
+        return _shown(reader, answer, chunks, answer.citations.order_by("number") if chunks else ())
+    return show_answer(reader, answer_id)
+
+
 def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
     """For its asker or its reviewer."""
     for shown in _show(reader, Answer.objects.filter(pk=answer_id), access.inspectable_answers(reader)):
@@ -110,27 +123,38 @@ def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]
     return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]
 
 
-def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]) -> list[ShownAnswer]:
+def _sources() -> QuerySet[AnswerSource]:
     live = "chunk__extraction__version__document__live_extraction"
     sources = AnswerSource.objects.select_related(live).order_by("rank")
-    sources = sources.defer("chunk__terms", *Extraction.bulky_fields("chunk__extraction", live))
+    return sources.defer("chunk__terms", *Extraction.bulky_fields("chunk__extraction", live))
+
+
+def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]) -> list[ShownAnswer]:
     loaded = list(
         answers.select_related("turn", "feedback", "review").prefetch_related(
-            Prefetch("sources", sources), Prefetch("citations", with_staleness(Citation.objects.order_by("number")))
+            Prefetch("sources", _sources()), Prefetch("citations", with_staleness(Citation.objects.order_by("number")))
         )
     )
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(permitted.filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True))
     return [
-        _shown(reader, each, permitted) if each.pk in visible else ShownAnswer(each, is_hidden=True) for each in loaded
+        _judged(reader, each, permitted) if each.pk in visible else ShownAnswer(each, is_hidden=True) for each in loaded
     ]
 
 
-def _shown(reader: Reader, answer: Answer, permitted: QuerySet[Answer]) -> ShownAnswer:
+def _judged(reader: Reader, answer: Answer, permitted: QuerySet[Answer]) -> ShownAnswer:
     chunks = {source.pk: source.chunk for source in answer.sources.all()}
+    verdict = (
+        access.verdicts_on(reader, permitted).filter(review=answer.pk).last() if hasattr(answer, "review") else None
+    )
+    shown = _shown(reader, answer, chunks, answer.citations.all())
+    return replace(shown, feedback=getattr(answer, "feedback", None), verdict=verdict)
+
+
+def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: Iterable[Citation]) -> ShownAnswer:
     cited: dict[int, Source] = {}
     closest = None
-    for citation in answer.citations.all():
+    for citation in citations:
         # While it streams, a citation may be stored between the query for sources and this one.
         if citation.source_id in chunks:
             source = _source(citation, chunks[citation.source_id].extraction)
@@ -145,11 +169,8 @@ def _shown(reader: Reader, answer: Answer, permitted: QuerySet[Answer]) -> Shown
     extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks.values()}
     searched = [Source(extraction, reverse("document", args=[pk])) for pk, extraction in extractions.items()]
     nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MOST_NEAREST]
-    verdict = (
-        access.verdicts_on(reader, permitted).filter(review=answer.pk).last() if hasattr(answer, "review") else None
-    )
     shown = ShownAnswer(answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest)
-    return replace(shown, closest=closest, checks=checks, feedback=getattr(answer, "feedback", None), verdict=verdict)
+    return replace(shown, closest=closest, checks=checks, chunks=chunks)
 
 
 def _source(citation: Citation, extraction: Extraction) -> Source:

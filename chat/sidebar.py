@@ -19,5 +19,5 @@ def sidebar(request: HttpRequest) -> dict[str, Any]:
     return {
         "conversations": pages.get_page(request.GET.get("page")),
         "sought": sought,
-        "unseen_notices": access.notices_for(user).filter(is_seen=False).count(),
+        "unseen_notices": access.unseen_notices(user).count(),
     }

@@ -32,5 +32,5 @@ def notify_of_superseded() -> None:
 
 
 def mark_seen(reader: Reader, conversation: Conversation | None = None) -> None:
-    unseen = access.notices_for(reader).filter(is_seen=False)
+    unseen = access.unseen_notices(reader)
     (unseen.filter(answer__turn__conversation=conversation) if conversation else unseen).update(is_seen=True)

@@ -45,10 +45,6 @@ NOT_FOUND = "I could not find an answer in the documents that you can read."
 NOTHING_CONFIRMED = "The language model wrote no answer that could be confirmed, so the documents were quoted instead."
 PLANTED = "A passage that was found holds text addressed to an AI model. That text was left out."
 STOP_CHECK_S = 0.5  # While a model is silent, nothing else would notice a Stop.
-# Storing and showing a draft takes about this long, so the more answers stream at once, the larger their steps.
-PAUSE_FOR_EACH_OTHER_S = 0.03
-
-_streaming: set[UUID] = set()
 
 
 def produce_answer(answer_id: UUID, inquiry: Inquiry) -> None:
@@ -62,8 +58,6 @@ def produce_answer(answer_id: UUID, inquiry: Inquiry) -> None:
         logger.exception("Answer %s failed", answer_id)
         cause = "A model could not be loaded" if isinstance(error, SetupError) else "Something went wrong"
         answers.end_answer(answer_id, Answer.Status.FAILED, notice=f"{cause}; the server's log has the details.")
-    finally:
-        _streaming.discard(answer_id)
 
 
 def warm_up() -> None:
@@ -161,12 +155,10 @@ class _Production:
 
     def _write(self, brief: Brief, notice: str = "") -> Draft:
         draft, stored, stored_at = Draft(), Draft(), 0.0
-        _streaming.add(self.answer_id)
         with closing(self.writer.write(brief)) as drafts:
             for draft in drafts:
                 draft = replace(draft, notice=draft.notice or notice)
-                pause = PAUSE_FOR_EACH_OTHER_S * (len(_streaming) - 1) if stored.text else 0
-                if time.monotonic() - stored_at > max(pause, STOP_CHECK_S if draft == stored else 0):
+                if draft != stored or time.monotonic() - stored_at > STOP_CHECK_S:
                     answers.record_draft(self.answer_id, draft, self.sources)
                     stored, stored_at = draft, time.monotonic()
                 if draft.text:

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import re
 from collections.abc import Generator
+from functools import cache
 from typing import Any
 
+import httpx2
 import openai
 
 from chat.writers.configuration import Configuration, configuration
@@ -17,7 +19,12 @@ logger = logging.getLogger(__name__)
 
 CONNECT_TIMEOUT_S = 10
 MOST_CHARACTERS_PER_TOKEN = 20  # Bounds a server that ignores `max_tokens`.
+# Storing and showing a step takes up to half of this, so the more replies stream at once, the larger their steps.
+PAUSE_FOR_EACH_S, LONGEST_PAUSE_S = 0.08, 4
 _OVERFLOW = re.compile(r"exceed_context_size|context[ _](?:length|size|window)|max_model_len|too long", re.I)
+
+_streaming: set[asyncio.Task[None]] = set()
+_trusted_certificates = cache(httpx2.create_ssl_context)  # Loading them takes a tenth of a second.
 
 
 class Endpoint:
@@ -47,8 +54,11 @@ class Endpoint:
         completion = Completion()
         with asyncio.Runner() as runner:
             task = runner.get_loop().create_task(self._receive(prompt, max_tokens, completion))
+            _streaming.add(task)
+            task.add_done_callback(_streaming.discard)
             while not task.done():
-                runner.run(asyncio.wait([task], timeout=TICK_S))
+                pause = min(PAUSE_FOR_EACH_S * len(_streaming), LONGEST_PAUSE_S) if completion.text else TICK_S
+                runner.run(asyncio.wait([task], timeout=pause))
                 yield completion
         try:
             task.result()
@@ -65,6 +75,7 @@ class Endpoint:
                 api_key=self.server.key or "none",  # Given none, the client would send OPENAI_API_KEY.
                 timeout=openai.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S),
                 max_retries=PRESETS[self.server.preset].retries,
+                http_client=openai.DefaultAsyncHttpxClient(verify=_trusted_certificates()),
             ) as client,
             # The client's own timeout starts afresh at each keep-alive line.
             asyncio.timeout(timeout_s) as silence,
