@@ -20,6 +20,7 @@ _TEMPLATE_MARKUP = re.compile(
     re.S | re.M | re.VERBOSE,
 )
 _TAG = re.compile(r"</?([a-zA-Z][\w-]*)[^<>]*>")
+_EMPHASIS = re.compile(r"<(b|code|em|i|strong)>([^<>]*)</\1>")
 _HTML_NAMES = frozenset(
     re.findall(
         r"\w+",
@@ -39,7 +40,7 @@ def read(path: Path, context: Context) -> Reading:
     markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
     reading = read_markup(_keep_placeholders(markup))
     title = (fields or {}).get("title")
-    reading.title = title if isinstance(title, str) else ""
+    reading.title = _EMPHASIS.sub(r"\2", title) if isinstance(title, str) else ""
     return reading
 
 

@@ -43,6 +43,10 @@ def test_front_matter_gives_the_title_and_template_tags_go(read):
     assert (parsed.title, parsed.layout.text) == ("Leave: a guide", "See the form.")
 
 
+def test_a_title_loses_its_emphasis_but_not_a_tag_that_it_names(read):
+    assert read("tags.md", "---\ntitle: Read <em>before</em> using <b>\n---\nText.").title == "Read before using <b>"
+
+
 def test_prose_between_rules_is_not_front_matter(read):
     assert read("a.md", "---\nRead this first.\n\n---\nThen this.").layout.text == "Read this first.\n\nThen this."
 
