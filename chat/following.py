@@ -72,8 +72,8 @@ async def follow(
                 return
             cursor, shown = max(cursor, frame.cursor), frame.shown
             try:
-                async with asyncio.timeout_at(frame.made_at + LOOK_ANYWAY_S):  # The same moment for those who share.
-                    await woken.wait()
+                # Counted from the frame, so that those who shared it share the next.
+                await asyncio.wait_for(woken.wait(), frame.made_at + LOOK_ANYWAY_S - time.monotonic())
             except TimeoutError:
                 if timezone.now() - frame.shown.answer.heartbeat_at > ABANDONED_AFTER:
                     await in_follower_thread(interrupt_abandoned_answers)()
