@@ -9,13 +9,21 @@ from django.db import connection
 from chat.answering import runner
 from ragsite.accounts.actions import save_user
 from ragsite.console import server
+from ragsite.runtime.hub import fetch_model
+from ragsite.runtime.presets import ENGLISH, SCREENERS
 from tests.support.clients import PASSWORD
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.waiting import wait_for
 
 
+@pytest.fixture(scope="session")
+def screener():
+    """Search goes without one that is not in the cache, so results would depend on which tests had run before."""
+    fetch_model(SCREENERS[ENGLISH.reranker])
+
+
 @pytest.fixture
-def database(transactional_db):
+def database(transactional_db, screener):
     """Committed rows, since answers are written by other threads."""
     yield
     runner.interrupt_answers()
