@@ -53,7 +53,7 @@ class ParserProcess:
             except BaseException:
                 self.stop()
                 raise
-            if self._megabytes() > request.megabytes / 2:  # Or the next file would be blamed for it.
+            if self._megabytes(with_helpers=False) > request.megabytes / 2:  # Or the next file would be blamed for it.
                 self.stop()
         if isinstance(result, Exception):
             raise result
@@ -85,7 +85,7 @@ class ParserProcess:
     def _await_result(
         self, request: Request, on_progress: Callable[[float], None]
     ) -> ParsedFile | Unpacked | Exception:
-        deadline, next_look = time.monotonic() + request.seconds, 0.0
+        deadline, next_look = time.monotonic() + request.seconds, time.monotonic() + WATCH_S
         while time.monotonic() < deadline:
             if time.monotonic() > next_look:
                 next_look = time.monotonic() + WATCH_S
@@ -110,11 +110,12 @@ class ParserProcess:
             "save it again from the program that made it, or raise RAGSITE_PARSE_TIMEOUT."
         )
 
-    def _megabytes(self) -> float:
+    def _megabytes(self, with_helpers: bool = True) -> float:
+        """Finding its helpers means listing every process, which takes as long as reading a small file."""
         total = 0
         with suppress(psutil.Error):
             child = psutil.Process(self._process.pid if self._process else None)
-            for process in (child, *child.children(recursive=True)):
+            for process in (child, *(child.children(recursive=True) if with_helpers else ())):
                 total += process.memory_info().rss
         return total / 2**20
 
