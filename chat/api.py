@@ -25,6 +25,7 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import Refusal, SetupError, Unavailable
 from ragsite.paging import Page, Paging
 from ragsite.text import clean, whole_number_in
+from ragsite.translation import gettext
 from ragsite.visits import site_url_of
 
 logger = logging.getLogger(__name__)
@@ -107,14 +108,16 @@ def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
         finding = verify(clean(body.claim), clean(body.evidence))
     except SetupError as error:
         logger.exception("The checker failed")
-        raise Unavailable("The checker's model could not be loaded; the server's log has the details.") from error
+        raise Unavailable(
+            gettext("The checker's model could not be loaded; the server's log has the details.")
+        ) from error
     return VerifyOut(supported=finding.is_supported, score=finding.score, reason=finding.reason)
 
 
 @router.post("/answers/{answer_id}/feedback", response={204: None})
 def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> HttpResponse:
     if body.rating is None and not body.reason:
-        raise Refusal("Give a rating, or a reason to flag the answer.")
+        raise Refusal(gettext("Give a rating, or a reason to flag the answer."))
     with transaction.atomic():
         if body.rating is not None:
             rate_answer(signed_in_user(request), answer_id, body.rating)

@@ -25,13 +25,14 @@ from knowledge.schemas import InquiryIn
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, Refusal
 from ragsite.text import clean
+from ragsite.translation import gettext
 from ragsite.visits import site_url_of
 
 router = Router(tags=["OpenAI's protocol"])
 
 MODEL = {"id": "ragsite", "object": "model", "created": 0, "owned_by": "ragsite"}
 FOOTER = "\n\n---\n\n"
-REWRITTEN = "\n\n**Please disregard the text above. The answer is:**\n\n"
+REWRITTEN = "\n\n**" + gettext("Please disregard the text above. The answer is:") + "**\n\n"
 
 
 class Part(BaseModel):
@@ -65,7 +66,7 @@ def list_models(request: HttpRequest) -> dict[str, Any]:
 @router.get("/models/{name}")
 def get_model(request: HttpRequest, name: str) -> dict[str, Any]:
     if name != MODEL["id"]:
-        raise NotFound("There is one model here, and its name is ragsite.")
+        raise NotFound(gettext("There is one model here, and its name is ragsite."))
     return MODEL
 
 
@@ -74,7 +75,7 @@ def complete(request: HttpRequest, body: CompletionIn) -> Any:
     get_model(request, body.model)
     user, site_url, (*earlier, last) = signed_in_user(request), site_url_of(request), body.messages_sent
     if last.role != "user":
-        raise Refusal("The last message must be the user's question.")
+        raise Refusal(gettext("The last message must be the user's question."))
     spoken = [each for each in earlier if each.role in ("user", "assistant")]
     history = [
         Message("user" if each.role == "user" else "assistant", each.text.partition(FOOTER)[0]) for each in spoken
@@ -140,10 +141,15 @@ def _settled(shown: ShownAnswer) -> str:
 def _footer(reply: AnswerOut) -> str:
     """In the text, since a chat client shows nothing else."""
     lines = [
-        f"[{cited.n}] [{escape(cited.title)}]({cited.url})" + (f", page {cited.page}" if cited.page else "")
+        f"[{cited.n}] [{escape(cited.title)}]({cited.url})"
+        + (gettext(", page {page}").format(page=cited.page) if cited.page else "")
         for cited in reply.citations
     ]
-    lines += [f"Not confirmed by the sources: “{escape(each.text)}”" for each in reply.sentences if not each.confirmed]
+    lines += [
+        gettext("Not confirmed by the sources: “{text}”").format(text=escape(each.text))
+        for each in reply.sentences
+        if not each.confirmed
+    ]
     lines += [reply.notice] if reply.notice else []
     return FOOTER + "\n\n".join(lines) if lines else ""
 

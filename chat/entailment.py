@@ -13,6 +13,7 @@ from ragsite.errors import SetupError
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.inference import infer
 from ragsite.runtime.networks import Kind, Network, load_network
+from ragsite.translation import gettext
 
 NEAREST_SENTENCES = 3
 LIKELY = 0.5
@@ -53,5 +54,7 @@ def _load(name: str) -> tuple[Network, int]:
     network = load_network(Kind.CLASSIFIER, fetch_model(name), name)  # DeBERTa does not survive quantising.
     labels = [label.lower() for label in network.facts.labels]
     if "entailment" not in labels:
-        raise SetupError(f"The model {name} could not be loaded (it has no label “entailment”).")
+        raise SetupError(
+            gettext("The model {name} could not be loaded (it has no label “entailment”).").format(name=name)
+        )
     return network, labels.index("entailment")

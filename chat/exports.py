@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from uuid import UUID
 
 from channels.db import database_sync_to_async
-from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from chat import access
@@ -15,6 +14,7 @@ from chat.presentation import ShownAnswer, show_answers
 from chat.schemas import AnswerOut
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 
 class TurnOut(BaseModel):
@@ -63,12 +63,14 @@ def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
     if shown.is_hidden:
         return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
     parts = [shown.text]
-    parts += [gettext("Not confirmed: “%s”") % escape(words) for words, _reason in shown.doubts]
+    parts += [gettext("Not confirmed: “{words}”").format(words=escape(words)) for words, _reason in shown.doubts]
     if shown.verdict and shown.verdict.correction:
-        parts.append(gettext("A reviewer's correction: %s") % escape(shown.verdict.correction))
+        parts.append(
+            gettext("A reviewer's correction: {correction}").format(correction=escape(shown.verdict.correction))
+        )
     for source in shown.citations:
-        page = gettext(", page %d") % source.page if source.page else ""
-        stale = f" ({gettext('out of date')})" if source.staleness else ""
+        page = gettext(", page {page}").format(page=source.page) if source.page else ""
+        stale = gettext(" (out of date)") if source.staleness else ""
         quote = escape(source.quote).replace("\n", "\n> ")
         parts.append(
             f"[{source.number}] [{escape(source.extraction.title)}{page}]({site_url}{source.url}){stale}\n> {quote}"

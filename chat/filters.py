@@ -3,13 +3,14 @@
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge import access
 from knowledge.retrieval.scope import Scope
 from knowledge.tags import tags_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 class FilterForm(forms.Form):

@@ -17,6 +17,7 @@ from chat.presentation import ShownAnswer, show_streaming
 from chat.wakeups import wakeups_for
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 LOOK_ANYWAY_S = 5  # Longer than the steps of a busy server.
 
@@ -54,7 +55,7 @@ async def follow(
     def look(cursor: int, earlier: ShownAnswer | None, key: Hashable) -> tuple[Frame, Rendered | None]:
         _looks_not_begun.pop(key, None)
         if (user := identify(credential)) is None:
-            raise SignedOut("The session or the token is no longer valid.")
+            raise SignedOut(gettext("The session or the token is no longer valid."))
         frame = _frame(show_streaming(user, answer_id, earlier), cursor)
         return frame, render(frame) if frame.events or frame.is_last else None
 

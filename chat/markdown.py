@@ -11,6 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from chat.drafts import Check
+from ragsite.translation import gettext
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 _ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
@@ -23,10 +24,11 @@ _ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "button": {"type", "data-citation
 _ATTRIBUTES["span"] = {"class", "role", "title", "aria-label"}
 # These stand for the verdicts' tags while the Markdown is parsed. As punctuation, they disturb no emphasis.
 _DOUBT_OPENS, _DOUBT_CLOSES, _CONFIRMED = "\u2e04\u2e05\u2e06"
+_DOUBT_LABEL, _CONFIRMED_LABEL = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
 _VERDICT_TAGS = {
     _DOUBT_OPENS: '<span class="unconfirmed">',
-    _DOUBT_CLOSES: '</span><span class="verdict is-unconfirmed">Not confirmed</span>',
-    _CONFIRMED: '<span class="verdict" role="img" aria-label="Found in the source" title="Found in the source"></span>',
+    _DOUBT_CLOSES: f'</span><span class="verdict is-unconfirmed">{_DOUBT_LABEL}</span>',
+    _CONFIRMED: f'<span class="verdict" role="img" aria-label="{_CONFIRMED_LABEL}" title="{_CONFIRMED_LABEL}"></span>',
 }
 
 
@@ -87,10 +89,11 @@ def _read_citation(state: StateInline, silent: bool) -> bool:
 
 def _render_citation(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
     number = tokens[index].meta["number"]
-    url, name = map(escapeHtml, env["citations"][number])
+    url, name = env["citations"][number]
+    label = gettext("Source {number}: {name}").format(number=number, name=name)
     return (
-        f'<button type="button" data-citation="{number}" data-url="{url}" '
-        f'aria-label="Source {number}: {name}">{number}</button>'
+        f'<button type="button" data-citation="{number}" data-url="{escapeHtml(url)}" '
+        f'aria-label="{escapeHtml(label)}">{number}</button>'
     )
 
 

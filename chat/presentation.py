@@ -8,7 +8,6 @@ from uuid import UUID
 from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext
 
 from chat import access, markdown
 from chat.drafts import Check
@@ -21,6 +20,7 @@ from knowledge.models import Chunk, Extraction
 from knowledge.successors import successor_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
+from ragsite.translation import gettext
 
 MOST_NEAREST = 3
 

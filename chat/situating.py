@@ -6,6 +6,7 @@ from chat.writers.prompts import inert
 from knowledge.actions.situations import chunks_to_situate, queue_situating, save_situation, warn_not_situated
 from knowledge.spaces import active_space, embedder_of
 from ragsite.text import shorten
+from ragsite.translation import gettext
 
 CHUNKS_PER_JOB = 10
 OPENING = 4000  # Characters of the document. They come first, so that the server can cache them.
@@ -21,14 +22,14 @@ def situate(extraction_id: int) -> None:
     if not chunks:
         return
     if (model := configured_model()) is None:
-        warn_not_situated(extraction_id, "No language model is set up.")
+        warn_not_situated(extraction_id, gettext("No language model is set up."))
         return
     assistant, opening = Assistant(model, patience_s=120), inert(chunks[0].extraction.text[:OPENING])
     for chunk in chunks:
         content = f"<document>\n{opening}\n</document>\n<passage>\n{inert(chunk.searchable_text)}\n</passage>"
         chunk.situation = shorten(assistant.ask(SITUATE, content, 100), LONGEST_SITUATION)
         if not chunk.situation:
-            warn_not_situated(extraction_id, assistant.failure or "The language model gave an empty reply.")
+            warn_not_situated(extraction_id, assistant.failure or gettext("The language model gave an empty reply."))
             return
         space = active_space()
         save_situation(chunk, space, embedder_of(space).embed_whole([chunk.searchable_text], space.passage_prefix)[0])

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext
 
 from knowledge.models import Collection, Document, Extraction, Status
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 
 def manages_documents(reader: Reader) -> bool:

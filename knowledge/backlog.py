@@ -7,6 +7,7 @@ from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, 
 from django.utils import timezone
 
 from knowledge.models import Extraction, Status
+from ragsite.translation import gettext, ngettext
 
 RECENT = 200
 OVERHEAD_BYTES = 500  # What even the smallest file costs.
@@ -29,8 +30,11 @@ class Backlog:
     def time_left_in_words(self) -> str:
         minutes = round((self.time_left or datetime.timedelta()).total_seconds() / 60)
         if minutes < 2:
-            return "about a minute" if minutes else "under a minute"
-        return f"about {minutes} minutes" if minutes < 120 else f"about {round(minutes / 60)} hours"
+            return gettext("about a minute") if minutes else gettext("under a minute")
+        if minutes < 120:
+            return ngettext("about {count} minute", "about {count} minutes", minutes).format(count=minutes)
+        hours = round(minutes / 60)
+        return ngettext("about {count} hour", "about {count} hours", hours).format(count=hours)
 
 
 def backlog(workers: int) -> Backlog:

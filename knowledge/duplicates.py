@@ -9,6 +9,7 @@ from django.db.models.functions import RowNumber
 from knowledge import access
 from knowledge.models import Document, DocumentVersion
 from ragsite.accounts.identity import Reader
+from ragsite.translation import gettext
 
 MOST_NAMED = 3
 _CONTENT = "newest_extraction__version__sha256"
@@ -28,7 +29,7 @@ def duplicate_warnings(reader: Reader, contents: Mapping[UUID, str]) -> dict[UUI
     places = list(oldest.order_by("created_at").values_list("pk", _CONTENT, "path", "collection__name"))
     return {
         document: [
-            f"The same file is also at “{path}” in {collection}."
+            gettext("The same file is also at “{path}” in {collection}.").format(path=path, collection=collection)
             for pk, content, path, collection in places
             if content == own and pk != document
         ][:MOST_NAMED]

@@ -13,6 +13,7 @@ from ragsite.errors import SetupError
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.inference import device, infer
 from ragsite.runtime.networks import Kind, Network, load_network
+from ragsite.translation import gettext
 
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
 SMALLEST_MULTILINGUAL_VOCABULARY = 80_000
@@ -30,7 +31,9 @@ class Embedder:
     def __init__(self, name: str, revision: str) -> None:
         local = fetch_model(name, revision)
         if revision and local.revision != revision:
-            raise SetupError(f"The weights in {name} are not those that the documents were indexed with.")
+            raise SetupError(
+                gettext("The weights in {name} are not those that the documents were indexed with.").format(name=name)
+            )
         self._network, self.revision = load_network(Kind.EMBEDDER, local, name), local.revision
         self._quantised = functools.cache(
             lambda: load_network(Kind.EMBEDDER, local, name, quantised=True) if device() == "cpu" else self._network

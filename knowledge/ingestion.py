@@ -23,6 +23,7 @@ from knowledge.parsing.reading import NO_ROOM
 from knowledge.spaces import active_space, embedder_of
 from knowledge.terms import as_tsvector, terms_of
 from ragsite.errors import Outage, SetupError, Unavailable, is_disk_full
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +50,9 @@ def ingest(extraction_id: int) -> None:
             extractions.fail_extraction(extraction_id, NO_ROOM)
             return
         logger.exception("Extraction %d failed", extraction_id)
-        reason = f"Ragsite itself failed on this file ({type(error).__name__}); the server's log has the details."
+        reason = gettext("Ragsite itself failed on this file ({kind}); the server's log has the details.").format(
+            kind=type(error).__name__
+        )
         extractions.fail_extraction(extraction_id, reason)
 
 
@@ -89,7 +92,7 @@ class _Ingestion:
             with version.original.open("rb") as original, path.open("wb") as copy:
                 shutil.copyfileobj(original, copy)
         except FileNotFoundError as error:
-            raise Unreadable("The stored original is missing; upload the file again.") from error
+            raise Unreadable(gettext("The stored original is missing; upload the file again.")) from error
         limits = (settings.PARSE_TIMEOUT_S, settings.PARSE_MEMORY_MB)
         request = Request(path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits)
         return parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))

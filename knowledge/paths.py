@@ -2,6 +2,7 @@
 
 from ragsite.errors import Refusal
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
@@ -11,10 +12,12 @@ def normalise_path(path: str) -> str:
     """The same file has the same path, whichever system spelled it."""
     parts = [part.strip() for part in clean(path).replace("\n", " ").replace("\\", "/").split("/")]
     if ".." in parts:
-        raise Refusal("A document's path cannot contain “..”.")
+        raise Refusal(gettext("A document's path cannot contain “..”."))
     path = "/".join(part for part in parts if part not in {"", "."})
     if not 0 < len(path) <= LONGEST_PATH:
-        raise Refusal(f"A document's path must have 1 to {LONGEST_PATH} characters.")
+        raise Refusal(
+            gettext("A document's path must have 1 to {longest_path} characters.").format(longest_path=LONGEST_PATH)
+        )
     return path
 
 

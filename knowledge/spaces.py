@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
-from django.utils.translation import gettext
 
 from knowledge.actions import spaces as actions
 from knowledge.encoders import Embedder, load_embedder, rerank
@@ -15,6 +14,7 @@ from knowledge.servers import Purpose, server_for
 from ragsite.errors import Outage, Refusal, SetupError, Unavailable, first_line
 from ragsite.runtime.hub import cached_model, fetch_model
 from ragsite.runtime.presets import ENGLISH, SCREENERS
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,13 @@ def fetch_reranker(space: EmbeddingSpace) -> None:
 
 def reranker_in_use(space: EmbeddingSpace) -> str:
     server = server_for(Purpose.RERANKER)
-    return f"{server.model or 'A model'} on the reranking server" if server else reranker_of(space)
+    if server is None:
+        return reranker_of(space)
+    return (
+        gettext("{model} on the reranking server").format(model=server.model)
+        if server.model
+        else gettext("A model on the reranking server")
+    )
 
 
 def rerank_in(space: EmbeddingSpace, query: str, passages: Sequence[str]) -> list[float]:
@@ -95,7 +101,11 @@ def fill_space(space_id: int, after: int) -> None:
             raise
         if not isinstance(error, SetupError | Refusal):
             logger.exception("Filling space %d failed", space_id)
-        reason = str(error) if isinstance(error, SetupError | Refusal) else f"The model failed ({first_line(error)})."
+        reason = (
+            str(error)
+            if isinstance(error, SetupError | Refusal)
+            else gettext("The model failed ({reason}).").format(reason=first_line(error))
+        )
         actions.give_up_filling(space_id, reason)
         return
     with transaction.atomic():
@@ -110,7 +120,11 @@ def _measure(space: EmbeddingSpace) -> None:
     embedder = embedder_of(space)
     space.width, space.probe = embedder.width, embedder.probe.tolist() if space.is_remote else None
     if space.width > WIDEST_INDEXABLE:
-        raise SetupError(f"The vectors of {space.model} are wider than the {WIDEST_INDEXABLE} that can be indexed.")
+        raise SetupError(
+            gettext("The vectors of {model} are wider than the {widest_indexable} that can be indexed.").format(
+                model=space.model, widest_indexable=WIDEST_INDEXABLE
+            )
+        )
 
 
 def _create_first_space() -> EmbeddingSpace:

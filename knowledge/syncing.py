@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from django.core.files import File
 from django.db import InterfaceError, OperationalError, transaction
-from django.utils.translation import gettext
 
 from knowledge.actions.documents import follow_document, withdraw_missing_document
 from knowledge.actions.sources import begin_sync, end_sync, settings_of
@@ -16,6 +15,7 @@ from knowledge.sources import CONNECTORS
 from knowledge.sources.connector import Found, Trouble
 from ragsite.errors import Refusal
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -34,12 +34,14 @@ def sync_source(source_id: int, accept_removals: int = 0) -> None:
         with suppress(_SourceDeleted):
             _Sync(source).run(accept_removals)
     except Refusal as error:
-        end_sync(source_id, Source.Health.UNREACHABLE, f"{error} Nothing was withdrawn.")
+        end_sync(source_id, Source.Health.UNREACHABLE, gettext("{error} Nothing was withdrawn.").format(error=error))
     except (OperationalError, InterfaceError):
         raise  # The database is away; the job is tried again.
     except Exception as error:
         logger.exception("Syncing source %d failed", source_id)
-        reason = f"Ragsite itself failed on this source ({type(error).__name__}); the server's log has the details."
+        reason = gettext("Ragsite itself failed on this source ({kind}); the server's log has the details.").format(
+            kind=type(error).__name__
+        )
         end_sync(source_id, Source.Health.UNREACHABLE, reason)
 
 
@@ -67,12 +69,21 @@ class _Sync:
         is_suspicious = not self.present or len(missing) >= max(SUSPICIOUS_LOSS, len(self.items) // 2 + 1)
         held = len(missing) if is_suspicious and len(missing) > accept_removals else 0
         if held:
-            state = f"has lost {held:,} of its {len(self.items):,} files" if self.present else "is suddenly empty"
-            self.problems.insert(0, f"The source {state}, so nothing was withdrawn. Confirm this if it is right.")
+            state = (
+                gettext("has lost {held:,} of its {count:,} files").format(held=held, count=len(self.items))
+                if self.present
+                else gettext("is suddenly empty")
+            )
+            self.problems.insert(
+                0,
+                gettext("The source {state}, so nothing was withdrawn. Confirm this if it is right.").format(
+                    state=state
+                ),
+            )
         else:
             for item in missing:
                 self._remove(item)
-            self.problems += [] if self.present or missing else ["The source holds no files."]
+            self.problems += [] if self.present or missing else [gettext("The source holds no files.")]
         summary = ", ".join(f"{count:,} {change}" for change, count in self.counts.items())
         health = Source.Health.WARNING if self.problems else Source.Health.GOOD
         end_sync(self.source.pk, health, summary and f"{summary}.", self.problems, held)
@@ -82,14 +93,14 @@ class _Sync:
         item = self.items.get(key) or SourceItem(source=self.source, key=key)
         if path in self.paths:
             self.present.discard(key)
-            return "repeated"  # Two addresses for one page, such as `/` and `/index.html`.
+            return gettext("repeated")  # Two addresses for one page, such as `/` and `/index.html`.
         self.paths.add(path)
         if item.pk and item.document_id is None:
-            return "left out"
+            return gettext("left out")
         if item.pk and item.fingerprint == found.fingerprint:
             if item.memo != found.memo:
                 SourceItem.objects.filter(pk=item.pk).update(memo=found.memo)
-            return "unchanged"
+            return gettext("unchanged")
         with found.fetch() as content, transaction.atomic():
             return self._store(item, found, path, File(content))
 
@@ -99,7 +110,7 @@ class _Sync:
         # An admin may have moved the document, to narrow who reads it.
         before = Document.objects.filter(source_item=item.pk).first() if item.pk else None
         if item.pk and before is None:
-            return "left out"
+            return gettext("left out")
         collection, path = (before.collection, before.path) if before else (self.source.collection, path)
         others = SourceItem.objects.filter(document__collection=collection, document__path=path).exclude(pk=item.pk)
         if rival := others.select_related("source").first():
@@ -113,12 +124,14 @@ class _Sync:
             rival.delete()
         document = follow_document(collection, path, file)
         if document is None:
-            return "left out"
+            return gettext("left out")
         item.document, item.fingerprint, item.memo = document, found.fingerprint, found.memo
         item.save()
         if before is None:
-            return "new"
-        return "unchanged" if before.newest_extraction_id == document.newest_extraction_id else "changed"
+            return gettext("new")
+        return (
+            gettext("unchanged") if before.newest_extraction_id == document.newest_extraction_id else gettext("changed")
+        )
 
     @transaction.atomic
     def _remove(self, item: SourceItem) -> None:

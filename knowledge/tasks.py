@@ -14,6 +14,7 @@ from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.spaces import FILL_TASK, give_up_filling
 from knowledge.models import Source
 from ragsite.errors import Outage
+from ragsite.translation import gettext
 
 MAX_ATTEMPTS = 3
 SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead.
@@ -21,14 +22,26 @@ SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead
 UNTIL_THE_DATABASE_IS_BACK = RetryStrategy(
     wait=5, retry_exceptions=[OperationalError, InterfaceError, IntegrityError, Outage]
 )
-_STOPPED = f"The worker stopped {MAX_ATTEMPTS} times"
 # For the jobs that could be what kills a worker. All others are tried again for ever.
 _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
     INGEST_TASK: lambda job: fail_extraction(
-        job["extraction_id"], f"{_STOPPED} on this file; it may be too large. Retry it, or split it into parts."
+        job["extraction_id"],
+        gettext(
+            "The worker stopped {max_attempts} times on this file; it may be too large. Retry it, or split it "
+            "into parts."
+        ).format(max_attempts=MAX_ATTEMPTS),
     ),
-    FILL_TASK: lambda job: give_up_filling(job["space_id"], f"{_STOPPED} on this model; it may be too large."),
-    sources.SYNC_TASK: lambda job: sources.end_sync(job["source_id"], Source.Health.UNREACHABLE, f"{_STOPPED} on it."),
+    FILL_TASK: lambda job: give_up_filling(
+        job["space_id"],
+        gettext("The worker stopped {max_attempts} times on this model; it may be too large.").format(
+            max_attempts=MAX_ATTEMPTS
+        ),
+    ),
+    sources.SYNC_TASK: lambda job: sources.end_sync(
+        job["source_id"],
+        Source.Health.UNREACHABLE,
+        gettext("The worker stopped {max_attempts} times on it.").format(max_attempts=MAX_ATTEMPTS),
+    ),
 }
 
 

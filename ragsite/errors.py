@@ -2,6 +2,8 @@
 
 import errno
 
+from ragsite.translation import gettext
+
 
 class Refusal(Exception):
     """The request cannot be met as it stands."""
@@ -48,7 +50,9 @@ class DiskFull(Refusal):
     status = 507
 
     def __init__(self) -> None:
-        super().__init__("The server's disk is full, so this was not stored; an admin must free some space first.")
+        super().__init__(
+            gettext("The server's disk is full, so this was not stored; an admin must free some space first.")
+        )
 
 
 class SetupError(Exception):

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from ragsite.translation import gettext
+
 # PostgreSQL rejects NUL and lone surrogates; the other controls could drive a terminal.
 _UNSTORABLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff\xad]"
@@ -31,7 +33,10 @@ def shorten(text: str, limit: int) -> str:
 def first_lines(lines: Sequence[str], most: int, unlisted: int = 0) -> list[str]:
     """At most `most`, and then how many more there were, counting those that were left out earlier."""
     unlisted += len(lines[most:])
-    return [*map(clean_line, lines[:most]), *([f"And {unlisted:,} more."] if unlisted else [])]
+    return [
+        *map(clean_line, lines[:most]),
+        *([gettext("And {unlisted:,} more.").format(unlisted=unlisted)] if unlisted else []),
+    ]
 
 
 def whole_number_in(text: str) -> int | None:

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
-from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from chat.cases import Case
@@ -14,6 +13,7 @@ from knowledge.access import require_manager
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 RUN_TASK = "chat.advance_run"
 GENERATE_TASK = "chat.generate_case"

@@ -19,8 +19,9 @@ from chat.models import (
 )
 from knowledge.actions.originals import may_erase
 from knowledge.actions.purging import erase_document, queue_erasing
+from ragsite.translation import gettext
 
-ERASED = "This answer was erased, because a document that it drew on was purged."
+ERASED = gettext("This answer was erased, because a document that it drew on was purged.")
 
 
 @transaction.atomic

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, Feedback, Review
@@ -15,6 +14,7 @@ from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Conflict, Refusal
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 LONGEST_COMMENT = 2000
 
@@ -54,8 +54,8 @@ def assign_review(reader: Reader, answer_id: UUID, assignee: User | None) -> Non
     review = access.get_review(reader, answer_id)
     if assignee and not access.reviews_for(assignee).filter(pk=review.pk).exists():
         raise Refusal(
-            gettext("{get_full_name} is not a reviewer who may read all the sources of this answer.").format(
-                get_full_name=assignee.get_full_name()
+            gettext("{name} is not a reviewer who may read all the sources of this answer.").format(
+                name=assignee.get_full_name()
             )
         )
     Review.objects.filter(pk=review.pk).update(assignee=assignee)

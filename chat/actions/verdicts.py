@@ -9,7 +9,6 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
-from django.utils.translation import gettext
 
 from chat import access
 from chat.markdown import as_plain_text
@@ -19,6 +18,7 @@ from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.errors import NotFound, Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 REVIEWED_SET = "From reviews"
 _FILLERS = {"a", "an", "the", "please"}

@@ -7,12 +7,16 @@ from django.utils.translation import gettext_lazy
 from chat.models import EvalCase
 from knowledge.retrieval.search import LONGEST_QUESTION
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 
 class LinesField(forms.CharField):
-    def __init__(self, help_text: str) -> None:
+    def __init__(self, help_text: str, label: str | None = None) -> None:
         super().__init__(
-            required=False, help_text=help_text, widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+            required=False,
+            label=label,
+            help_text=help_text,
+            widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"}),
         )
 
     def prepare_value(self, value: Any) -> Any:
@@ -24,11 +28,20 @@ class LinesField(forms.CharField):
 
 class CaseForm(forms.ModelForm):
     question = forms.CharField(
-        max_length=LONGEST_QUESTION, widget=forms.Textarea({"rows": 2, "class": "vLargeTextField"})
+        max_length=LONGEST_QUESTION,
+        widget=forms.Textarea({"rows": 2, "class": "vLargeTextField"}),
+        label=gettext_lazy("Question"),
     )
-    evidence = LinesField("Words from the documents that search must find, one quotation to a line.")
-    documents = LinesField("Without evidence: the paths of the documents that search must find, one to a line.")
-    answers = LinesField("A right answer, or just its key words. Each line is another way to be right.")
+    evidence = LinesField(
+        gettext("Words from the documents that search must find, one quotation to a line."), gettext("Evidence")
+    )
+    documents = LinesField(
+        gettext("Without evidence: the paths of the documents that search must find, one to a line."),
+        gettext("Documents"),
+    )
+    answers = LinesField(
+        gettext("A right answer, or just its key words. Each line is another way to be right."), gettext("Answers")
+    )
 
 
 @admin.register(EvalCase)

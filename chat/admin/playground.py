@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from chat.admin.forms import TrialForm
 from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
@@ -22,6 +22,7 @@ from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 class DocumentField(forms.ModelChoiceField):
@@ -30,9 +31,11 @@ class DocumentField(forms.ModelChoiceField):
 
 
 class PlaygroundForm(TrialForm):
-    question = forms.CharField(max_length=LONGEST_QUESTION)
+    question = forms.CharField(max_length=LONGEST_QUESTION, label=gettext_lazy("Question"))
     earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label=gettext_lazy("The question before it"))
-    collection = forms.ModelChoiceField(Collection.objects.all(), required=False, empty_label=gettext_lazy("All"))
+    collection = forms.ModelChoiceField(
+        Collection.objects.all(), required=False, empty_label=gettext_lazy("All"), label=gettext_lazy("Collection")
+    )
     deep = forms.NullBooleanField(
         required=False,
         label=gettext_lazy("Deep mode"),
@@ -60,7 +63,9 @@ def playground(request: HttpRequest) -> HttpResponse:
         try:
             context |= _trial(form)
         except Refusal as refusal:
-            form.add_error(None, f"No access: {refusal}" if refusal.status == 404 else str(refusal))
+            form.add_error(
+                None, gettext("No access: {refusal}").format(refusal=refusal) if refusal.status == 404 else str(refusal)
+            )
     return render(request, "admin/chat/playground.html", admin.site.each_context(request) | context)
 
 

@@ -8,7 +8,6 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
-from django.utils.translation import gettext
 
 from chat.actions.evaluations import end_run
 from chat.evaluation.exchange import as_lines
@@ -19,6 +18,7 @@ from knowledge.admin.buttons import ButtonAdmin
 from knowledge.downloads import attachment
 from knowledge.retrieval.options import Options, live_options, make_live
 from ragsite.accounts.identity import signed_in_user
+from ragsite.translation import gettext
 
 PER_PAGE = 50
 
@@ -78,7 +78,10 @@ class RunAdmin(ButtonAdmin):
             "run": run,
             "other": other,
             "others": others,
-            "groups": [("Search", _rows(RETRIEVAL, now, before)), ("Answers", _rows(WRITING, now, before))],
+            "groups": [
+                (gettext("Search"), _rows(RETRIEVAL, now, before)),
+                (gettext("Answers"), _rows(WRITING, now, before)),
+            ],
             "search_ms": now.get("search_ms"),
             "not_live": options.differences(live_options()),
             "not_as_other": options.differences(Options.of(other.options)) if other else {},

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import slugify
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from chat.actions import evaluations
 from chat.admin import answering, playground
@@ -26,6 +26,7 @@ from knowledge.downloads import attachment
 from knowledge.retrieval.options import Options
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, Refusal
+from ragsite.translation import gettext
 
 MOST_RUNS = 30
 
@@ -59,16 +60,22 @@ class SetAdmin(admin.ModelAdmin):
     response_post_save_change = response_post_save_add
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        return [f"{each}, with its questions and runs" for each in objs], {}, set(), []
+        return [gettext("{name}, with its questions and runs").format(name=each) for each in objs], {}, set(), []
 
     @admin.display(description=gettext_lazy("name"), ordering="name")
     def link(self, eval_set: EvalSet) -> str:
         return format_html('<a href="{}">{}</a>', reverse("admin:chat_evalset_overview", args=[eval_set.pk]), eval_set)
 
-    @admin.display(ordering="case_count")
+    @admin.display(description=gettext_lazy("questions"), ordering="case_count")
     def questions(self, eval_set: Any) -> str:
         labelled = eval_set.model_labelled_count
-        return f"{eval_set.case_count:,}" + (f" ({labelled:,} model-labelled)" if labelled else "")
+        return (
+            gettext("{case_count:,} ({labelled:,} model-labelled)").format(
+                case_count=eval_set.case_count, labelled=labelled
+            )
+            if labelled
+            else f"{eval_set.case_count:,}"
+        )
 
     def overview(self, request: HttpRequest, pk: int) -> HttpResponse:
         eval_set, asked = get_object_or_404(self.get_queryset(request), pk=pk), request.POST.get("do", "")
@@ -101,7 +108,13 @@ class SetAdmin(admin.ModelAdmin):
                 evaluations.queue_run(run.pk)
         elif asked == "import":
             count, documents = import_file(actor, eval_set, data["file"].read())
-            also = f" Its {len(documents):,} documents are being read into {eval_set.collection}." if documents else ""
+            also = (
+                gettext(" Its {count:,} documents are being read into {collection}.").format(
+                    count=len(documents), collection=eval_set.collection
+                )
+                if documents
+                else ""
+            )
             self.message_user(request, gettext("Questions imported: {count:,}.{also}").format(count=count, also=also))
         else:
             evaluations.start_generating(actor, eval_set, data["count"])

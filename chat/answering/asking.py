@@ -4,7 +4,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from django.db import transaction
-from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.answers import interrupt_abandoned_answers
@@ -17,6 +16,7 @@ from knowledge.retrieval.scope import chunks_in
 from knowledge.retrieval.search import checked_question
 from ragsite.errors import Unavailable
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 
 
 def ask_in_conversation(
@@ -45,7 +45,7 @@ def require_done(visible: Answer | None) -> Answer:
     if visible is None:
         raise Unavailable(gettext("Your access to a source changed while the answer was being written; ask again."))
     if visible.status != Answer.Status.DONE:
-        raise Unavailable(visible.notice or "The answer was interrupted; ask again.")
+        raise Unavailable(visible.notice or gettext("The answer was interrupted; ask again."))
     return visible
 
 

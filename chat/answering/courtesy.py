@@ -2,6 +2,8 @@
 
 import re
 
+from ragsite.translation import gettext
+
 _ADDRESS = r"(?: (?:there|all|everyone|again|ragsite))?"
 _GREETING = rf"(?:hi|hello|hey|hiya|howdy|greetings|good (?:morning|afternoon|evening|day)|how are you){_ADDRESS}"
 _THANKS = rf"(?:thanks|thank you|thx|many thanks|cheers)(?: (?:a lot|so much|very much|for \w+ help))?{_ADDRESS}"
@@ -9,11 +11,11 @@ _PRAISE = r"(?:ok|okay|great|perfect|nice|cool|awesome|got it|that help(?:s|ed)|
 _REPLIES = [
     (
         rf"(?:{_GREETING} )+",
-        "Hello! Ask me about your company’s documents, and I will show where the answer comes from.",
+        gettext("Hello! Ask me about your company’s documents, and I will show where the answer comes from."),
     ),
-    (rf"(?:{_PRAISE} )*(?:{_THANKS} )+(?:(?:{_PRAISE}|bye) )*", "You’re welcome."),
-    (rf"(?:{_PRAISE} )+", "Glad to help. Ask whenever you need something else."),
-    (r"(?:(?:bye|goodbye|see you) )+", "Goodbye!"),
+    (rf"(?:{_PRAISE} )*(?:{_THANKS} )+(?:(?:{_PRAISE}|bye) )*", gettext("You’re welcome.")),
+    (rf"(?:{_PRAISE} )+", gettext("Glad to help. Ask whenever you need something else.")),
+    (r"(?:(?:bye|goodbye|see you) )+", gettext("Goodbye!")),
     (r"(?:hallo|guten (?:morgen|tag|abend)) ", "Hallo! Fragen Sie mich zu den Dokumenten Ihres Unternehmens."),
     (r"(?:danke(?: schön| sehr)?|vielen dank) ", "Gern geschehen."),
     (r"(?:bonjour|salut) ", "Bonjour ! Posez-moi une question sur les documents de votre entreprise."),

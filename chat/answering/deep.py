@@ -15,6 +15,7 @@ from knowledge.retrieval.search import search
 from knowledge.retrieval.splitting import MOST_PARTS
 from knowledge.terms import terms_of
 from ragsite.text import clean_line, shorten
+from ragsite.translation import gettext
 
 PER_SEARCH = 3
 SPLIT = (
@@ -87,7 +88,8 @@ class DeepSearch:
     def _look_up(self, query: str, collection: str = "") -> list[Passage]:
         if not self._has_budget() or (query in self.searched and not collection):
             return []
-        self.on_step(shorten(f"Looking {f'in {collection} ' if collection else ''}for: {query}", 200))
+        step = gettext("Looking in {collection} for: {query}") if collection else gettext("Looking for: {query}")
+        self.on_step(shorten(step.format(collection=collection, query=query), 200))
         self.searched.append(query)
         inquiry = self.inquiry
         found: list[Passage] = []

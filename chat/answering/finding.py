@@ -15,6 +15,7 @@ from knowledge.retrieval.search import Trace, search
 from knowledge.retrieval.splitting import separate_questions, sides_compared
 from knowledge.terms import terms_of
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 VAGUE_TERMS = 4  # A question with no more than this says too little to be near its answer.
 REWRITE = (
@@ -48,7 +49,9 @@ def find(
     if assistant and options.hyde and len(terms_of(query.text)) <= VAGUE_TERMS:
         with trace.timed("hyde"):
             query = replace(query, imagined_answer=assistant.ask(IMAGINE, query.text, 120))
-            trace.notes.append(f"Imagined answer: {query.imagined_answer}")
+            trace.notes.append(
+                gettext("Imagined answer: {imagined_answer}").format(imagined_answer=query.imagined_answer)
+            )
     passages = search(inquiry.reader, query, k, inquiry.scope, options, trace)
     # Not the earlier questions that a follow-up was joined to.
     question = query.text if query.own_words == query.text else inquiry.question
@@ -58,7 +61,9 @@ def find(
     with trace.timed("deep"):
         deep = DeepSearch(inquiry, query.text, assistant, on_step)
         leaders, parts = deep.run(passages, parts)
-    trace.notes += [f"Deep mode also looked for: {looked_up}" for looked_up in deep.searched[1:]]
+    trace.notes += [
+        gettext("Deep mode also looked for: {looked_up}").format(looked_up=looked_up) for looked_up in deep.searched[1:]
+    ]
     return Findings(
         query.text, deep.combined(leaders, passages)[:k], tuple(parts), min(len(leaders), MOST_DEEP_SOURCES)
     )

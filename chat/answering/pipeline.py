@@ -10,7 +10,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
-from django.utils.translation import gettext
 
 from chat.actions import answers
 from chat.answering.courtesy import courtesy_reply
@@ -38,12 +37,15 @@ from knowledge.retrieval.passages import Passage
 from knowledge.spaces import active_space, reranker_in_use
 from ragsite.errors import Refusal, SetupError
 from ragsite.runtime import metrics
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
-NOT_FOUND = "I could not find an answer in the documents that you can read."
-NOTHING_CONFIRMED = "The language model wrote no answer that could be confirmed, so the documents were quoted instead."
-PLANTED = "A passage that was found holds text addressed to an AI model. That text was left out."
+NOT_FOUND = gettext("I could not find an answer in the documents that you can read.")
+NOTHING_CONFIRMED = gettext(
+    "The language model wrote no answer that could be confirmed, so the documents were quoted instead."
+)
+PLANTED = gettext("A passage that was found holds text addressed to an AI model. That text was left out.")
 STOP_CHECK_S = 0.5  # While a model is silent, nothing else would notice a Stop.
 
 
@@ -56,8 +58,14 @@ def produce_answer(answer_id: UUID, inquiry: Inquiry) -> None:
         answers.end_answer(answer_id, Answer.Status.FAILED, notice=str(error))
     except Exception as error:
         logger.exception("Answer %s failed", answer_id)
-        cause = "A model could not be loaded" if isinstance(error, SetupError) else "Something went wrong"
-        answers.end_answer(answer_id, Answer.Status.FAILED, notice=f"{cause}; the server's log has the details.")
+        cause = (
+            gettext("A model could not be loaded") if isinstance(error, SetupError) else gettext("Something went wrong")
+        )
+        answers.end_answer(
+            answer_id,
+            Answer.Status.FAILED,
+            notice=gettext("{cause}; the server's log has the details.").format(cause=cause),
+        )
 
 
 def warm_up() -> None:
@@ -146,7 +154,11 @@ class _Production:
             draft = self._write(brief)
         except ModelFailure as failure:
             self.writer = QuotingWriter()
-            return self._write(brief, f"The language model {failure}, so the documents were quoted instead.")
+            # Translators: as in “did not reply in time”.
+            return self._write(
+                brief,
+                gettext("The language model {failure}, so the documents were quoted instead.").format(failure=failure),
+            )
         if draft.withheld and not draft.text:
             self.writer = QuotingWriter()
             quoted = self._write(brief)

@@ -9,7 +9,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.utils.translation import gettext
 
 from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
 from chat.answering.inquiry import Inquiry
@@ -17,6 +16,7 @@ from chat.answering.pipeline import produce_answer
 from chat.models import Answer
 from ragsite.errors import Unavailable, first_line
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 from ragsite.visits import Visit, current_visit
 
 logger = logging.getLogger(__name__)

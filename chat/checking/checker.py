@@ -9,12 +9,13 @@ from chat.checking import facts
 from chat.entailment import entailment_logit
 from knowledge.sentences import sentence_spans
 from knowledge.terms import terms_of
+from ragsite.translation import gettext
 
 LONGEST_PREMISE = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
 LIKELY = 0.5
 # Chosen on the claims that docs/benchmarks.md describes.
 BIAS, ENTAILMENT_WEIGHT, WORDING_WEIGHT = 0.8, 0.4, 1.0
-NOT_STATED = "The sources do not seem to say this."
+NOT_STATED = gettext("The sources do not seem to say this.")
 _SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
 _PREAMBLE = re.compile(
     rf"""^(?: (?:yes|no)[,.!] | (?:based\ on|according\ to)\ {_SOURCES}, | {_SOURCES}\ (?:states?|says?)\ that
@@ -57,7 +58,7 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> Finding:
         return Finding(0.0, reason)
     everything = " ".join([place, *sentences])
     if names := facts.unknown_names(claim, everything):
-        return Finding(0.0, f"The source does not mention “{names[0]}”.")
+        return Finding(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
     wording = len(wanted.intersection(terms_of(everything))) / len(wanted)
     odds = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + WORDING_WEIGHT * wording
     score = round(1 / (1 + math.exp(-odds)), 3)

@@ -11,6 +11,7 @@ from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, relevances_
 from chat.writers.protocol import Brief
 from knowledge.spaces import active_space, embedder_of
 from knowledge.terms import name_of, terms_of
+from ragsite.translation import gettext, written_date
 
 SHARED_WORDING = 0.5  # Of the shorter sentence.
 SAME_SUBJECT = 0.6  # The embedder's closeness.
@@ -41,13 +42,14 @@ class Disagreement:
         if not any(c.source == self.leading.source and c.start < end and start < c.end for c in draft.citations):
             draft = draft.after(add_excerpt(Draft(), self.leading))
         date, leading = self.other.passage.effective_date, self.leading.passage.effective_date
+        heading = gettext("The sources seem to disagree.")
         if date is None or date == leading:
-            which = "Another, of the same date,"
+            which = gettext("Another, of the same date, says:")
         elif date > self.today:
-            which = f"Another, which takes effect on {date:%-d %b %Y},"
+            which = gettext("Another, which takes effect on {date}, says:").format(date=written_date(date))
         else:
-            which = f"An older one, dated {date:%-d %b %Y},"
-        return add_excerpt(draft.with_text(f"\n\n**The sources seem to disagree.** {which} says:"), self.other)
+            which = gettext("An older one, dated {date}, says:").format(date=written_date(date))
+        return add_excerpt(draft.with_text(f"\n\n**{heading}** {which}"), self.other)
 
 
 def disagreement_in(brief: Brief, today: datetime.date) -> Disagreement | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from knowledge.terms import terms_of
+from ragsite.translation import gettext
 
 
 def _words(text: str) -> list[str]:
@@ -103,13 +104,13 @@ def mismatch(claim: str, evidence: str) -> str:
         units = {other.unit for other in given if other.value == quantity.value}
         is_an_article = quantity.value == 1 and re.search(rf"\ban? {re.escape(quantity.unit)}\b", evidence)
         if not (is_an_article or (units and (not quantity.unit or units & {quantity.unit, ""}))):
-            return f"The source does not give “{quantity.written}” for this."
+            return gettext("The source does not give “{fact}” for this.").format(fact=quantity.written)
     dates = dates_in(evidence)
     for name, day in sorted(dates_in(claim)):
         days = {other for other_name, other in dates if other_name == name}
         if not days or (day and not days & {day, 0}):
-            return f"The source does not give “{f'{day} ' if day else ''}{name}” for this."
-    return "The source seems to say the opposite." if is_reversed(claim, evidence) else ""
+            return gettext("The source does not give “{fact}” for this.").format(fact=f"{day} {name}" if day else name)
+    return gettext("The source seems to say the opposite.") if is_reversed(claim, evidence) else ""
 
 
 def is_reversed(claim: str, evidence: str) -> bool:

@@ -16,6 +16,7 @@ from chat.writers.protocol import Brief, Writer
 from chat.writers.quoting import QuotingWriter
 from knowledge.retrieval.passages import Passage
 from knowledge.terms import terms_of
+from ragsite.translation import gettext
 
 OTHERS_TRIED = 2  # Sources, besides those that the marker names.
 
@@ -122,7 +123,7 @@ class Checking:
         for index, source in enumerate(self.sources):
             if code.strip() and (found := pattern.search(source.body)):
                 return Support(Finding(1.0), ((index, source.start + found.start(), source.start + found.end()),))
-        return Support(Finding(0.0, "The sources do not have this code word for word."))
+        return Support(Finding(0.0, gettext("The sources do not have this code word for word.")))
 
 
 def _overlaps(cite: Cite, brief: Brief, excerpt: Excerpt) -> bool:

@@ -16,6 +16,7 @@ from knowledge.parsing.reading import MAX_UNPACKED_BYTES
 from ragsite import spreadsheets
 from ragsite.errors import Refusal, first_line
 from ragsite.text import TRUTH, clean
+from ragsite.translation import gettext
 
 MOST_CASES = 20_000
 # The first name is ours; the others are what Ragas and other tools call it.
@@ -39,11 +40,16 @@ def read_cases(data: bytes) -> list[Case]:
         try:
             cases.append(_case(row))
         except ValueError as error:
-            raise Refusal(f"{place} {error}; nothing was imported.") from None
+            # Translators: as in “Row 3” and “has no question”.
+            raise Refusal(gettext("{place} {error}; nothing was imported.").format(place=place, error=error)) from None
         if len(cases) > MOST_CASES:
-            raise Refusal(f"The file has more than {MOST_CASES:,} questions; split it into parts.")
+            raise Refusal(
+                gettext("The file has more than {most_cases:,} questions; split it into parts.").format(
+                    most_cases=MOST_CASES
+                )
+            )
     if not cases:
-        raise Refusal("The file holds no questions.")
+        raise Refusal(gettext("The file holds no questions."))
     return cases
 
 
@@ -52,7 +58,9 @@ def beir_corpus(data: bytes) -> Iterator[tuple[str, bytes]]:
     if data.startswith(b"PK"):
         for place, row in _json_rows(_beir_file(data, r"corpus\.jsonl")):
             if not (isinstance(row, dict) and "_id" in row and isinstance(row.get("text"), str)):
-                raise Refusal(f"{place} of corpus.jsonl lacks “_id” or “text”; nothing was imported.")
+                raise Refusal(
+                    gettext("{place} of corpus.jsonl lacks “_id” or “text”; nothing was imported.").format(place=place)
+                )
             if content := f"{row.get('title') or ''}\n\n{row['text']}".strip():
                 yield f"{row['_id']}.txt", clean(content).encode()
 
@@ -63,27 +71,37 @@ def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
         try:
             value = json.loads(line) if line.strip() else None
         except json.JSONDecodeError as error:
-            raise Refusal(f"Line {number + error.lineno - 1} is not valid JSON ({error.msg}).") from None
+            raise Refusal(
+                gettext("Line {line} is not valid JSON ({reason}).").format(
+                    line=number + error.lineno - 1, reason=error.msg
+                )
+            ) from None
         if is_array:
-            yield from ((f"Item {index}", item) for index, item in enumerate(value or [], 1))
+            yield from (
+                (gettext("Item {index}").format(index=index), item) for index, item in enumerate(value or [], 1)
+            )
         elif value is not None:
-            yield f"Line {number}", value
+            yield gettext("Line {number}").format(number=number), value
 
 
 def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
     rows, unclosed = rows_of(text)
     if unclosed:
-        raise Refusal(f"Line {unclosed} has a quotation mark that does not pair up.")
+        raise Refusal(gettext("Line {line} has a quotation mark that does not pair up.").format(line=unclosed))
     names = [[re.sub(r"[ -]", "_", cell.strip().lower()) for cell in row] for row in rows[:20]]
     header = next((index for index, row in enumerate(names) if set(row) & set(_NAMES["question"])), None)
     if header is None:
-        raise Refusal("The file has no column named “question”.")
+        raise Refusal(gettext("The file has no column named “question”."))
     for number, row in enumerate(rows[header + 1 :], header + 2):
         if any(cell.strip() for cell in row[len(names[header]) :]):
-            raise Refusal(f"Row {number} has more cells than the header; put text with commas in quotes.")
+            raise Refusal(
+                gettext("Row {number} has more cells than the header; put text with commas in quotes.").format(
+                    number=number
+                )
+            )
         cells = [cell[1:] if cell.startswith("'") and spreadsheets.FORMULA.match(cell) else cell for cell in row]
         if "".join(cells).strip():
-            yield f"Row {number}", dict(zip(names[header], cells, strict=False))
+            yield gettext("Row {number}").format(number=number), dict(zip(names[header], cells, strict=False))
 
 
 def _beir_rows(data: bytes) -> Iterator[tuple[str, Any]]:
@@ -93,7 +111,7 @@ def _beir_rows(data: bytes) -> Iterator[tuple[str, Any]]:
         if len(row) >= 3 and row[-1].strip().isdecimal() and int(row[-1]):
             relevant.setdefault(row[0], []).append(row[-2])
     if not relevant:
-        raise Refusal("A BEIR archive needs queries.jsonl and judgements in qrels/test.tsv.")
+        raise Refusal(gettext("A BEIR archive needs queries.jsonl and judgements in qrels/test.tsv."))
     for place, row in _json_rows(_beir_file(data, r"queries\.jsonl")):
         if isinstance(row, dict) and str(row.get("_id")) in relevant:
             extra = row["metadata"] if isinstance(row.get("metadata"), dict) else {}
@@ -106,21 +124,25 @@ def _beir_file(data: bytes, pattern: str) -> str:
             for member in archive.infolist():
                 if re.search(rf"(?:^|/){pattern}$", member.filename) and "__MACOSX" not in member.filename:
                     if member.file_size > MAX_UNPACKED_BYTES:
-                        raise Refusal(f"{member.filename} is larger than {MAX_UNPACKED_BYTES >> 20:,} MB.")
+                        raise Refusal(
+                            gettext("{filename} is larger than {megabytes:,} MB.").format(
+                                filename=member.filename, megabytes=MAX_UNPACKED_BYTES >> 20
+                            )
+                        )
                     return decode(archive.read(member)).replace("\r\n", "\n")
     except (zipfile.BadZipFile, RuntimeError, NotImplementedError) as error:
-        raise Refusal(f"The archive cannot be read ({first_line(error)}).") from error
+        raise Refusal(gettext("The archive cannot be read ({reason}).").format(reason=first_line(error))) from error
     return ""
 
 
 def _case(row: Any) -> Case:
     if not isinstance(row, dict):
-        raise ValueError("is not an object")
+        raise ValueError(gettext("is not an object"))
     given = {
         ours: next((row[n] for n in names if row.get(n) not in (None, "")), None) for ours, names in _NAMES.items()
     }
     if not isinstance(given["question"], str) or not clean(given["question"]).strip():
-        raise ValueError("has no question")
+        raise ValueError(gettext("has no question"))
     return Case(
         question=clean(given["question"]).strip(),
         history=_history(given["history"]),
@@ -136,13 +158,13 @@ def _texts(value: Any) -> list[str]:
     """A list, or one to a line."""
     items = value if isinstance(value, list) else str("" if value is None else value).split("\n")
     if any(isinstance(item, dict | list) for item in [*items, None if isinstance(value, list) else value]):
-        raise ValueError("has an object where text belongs")
+        raise ValueError(gettext("has an object where text belongs"))
     return [text for item in items if item is not None and (text := " ".join(clean(str(item)).split()))]
 
 
 def _flag(value: Any, default: bool) -> bool:
     if value is not None and str(value).strip().lower() not in TRUTH:
-        raise ValueError(f"has “{value}” where yes or no belongs")
+        raise ValueError(gettext("has “{value}” where yes or no belongs").format(value=value))
     return default if value is None else TRUTH[str(value).strip().lower()]
 
 
@@ -154,7 +176,7 @@ def _history(value: Any) -> list[dict[str, str]]:
             return history
     except (ValueError, TypeError, KeyError):
         pass
-    raise ValueError("has a history that is not a list of {role, content}")
+    raise ValueError(gettext("has a history that is not a list of messages with role and content"))
 
 
 def _row(case: Case) -> dict[str, Any]:

@@ -3,22 +3,24 @@
 from collections.abc import Iterable, Mapping
 from statistics import fmean, median
 
+from ragsite.translation import gettext
+
 RETRIEVAL = {
     "recall@1": "Recall@1",
     "recall@5": "Recall@5",
     "recall@10": "Recall@10",
     "mrr": "MRR",
     "ndcg@10": "nDCG@10",
-    "context_precision": "Context precision",
-    "context_recall": "Context recall",
+    "context_precision": gettext("Context precision"),
+    "context_recall": gettext("Context recall"),
 }
 WRITING = {
-    "faithfulness": "Faithfulness",
-    "answer_relevancy": "Answer relevancy",
-    "correctness": "Correctness",
-    "citation_precision": "Citation precision",
-    "right_refusals": "Right refusals",
-    "wrong_refusals": "Wrong refusals",
+    "faithfulness": gettext("Faithfulness"),
+    "answer_relevancy": gettext("Answer relevancy"),
+    "correctness": gettext("Correctness"),
+    "citation_precision": gettext("Citation precision"),
+    "right_refusals": gettext("Right refusals"),
+    "wrong_refusals": gettext("Wrong refusals"),
 }
 LABELS = RETRIEVAL | WRITING
 LOWER_IS_BETTER = {"wrong_refusals"}

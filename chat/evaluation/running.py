@@ -22,6 +22,7 @@ from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question, warm_up
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Refusal, SetupError
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,9 @@ def advance_run(run_id: int, seconds: float) -> bool:
         raise
     except Exception as error:
         logger.exception("Run %d failed", run_id)
-        reason = f"Ragsite itself failed ({type(error).__name__}); the server's log has the details."
+        reason = gettext("Ragsite itself failed ({kind}); the server's log has the details.").format(
+            kind=type(error).__name__
+        )
         evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason)
     return False
 

@@ -3,19 +3,26 @@ from django.db import models
 from django.utils.translation import gettext_lazy
 
 from knowledge.models import Collection, Document
+from ragsite.translation import gettext
 
 
 class EvalSet(models.Model):
-    name = models.CharField(max_length=100, unique=True)
+    name = models.CharField(max_length=100, unique=True, verbose_name=gettext_lazy("name"))
     collection = models.ForeignKey(
-        Collection, models.PROTECT, null=True, blank=True, help_text=gettext_lazy("Where to search. Empty: everywhere.")
+        Collection,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        help_text=gettext_lazy("Where to search. Empty: everywhere."),
+        verbose_name=gettext_lazy("collection"),
     )
     generating = models.PositiveIntegerField(default=0, editable=False)  # Questions still to be written.
     notice = models.TextField(blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = "question set"
+        verbose_name = gettext_lazy("question set")
+        verbose_name_plural = gettext_lazy("question sets")
         ordering = ["name"]
 
     def __str__(self) -> str:
@@ -39,11 +46,12 @@ class EvalCase(models.Model):
     reviewed_evidence = models.ManyToManyField("chat.Evidence", editable=False, related_name="cases")  # For a purge.
 
     class Meta:
-        verbose_name = "question"
+        verbose_name = gettext_lazy("question")
+        verbose_name_plural = gettext_lazy("questions")
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return f"Question {self.pk}"
+        return gettext("Question {number}").format(number=self.pk)
 
 
 class EvalRun(models.Model):
@@ -66,11 +74,12 @@ class EvalRun(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = "run"
+        verbose_name = gettext_lazy("run")
+        verbose_name_plural = gettext_lazy("runs")
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return f"Run {self.pk}"
+        return gettext("Run {number}").format(number=self.pk)
 
 
 class EvalResult(models.Model):

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Q
 from django.db.models.functions import TruncDate
 from django.utils import timezone
+from django.utils.formats import date_format
 
 from chat import access
 from chat.models import Answer, Citation
@@ -14,7 +15,14 @@ from chat.reviewing.gaps import gaps_in
 from chat.staleness import DOCUMENT
 from knowledge.access import readable_documents, searchable_documents
 from ragsite.accounts.identity import Reader
+from ragsite.translation import gettext
 
+SERIES = {
+    "answered": gettext("answered"),
+    "refused": gettext("refused"),
+    "helpful": gettext("helpful"),
+    "unhelpful": gettext("unhelpful"),
+}
 PERIODS = (7, 30, 90, 365)  # Days.
 MOST_DOCUMENTS = 200
 CHART_LEFT, CHART_WIDTH, CHART_BASE, CHART_HEIGHT = 34, 560, 130, 120
@@ -82,11 +90,11 @@ def stacked_bars(days: Rows, series: Sequence[str]) -> dict[str, Any]:
         for level, name in enumerate(series):
             y -= (height := CHART_HEIGHT * day[name] / top)
             shape = {"x": CHART_LEFT + step * (index + 0.15), "y": y, "width": 0.7 * step, "height": height}
-            label = f"{day['day']:%-d %b}: {day[name]} {name}"
+            label = f"{date_format(day['day'], 'j M')}: {day[name]} {SERIES[name]}"
             bars += [{key: f"{value:.2f}" for key, value in shape.items()} | {"level": level, "label": label}] * bool(
                 height
             )
-    totals = [(name, sum(day[name] for day in days)) for name in series]
+    totals = [(SERIES[name], sum(day[name] for day in days)) for name in series]
     return {
         "bars": bars,
         "top": top,

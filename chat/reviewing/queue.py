@@ -5,19 +5,21 @@ from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from chat import access
 from chat.markdown import as_plain_text
 from chat.models import AnswerSource, Review
 from knowledge.access import readable_collections
 from ragsite.accounts.models import User
+from ragsite.translation import gettext
 
 
 class QueueFilters(forms.Form):
     state = forms.ChoiceField(
         required=False,
         choices=[("", gettext_lazy("Open")), ("done", gettext_lazy("Done")), ("all", gettext_lazy("All"))],
+        label=gettext_lazy("State"),
     )
     why = forms.ChoiceField(
         required=False,
@@ -32,6 +34,7 @@ class QueueFilters(forms.Form):
     assignee = forms.ChoiceField(
         required=False,
         choices=[("", gettext_lazy("Anyone")), ("me", gettext_lazy("Me")), ("nobody", gettext_lazy("Nobody"))],
+        label=gettext_lazy("Assignee"),
     )
     words = forms.CharField(required=False, label=gettext_lazy("Question has"))
 
@@ -39,7 +42,7 @@ class QueueFilters(forms.Form):
         super().__init__(data, label_suffix="")
         self.user = user
         self.fields["collection"] = forms.ModelChoiceField(
-            readable_collections(user), required=False, empty_label=gettext("All")
+            readable_collections(user), required=False, label=gettext("Collection"), empty_label=gettext("All")
         )
 
     def reviews(self) -> QuerySet[Review]:

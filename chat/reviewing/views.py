@@ -10,7 +10,6 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -32,6 +31,7 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
 from ragsite.errors import NotFound, Refusal
 from ragsite.spreadsheets import as_csv
+from ragsite.translation import gettext
 
 PER_PAGE = 50
 PASSAGES_FOUND = 5
@@ -96,7 +96,9 @@ def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     access.get_review(user, answer_id)
     name = request.POST.get("assignee", "")
-    with _reported(request, f"Assigned to {name or 'nobody'}."):
+    with _reported(
+        request, gettext("Assigned to {name}.").format(name=name) if name else gettext("Assigned to nobody.")
+    ):
         assign_review(user, answer_id, find_user(name) if name else None)
     return redirect("review", answer_id)
 
@@ -105,7 +107,12 @@ def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 @for_reviewers
 def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _reported(request, f"Added to the question set “{verdicts.REVIEWED_SET}”, which admins can read and run."):
+    with _reported(
+        request,
+        gettext("Added to the question set “{reviewed_set}”, which admins can read and run.").format(
+            reviewed_set=verdicts.REVIEWED_SET
+        ),
+    ):
         verdicts.add_case_from_verdict(user, verdict_id)
     return redirect("review", verdict.review_id)
 
@@ -114,7 +121,7 @@ def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse
 @for_reviewers
 def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _reported(request, "Published. It is served to those who may read its sources, until they change."):
+    with _reported(request, gettext("Published. It is served to those who may read its sources, until they change.")):
         verdicts.publish_verified_answer(user, verdict_id, request.POST.get("question", ""))
     return redirect("review", verdict.review_id)
 

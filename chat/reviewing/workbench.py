@@ -9,7 +9,7 @@ from typing import Any
 from django import forms
 from django.core import signing
 from django.db.models.functions import Substr
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from chat.actions.verdicts import Judgement
 from chat.drafts import Check
@@ -20,6 +20,7 @@ from knowledge.access import citable_documents
 from knowledge.models import Chunk, Extraction
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 LONGEST_CORRECTION = 4000
 
@@ -70,10 +71,18 @@ class VerdictForm(forms.Form):
     result = forms.ChoiceField(
         choices=Verdict.Result.choices,
         widget=forms.RadioSelect,
-        error_messages={"required": "Say whether the answer is right."},
+        error_messages={"required": gettext("Say whether the answer is right.")},
+        label=gettext_lazy("Result"),
     )
-    cause = forms.ChoiceField(choices=[("", gettext_lazy("None")), *Verdict.Cause.choices], required=False)
-    correction = forms.CharField(required=False, max_length=LONGEST_CORRECTION, widget=forms.Textarea({"rows": 3}))
+    cause = forms.ChoiceField(
+        choices=[("", gettext_lazy("None")), *Verdict.Cause.choices], required=False, label=gettext_lazy("Cause")
+    )
+    correction = forms.CharField(
+        required=False,
+        max_length=LONGEST_CORRECTION,
+        widget=forms.Textarea({"rows": 3}),
+        label=gettext_lazy("Correction"),
+    )
 
     def __init__(self, reader: Reader, answer: Answer, data: Any = None) -> None:
         super().__init__(data, label_suffix="")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from chat.writers.protocol import ChatModel, Completion, ModelFailure
 from chat.writers.reasoning import without_reasoning
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -33,11 +34,11 @@ class Assistant:
                 for completion in completions:  # noqa: B007 - the last is the whole reply.
                     self.on_tick()
                     if time.monotonic() > deadline:
-                        raise ModelFailure("did not reply in time")
+                        raise ModelFailure(gettext("did not reply in time"))
             if completion.finish_reason is None:
-                raise ModelFailure("broke off before the end")
+                raise ModelFailure(gettext("broke off before the end"))
         except ModelFailure as failure:
-            self.failure = f"The language model {failure}."
+            self.failure = gettext("The language model {failure}.").format(failure=failure)
             logger.warning("%s", self.failure)
             return ""
         return without_reasoning(clean(completion.text), True).strip()

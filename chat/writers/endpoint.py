@@ -14,6 +14,7 @@ from chat.writers.configuration import Configuration, configuration
 from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from knowledge.servers import PRESETS, Server
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -114,19 +115,23 @@ class Endpoint:
 def _failure(error: Exception) -> ModelFailure:
     """In our own words: a server's message may repeat the key or the prompt."""
     if isinstance(error, Refusal):
-        return ModelFailure("needs its API key entered again")
+        return ModelFailure(gettext("needs its API key entered again"))
     if isinstance(error, TimeoutError | openai.APITimeoutError):
-        return ModelFailure("did not reply in time")
+        return ModelFailure(gettext("did not reply in time"))
     if isinstance(error, openai.APIConnectionError):
-        return ModelFailure("could not be reached")
+        return ModelFailure(gettext("could not be reached"))
     if isinstance(error, openai.APIError) and _OVERFLOW.search(f"{error} {error.body}"):
         return PromptTooLong()
     if isinstance(error, openai.APIStatusError):
         reasons = {
-            401: "refused the API key",
-            403: "refused the API key",
-            404: "was not found",
-            429: "is busy",
+            401: gettext("refused the API key"),
+            403: gettext("refused the API key"),
+            404: gettext("was not found"),
+            429: gettext("is busy"),
         }
-        return ModelFailure(reasons.get(error.status_code, f"failed with status {error.status_code}"))
-    return ModelFailure("broke off before the end")
+        return ModelFailure(
+            reasons.get(
+                error.status_code, gettext("failed with status {status_code}").format(status_code=error.status_code)
+            )
+        )
+    return ModelFailure(gettext("broke off before the end"))

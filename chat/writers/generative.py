@@ -12,10 +12,11 @@ from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens, witho
 from chat.writers.protocol import Brief, ChatModel, Completion, ModelFailure, Prompt, PromptTooLong
 from chat.writers.reasoning import without_reasoning
 from ragsite.text import clean
+from ragsite.translation import gettext
 
-CUT_OFF = "The answer reached its length limit and is cut off."
-UNCITED = "The language model cited no source, so this answer cannot be checked. Read the documents below."
-TRUNCATED = "The language model may not have read all the sources, as its context window seems too small."
+CUT_OFF = gettext("The answer reached its length limit and is cut off.")
+UNCITED = gettext("The language model cited no source, so this answer cannot be checked. Read the documents below.")
+TRUNCATED = gettext("The language model may not have read all the sources, as its context window seems too small.")
 SMALLEST_WINDOW = 256  # Tokens. A server that reports fewer is counting something else.
 _DECLINES = re.compile(
     rf"""{NOT_FOUND} | ^\W*not\ found\W*$ | \bI\ (?:do\ not|don['’]t)\ know
@@ -66,13 +67,13 @@ def _draft(raw: str, brief: Brief, is_complete: bool) -> Draft:
 
 def _final_draft(completion: Completion, prompt: Prompt, brief: Brief) -> Draft:
     if completion.finish_reason not in {"stop", "length", "eos", "eos_token", "end_turn", "stop_sequence"}:
-        raise ModelFailure("broke off before the end")
+        raise ModelFailure(gettext("broke off before the end"))
     is_cut_off = completion.finish_reason == "length"
     draft = _draft(completion.text, brief, is_complete=not is_cut_off)
     if not draft.citations and _DECLINES.search(without_echo(without_reasoning(completion.text, True))):
         return Draft()
     if not any(map(str.isalnum, draft.unmarked().text)):
-        raise ModelFailure("gave an empty answer")
+        raise ModelFailure(gettext("gave an empty answer"))
     # No tokenizer makes fewer tokens than there are words, unless the server has cut the prompt.
     words = sum(len(message["content"].split()) for message in prompt)
     is_truncated = SMALLEST_WINDOW <= (completion.prompt_tokens or 0) < words

@@ -2,7 +2,9 @@
 
 import re
 
-REMOVED = "(link removed)"
+from ragsite.translation import gettext
+
+REMOVED = gettext("(link removed)")
 _ADDRESS = re.compile(
     r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.|\bmailto:)[^\s<>"\])]*[^\s<>"\]).,;:!?*`]
     | (?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+

@@ -12,6 +12,7 @@ from django.conf import settings
 from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.inference import device, infer, loading, precision
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ class LocalModel:
             raise
         except Exception as error:  # From torch, or from the model's own chat template.
             logger.exception("The local model failed")
-            raise ModelFailure("failed while writing") from error
+            raise ModelFailure(gettext("failed while writing")) from error
         yield completion
 
     def _generate(self, prompt: Prompt, max_tokens: int, completion: Completion, stop: threading.Event) -> None:
@@ -82,6 +83,6 @@ def _load(name: str) -> tuple[Any, Any]:
     with loading(name):
         tokenizer = AutoTokenizer.from_pretrained(folder)
         if not tokenizer.chat_template:
-            raise ValueError("it has no chat template, so it is not an instruct model")
+            raise ValueError(gettext("it has no chat template, so it is not an instruct model"))
         model = AutoModelForCausalLM.from_pretrained(folder, dtype=precision())
     return tokenizer, model.to(device())

@@ -5,6 +5,7 @@ from typing import Protocol
 from chat.drafts import Draft
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
+from ragsite.translation import gettext
 
 TICK_S = 0.06  # Tokens are passed on in batches this far apart.
 
@@ -66,4 +67,4 @@ class ModelFailure(Exception):
 
 class PromptTooLong(ModelFailure):
     def __init__(self) -> None:
-        super().__init__("could not take in the sources")
+        super().__init__(gettext("could not take in the sources"))

@@ -6,7 +6,6 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from knowledge.actions.documents import Audience, follow_document, withdraw_missing_document
@@ -18,6 +17,7 @@ from knowledge.parsing.formats import ZIP
 from knowledge.paths import normalise_path
 from ragsite.errors import Refusal
 from ragsite.text import clean_line, first_lines
+from ragsite.translation import gettext
 
 FINISH_TASK = "knowledge.finish_archive"
 MOST_WARNINGS = 50
@@ -28,7 +28,9 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
     # In a source, the archive's neighbours have paths of their own, which its files must not take.
     is_synced = SourceItem.objects.filter(document=archive).exists()
     folder = archive.path if is_synced else str(PurePosixPath(archive.path).parent)
-    warnings = [f"“{name}” was not read. {reason}" for name, reason in unpacked.skipped]
+    warnings = [
+        gettext("“{name}” was not read. {reason}").format(name=name, reason=reason) for name, reason in unpacked.skipped
+    ]
     paths = {f"{folder}/{name}".removeprefix("./") for name, _ in unpacked.skipped}
     for name, file in unpacked.members:
         try:
@@ -41,7 +43,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
                     return
                 warnings += _add_member(current, extraction, path, file)
         except Refusal as error:
-            warnings.append(f"“{name}” was not read. {error}")
+            warnings.append(gettext("“{name}” was not read. {error}").format(name=name, error=error))
     with transaction.atomic():
         if _if_still_wanted(extraction):
             release_members(archive, keep=paths)
@@ -70,7 +72,7 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
         later.defer(extraction_id=extraction_id, warnings=[*warnings], unlisted=unlisted)
         return
     failed = members.filter(newest_extraction__status=Status.FAILED).values_list("path", "newest_extraction__error")
-    unread = [f"“{path}” was not read. {error}" for path, error in failed]
+    unread = [gettext("“{path}” was not read. {error}").format(path=path, error=error) for path, error in failed]
     warnings = first_lines([*warnings, *unread], MOST_WARNINGS, unlisted)
     paths = list(members.exclude(live_extraction=None).values_list("path", flat=True))
     # From here on only admins can open it, since its files can be narrowed one by one.
@@ -88,7 +90,7 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
         )
         archive.live_extraction = extraction
     else:
-        fail_extraction(extraction_id, " ".join(["No file in the archive could be read.", *warnings[:3]]))
+        fail_extraction(extraction_id, " ".join([gettext("No file in the archive could be read."), *warnings[:3]]))
     archive.save(update_fields=["is_archive", "live_extraction"])
 
 
@@ -97,7 +99,7 @@ def _if_still_wanted(extraction: Extraction) -> Document | None:
     archives = Document.objects.select_for_update(no_key=True, of=["self"])
     archive = archives.filter(pk=extraction.version.document_id).first()
     if archive and archive.newest_extraction_id != extraction.pk:
-        fail_extraction(extraction.pk, "A newer version arrived before this one had been read.")
+        fail_extraction(extraction.pk, gettext("A newer version arrived before this one had been read."))
     return archive if Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).exists() else None
 
 
@@ -113,9 +115,9 @@ def _add_member(archive: Document, extraction: Extraction, path: str, file: Path
         audience = None if before and before.archive_id == archive.pk else Audience.of(archive)
         member = follow_document(collection, path, File(content), audience, extraction.version.effective_date)
     if member is None:
-        return [f"“{path}” was left out, because it has been withdrawn."]
+        return [gettext("“{path}” was left out, because it has been withdrawn.").format(path=path)]
     Document.objects.filter(pk=member.pk).update(archive=archive)
     member.copies_in.add(archive)
     if before and before.archive_id != archive.pk and before.newest_extraction_id != member.newest_extraction_id:
-        return [f"“{path}” became a new version of the document that had this path."]
+        return [gettext("“{path}” became a new version of the document that had this path.").format(path=path)]
     return []

@@ -1,7 +1,6 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.models import Collection
@@ -11,6 +10,7 @@ from ragsite.accounts.actions import ensure_groups
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 DEFAULT_COLLECTION = "General"
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
-from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.documents import Audience, announce_change, locked, record_about, set_audience
@@ -14,6 +13,7 @@ from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 
 @transaction.atomic

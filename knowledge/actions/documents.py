@@ -18,6 +18,7 @@ from knowledge.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
+from ragsite.translation import gettext
 
 INGEST_TASK = "knowledge.ingest"
 CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the app above this one.
@@ -132,7 +133,7 @@ def _withdraw(actor: Reader, document: Document, is_missing: bool) -> None:
     for member in document.members.all():
         withdraw_missing_document(member)
     Extraction.objects.filter(version__document=document, status__in=Extraction.PENDING).update(
-        status=Status.FAILED, error="The document was withdrawn before it had been read."
+        status=Status.FAILED, error=gettext("The document was withdrawn before it had been read.")
     )
 
 

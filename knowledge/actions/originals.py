@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
-from django.utils.translation import gettext
 
 from knowledge.models import DocumentVersion
 from ragsite.errors import DiskFull, Refusal, TooLarge, is_disk_full
+from ragsite.translation import gettext
 
 BACKUP_LOCK = "ragsite backup"
 

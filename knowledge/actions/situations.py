@@ -10,6 +10,7 @@ from knowledge.actions.segments import mark_terms_changed
 from knowledge.actions.spaces import lock_spaces
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
 from knowledge.terms import as_tsvector, terms_of
+from ragsite.translation import gettext
 
 SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
 
@@ -40,7 +41,9 @@ def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float])
 
 @transaction.atomic
 def warn_not_situated(extraction_id: int, reason: str) -> None:
-    warning = f"Some passages have no written context. {reason} Read the document again to retry."
+    warning = gettext("Some passages have no written context. {reason} Read the document again to retry.").format(
+        reason=reason
+    )
     for extraction in Extraction.objects.select_for_update().filter(pk=extraction_id).only("warnings"):
         extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning]))
         extraction.save(update_fields=["warnings"])

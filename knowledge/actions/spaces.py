@@ -2,7 +2,6 @@
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
@@ -10,6 +9,7 @@ from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
+from ragsite.translation import gettext
 
 FILL_TASK = "knowledge.fill_space"
 

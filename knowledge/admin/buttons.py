@@ -6,10 +6,10 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
-from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from ragsite.errors import NotFound
+from ragsite.translation import gettext
 from ragsite.visits import is_local_address
 
 

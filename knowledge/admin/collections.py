@@ -5,7 +5,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document
@@ -13,6 +13,7 @@ from knowledge.models import Collection
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
+from ragsite.translation import gettext
 
 CHUNKING = ("style", "chunk_tokens", "overlap_tokens", "writes_context")
 

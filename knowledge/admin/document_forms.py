@@ -6,7 +6,7 @@ from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge.actions import details
 from knowledge.actions.documents import Audience
@@ -15,6 +15,7 @@ from knowledge.models import Collection, Document
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 class DateInput(forms.DateInput):
@@ -30,12 +31,17 @@ class DocumentsField(forms.ModelMultipleChoiceField):
 
 
 class DocumentForm(forms.ModelForm):
-    effective_date = forms.DateField(widget=DateInput, help_text=gettext_lazy("When the newest version takes effect."))
+    effective_date = forms.DateField(
+        widget=DateInput,
+        help_text=gettext_lazy("When the newest version takes effect."),
+        label=gettext_lazy("Effective date"),
+    )
     supersedes = DocumentsField(
         Document.objects.filter(purged_at=None),
         required=False,
         widget=AutocompleteSelectMultiple(Document._meta.get_field("superseded_by"), admin.site),
         help_text=gettext_lazy("These drop out of search on the effective date."),
+        label=gettext_lazy("Supersedes"),
     )
 
     class Meta:
@@ -87,10 +93,13 @@ class BulkForm(forms.Form):
     """An empty field changes nothing."""
 
     add_tags = SimpleArrayField(
-        forms.CharField(max_length=50), required=False, help_text=gettext_lazy("Separated by commas.")
+        forms.CharField(max_length=50),
+        required=False,
+        help_text=gettext_lazy("Separated by commas."),
+        label=gettext_lazy("Add tags"),
     )
-    remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False)
-    review_by = forms.DateField(widget=DateInput, required=False)
+    remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False, label=gettext_lazy("Remove tags"))
+    review_by = forms.DateField(widget=DateInput, required=False, label=gettext_lazy("Review by"))
     collection = CollectionField(
         Collection.objects.prefetch_related("groups"),
         required=False,
@@ -104,8 +113,11 @@ class BulkForm(forms.Form):
             ("some", gettext_lazy("Only those below")),
         ],
         required=False,
+        label=gettext_lazy("Readers"),
     )
-    groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
+    )
     users = forms.ModelMultipleChoiceField(
         User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
     )

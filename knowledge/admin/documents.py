@@ -5,11 +5,10 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils.html import format_html
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
@@ -22,6 +21,7 @@ from knowledge.admin.document_forms import BulkForm, DocumentForm
 from knowledge.models import Document, Extraction
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import Refusal
+from ragsite.translation import gettext, ngettext
 
 MOST_NAMED = 12
 _SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
@@ -89,14 +89,17 @@ class DocumentAdmin(ButtonAdmin):
         if not document.restricted:
             return readers_of(document.collection)
         names = [*map(str, document.allowed_groups.all()), *map(str, document.allowed_users.all())]
-        return f"Only {', '.join(names) or 'admins'}"
+        return gettext("Only {names}").format(names=", ".join(names)) if names else gettext("Only admins")
 
     @admin.display(description=gettext_lazy("at present"))
     def people(self, document: Document) -> str:
         people = access.people_who_read(document).order_by("username")
         count = people.count()
-        more = f" and {count - MOST_NAMED:,} more" if count > MOST_NAMED else ""
-        return f"{count:,} {pluralize(count, 'person,people')}: {', '.join(map(str, people[:MOST_NAMED]))}{more}"
+        more = gettext(" and {count:,} more").format(count=count - MOST_NAMED) if count > MOST_NAMED else ""
+        names = ", ".join(map(str, people[:MOST_NAMED])) + more
+        return ngettext("{count:,} person: {names}", "{count:,} people: {names}", count).format(
+            count=count, names=names
+        )
 
     @admin.display(description=gettext_lazy("status"), ordering="newest_extraction__status")
     def state(self, document: Document) -> str:
@@ -138,8 +141,12 @@ class DocumentAdmin(ButtonAdmin):
 
     def _ask(self, request: HttpRequest, action: str, documents: QuerySet[Document], context: dict[str, Any]) -> Any:
         count = documents.count()
+        titles = {
+            "edit": ngettext("Change {count:,} document", "Change {count:,} documents", count),
+            "purge": ngettext("Purge {count:,} document", "Purge {count:,} documents", count),
+        }
         context |= {
-            "title": f"{'Change' if action == 'edit' else 'Purge'} {count:,} document{pluralize(count)}",
+            "title": titles[action].format(count=count),
             "named": documents.order_by("path")[:MOST_NAMED],
             "unnamed": max(count - MOST_NAMED, 0),
             "selection": [(name, value) for name in _SELECTION for value in request.POST.getlist(name)],
@@ -159,4 +166,12 @@ class DocumentAdmin(ButtonAdmin):
     def _report(self, request: HttpRequest, documents: list[Document], done: str) -> None:
         for document in documents:
             self.log_change(request, document, f"{done} the document.")
-        self.message_user(request, f"{done} {len(documents):,} document{pluralize(len(documents))}.")
+        count = len(documents)
+        messages = {
+            "Changed": ngettext("Changed {count:,} document.", "Changed {count:,} documents.", count),
+            "Queued": ngettext("Queued {count:,} document.", "Queued {count:,} documents.", count),
+            "Withdrew": ngettext("Withdrew {count:,} document.", "Withdrew {count:,} documents.", count),
+            "Restored": ngettext("Restored {count:,} document.", "Restored {count:,} documents.", count),
+            "Purged": ngettext("Purged {count:,} document.", "Purged {count:,} documents.", count),
+        }
+        self.message_user(request, messages[done].format(count=count))

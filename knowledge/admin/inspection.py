@@ -9,7 +9,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
-from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.changes import changes_between
@@ -18,6 +17,7 @@ from knowledge.duplicates import duplicate_warnings
 from knowledge.models import Chunk, Document, Extraction, Status
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
+from ragsite.translation import gettext
 
 PER_PAGE = 100
 

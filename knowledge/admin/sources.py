@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.sources import request_sync, save_source
@@ -20,6 +20,7 @@ from knowledge.sources.connector import Connector
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
+from ragsite.translation import gettext
 
 
 class SourceForm(forms.ModelForm):
@@ -93,7 +94,10 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         kept = [
-            f"{source.name}: its documents stay in {source.collection}, and are no longer synced." for source in objs
+            gettext("{name}: its documents stay in {collection}, and are no longer synced.").format(
+                name=source.name, collection=source.collection
+            )
+            for source in objs
         ]
         return kept, {}, set(), []
 
@@ -101,7 +105,7 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
     def location(self, source: Source) -> str:
         return str(source.settings.get(next(iter(CONNECTORS[source.kind].Settings.base_fields)), ""))
 
-    @admin.display(ordering="file_count")
+    @admin.display(description=gettext_lazy("files"), ordering="file_count")
     def files(self, source: Any) -> str:
         url = reverse("admin:knowledge_document_changelist", query={"source": source.name})
         return format_html('<a href="{}">{}</a>', url, source.file_count)

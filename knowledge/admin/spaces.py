@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge.actions import spaces
 from knowledge.admin.buttons import ButtonAdmin
@@ -15,20 +15,34 @@ from knowledge.models import EmbeddingSpace, Extraction
 from knowledge.servers import Purpose, server_for
 from ragsite.accounts.identity import signed_in_user
 from ragsite.runtime.presets import ENGLISH, MULTILINGUAL
+from ragsite.translation import gettext
 
 WORTH_OFFERING = 0.05  # The share of documents that are in other languages.
 
 
 class SpaceForm(forms.Form):
     model = forms.CharField(
-        max_length=500, help_text=gettext_lazy("A sentence-transformers model on the hub, or a folder.")
+        max_length=500,
+        help_text=gettext_lazy("A sentence-transformers model on the hub, or a folder."),
+        label=gettext_lazy("Model"),
     )
     query_prefix = forms.CharField(
-        max_length=200, required=False, help_text=gettext_lazy("If the model wants one: “query:” for E5.")
+        max_length=200,
+        required=False,
+        help_text=gettext_lazy("If the model wants one: “query:” for E5."),
+        label=gettext_lazy("Query prefix"),
     )
-    passage_prefix = forms.CharField(max_length=200, required=False, help_text=gettext_lazy("“passage:” for E5."))
+    passage_prefix = forms.CharField(
+        max_length=200,
+        required=False,
+        help_text=gettext_lazy("“passage:” for E5."),
+        label=gettext_lazy("Passage prefix"),
+    )
     reranker = forms.CharField(
-        max_length=500, required=False, help_text=gettext_lazy("A cross-encoder. Empty: the English one.")
+        max_length=500,
+        required=False,
+        help_text=gettext_lazy("A cross-encoder. Empty: the English one."),
+        label=gettext_lazy("Reranker"),
     )
     is_remote = forms.BooleanField(
         required=False, label=gettext_lazy("It runs on the embedding server, under this name")

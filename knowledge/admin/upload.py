@@ -10,7 +10,7 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from knowledge import access
@@ -22,6 +22,7 @@ from knowledge.schemas import DocumentOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 class CollectionField(forms.ModelChoiceField):
@@ -30,13 +31,17 @@ class CollectionField(forms.ModelChoiceField):
 
 
 class UploadForm(forms.Form):
-    collection = CollectionField(Collection.objects.prefetch_related("groups"), empty_label=None)
-    groups = forms.ModelMultipleChoiceField(Group.objects.order_by("name"), required=False)
+    collection = CollectionField(
+        Collection.objects.prefetch_related("groups"), empty_label=None, label=gettext_lazy("Collection")
+    )
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
+    )
     users = forms.ModelMultipleChoiceField(
         User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
     )
-    path = forms.CharField(required=False)
-    file = forms.FileField(allow_empty_file=True)
+    path = forms.CharField(required=False, label=gettext_lazy("Path"))
+    file = forms.FileField(allow_empty_file=True, label=gettext_lazy("File"))
 
 
 class ProgressForm(forms.Form):

@@ -25,13 +25,17 @@ class Collection(models.Model):
 
     SIZES = {Style.STANDARD: (TARGET_TOKENS, OVERLAP_TOKENS), Style.FAQ: (240, 0), Style.LONG: (80, 0)}
 
-    name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True)
-    description = models.CharField(max_length=300, blank=True)
+    name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True, verbose_name=gettext_lazy("name"))
+    description = models.CharField(max_length=300, blank=True, verbose_name=gettext_lazy("description"))
     everyone = models.BooleanField(
         gettext_lazy("open to everyone"), default=False, help_text=gettext_lazy("Everyone who can sign in may read it.")
     )
     groups = models.ManyToManyField(
-        Group, blank=True, related_name="collections", help_text=gettext_lazy("Members of these groups may read it.")
+        Group,
+        blank=True,
+        related_name="collections",
+        help_text=gettext_lazy("Members of these groups may read it."),
+        verbose_name=gettext_lazy("groups"),
     )
     style = models.CharField(gettext_lazy("preset"), max_length=16, choices=Style, default=Style.STANDARD)
     chunk_tokens = models.PositiveSmallIntegerField(
@@ -55,6 +59,8 @@ class Collection(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        verbose_name = gettext_lazy("collection")
+        verbose_name_plural = gettext_lazy("collections")
         ordering = ["name"]
 
     def __str__(self) -> str:
@@ -71,18 +77,28 @@ class Document(models.Model):
     """A stable identity for a file that changes. Publishing a version moves `live_extraction`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    collection = models.ForeignKey(Collection, models.PROTECT, related_name="documents")
-    path = models.CharField(max_length=LONGEST_PATH)
-    title = models.CharField(max_length=200)
+    collection = models.ForeignKey(
+        Collection, models.PROTECT, related_name="documents", verbose_name=gettext_lazy("collection")
+    )
+    path = models.CharField(max_length=LONGEST_PATH, verbose_name=gettext_lazy("path"))
+    title = models.CharField(max_length=200, verbose_name=gettext_lazy("title"))
     tags = ArrayField(
-        models.CharField(max_length=50), blank=True, default=list, help_text=gettext_lazy("Separated by commas.")
+        models.CharField(max_length=50),
+        blank=True,
+        default=list,
+        help_text=gettext_lazy("Separated by commas."),
+        verbose_name=gettext_lazy("tags"),
     )
 
     # A flag of its own, so that deleting the last named group closes the document instead of opening it.
     restricted = models.BooleanField(
-        default=False, help_text=gettext_lazy("Of those who may read the collection, only the groups and people below.")
+        default=False,
+        help_text=gettext_lazy("Of those who may read the collection, only the groups and people below."),
+        verbose_name=gettext_lazy("restricted"),
     )
-    allowed_groups = models.ManyToManyField(Group, blank=True, related_name="+")
+    allowed_groups = models.ManyToManyField(
+        Group, blank=True, related_name="+", verbose_name=gettext_lazy("allowed groups")
+    )
     allowed_users = models.ManyToManyField(
         settings.AUTH_USER_MODEL, blank=True, related_name="+", verbose_name=gettext_lazy("allowed people")
     )
@@ -96,7 +112,10 @@ class Document(models.Model):
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
     superseded_from = models.DateField(null=True, blank=True)
     review_by = models.DateField(
-        null=True, blank=True, help_text=gettext_lazy("From this day the console lists it as due.")
+        null=True,
+        blank=True,
+        help_text=gettext_lazy("From this day the console lists it as due."),
+        verbose_name=gettext_lazy("review by"),
     )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
     # Withdrawn because it left its source or archive. What an admin withdrew does not come back by itself.
@@ -112,6 +131,8 @@ class Document(models.Model):
     updated_at = models.DateTimeField(gettext_lazy("updated"), default=timezone.now, editable=False)
 
     class Meta:
+        verbose_name = gettext_lazy("document")
+        verbose_name_plural = gettext_lazy("documents")
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="document_path_is_unique")]
         indexes = [models.Index(fields=["-updated_at"], name="document_by_update")]
 
@@ -136,7 +157,7 @@ class DocumentVersion(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = "version"
+        verbose_name = gettext_lazy("version")
         constraints = [models.UniqueConstraint(fields=["document", "number"], name="version_number_is_unique")]
 
     def __str__(self) -> str:

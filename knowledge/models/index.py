@@ -127,7 +127,8 @@ class EmbeddingSpace(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = "search model"
+        verbose_name = gettext_lazy("search model")
+        verbose_name_plural = gettext_lazy("search models")
         constraints = [
             models.UniqueConstraint(
                 fields=["is_active"], condition=models.Q(is_active=True), name="one_space_is_active"

@@ -9,11 +9,11 @@ class Source(models.Model):
     """A place whose files are kept in step with a collection."""
 
     class Interval(models.IntegerChoices):
-        MANUAL = 0, "Only when asked"
-        MINUTES = 5, "Every 5 minutes"
-        HOURLY = 60, "Every hour"
-        DAILY = 1440, "Every day"
-        WEEKLY = 10080, "Every week"
+        MANUAL = 0, gettext_lazy("Only when asked")
+        MINUTES = 5, gettext_lazy("Every 5 minutes")
+        HOURLY = 60, gettext_lazy("Every hour")
+        DAILY = 1440, gettext_lazy("Every day")
+        WEEKLY = 10080, gettext_lazy("Every week")
 
     class Activity(models.TextChoices):
         IDLE = "idle", gettext_lazy("Idle")
@@ -26,10 +26,14 @@ class Source(models.Model):
         WARNING = "warning", gettext_lazy("Needs a look")
         UNREACHABLE = "unreachable", gettext_lazy("Not synced")
 
-    name = models.CharField(max_length=100, unique=True)
+    name = models.CharField(max_length=100, unique=True, verbose_name=gettext_lazy("name"))
     kind = models.CharField(max_length=30)
     collection = models.ForeignKey(
-        Collection, models.PROTECT, related_name="sources", help_text=gettext_lazy("Decides who can read the files.")
+        Collection,
+        models.PROTECT,
+        related_name="sources",
+        help_text=gettext_lazy("Decides who can read the files."),
+        verbose_name=gettext_lazy("collection"),
     )
     settings = models.JSONField(default=dict)
     secrets = models.TextField(blank=True)  # The settings that are never shown again, encrypted.
@@ -44,6 +48,8 @@ class Source(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        verbose_name = gettext_lazy("source")
+        verbose_name_plural = gettext_lazy("sources")
         ordering = ["name"]
 
     def __str__(self) -> str:

@@ -9,6 +9,7 @@ from knowledge.parsing.dispatch import blaming, read_as
 from knowledge.parsing.formats import ZIP, detect_format
 from knowledge.parsing.reading import Context, Unreadable
 from ragsite.text import shorten
+from ragsite.translation import gettext
 
 __all__ = ["Context", "ParsedFile", "Unpacked", "Unreadable", "parse", "parse_or_unpack", "title_from_filename"]
 
@@ -29,7 +30,9 @@ def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFi
     reading = read_as(file_format, path, context)
     layout = lay_out(reading.blocks)
     if lost := layout.text.count("\ufffd"):
-        reading.warnings.append(f"Characters that could not be decoded are shown as “\ufffd” ({lost:,} in all).")
+        reading.warnings.append(
+            gettext("Characters that could not be decoded are shown as “�” ({lost:,} in all).").format(lost=lost)
+        )
     title = reading.title.strip() or _opening_heading(layout) or title_from_filename(filename)
     return ParsedFile(shorten(title, LONGEST_TITLE), file_format.media_type, layout, reading.warnings)
 

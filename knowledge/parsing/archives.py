@@ -13,6 +13,7 @@ from knowledge.parsing import formats
 from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.paths import is_litter
+from ragsite.translation import gettext
 
 MOST_MEMBERS = 10_000
 _IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
@@ -27,7 +28,13 @@ class Unpacked:
 def read(path: Path, context: Context) -> Reading:
     with tempfile.TemporaryDirectory() as folder:
         unpacked = unpack(path, Path(folder), context)
-        reading = Reading([], warnings=[f"“{name}” was not read. {reason}" for name, reason in unpacked.skipped])
+        reading = Reading(
+            [],
+            warnings=[
+                gettext("“{name}” was not read. {reason}").format(name=name, reason=reason)
+                for name, reason in unpacked.skipped
+            ],
+        )
         for name, file in unpacked.members:
             add_attachment(reading, name, file.read_bytes(), context)
     return reading
@@ -39,7 +46,7 @@ def unpack(path: Path, folder: Path, context: Context) -> Unpacked:
     _unpack_into(unpacked, path, "", 1, folder, context)
     if not unpacked.members:
         reasons = [reason for _, reason in unpacked.skipped]
-        raise Unreadable(reasons[0] if reasons else "The archive holds no files, so it holds no text.")
+        raise Unreadable(reasons[0] if reasons else gettext("The archive holds no files, so it holds no text."))
     return unpacked
 
 
@@ -47,7 +54,11 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
     with zipfile.ZipFile(path) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         if len(unpacked.members) + len(entries) > MOST_MEMBERS:
-            raise OverLimit(f"The archive holds more than {MOST_MEMBERS:,} files; split it into parts.")
+            raise OverLimit(
+                gettext("The archive holds more than {most_members:,} files; split it into parts.").format(
+                    most_members=MOST_MEMBERS
+                )
+            )
         for index, entry in enumerate(entries):
             context.report(index / len(entries))
             name = prefix + _name_of(entry)
@@ -60,7 +71,11 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
                 elif depth < DEEPEST_NESTING:
                     _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
                 else:
-                    raise Unreadable(f"It lies more than {DEEPEST_NESTING} archives deep; upload it by itself.")
+                    raise Unreadable(
+                        gettext("It lies more than {deepest_nesting} archives deep; upload it by itself.").format(
+                            deepest_nesting=DEEPEST_NESTING
+                        )
+                    )
             except OverLimit:
                 raise
             except Unreadable as error:
@@ -80,14 +95,14 @@ def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> 
     if entry.flag_bits & _IS_ENCRYPTED:
         raise Unreadable(PASSWORD_PROTECTED)
     if stat.S_ISLNK(entry.external_attr >> 16):
-        raise Unreadable("It is a link, not a file.")
+        raise Unreadable(gettext("It is a link, not a file."))
     try:
         with archive.open(entry) as content, tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
             shutil.copyfileobj(content, file)
     except NotImplementedError as error:
-        raise Unreadable("It is compressed in an unusual way; pack it with ordinary Deflate.") from error
+        raise Unreadable(gettext("It is compressed in an unusual way; pack it with ordinary Deflate.")) from error
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise Unreadable("It is damaged; pack the archive again.") from error
+        raise Unreadable(gettext("It is damaged; pack the archive again.")) from error
     return Path(file.name)
 
 

@@ -10,6 +10,7 @@ from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 SEPARATORS = "\t;|,"  # Of two that fit equally well, the earlier is less likely to be part of the text.
 NO_SEPARATOR = "\0"  # For a single column; cleaned text never has it.
@@ -22,7 +23,11 @@ csv.field_size_limit(2**31 - 1)
 
 def read(path: Path, context: Context) -> Reading:
     rows, unclosed = rows_of(clean(decode(path.read_bytes())))
-    warnings = [f"Line {unclosed} has a quotation mark that does not pair up; check that row."] if unclosed else []
+    warnings = (
+        [gettext("Line {line} has a quotation mark that does not pair up; check that row.").format(line=unclosed)]
+        if unclosed
+        else []
+    )
     return Reading(table_blocks(rows), warnings=warnings)
 
 

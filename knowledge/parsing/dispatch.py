@@ -10,6 +10,7 @@ from knowledge.layout import Block, Kind
 from knowledge.parsing.formats import Format, detect_format
 from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
 from ragsite.errors import SetupError, first_line, is_disk_full
+from ragsite.translation import gettext
 
 DEEPEST_NESTING = 4
 
@@ -20,7 +21,7 @@ def read_as(file_format: Format, path: Path, context: Context) -> Reading:
     with blaming(file_format):
         reading: Reading = reader.read(path, context)
     if not any(character.isalnum() for block in reading.blocks for character in block.text or "".join(block.cells)):
-        raise NoText(" ".join(["The file holds no text; check that it is the right one.", *reading.warnings]))
+        raise NoText(" ".join([gettext("The file holds no text; check that it is the right one."), *reading.warnings]))
     return reading
 
 
@@ -34,8 +35,10 @@ def blaming(file_format: Format) -> Iterator[None]:
         if is_disk_full(error):
             raise SetupError(NO_ROOM) from error
         raise Unreadable(
-            f"This {file_format.label} file is damaged and cannot be read ({first_line(error)}); "
-            "save it again from the program that made it."
+            gettext(
+                "This {label} file is damaged and cannot be read ({reason}); save it again from the program that "
+                "made it."
+            ).format(label=file_format.label, reason=first_line(error))
         ) from error
 
 
@@ -47,7 +50,9 @@ def add_attachment(reading: Reading, name: str, data: bytes, context: Context, m
         raise
     except (Unreadable, SetupError) as error:
         if not (may_be_blank and isinstance(error, NoText)):
-            reading.warnings.append(f"The attachment “{name}” was not read. {error}")
+            reading.warnings.append(
+                gettext("The attachment “{name}” was not read. {error}").format(name=name, error=error)
+            )
         return
     reading.blocks += [Block(Kind.HEADING, f"Attachment: {name}", level=1), *inner.blocks]
     reading.warnings += [f"In “{name}”: {warning}" for warning in inner.warnings]
@@ -64,7 +69,11 @@ def text_in_picture(data: bytes, context: Context) -> list[Block]:
 
 def _read_inner(name: str, data: bytes, context: Context) -> Reading:
     if context.depth >= DEEPEST_NESTING:
-        raise Unreadable(f"It lies more than {DEEPEST_NESTING} files deep; upload it by itself.")
+        raise Unreadable(
+            gettext("It lies more than {deepest_nesting} files deep; upload it by itself.").format(
+                deepest_nesting=DEEPEST_NESTING
+            )
+        )
     context.unpack(len(data))
     context.depth += 1
     try:

@@ -7,6 +7,7 @@ from lxml import etree
 
 from knowledge.parsing.html import read_page
 from knowledge.parsing.reading import Context, Reading, Unreadable
+from ragsite.translation import gettext
 
 _PARSER = etree.XMLParser(resolve_entities=False, recover=True)
 
@@ -25,9 +26,11 @@ def read(path: Path, context: Context) -> Reading:
             relative = files.get(entry.get("idref"), entry.get("idref"))
             name = posixpath.normpath(posixpath.join(posixpath.dirname(package_name), relative))
             if name in unquote(locked):
-                raise Unreadable("The book is encrypted against copying (DRM); upload a copy that is not.")
+                raise Unreadable(gettext("The book is encrypted against copying (DRM); upload a copy that is not."))
             if name in names:
                 reading.blocks += read_page(book.read(name)).blocks
             else:
-                reading.warnings.append(f"The chapter “{relative}” is missing from the book.")
+                reading.warnings.append(
+                    gettext("The chapter “{relative}” is missing from the book.").format(relative=relative)
+                )
     return reading

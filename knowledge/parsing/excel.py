@@ -11,6 +11,7 @@ from openpyxl.utils.escape import unescape
 
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.sheets import LOCAL_DATE_FORMATS, add_sheet, as_displayed, fill_merged
+from ragsite.translation import gettext
 
 _UNAMBIGUOUS = {BUILTIN_FORMATS[number]: spelled for number, spelled in LOCAL_DATE_FORMATS.items()}
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
@@ -31,8 +32,10 @@ def read(path: Path, context: Context) -> Reading:
             fill_merged(rows, _merged_cells(markup))
             if formula := _NEVER_CALCULATED.search(markup):
                 reading.warnings.append(
-                    f"Formulas on the sheet “{sheet.title}”, such as {formula[1].decode()}, have no stored result "
-                    "and were left blank; open the file in Excel and save it."
+                    gettext(
+                        "Formulas on the sheet “{title}”, such as {cell}, have no stored result "
+                        "and were left blank; open the file in Excel and save it."
+                    ).format(title=sheet.title, cell=formula[1].decode())
                 )
             add_sheet(reading, sheet.title, rows, sheet.sheet_state != "visible")
         reading.title = workbook.properties.title or ""

@@ -11,6 +11,7 @@ import olefile
 from knowledge.parsing.decoding import decode, looks_binary
 from knowledge.parsing.delimited import is_plainly_a_table
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Unreadable
+from ragsite.translation import gettext
 
 SNIFFED_BYTES = 16384
 _OFFICE = "application/vnd.openxmlformats-officedocument"
@@ -68,7 +69,7 @@ _TEXT_SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".xls", ".xlsx"), CSV),  # Many programs export text under Excel's name.
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), JSON),
 }
-_INCOMPLETE = "The file is damaged or incomplete; upload it again."
+_INCOMPLETE = gettext("The file is damaged or incomplete; upload it again.")
 
 
 def detect_format(path: Path, filename: str, context: Context) -> Format:
@@ -90,10 +91,14 @@ def detect_format(path: Path, filename: str, context: Context) -> Format:
     if not looks_binary(head):
         return _format_of_text(decode(head), suffix)
     if kind:
-        raise _unsupported(f"of type {kind.mime}")
+        raise _unsupported(gettext("of type {mime}").format(mime=kind.mime))
     if named := _BINARY_SUFFIXES.get(suffix):
-        raise Unreadable(f"This {named.label} file is damaged; save it again from the program that made it.")
-    raise _unsupported("of an unknown binary type")
+        raise Unreadable(
+            gettext("This {label} file is damaged; save it again from the program that made it.").format(
+                label=named.label
+            )
+        )
+    raise _unsupported(gettext("of an unknown binary type"))
 
 
 def _format_of_text(opening: str, suffix: str) -> Format:
@@ -104,7 +109,7 @@ def _format_of_text(opening: str, suffix: str) -> Format:
     if _HTML_OPENING.match(opening) or (named != MARKDOWN and _HTML_FRAGMENT.match(opening)):
         return HTML
     if opening.startswith("<?xml") and re.search(r"<\?mso-application|office:spreadsheet", opening):
-        raise _unsupported("in the XML format of Office 2003")
+        raise _unsupported(gettext("in the XML format of Office 2003"))
     if _JSON_OPENING.match(opening):
         return JSON
     return named or (CSV if is_plainly_a_table(opening) else TEXT)
@@ -125,7 +130,7 @@ def _format_of_package(path: Path, context: Context) -> Format:
         if any(re.fullmatch(part, name) for name in names):
             return file_format
     if "[Content_Types].xml" in names or "Index/Document.iwa" in names:
-        raise _unsupported("an office document of another kind")
+        raise _unsupported(gettext("an office document of another kind"))
     return ZIP
 
 
@@ -139,8 +144,12 @@ def _format_of_compound_file(path: Path) -> Format:
                     return file_format
     except (OSError, ValueError, IndexError) as error:
         raise Unreadable(_INCOMPLETE) from error
-    raise _unsupported("damaged, or an office document of another kind")
+    raise _unsupported(gettext("damaged, or an office document of another kind"))
 
 
 def _unsupported(description: str) -> Unreadable:
-    return Unreadable(f"The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX or text.")
+    return Unreadable(
+        gettext("The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX or text.").format(
+            description=description
+        )
+    )

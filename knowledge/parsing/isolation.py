@@ -21,6 +21,7 @@ from knowledge.parsing.archives import Unpacked
 from knowledge.parsing.reading import Context, Unreadable
 from ragsite.errors import SetupError
 from ragsite.runtime.children import child_environment
+from ragsite.translation import gettext
 
 WATCH_S = 0.05
 ORPHAN_GRACE_S = 30
@@ -97,8 +98,10 @@ class ParserProcess:
                 message = self._connection.recv()
             except (EOFError, OSError):
                 raise Unreadable(
-                    "The reader crashed on this file, which is probably damaged; "
-                    "save it again from the program that made it."
+                    gettext(
+                        "The reader crashed on this file, which is probably damaged; "
+                        "save it again from the program that made it."
+                    )
                 ) from None
             if isinstance(message, ParsedFile | Unpacked | Exception):
                 return message
@@ -106,8 +109,10 @@ class ParserProcess:
             if message is not None:
                 on_progress(message)
         raise Unreadable(
-            f"Reading made no progress for {request.seconds} seconds; split the file, "
-            "save it again from the program that made it, or raise RAGSITE_PARSE_TIMEOUT."
+            gettext(
+                "Reading made no progress for {seconds} seconds; split the file, save it again from the program "
+                "that made it, or raise RAGSITE_PARSE_TIMEOUT."
+            ).format(seconds=request.seconds)
         )
 
     def _megabytes(self, with_helpers: bool = True) -> float:
@@ -122,8 +127,10 @@ class ParserProcess:
 
 def _out_of_memory(request: Request) -> Unreadable:
     return Unreadable(
-        f"Reading the file needs more than {request.megabytes:,} MB of memory; "
-        "split it into parts, or raise RAGSITE_PARSE_MEMORY_MB."
+        gettext(
+            "Reading the file needs more than {megabytes:,} MB of memory; split it into parts, or raise "
+            "RAGSITE_PARSE_MEMORY_MB."
+        ).format(megabytes=request.megabytes)
     )
 
 

@@ -9,6 +9,7 @@ from knowledge.layout import Block, Kind
 from knowledge.parsing import plain
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
+from ragsite.translation import gettext
 
 WIDEST_TABLE = 30
 
@@ -22,7 +23,11 @@ def read(path: Path, context: Context) -> Reading:
         values = list(_values(decode(path.read_bytes())))
     except json.JSONDecodeError as error:
         reading = plain.read(path, context)
-        reading.warnings.append(f"Line {error.lineno} is not valid JSON ({error.msg}), so it was all read as text.")
+        reading.warnings.append(
+            gettext("Line {line} is not valid JSON ({reason}), so it was all read as text.").format(
+                line=error.lineno, reason=error.msg
+            )
+        )
         return reading
     return Reading(list(_blocks(values[0] if len(values) == 1 else values, ())))
 

@@ -10,6 +10,7 @@ import olefile
 from knowledge.parsing import formats
 from knowledge.parsing.dispatch import read_as
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
+from ragsite.translation import gettext
 
 PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
 _ENCRYPTED_PRESENTATION = b"\xdf\xc4\xd1\xf3"
@@ -35,8 +36,10 @@ def read(path: Path, context: Context) -> Reading:
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         raise Unreadable(
-            f"Reading the old {old.upper()} format needs LibreOffice, which the server lacks; "
-            f"install it there, or save the file as {new.upper()}."
+            gettext(
+                "Reading the old {old} format needs LibreOffice, which the server lacks; install it there, or "
+                "save the file as {new}."
+            ).format(old=old.upper(), new=new.upper())
         )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -47,8 +50,11 @@ def read(path: Path, context: Context) -> Reading:
         command = [program, profile, "--headless", "--norestore", "--convert-to", new, "--outdir", name, str(source)]
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if not (converted := folder / f"file.{new}").exists():  # It exits with 0 either way.
+            part = "Writer" if is_word else "Impress"
             raise Unreadable(
-                f"LibreOffice could not convert the file: it is damaged, or {'Writer' if is_word else 'Impress'} "
-                f"is not installed; save it as {new.upper()}."
+                gettext(
+                    "LibreOffice could not convert the file: it is damaged, or {part} is not installed; "
+                    "save it as {new}."
+                ).format(part=part, new=new.upper())
             )
         return read_as(newer_format, converted, context)

@@ -12,6 +12,7 @@ from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.reading import Context, page_list
 from knowledge.parsing.tesseract import Seen, recognise
 from ragsite.errors import SetupError
+from ragsite.translation import gettext
 
 DPI = 300
 MOST_PIXELS = 25_000_000
@@ -65,12 +66,12 @@ class Recogniser:
 
     def warnings(self) -> list[str]:
         messages = [
-            (self.blank, "No text was recognised in the picture on {}."),
-            (self.unclear, "The text on {} was hard to recognise; check it, and the OCR languages."),
-            (self.damaged, "The file is damaged on {}, which could not be read."),
-            (self.missed, "Text recognition could not run on {}."),
+            (self.blank, gettext("No text was recognised in the picture on {pages}.")),
+            (self.unclear, gettext("The text on {pages} was hard to recognise; check it, and the OCR languages.")),
+            (self.damaged, gettext("The file is damaged on {pages}, which could not be read.")),
+            (self.missed, gettext("Text recognition could not run on {pages}.")),
         ]
-        warnings = [message.format(page_list(pages)) for pages, message in messages if pages]
+        warnings = [message.format(pages=page_list(pages)) for pages, message in messages if pages]
         return [*warnings, self.obstacle] if self.obstacle else warnings
 
 

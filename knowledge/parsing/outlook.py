@@ -12,6 +12,7 @@ from knowledge.parsing.html import read_markup
 from knowledge.parsing.mail import ENCRYPTED, add_picture, envelope
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
+from ragsite.translation import gettext
 
 _DISPLAY_TO, _DISPLAY_CC, _RTF_BODY, _CONTENT_ID, _SHORT_FILENAME = 0x0E04, 0x0E03, 0x1009, 0x3712, 0x3704
 
@@ -31,11 +32,15 @@ def read(path: Path, context: Context) -> Reading:
     body = read_markup(_html_body(message)).blocks or text_blocks(message.body or "")
     reading.blocks += body
     if not any(block.cells or block.text for block in body) and properties.binary_prop_value(_RTF_BODY):
-        reading.warnings.append("The message's text is only in Outlook's rich text form; save it as EML or PDF.")
+        reading.warnings.append(
+            gettext("The message's text is only in Outlook's rich text form; save it as EML or PDF.")
+        )
     for attachment in message.attachments:
         name = attachment.file_name or attachment.properties.str_prop_value(_SHORT_FILENAME) or "unnamed"
         if attachment.file_bytes is None:
-            reading.warnings.append(f"The attachment “{name}” is a link or an Outlook item; upload it by itself.")
+            reading.warnings.append(
+                gettext("The attachment “{name}” is a link or an Outlook item; upload it by itself.").format(name=name)
+            )
         elif attachment.properties.str_prop_value(_CONTENT_ID) and "image/" in (attachment.mime_type or ""):
             add_picture(reading, name, attachment.file_bytes, context)
         else:

@@ -9,6 +9,7 @@ from knowledge.parsing.pages import blocks_of, lines_on
 from knowledge.parsing.pages.page import Page, Rectangle
 from knowledge.parsing.reading import Context, Reading, Unreadable, check_page_count
 from ragsite.errors import SetupError
+from ragsite.translation import gettext
 
 WANTED_SIDE = 2400  # Pixels. Tesseract misreads letters as small as a screen's.
 MOST_ENLARGED = 3
@@ -28,7 +29,7 @@ def read(path: Path, context: Context) -> Reading:
                 frame = Rectangle(0, 0, image.width * POINTS_PER_PIXEL, image.height * POINTS_PER_PIXEL)
                 pages.append(lines_on(recogniser.add_to(Page(index + 1, frame), image)))
     except Image.DecompressionBombError as error:
-        raise Unreadable("The picture has too many pixels; scale it down to under 170 megapixels.") from error
+        raise Unreadable(gettext("The picture has too many pixels; scale it down to under 170 megapixels.")) from error
     if recogniser.obstacle and not any(pages):
         raise SetupError(recogniser.obstacle)
     blocks = blocks_of(pages)

@@ -17,6 +17,7 @@ from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.reading import Context, Reading, check_page_count, page_list
 from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
+from ragsite.translation import gettext
 
 _RUNNING = {PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE}
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}
@@ -49,9 +50,13 @@ def read(path: Path, context: Context) -> Reading:
         reading.blocks += blocks
         hidden += [number] if slide.element.get("show") in {"0", "false"} else []
     if unread:
-        reading.warnings.append(f"No text was found in the pictures on {page_list(unread, 'slide')}.")
+        reading.warnings.append(
+            gettext("No text was found in the pictures on {slides}.").format(slides=page_list(unread, "slide"))
+        )
     if hidden:
-        reading.warnings.append(f"What is hidden in the show was read too: {page_list(hidden, 'slide')}.")
+        reading.warnings.append(
+            gettext("What is hidden in the show was read too: {slides}.").format(slides=page_list(hidden, "slide"))
+        )
     return reading
 
 

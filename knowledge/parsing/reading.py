@@ -7,11 +7,12 @@ from itertools import groupby
 
 from knowledge.layout import Block
 from ragsite.errors import Refusal
+from ragsite.translation import gettext, ngettext
 
 MAX_PAGES = 5000
 MAX_UNPACKED_BYTES = 2**30
-PASSWORD_PROTECTED = "The file is protected by a password; upload a copy without one."
-NO_ROOM = "The server's disk filled up while this file was read; free some space, and choose “Read again”."
+PASSWORD_PROTECTED = gettext("The file is protected by a password; upload a copy without one.")
+NO_ROOM = gettext("The server's disk filled up while this file was read; free some space, and choose “Read again”.")
 
 
 class Unreadable(Refusal):
@@ -59,16 +60,25 @@ class Context:
     def unpack(self, size: int) -> None:
         self.unpacked += size
         if self.unpacked > MAX_UNPACKED_BYTES:
-            raise OverLimit(f"The file unpacks to more than {MAX_UNPACKED_BYTES >> 20:,} MB; split it into parts.")
+            raise OverLimit(
+                gettext("The file unpacks to more than {megabytes:,} MB; split it into parts.").format(
+                    megabytes=MAX_UNPACKED_BYTES >> 20
+                )
+            )
 
 
 def check_page_count(count: int) -> None:
     if count > MAX_PAGES:
-        raise Unreadable(f"The file has more than {MAX_PAGES:,} pages; split it into parts.")
+        raise Unreadable(
+            gettext("The file has more than {max_pages:,} pages; split it into parts.").format(max_pages=MAX_PAGES)
+        )
 
 
 def page_list(numbers: Iterable[int], noun: str = "page") -> str:
     """Such as "pages 2–3, 5"."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     listed = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    return f"{noun} {listed}" if listed.isdecimal() else f"{noun}s {listed}"
+    count = sum(map(len, runs))
+    if noun == "slide":
+        return ngettext("slide {numbers}", "slides {numbers}", count).format(numbers=listed)
+    return ngettext("page {numbers}", "pages {numbers}", count).format(numbers=listed)

@@ -9,6 +9,7 @@ from xlfmt import format_value
 from knowledge.layout import Block, Kind
 from knowledge.parsing.reading import Reading
 from knowledge.parsing.tables import table_blocks
+from ragsite.translation import gettext
 
 # These follow the reader's locale, so 03-04-24 would be a guess at which number is the month.
 LOCAL_DATE_FORMATS = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}
@@ -42,4 +43,8 @@ def add_sheet(reading: Reading, name: str, rows: list[list[str]], is_hidden: boo
     if table := table_blocks(rows):
         reading.blocks += [Block(Kind.HEADING, name, level=1), *table]
         if is_hidden:
-            reading.warnings.append(f"The hidden sheet “{name}” was read too; delete it if it should not be found.")
+            reading.warnings.append(
+                gettext("The hidden sheet “{name}” was read too; delete it if it should not be found.").format(
+                    name=name
+                )
+            )

@@ -16,6 +16,7 @@ from knowledge.parsing.pages.page import Rectangle
 from knowledge.parsing.reading import Context
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime import programs
+from ragsite.translation import gettext
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,11 @@ def recognise(image: Image.Image, context: Context, as_one_block: bool = False) 
         check=False,
     )
     if result.returncode:
-        raise SetupError(f"Tesseract failed ({first_line(OSError(result.stderr.decode(errors='replace')))}).")
+        raise SetupError(
+            gettext("Tesseract failed ({reason}).").format(
+                reason=first_line(OSError(result.stderr.decode(errors="replace")))
+            )
+        )
     seen = []
     for row in result.stdout.decode(errors="replace").split("\n")[1:]:
         fields = row.split("\t")
@@ -57,9 +62,13 @@ def find_tesseract(
     if (installed := shutil.which("tesseract")) and wanted <= _languages(installed):
         return installed
     with downloading():
-        provided = str(programs.program("tesseract", "Tesseract for text recognition", "tesseract >=5"))
+        provided = str(programs.program("tesseract", gettext("Tesseract for text recognition"), "tesseract >=5"))
     if unknown := wanted - _languages(provided):
-        raise SetupError(f"Tesseract has no language “{min(unknown)}”; correct RAGSITE_OCR_LANGUAGES.")
+        raise SetupError(
+            gettext("Tesseract has no language “{language}”; correct RAGSITE_OCR_LANGUAGES.").format(
+                language=min(unknown)
+            )
+        )
     return provided
 
 

@@ -19,6 +19,7 @@ from knowledge.parsing.html import table_rows
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.runtime import programs
+from ragsite.translation import gettext
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]
@@ -51,7 +52,9 @@ def read(path: Path, context: Context) -> Reading:
             context.report(0)
             blocks = text_in_picture(document.part.related_parts[link].blob, context)
             reading.blocks += blocks
-            reading.warnings += [] if blocks else [f"No text was found in picture {number}."]
+            reading.warnings += (
+                [] if blocks else [gettext("No text was found in picture {number}.").format(number=number)]
+            )
     return reading
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from django.db import transaction
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge.access import require_manager
 from knowledge.models import Tuning
@@ -14,6 +14,7 @@ from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.text import TRUTH
+from ragsite.translation import gettext
 
 
 def _option(default: Any, meaning: Any, least: float = 0, most: float = 1) -> Any:
@@ -88,7 +89,11 @@ class Options:
             except (KeyError, ValueError):
                 parsed[name] = math.nan
             if not least <= parsed[name] <= most:
-                wanted = "on or off" if kind is bool else f"a {'whole ' * (kind is int)}number from {least} to {most}"
+                wanted = {
+                    bool: gettext("on or off"),
+                    int: gettext("a whole number from {least} to {most}"),
+                    float: gettext("a number from {least} to {most}"),
+                }[kind].format(least=least, most=most)
                 raise Refusal(
                     gettext("The option {name} must be {wanted}, not “{value}”.").format(
                         name=name, wanted=wanted, value=value

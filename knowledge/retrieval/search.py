@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy
-from django.utils.translation import gettext
 
 from knowledge.encoders import rerank
 from knowledge.languages import is_foreign
@@ -26,6 +25,7 @@ from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.runtime.presets import ENGLISH
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 MOST_RESULTS = 100
 LONGEST_QUESTION = 4000
@@ -137,7 +137,7 @@ class _Search:
             mended = f"{mended} ({', '.join(forms)})"
         if mended != typed:
             self.query = replace(self.query, text=self.query.text.removesuffix(typed) + mended, own_words=mended)
-            self.trace.notes.append(f"Read as: {mended}")
+            self.trace.notes.append(gettext("Read as: {mended}").format(mended=mended))
 
     def _first_stage(self, is_past: bool) -> None:
         with self.trace.timed("embedding"):
@@ -145,7 +145,7 @@ class _Search:
             vectors = self.embedder.embed(texts, self.space.query_prefix)
             if self._changes_topic(vectors):
                 self.query, weights = Query.of(self.query.text), (1.0, *[0.0] * (len(vectors) - 1))
-                self.trace.notes.append("The topic has changed, so the conversation was left out.")
+                self.trace.notes.append(gettext("The topic has changed, so the conversation was left out."))
             self.vector = numpy.dot(weights, vectors)
         with self.trace.timed("keywords"):
             terms = self.query.weighted_terms()
@@ -174,7 +174,7 @@ class _Search:
             return
         if self.embedder.is_english_only:
             self.options = replace(self.options, vector_weight=min(self.options.vector_weight, FOREIGN_VECTOR_WEIGHT))
-            self.trace.notes.append("The documents are not in English, so keywords lead.")
+            self.trace.notes.append(gettext("The documents are not in English, so keywords lead."))
         if self.reranker == ENGLISH.reranker:
             self.options = replace(self.options, reranked=0)
 

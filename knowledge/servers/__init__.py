@@ -7,6 +7,7 @@ from django.conf import settings
 
 from knowledge.models import ModelServer
 from ragsite.runtime.encryption import decrypt
+from ragsite.translation import gettext
 
 Purpose = ModelServer.Purpose
 
@@ -29,7 +30,7 @@ PRESETS = {
     "openai": Preset("OpenAI", "https://api.openai.com/v1", 32768, retries=2),
     "azure": Preset("Azure OpenAI", "https://RESOURCE.openai.azure.com/openai/v1", 32768, retries=2),
     "tei": Preset("Text Embeddings Inference", "http://localhost:8080"),
-    "other": Preset("Another compatible server", ""),
+    "other": Preset(gettext("Another compatible server"), ""),
 }
 
 

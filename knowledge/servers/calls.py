@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy
 import urllib3
-from django.utils.translation import gettext
 
 from knowledge.servers import Server
 from ragsite.errors import Outage, Unavailable
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 
 TEXTS_PER_REQUEST = 32  # The most that Text Embeddings Inference takes by default.
 EMBEDDING_TIMEOUT_S, RERANKING_TIMEOUT_S = 120, 20
@@ -21,7 +21,13 @@ _RETRIES = urllib3.Retry(
     2, read=False, redirect=False, allowed_methods=None, status_forcelist=PASSING, backoff_factor=0.5,
     raise_on_status=False, retry_after_max=20,
 )  # fmt: skip
-_REASONS = {401: "refused the API key", 403: "refused the API key", 404: "does not know this address or model"}
+# Translators: as in “The embedding server refused the API key.”
+EMBEDDING, RERANKING = gettext("embedding"), gettext("reranking")
+_REASONS = {
+    401: gettext("refused the API key"),
+    403: gettext("refused the API key"),
+    404: gettext("does not know this address or model"),
+}
 _pool = urllib3.PoolManager(maxsize=16, retries=_RETRIES)
 
 
@@ -29,8 +35,8 @@ def embed(server: Server, model: str, texts: Sequence[str]) -> list[Any]:
     """Of unit length."""
     vectors: list[Any] = []
     for batch in _batches(texts):
-        reply = _post(server, "embedding", "embeddings", {"model": model, "input": batch}, EMBEDDING_TIMEOUT_S)
-        with _understanding("embedding"):
+        reply = _post(server, EMBEDDING, "embeddings", {"model": model, "input": batch}, EMBEDDING_TIMEOUT_S)
+        with _understanding(EMBEDDING):
             matrix = numpy.array(_in_order(reply["data"], "embedding", len(batch)), dtype="float32")
             lengths = numpy.linalg.norm(matrix, axis=1, keepdims=True)
             if not (numpy.isfinite(lengths).all() and lengths.all()):
@@ -48,8 +54,8 @@ def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
             body = {"query": query, "texts": batch, "raw_scores": True, "truncate": True}
         else:
             body = {"model": server.model, "query": query, "documents": batch, "truncate_prompt_tokens": -1}
-        reply = _post(server, "reranking", "rerank", body, RERANKING_TIMEOUT_S)
-        with _understanding("reranking"):
+        reply = _post(server, RERANKING, "rerank", body, RERANKING_TIMEOUT_S)
+        with _understanding(RERANKING):
             rows, name = (reply, "score") if is_tei else (reply["results"], "relevance_score")
             scores += map(float, _in_order(rows, name, len(batch)))
             if not all(map(math.isfinite, scores)):
@@ -74,10 +80,10 @@ def _post(server: Server, kind: str, path: str, body: dict[str, Any], timeout_s:
             gettext("The {kind} server could not be reached, or did not reply in time.").format(kind=kind)
         ) from None
     if response.status != 200:
-        reason = _REASONS.get(response.status, f"failed with status {response.status}")
+        reason = _REASONS.get(response.status, gettext("failed with status {status}").format(status=response.status))
         # A plain 500 may be caused by the text, and then waiting would not help.
         raise (Outage if response.status in PASSING and response.status != 500 else Unavailable)(
-            f"The {kind} server {reason}."
+            gettext("The {kind} server {reason}.").format(kind=kind, reason=reason)
         )
     with _understanding(kind):
         return json.loads(response.data)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 from django import forms
 from django.conf import settings
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 from minio import Minio
 from minio.error import InvalidResponseError, MinioException, S3Error
 
@@ -16,28 +16,43 @@ from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreac
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 _FAILURES = (MinioException, urllib3.exceptions.HTTPError, ValueError, SyntaxError)  # The last: a reply that is no XML.
 
 
 class Bucket(Connector):
     kind = "bucket"
-    label = "S3 bucket"
-    description = "Amazon S3, or any storage that speaks its protocol."
+    label = gettext("S3 bucket")
+    description = gettext("Amazon S3, or any storage that speaks its protocol.")
 
     class Settings(forms.Form):
-        bucket = forms.RegexField(r"^\w[\w.-]{1,61}\w$")
+        bucket = forms.RegexField(r"^\w[\w.-]{1,61}\w$", label=gettext_lazy("Bucket"))
         endpoint = WebAddressField(
-            initial="https://s3.amazonaws.com", help_text=gettext_lazy("Without the bucket's name.")
+            initial="https://s3.amazonaws.com",
+            help_text=gettext_lazy("Without the bucket's name."),
+            label=gettext_lazy("Endpoint"),
         )
         folder = forms.CharField(
-            required=False, max_length=500, help_text=gettext_lazy("Within the bucket; empty for all of it.")
+            required=False,
+            max_length=500,
+            help_text=gettext_lazy("Within the bucket; empty for all of it."),
+            label=gettext_lazy("Folder"),
         )
-        region = forms.SlugField(required=False, help_text=gettext_lazy("Needed only if the key may not look it up."))
+        region = forms.SlugField(
+            required=False,
+            help_text=gettext_lazy("Needed only if the key may not look it up."),
+            label=gettext_lazy("Region"),
+        )
         access_key = forms.CharField(
-            required=False, max_length=200, help_text=gettext_lazy("Empty for a public bucket.")
+            required=False,
+            max_length=200,
+            help_text=gettext_lazy("Empty for a public bucket."),
+            label=gettext_lazy("Access key"),
         )
-        secret_key = forms.CharField(required=False, max_length=500, widget=forms.PasswordInput)
+        secret_key = forms.CharField(
+            required=False, max_length=500, widget=forms.PasswordInput, label=gettext_lazy("Secret key")
+        )
 
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
         endpoint, prefix = urlsplit(self.settings["endpoint"]), f"{self.settings['folder'].strip('/')}/".lstrip("/")
@@ -58,7 +73,9 @@ class Bucket(Connector):
                         fingerprint = f"{item.etag}:{item.size}:{item.last_modified}"
                         yield Found(key, path, fingerprint, partial(self._fetch, client, key))
             except _FAILURES as error:
-                raise Unreachable(f"The bucket cannot be listed ({_cause(error)}).") from error
+                raise Unreachable(
+                    gettext("The bucket cannot be listed ({reason}).").format(reason=_cause(error))
+                ) from error
 
     def _fetch(self, client: Minio, key: str) -> IO[bytes]:
         try:
@@ -70,5 +87,7 @@ class Bucket(Connector):
 def _cause(error: Exception) -> str:
     if isinstance(error, InvalidResponseError):  # Also for a proper error under an unexpected content type.
         code = re.search(r"<Code>(\w+)|Response code: (\d+)(?!.*<Code>)", str(error), re.S)
-        return code[1] or f"status {code[2]}" if code else "the reply is not S3's"
+        return (
+            code[1] or gettext("status {status}").format(status=code[2]) if code else gettext("the reply is not S3's")
+        )
     return f"{error.code}: {str(error.message).rstrip('.')}" if isinstance(error, S3Error) else cause_of(error)

@@ -10,16 +10,19 @@ from django.utils.translation import gettext_lazy
 from knowledge.paths import is_litter
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 
 class Folder(Connector):
     kind = "folder"
-    label = "Folder"
-    description = "A folder or mounted share on the server, with everything under it."
+    label = gettext("Folder")
+    description = gettext("A folder or mounted share on the server, with everything under it.")
 
     class Settings(forms.Form):
         folder = forms.CharField(
-            max_length=1000, help_text=gettext_lazy("Its full path, under one of RAGSITE_SOURCE_ROOTS.")
+            max_length=1000,
+            help_text=gettext_lazy("Its full path, under one of RAGSITE_SOURCE_ROOTS."),
+            label=gettext_lazy("Folder"),
         )
 
         def clean_folder(self) -> str:
@@ -35,12 +38,12 @@ class Folder(Connector):
         for folder, subfolders, names in os.walk(root, onerror=errors.append):
             subfolders[:] = sorted(name for name in subfolders if _is_wanted(Path(folder, name)))
             for link in (Path(folder, name) for name in subfolders if Path(folder, name).is_symlink()):
-                yield Trouble(f"{_key(link, root)}: Links to folders are not followed.")
+                yield Trouble(gettext("{path}: Links to folders are not followed.").format(path=_key(link, root)))
             for file in (Path(folder, name) for name in sorted(names) if _is_wanted(Path(folder, name))):
                 yield _examined(file, root)
         for error in errors:
             if Path(error.filename) == root:
-                raise Unreachable(f"The folder cannot be read ({error.strerror}).")
+                raise Unreachable(gettext("The folder cannot be read ({reason}).").format(reason=error.strerror))
             prefix = _key(Path(error.filename), root) + "/"
             yield Trouble(f"{prefix}: {error.strerror}.", [key for key in known if key.startswith(prefix)])
 
@@ -48,13 +51,16 @@ class Folder(Connector):
 def _allowed_folder(name: str) -> Path:
     """Checked at every sync, since links and the setting can change."""
     if not settings.SOURCE_ROOTS:
-        raise Unreachable("No folder may be synced until the operator sets RAGSITE_SOURCE_ROOTS.")
+        raise Unreachable(gettext("No folder may be synced until the operator sets RAGSITE_SOURCE_ROOTS."))
     folder = Path(os.path.realpath(name))
     is_allowed = any(folder.is_relative_to(root.resolve()) for root in settings.SOURCE_ROOTS)
     if not Path(name).is_absolute() or not is_allowed or folder.is_relative_to(settings.DATA_DIR):
-        raise Unreachable(f"The folder must lie under {' or '.join(map(str, settings.SOURCE_ROOTS))}.")
+        roots = gettext(" or ").join(map(str, settings.SOURCE_ROOTS))
+        raise Unreachable(gettext("The folder must lie under {roots}.").format(roots=roots))
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises when a mount has gone stale.
-        raise Unreachable(f"There is no folder at {name}; if it is a share, check that it is mounted.")
+        raise Unreachable(
+            gettext("There is no folder at {name}; if it is a share, check that it is mounted.").format(name=name)
+        )
     return folder
 
 
@@ -69,12 +75,12 @@ def _key(path: Path, root: Path) -> str:
 def _examined(file: Path, root: Path) -> Found | Trouble:
     key, target = _key(file, root), Path(os.path.realpath(file))
     if not target.is_relative_to(root) or target.is_relative_to(settings.DATA_DIR):
-        return Trouble(f"{key}: It is a link to somewhere outside the folder.")
+        return Trouble(gettext("{path}: It is a link to somewhere outside the folder.").format(path=key))
     try:
         facts = target.stat()
     except OSError as error:
         return Trouble(f"{key}: {error.strerror}.", [key])
     if not stat.S_ISREG(facts.st_mode):
-        return Trouble(f"{key}: It is not an ordinary file.")
+        return Trouble(gettext("{path}: It is not an ordinary file.").format(path=key))
     # Copying tools keep the time of modification, but not the time of change.
     return Found(key, key, f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}", lambda: target.open("rb"))

@@ -8,11 +8,11 @@ from typing import IO, Any
 
 import urllib3
 from django.conf import settings
-from django.utils.translation import gettext
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
 from ragsite.errors import Refusal, TooLarge, first_line
+from ragsite.translation import gettext
 
 TIMEOUT = urllib3.Timeout(connect=10, read=30)
 LONGEST_DOWNLOAD_S = 900
@@ -35,7 +35,9 @@ def _connect(connection: HTTPConnection) -> socket.socket:
     """To the very address that was checked, so that a name cannot change its meaning in between."""
     found = socket.getaddrinfo(connection.host, connection.port, type=socket.SOCK_STREAM)
     failure: Exception = PrivateAddress(
-        f"{connection.host} is a private address; the operator can allow it in RAGSITE_SOURCE_NETWORKS."
+        gettext("{host} is a private address; the operator can allow it in RAGSITE_SOURCE_NETWORKS.").format(
+            host=connection.host
+        )
     )
     for address in filter(may_reach, (str(entry[4][0]) for entry in found)):
         try:

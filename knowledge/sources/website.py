@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 import urllib3
 from django import forms
 from django.conf import settings
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 from protego import Protego
 
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
@@ -17,6 +17,7 @@ from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
 from knowledge.sources.webpages import LARGEST_SITEMAP, outline_of, sitemap_entries
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 USER_AGENT = "Ragsite"
 LARGEST_PAGE = 20 * 2**20
@@ -34,14 +35,15 @@ _MEDIA_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css", ".j
 
 class Website(Connector):
     kind = "website"
-    label = "Website"
-    description = "The pages that can be reached from an address, or that a sitemap lists."
+    label = gettext("Website")
+    description = gettext("The pages that can be reached from an address, or that a sitemap lists.")
 
     class Settings(forms.Form):
         address = WebAddressField(
-            help_text=gettext_lazy("A sitemap, or a page: links are followed within that page's folder.")
+            help_text=gettext_lazy("A sitemap, or a page: links are followed within that page's folder."),
+            label=gettext_lazy("Address"),
         )
-        most_pages = forms.IntegerField(initial=500, min_value=1, max_value=100_000)
+        most_pages = forms.IntegerField(initial=500, min_value=1, max_value=100_000, label=gettext_lazy("Most pages"))
 
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
         with guarded_client() as http:
@@ -63,7 +65,11 @@ class _Crawl:
             try:
                 found = self._visit(address)
             except (Refusal, urllib3.exceptions.HTTPError) as error:
-                reason = str(error) if isinstance(error, Refusal) else f"It cannot be reached ({cause_of(error)})."
+                reason = (
+                    str(error)
+                    if isinstance(error, Refusal)
+                    else gettext("It cannot be reached ({reason}).").format(reason=cause_of(error))
+                )
                 if address == self.start:
                     raise Unreachable(f"{address}: {reason}") from error
                 yield Trouble(f"{address}: {reason}", self.known.keys() if address in self.sitemaps else [address])
@@ -74,7 +80,9 @@ class _Crawl:
                 pages += 1
                 yield found
         if self.waiting:
-            message = f"The limit of {most_pages:,} pages was reached with {len(self.waiting):,} addresses to go."
+            message = gettext("The limit of {most_pages:,} pages was reached with {count:,} addresses to go.").format(
+                most_pages=most_pages, count=len(self.waiting)
+            )
             yield Trouble(message, self.known.keys() - self.settled)
 
     def _visit(self, address: str) -> Found | None:
@@ -105,7 +113,8 @@ class _Crawl:
     def _redirect(self, address: str, target: str | None) -> None:
         if target is None or site_of(target) != site_of(address):
             if address == self.start or address in self.known or address in self.sitemaps:
-                raise Refusal(f"It redirects to another site, {site_of(target) if target else 'not on the web'}.")
+                site = site_of(target) if target else gettext("not on the web")
+                raise Refusal(gettext("It redirects to another site, {site}.").format(site=site))
         elif address == self.start:
             if target in self.seen:
                 raise Refusal(gettext("It redirects in a circle."))

@@ -9,13 +9,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
 from ragsite.errors import NotFound, Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 LONGEST_GROUP_NAME = 150
 LONGEST_TOKEN_NAME = 100

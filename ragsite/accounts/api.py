@@ -12,8 +12,9 @@ from ragsite.accounts.models import Role, User
 from ragsite.errors import NotFound
 from ragsite.paging import Page, Paging
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
-NEEDS_TOKEN = "The request needs a valid token, sent as `Authorization: Bearer TOKEN`."
+NEEDS_TOKEN = gettext("The request needs a valid token, sent as `Authorization: Bearer TOKEN`.")
 
 router = Router(tags=["People and audit"])
 
@@ -127,7 +128,7 @@ def change_user(request: HttpRequest, username: str, body: RightsIn) -> UserOut:
     """A field that is left out stays as it was. `groups` takes the place of the present ones."""
     admin = signed_in_user(request)
     if (user := access.managed_users(admin).filter(username=clean_line(username)).first()) is None:
-        raise NotFound("There is no such user.")
+        raise NotFound(gettext("There is no such user."))
     actions.change_rights(admin, user, body.role, body.groups, body.is_active)
     return UserOut.of(user)
 

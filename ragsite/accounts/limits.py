@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 from django.db.models import F
-from django.utils.translation import gettext
 
 from ragsite.accounts.models import Tally, User
 from ragsite.errors import TooMany
+from ragsite.translation import gettext
 from ragsite.visits import current_visit
 
 SIGN_IN_WINDOW_S = 15 * 60

@@ -29,10 +29,12 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser):
     """Rights come from the role and the groups alone; Django's per-model permissions are not used."""
 
-    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
-    first_name = models.CharField(max_length=150, blank=True)
-    last_name = models.CharField(max_length=150, blank=True)
-    email = models.EmailField(blank=True)
+    username = models.CharField(
+        max_length=150, unique=True, validators=[UnicodeUsernameValidator()], verbose_name=gettext_lazy("username")
+    )
+    first_name = models.CharField(max_length=150, blank=True, verbose_name=gettext_lazy("first name"))
+    last_name = models.CharField(max_length=150, blank=True, verbose_name=gettext_lazy("last name"))
+    email = models.EmailField(blank=True, verbose_name=gettext_lazy("email"))
     role = models.CharField(
         max_length=16,
         choices=Role,
@@ -40,8 +42,9 @@ class User(AbstractBaseUser):
         help_text=gettext_lazy(
             "Admins manage people and read every document. Others read what their groups are granted."
         ),
+        verbose_name=gettext_lazy("role"),
     )
-    groups = models.ManyToManyField(Group, blank=True, related_name="members")
+    groups = models.ManyToManyField(Group, blank=True, related_name="members", verbose_name=gettext_lazy("groups"))
     is_active = models.BooleanField(
         gettext_lazy("active"),
         default=True,
@@ -58,8 +61,8 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
 
     class Meta:
-        verbose_name = "person"
-        verbose_name_plural = "people"
+        verbose_name = gettext_lazy("person")
+        verbose_name_plural = gettext_lazy("people")
         ordering = ["username"]
         constraints = [
             models.UniqueConstraint(fields=["sso_subject"], condition=~models.Q(sso_subject=""), name="one_per_subject")
@@ -98,7 +101,7 @@ class ApiToken(models.Model):
     last_used_on = models.DateField(null=True, editable=False)
 
     class Meta:
-        verbose_name = "API token"
+        verbose_name = gettext_lazy("API token")
 
     def __str__(self) -> str:
         return self.name or f"Token {self.pk}"
@@ -163,7 +166,7 @@ class AuditEvent(models.Model):
     request_id = models.CharField(max_length=64, blank=True)
 
     class Meta:
-        verbose_name_plural = "audit log"
+        verbose_name_plural = gettext_lazy("audit log")
 
     def __str__(self) -> str:
         return f"Event {self.pk}"

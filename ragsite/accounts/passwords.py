@@ -7,7 +7,6 @@ from django.db.models import Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
-from django.utils.translation import gettext
 from procrastinate.contrib.django import app as jobs
 
 from ragsite.accounts import access, audit, limits
@@ -15,6 +14,7 @@ from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 MAIL_TASK = "accounts.mail_password_link"
 
@@ -54,4 +54,9 @@ def mail_link(user_id: int) -> None:
     user = User.objects.get(pk=user_id)
     if may_have_password(user):
         context = {"person": user, "link": settings.PUBLIC_URL + password_path(OPERATOR, user)}
-        send_mail("Set your Ragsite password", render_to_string("accounts/link_mail.txt", context), None, [user.email])
+        send_mail(
+            gettext("Set your Ragsite password"),
+            render_to_string("accounts/link_mail.txt", context),
+            None,
+            [user.email],
+        )

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.utils.translation import gettext
 
 from ragsite.accounts import audit
 from ragsite.accounts.actions import LONGEST_GROUP_NAME, ensure_groups, rights_of
@@ -15,6 +14,7 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 Claims = Mapping[str, Any]
 

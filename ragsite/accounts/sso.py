@@ -10,7 +10,6 @@ from allauth.socialaccount.providers.openid_connect import views as openid_conne
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -18,6 +17,7 @@ from ragsite.accounts import audit, provided
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.sessions import start_session
 from ragsite.errors import Forbidden, NotFound, Unavailable, first_line
+from ragsite.translation import gettext
 from ragsite.visits import is_local_address
 
 logger = logging.getLogger(__name__)

@@ -12,6 +12,7 @@ import knowledge.api
 import ragsite.accounts.api
 from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth
 from ragsite.console.views import error_response
+from ragsite.translation import gettext
 
 api = NinjaAPI(
     title="Ragsite",
@@ -42,7 +43,9 @@ def invalid(request: HttpRequest, error: Any) -> HttpResponse:
         place, *names = map(str, fault["loc"])
         names = names[1:] if place == "body" else names  # The first is the view's own name for the body.
         faults.append(f"{'.'.join(names) or place}: {fault['msg']}")
-    return error_response(request, 422, f"The request is not valid ({'; '.join(faults)}).")
+    return error_response(
+        request, 422, gettext("The request is not valid ({faults}).").format(faults="; ".join(faults))
+    )
 
 
 for each in (api, openai_api):

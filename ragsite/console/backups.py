@@ -28,6 +28,7 @@ from ragsite.console.preparation import connect_directly, lock_schema
 from ragsite.errors import Conflict, Refusal, SetupError, first_line
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
+from ragsite.translation import gettext
 
 FORMAT = 1
 MANIFEST, DUMP, KEY, ORIGINALS = "manifest.json", "database.dump", "secret_key", "originals/"
@@ -47,7 +48,7 @@ class Manifest:
 
 def back_up(path: Path) -> Manifest:
     if path.exists():
-        raise Conflict(f"{path} exists already; choose another name.")
+        raise Conflict(gettext("{path} exists already; choose another name.").format(path=path))
     with connect_directly() as direct, _new_private_file(path) as file, zipfile.ZipFile(file, "w") as archive:
         # Originals never change, so with purges held off, those that the snapshot names stay as they are.
         direct.execute("SELECT pg_advisory_lock(hashtext(%s))", [BACKUP_LOCK])
@@ -123,19 +124,26 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
     if fields["format"] > FORMAT or any(
         app in OWN_APPS and (app, name) not in known for app, name in fields["migrations"]
     ):
-        raise Refusal("The backup was made by a newer release of Ragsite; upgrade first.")
+        raise Refusal(gettext("The backup was made by a newer release of Ragsite; upgrade first."))
     return Manifest(**fields)
 
 
 def _require_empty(direct: psycopg.Connection, manifest: Manifest) -> None:
     if direct.execute("SELECT FROM pg_tables WHERE schemaname = current_schema()").rowcount:
-        place = f"The data folder {settings.DATA_DIR}" if settings.EMBEDDED_DATABASE else "The database"
-        remedy = (
-            "set RAGSITE_DATA_DIR to a new folder" if settings.EMBEDDED_DATABASE else "set DATABASE_URL to a new one"
-        )
-        raise Conflict(f"{place} is in use, and nothing was changed; {remedy}.")
+        if settings.EMBEDDED_DATABASE:
+            raise Conflict(
+                gettext(
+                    "The data folder {data_dir} is in use, and nothing was changed; "
+                    "set RAGSITE_DATA_DIR to a new folder."
+                ).format(data_dir=settings.DATA_DIR)
+            )
+        raise Conflict(gettext("The database is in use, and nothing was changed; set DATABASE_URL to a new one."))
     if _major(direct) < manifest.postgresql:
-        raise Refusal(f"The backup needs PostgreSQL {manifest.postgresql} or later, not {_major(direct)}.")
+        raise Refusal(
+            gettext("The backup needs PostgreSQL {needed} or later, not {present}.").format(
+                needed=manifest.postgresql, present=_major(direct)
+            )
+        )
 
 
 @contextmanager
@@ -144,9 +152,15 @@ def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
-        raise Refusal(f"{path} is damaged, or is not a backup of Ragsite ({first_line(error)}).") from error
+        raise Refusal(
+            gettext("{path} is damaged, or is not a backup of Ragsite ({reason}).").format(
+                path=path, reason=first_line(error)
+            )
+        ) from error
     except OSError as error:
-        raise SetupError(f"The backup could not be restored ({first_line(error)}).") from error
+        raise SetupError(
+            gettext("The backup could not be restored ({reason}).").format(reason=first_line(error))
+        ) from error
 
 
 @contextmanager
@@ -164,7 +178,9 @@ def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
             finally:
                 Path(file.name).unlink(missing_ok=True)
     except OSError as error:
-        raise SetupError(f"The backup could not be written to {path} ({error.strerror}).") from error
+        raise SetupError(
+            gettext("The backup could not be written to {path} ({reason}).").format(path=path, reason=error.strerror)
+        ) from error
 
 
 @contextmanager
@@ -184,7 +200,9 @@ def _running(direct: psycopg.Connection, program: str, *arguments: str, **stream
             yield process
         if process.returncode:
             errors.seek(0)
-            raise SetupError(f"{program} failed: {errors.readline().strip()}")
+            raise SetupError(
+                gettext("{program} failed: {reason}").format(program=program, reason=errors.readline().strip())
+            )
 
 
 def _major(direct: psycopg.Connection) -> int:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from chat.access import counted_answers
@@ -14,6 +13,7 @@ from knowledge.access import searchable_documents
 from ragsite.accounts.company import current_company, hide_checklist
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
+from ragsite.translation import gettext
 
 
 @dataclass(frozen=True)

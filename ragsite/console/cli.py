@@ -5,8 +5,9 @@ import signal
 import sys
 
 from ragsite.errors import Refusal, SetupError
+from ragsite.translation import gettext
 
-USAGE = """\
+USAGE = gettext("""\
 Ragsite: ask your company's documents, and check every answer against its source.
 
 Commands (add --help to any of them):
@@ -24,7 +25,7 @@ Commands (add --help to any of them):
   download   Fill the cache, for running offline.
   test       Run the checks and the tests (./run only).
 
-Django's own commands work too; `help` lists them."""
+Django's own commands work too; `help` lists them.""")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from knowledge.retrieval.search import checked_question
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.console.preparation import prepare_database
+from ragsite.translation import gettext
 
 
 class _Formatter(DjangoHelpFormatter, argparse.RawDescriptionHelpFormatter):
@@ -34,20 +35,27 @@ class RagsiteCommand(BaseCommand):
     example = ""
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        epilog = f"example:\n  ragsite {subcommand} {self.example}"
+        epilog = gettext("example:\n  ragsite {subcommand} {example}").format(
+            subcommand=subcommand, example=self.example
+        )
         return super().create_parser("ragsite", subcommand, epilog=epilog, formatter_class=_Formatter, **kwargs)
 
 
 class InquiryCommand(RagsiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("words", nargs="+", metavar="QUESTION")
-        parser.add_argument("--as", dest="user", help="use this user's rights (default: read everything)")
-        parser.add_argument("--collection", action="append", default=[], help="only this one; may be repeated")
-        parser.add_argument("--deep", action=argparse.BooleanOptionalAction, help="default: the question decides")
+        parser.add_argument("--as", dest="user", help=gettext("use this user's rights (default: read everything)"))
+        parser.add_argument("--collection", action="append", default=[], help=gettext("only this one; may be repeated"))
         parser.add_argument(
-            "--on", type=datetime.date.fromisoformat, metavar="YYYY-MM-DD", help="use the versions in effect that day"
+            "--deep", action=argparse.BooleanOptionalAction, help=gettext("default: the question decides")
         )
-        parser.add_argument("--json", action="store_true", help="print what the API would reply")
+        parser.add_argument(
+            "--on",
+            type=datetime.date.fromisoformat,
+            metavar="YYYY-MM-DD",
+            help=gettext("use the versions in effect that day"),
+        )
+        parser.add_argument("--json", action="store_true", help=gettext("print what the API would reply"))
 
     def inquiry(self, options: dict[str, Any]) -> Inquiry:
         question = checked_question(" ".join(options["words"]))

@@ -4,11 +4,12 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from ragsite.accounts.company import change_company, current_company, logo_from
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 class CompanyForm(forms.Form):

@@ -4,13 +4,12 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
-from django.utils.translation import gettext
-
 from chat.writers.configuration import configuration
 from chat.writers.protocol import Completion, ModelFailure
 from knowledge.models import ModelServer
 from knowledge.servers import Purpose, Server, calls, from_environment
 from ragsite.errors import Refusal, Unavailable
+from ragsite.translation import gettext
 
 PATIENCE_S = 90
 
@@ -21,18 +20,19 @@ def try_server(row: ModelServer) -> str:
     if server is None:
         raise Refusal(gettext("Enter the server's address first."))
     if row.purpose == Purpose.EMBEDDER:
-        result = f"It gave a vector of {len(calls.embed(server, server.model, ['A test.'])[0]):,} dimensions"
+        [vector] = calls.embed(server, server.model, ["A test."])
+        result = gettext("It gave a vector of {count:,} dimensions").format(count=len(vector))
     elif row.purpose == Purpose.RERANKER:
         wrong, right = calls.rerank(server, "When is lunch?", ["Bicycles go in the basement.", "Lunch is at noon."])
         if wrong >= right:
             raise Unavailable(
                 gettext("The server replied, but put an unrelated passage first; is its model a reranker?")
             )
-        result = "It put the right passage first"
+        result = gettext("It put the right passage first")
     else:
         _complete(row)
-        result = f"{server.model} replied"
-    return f"{result} in {time.monotonic() - started:.1f} s."
+        result = gettext("{model} replied").format(model=server.model)
+    return gettext("{result} in {seconds:.1f} s.").format(result=result, seconds=time.monotonic() - started)
 
 
 def _complete(row: ModelServer) -> None:
@@ -44,6 +44,6 @@ def _complete(row: ModelServer) -> None:
         with closing(endpoint.complete([{"role": "user", "content": "Say hello."}], 16)) as completions:
             *_, completion = completions
         if completion.finish_reason is None:
-            raise ModelFailure("sent no answer; the address usually ends in /v1")
+            raise ModelFailure(gettext("sent no answer; the address usually ends in /v1"))
     except ModelFailure as failure:
         raise Unavailable(gettext("The language model {failure}.").format(failure=failure)) from None

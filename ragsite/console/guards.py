@@ -9,6 +9,7 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from ragsite.errors import DiskFull, is_disk_full
+from ragsite.translation import gettext
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -56,7 +57,9 @@ def limit_body_size(application: Any) -> Application:
             received += len(message.get("body", b""))
             if received <= limit and not (declared.isdecimal() and int(declared) > limit):
                 return message
-            detail = f"The file is larger than the limit of {settings.MAX_FILE_BYTES >> 20} MB; split it into parts."
+            detail = gettext("The file is larger than the limit of {megabytes} MB; split it into parts.").format(
+                megabytes=settings.MAX_FILE_BYTES >> 20
+            )
             await _refuse(413, detail, message, receive, send)
             return {"type": "http.disconnect"}
 

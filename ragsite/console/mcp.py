@@ -9,6 +9,7 @@ from django.conf import settings
 from ragsite.accounts.api import NEEDS_TOKEN, admit_token
 from ragsite.console.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 from ragsite.visits import current_visit
 
 PATH = "/mcp"
@@ -28,7 +29,7 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
     if visit := current_visit.get():
         visit.route = PATH
     if not is_own_host(scope) or (header(scope, b"origin") and not is_own_origin(scope)):
-        return await send_json(send, 403, "The request is for another host, or came from another site.")
+        return await send_json(send, 403, gettext("The request is for another host, or came from another site."))
     scheme, _, token = header(scope, b"authorization").partition(" ")
     try:
         user = await database_sync_to_async(admit_token)(token) if scheme.lower() == "bearer" else None

@@ -6,7 +6,6 @@ from django.conf import settings
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
-from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from procrastinate.contrib.django.models import ProcrastinateJob
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
@@ -18,6 +17,7 @@ from knowledge.models import Document, Source, Status
 from ragsite.console.views import error_response
 from ragsite.console.workers import running_workers
 from ragsite.errors import NotFound
+from ragsite.translation import gettext
 
 
 @never_cache

@@ -2,11 +2,11 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.translation import gettext
 
 from ragsite.accounts.models import User
 from ragsite.console.views import error_response
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 from ragsite.visits import current_visit
 
 

@@ -16,6 +16,7 @@ from ragsite.runtime.database import direct_connection_parameters
 from ragsite.runtime.hub import fetch_model
 from ragsite.runtime.networks import Kind, prepare_network
 from ragsite.runtime.presets import ENGLISH
+from ragsite.translation import gettext
 
 OLDEST_PGVECTOR = (0, 8)
 
@@ -24,14 +25,16 @@ def connect_directly() -> psycopg.Connection:
     try:
         return psycopg.connect(**direct_connection_parameters(), autocommit=True)
     except psycopg.Error as error:
-        raise SetupError(f"The database cannot be reached ({first_line(error)}); check DATABASE_URL.") from error
+        raise SetupError(
+            gettext("The database cannot be reached ({reason}); check DATABASE_URL.").format(reason=first_line(error))
+        ) from error
 
 
 def require_data() -> None:
     with connect_directly() as direct:
         [(table,)] = direct.execute("SELECT to_regclass('knowledge_documentversion')")
     if table is None:
-        raise SetupError("There is no data here yet; check RAGSITE_DATA_DIR and DATABASE_URL.")
+        raise SetupError(gettext("There is no data here yet; check RAGSITE_DATA_DIR and DATABASE_URL."))
 
 
 def has_pending_migrations() -> bool:
@@ -49,7 +52,7 @@ def prepare_database() -> None:
         lock_schema(direct)
         _require_pgvector(direct)
         if has_pending_migrations():
-            print("Preparing the database…", file=sys.stderr, flush=True)
+            print(gettext("Preparing the database…"), file=sys.stderr, flush=True)
             call_command("migrate", interactive=False, verbosity=0)
 
 
@@ -63,8 +66,9 @@ def fetch_for_indexing() -> None:
     wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
     if wanted and space.model != wanted:
         print(
-            f"The documents are indexed with {space.model}, not {wanted}; "
-            "change the model in the console, under Models.",
+            gettext(
+                "The documents are indexed with {model}, not {wanted}; change the model in the console, under Models."
+            ).format(model=space.model, wanted=wanted),
             file=sys.stderr,
         )
     programs.spacy_model()
@@ -88,9 +92,13 @@ def _require_pgvector(direct: psycopg.Connection) -> None:
         direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
     except psycopg.Error as error:
         raise SetupError(
-            f"The database lacks pgvector ({first_line(error)}); "
-            "install it there and run CREATE EXTENSION vector as a superuser."
+            gettext(
+                "The database lacks pgvector ({reason}); install it there and run CREATE EXTENSION vector as a "
+                "superuser."
+            ).format(reason=first_line(error))
         ) from error
     [(version,)] = direct.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
     if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
-        raise SetupError(f"The database has pgvector {version}, but Ragsite needs 0.8 or later.")
+        raise SetupError(
+            gettext("The database has pgvector {version}, but Ragsite needs 0.8 or later.").format(version=version)
+        )

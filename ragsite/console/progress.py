@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from knowledge.models import Extraction
 from ragsite.console.workers import running_workers, supervised_worker
+from ragsite.translation import gettext
 
 POLL_S = 0.25
 
@@ -13,7 +14,7 @@ POLL_S = 0.25
 def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = False) -> None:
     """Shows a progress bar. Starts a worker for the while if none is up, or the one that was goes away."""
     pending = Extraction.objects.filter(pk__in=extraction_ids, status__in=Extraction.PENDING)
-    with ExitStack() as stack, tqdm(total=len(extraction_ids), desc="Indexing", unit="file") as bar:
+    with ExitStack() as stack, tqdm(total=len(extraction_ids), desc=gettext("Indexing"), unit=gettext("file")) as bar:
         while left := pending.count():
             bar.update(len(extraction_ids) - left - bar.n)
             if not has_own_worker and not running_workers():

@@ -15,6 +15,7 @@ from ragsite.console.lifespan import models_loaded
 from ragsite.errors import SetupError
 from ragsite.runtime.locks import open_lock, try_exclusively
 from ragsite.runtime.postgres import embedded_postgres
+from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,11 @@ def only_instance(address: str) -> Iterator[None]:
     with open_lock(settings.DATA_DIR / "serve.lock") as lock:
         if settings.EMBEDDED_DATABASE and not try_exclusively(lock):
             lock.seek(0)
-            raise SetupError(f"Ragsite is already running at {lock.read()} on the data in {settings.DATA_DIR}.")
+            raise SetupError(
+                gettext("Ragsite is already running at {address} on the data in {data_dir}.").format(
+                    address=lock.read(), data_dir=settings.DATA_DIR
+                )
+            )
         lock.truncate(0)
         print(address, end="", file=lock, flush=True)
         yield
@@ -38,8 +43,14 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise SetupError(f"Port {port} is in use by another program; choose another with --port.") from error
-        raise SetupError(f"Ragsite cannot listen on {host}, port {port}: {error.strerror}.") from error
+            raise SetupError(
+                gettext("Port {port} is in use by another program; choose another with --port.").format(port=port)
+            ) from error
+        raise SetupError(
+            gettext("Ragsite cannot listen on {host}, port {port}: {reason}.").format(
+                host=host, port=port, reason=error.strerror
+            )
+        ) from error
 
 
 def local_address(host: str, port: int) -> str:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from knowledge.actions.servers import save_server
 from knowledge.models import ModelServer
@@ -20,6 +20,7 @@ from ragsite.errors import NotFound, Refusal
 from ragsite.runtime.encryption import encrypt
 from ragsite.runtime.environment import is_web_address
 from ragsite.text import clean
+from ragsite.translation import gettext
 
 OFFERED: dict[str, list[str]] = {
     Purpose.WRITER: ["ollama", "vllm", "llama.cpp", "openai", "azure", "other"],
@@ -37,7 +38,10 @@ class ServerForm(forms.Form):
         help_text=gettext_lazy("Empty: no server is used."),
     )
     model = forms.CharField(
-        max_length=500, required=False, help_text=gettext_lazy("Its name there; on Azure, the deployment’s.")
+        max_length=500,
+        required=False,
+        help_text=gettext_lazy("Its name there; on Azure, the deployment’s."),
+        label=gettext_lazy("Model"),
     )
     key = forms.RegexField(
         r"^[!-~]*$",
@@ -45,7 +49,7 @@ class ServerForm(forms.Form):
         required=False,
         strip=True,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        error_messages={"invalid": "A key has only ASCII letters, digits and punctuation."},
+        error_messages={"invalid": gettext("A key has only ASCII letters, digits and punctuation.")},
     )
     forget_key = forms.BooleanField(label=gettext_lazy("Remove the stored key"), required=False)
     context_tokens = forms.IntegerField(
@@ -76,7 +80,7 @@ class ServerForm(forms.Form):
         if settings.LLM_INSTRUCTIONS:
             unwanted.add("instructions")
         if row.encrypted_key:
-            self.fields["key"].help_text = "One is stored, encrypted. Leave this empty to keep it."
+            self.fields["key"].help_text = gettext("One is stored, encrypted. Leave this empty to keep it.")
         else:
             unwanted.add("forget_key")
         self.fields = {name: field for name, field in self.fields.items() if name not in unwanted}

@@ -8,13 +8,14 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.templatetags.static import static
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 
 from chat.completions import error_body
 from ragsite.accounts.company import Brand, current_brand
 from ragsite.console.lifespan import models_loaded
 from ragsite.errors import DiskFull, is_disk_full
+from ragsite.translation import gettext
 from ragsite.visits import current_visit
 
 TITLES = {403: gettext_lazy("Not allowed"), 404: gettext_lazy("Not found"), 500: gettext_lazy("Something went wrong")}

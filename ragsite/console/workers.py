@@ -17,6 +17,7 @@ from procrastinate.contrib.django.django_connector import DjangoConnector
 from procrastinate.contrib.django.models import ProcrastinateWorker
 
 from ragsite.runtime.children import child_environment
+from ragsite.translation import gettext
 
 HEARTBEAT_S = 3
 JOBS_AT_ONCE = 2  # While one waits for the parser or the database, the other keeps the embedder busy.
@@ -69,7 +70,10 @@ def _keep_worker(leaving: threading.Event) -> None:
         # Leaving the block closed the worker's input, and waited for it to exit.
         if leaving.wait(RESTART_PAUSE_S):
             return
-        print(f"The worker stopped (status {worker.returncode}); starting it again.", file=sys.stderr)
+        print(
+            gettext("The worker stopped (status {status}); starting it again.").format(status=worker.returncode),
+            file=sys.stderr,
+        )
 
 
 def _exit_when_input_closes() -> None:

@@ -11,6 +11,7 @@ from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 from ragsite.errors import Outage, Unavailable
+from ragsite.translation import gettext
 
 
 class BucketStorage(S3Storage):
@@ -59,9 +60,11 @@ def _as_file_errors(name: str) -> Iterator[None]:
         if status == 404 and code != "NoSuchBucket":
             raise FileNotFoundError(name) from error
         raise (Outage if status >= 500 else Unavailable)(
-            f"The bucket of originals refused the request ({code})."
+            gettext("The bucket of originals refused the request ({code}).").format(code=code)
         ) from error
     except (ConnectionError, HTTPClientError) as error:
-        raise Outage("The bucket of originals cannot be reached.") from error
+        raise Outage(gettext("The bucket of originals cannot be reached.")) from error
     except BotoCoreError as error:
-        raise Unavailable(f"The bucket of originals is not set up right ({type(error).__name__}).") from error
+        raise Unavailable(
+            gettext("The bucket of originals is not set up right ({kind}).").format(kind=type(error).__name__)
+        ) from error

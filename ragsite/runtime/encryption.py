@@ -6,6 +6,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
 
 def encrypt(text: str) -> str:
@@ -16,7 +17,9 @@ def decrypt(token: str) -> str:
     try:
         return _cipher().decrypt(token).decode()
     except InvalidToken:
-        raise Refusal("The stored credentials were encrypted under another secret key; enter them again.") from None
+        raise Refusal(
+            gettext("The stored credentials were encrypted under another secret key; enter them again.")
+        ) from None
 
 
 def _cipher() -> Fernet:

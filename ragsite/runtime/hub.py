@@ -9,6 +9,7 @@ from pathlib import Path
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.folders import cache_dir
 from ragsite.runtime.locks import exclusively
+from ragsite.translation import gettext
 
 SUPPORT_SUFFIXES = (".json", ".txt", ".model", ".jinja")
 OTHER_RUNTIMES = ("onnx/", "openvino/", "runs/")
@@ -25,7 +26,7 @@ class LocalModel:
         from safetensors import SafetensorError, safe_open
 
         weights = sorted(self.folder.glob("*.safetensors"))
-        damaged = [] if weights or any(self.folder.glob("*.bin")) else ["it has no weights"]
+        damaged = [] if weights or any(self.folder.glob("*.bin")) else [gettext("it has no weights")]
         for path in weights:
             try:
                 safe_open(path, "numpy")
@@ -46,7 +47,7 @@ def cached_model(name: str, revision: str = "") -> LocalModel | None:
     if name.startswith(("/", ".", "~")) or Path(name).is_dir():
         folder = Path(name).expanduser().resolve()
         if not folder.is_dir():
-            raise SetupError(f"The model folder {folder} does not exist.")
+            raise SetupError(gettext("The model folder {folder} does not exist.").format(folder=folder))
         return LocalModel(folder, _fingerprint(folder))
     folders = [path for path in _home(name).glob(revision or "*") if path.suffix != ".partial"]
     newest = max(folders, key=lambda path: path.stat().st_mtime, default=None)
@@ -58,13 +59,15 @@ def _home(name: str) -> Path:
 
 
 def _download(name: str, revision: str, home: Path) -> LocalModel:
-    print(f"Downloading the model {name}…", file=sys.stderr, flush=True)
+    print(gettext("Downloading the model {name}…").format(name=name), file=sys.stderr, flush=True)
     try:
         partial = _snapshot(name, revision, home, PAUSES_S)
     except Exception as error:  # Transport, hub and disk errors alike.
         raise SetupError(
-            f"Could not download the model {name} ({first_line(error)}); "
-            "check its name and the network connection, and run this again."
+            gettext(
+                "Could not download the model {name} ({reason}); check its name and the network connection, and "
+                "run this again."
+            ).format(name=name, reason=first_line(error))
         ) from error
     return LocalModel(partial.rename(home / partial.stem), partial.stem)
 

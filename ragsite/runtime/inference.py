@@ -11,6 +11,7 @@ from typing import ParamSpec, TypeVar
 
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -33,7 +34,9 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
-        raise SetupError(f"The model {name} could not be loaded ({first_line(error)}).") from error
+        raise SetupError(
+            gettext("The model {name} could not be loaded ({reason}).").format(name=name, reason=first_line(error))
+        ) from error
 
 
 def device() -> str:

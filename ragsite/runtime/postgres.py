@@ -25,9 +25,10 @@ from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from ragsite.errors import SetupError
+from ragsite.places import is_root
 from ragsite.runtime import programs
-from ragsite.runtime.folders import is_root
 from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
+from ragsite.translation import gettext
 
 NEW_CLUSTER_MAJOR = "18"
 NAME = "ragsite"  # Of the role and of the database.
@@ -103,7 +104,9 @@ class EmbeddedPostgres:
                 f"--options={shlex.join(options)}",
             )
         except SetupError as error:
-            raise SetupError(f"The embedded database did not start; the reason is in {log}.") from error
+            raise SetupError(
+                gettext("The embedded database did not start; the reason is in {log}.").format(log=log)
+            ) from error
         with psycopg.connect(self._conninfo(), autocommit=True) as connection:
             if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [NAME]).rowcount:
                 connection.execute(f"CREATE DATABASE {NAME}")
@@ -142,20 +145,26 @@ class EmbeddedPostgres:
             try:
                 return pwd.getpwuid(owner)
             except KeyError:
-                raise SetupError(f"{self.folder} belongs to user {owner}, who does not exist here.") from None
+                raise SetupError(
+                    gettext("{folder} belongs to user {owner}, who does not exist here.").format(
+                        folder=self.folder, owner=owner
+                    )
+                ) from None
         for name in UNPRIVILEGED_ACCOUNTS:
             try:
                 return pwd.getpwnam(name)
             except KeyError:
                 continue
-        raise SetupError("PostgreSQL will not run as root; add an account named ragsite for it.")
+        raise SetupError(gettext("PostgreSQL will not run as root; add an account named ragsite for it."))
 
     def _make_private(self, folder: Path) -> None:
         account = self._account
         folder.mkdir(mode=0o700, exist_ok=True)
         status = folder.lstat()
         if status.st_uid not in {os.geteuid(), account and account.pw_uid}:
-            raise SetupError(f"{folder} belongs to another user; run Ragsite as that user.")
+            raise SetupError(
+                gettext("{folder} belongs to another user; run Ragsite as that user.").format(folder=folder)
+            )
         if account and status.st_uid != account.pw_uid:
             # Handed over whole: a data folder that root copied arrives owned by root.
             for path in (folder, *folder.rglob("*")):
@@ -198,11 +207,17 @@ class EmbeddedPostgres:
             )
         except PermissionError as error:
             raise SetupError(
-                f"The database's account may not run {executable}; "
-                "set RAGSITE_CACHE_DIR to a folder that every account can enter."
+                gettext(
+                    "The database's account may not run {executable}; set RAGSITE_CACHE_DIR to a folder that every "
+                    "account can enter."
+                ).format(executable=executable)
             ) from error
         if result.returncode:
-            raise SetupError(f"The embedded database's {program} failed: {' '.join(result.stderr.split())}")
+            raise SetupError(
+                gettext("The embedded database's {program} failed: {reason}").format(
+                    program=program, reason=" ".join(result.stderr.split())
+                )
+            )
 
 
 def _buffer_megabytes() -> int:

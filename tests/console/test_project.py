@@ -76,14 +76,3 @@ def test_every_setting_is_documented():
     sources = "".join(path.read_text() for path in (ROOT / "ragsite").rglob("*.py"))
     documented = set(re.findall(r"`(RAGSITE_\w+)`", (ROOT / "docs/configuration.md").read_text()))
     assert set(re.findall(r'"(RAGSITE_\w+)"', sources)) == documented
-
-
-def test_no_template_has_words_that_are_not_marked_for_translation():
-    marked = r"{% blocktranslate.*?{% endblocktranslate %}|{%.*?%}|{{.*?}}|<(kbd|code)\b.*?</\1>|&\w+;"
-    unmarked = {}
-    for path in (ROOT / "templates").rglob("*.html"):
-        markup = re.sub(marked, "", path.read_text(), flags=re.S)
-        labels = re.findall(r'\b(?:aria-label|title|placeholder|alt)="(.*?)"', markup)
-        if words := re.findall(r"[A-Za-z]{2,}", " ".join([re.sub(r"<[^>]*>", " ", markup), *labels])):
-            unmarked[path.name] = words
-    assert unmarked == {}

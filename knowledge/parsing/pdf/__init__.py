@@ -14,6 +14,7 @@ from knowledge.parsing.pdf.drawings import Drawings, read_drawings
 from knowledge.parsing.pdf.forms import read_fields
 from knowledge.parsing.pdf.text import read_text_layer
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
+from ragsite.translation import gettext
 
 LARGE_PICTURE = 0.25  # Of the page.
 OUTLINED_TEXT = 300  # Curves.
@@ -33,12 +34,16 @@ def read(path: Path, context: Context) -> Reading:
                 recogniser.damaged.append(index + 1)
         reading = Reading(blocks_of(pages), warnings=recogniser.warnings())
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
-            raise Unreadable("The PDF is a dynamic form that only Acrobat can show; print it to PDF from there.")
+            raise Unreadable(
+                gettext("The PDF is a dynamic form that only Acrobat can show; print it to PDF from there.")
+            )
         for attachment in map(document.get_attachment, range(document.count_attachments())):
             try:
                 add_attachment(reading, attachment.get_name(), bytes(attachment.get_data()), context)
             except pdfium.PdfiumError:
-                reading.warnings.append(f"The attachment “{attachment.get_name()}” is empty or damaged.")
+                reading.warnings.append(
+                    gettext("The attachment “{name}” is empty or damaged.").format(name=attachment.get_name())
+                )
     return reading
 
 
@@ -48,7 +53,7 @@ def _open(path: Path) -> pdfium.PdfDocument:
     except pdfium.PdfiumError as error:
         if error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}:
             raise Unreadable(PASSWORD_PROTECTED) from error
-        raise Unreadable("The PDF is damaged or incomplete; export it again and upload that.") from error
+        raise Unreadable(gettext("The PDF is damaged or incomplete; export it again and upload that.")) from error
 
 
 def _read_page(document: pdfium.PdfDocument, source: pdfium.PdfPage, number: int, recogniser: Recogniser) -> Page:

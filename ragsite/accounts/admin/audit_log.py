@@ -9,12 +9,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from ragsite.accounts import audit
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import AuditEvent
 from ragsite.spreadsheets import as_csv
+from ragsite.translation import gettext
 
 PER_PAGE = 100
 ROWS_PER_QUERY = 2000
@@ -29,6 +30,7 @@ class SearchForm(forms.Form):
             *((value, str(label).capitalize()) for value, label in audit.Action.choices),
         ],
         required=False,
+        label=gettext_lazy("Action"),
     )
     since = forms.DateField(label=gettext_lazy("From"), required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label=gettext_lazy("To"), required=False, widget=forms.DateInput({"type": "date"}))

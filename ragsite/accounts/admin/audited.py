@@ -29,7 +29,7 @@ class AuditedAdmin(admin.ModelAdmin):
             self.delete_model(request, each)
 
     def _subject(self, obj: Any) -> str:
-        return str(obj) if self.audit_action == audit.Action.PERSON_CHANGED else f"{self.opts.verbose_name} {obj}"
+        return str(obj) if self.audit_action == audit.Action.PERSON_CHANGED else f"{self.opts.verbose_name_raw} {obj}"
 
 
 def _value_of(form: forms.BaseForm, name: str) -> object:

@@ -11,12 +11,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext, gettext_lazy
+from django.utils.translation import gettext_lazy
 
 from ragsite.accounts import actions, audit, passwords
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
+from ragsite.translation import gettext
 from ragsite.visits import site_url_of
 
 
@@ -118,7 +119,7 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
         label = gettext("Set another") if user.has_usable_password() else gettext("Set one")
         return format_html('<a href="{}">{}</a>', url, label)
 
-    @admin.display(ordering="last_name")
+    @admin.display(description=gettext_lazy("name"), ordering="last_name")
     def name(self, user: User) -> str:
         return f"{user.first_name} {user.last_name}"
 
@@ -165,6 +166,6 @@ class GroupAdmin(AuditedAdmin):
         super().save_related(request, form, formsets, change)
         form.instance.members.set(form.cleaned_data["members"])
 
-    @admin.display(ordering="member_count")
+    @admin.display(description=gettext_lazy("people"), ordering="member_count")
     def people(self, group: Any) -> int:
         return group.member_count

@@ -6,6 +6,7 @@ from ragsite.console.doctor import content, installation
 from ragsite.console.doctor.findings import Finding, advice, fault
 from ragsite.console.preparation import connect_directly, has_pending_migrations
 from ragsite.errors import SetupError
+from ragsite.translation import gettext
 
 
 def examine(is_quick: bool) -> Iterator[Finding]:
@@ -15,10 +16,12 @@ def examine(is_quick: bool) -> Iterator[Finding]:
         with connect_directly() as direct:
             yield from installation.versions(direct)
     except SetupError as error:
-        yield fault(str(error), "Nothing in the database could be checked.")
+        yield fault(str(error), gettext("Nothing in the database could be checked."))
         return
     if has_pending_migrations():
-        yield advice("The database is not set up for this release.", "Start Ragsite once, then run this again.")
+        yield advice(
+            gettext("The database is not set up for this release."), gettext("Start Ragsite once, then run this again.")
+        )
         return
     yield from installation.accounts()
     yield from installation.models()

@@ -17,8 +17,9 @@ from knowledge.models import Document, DocumentVersion, EmbeddingSpace, Extracti
 from ragsite.console.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.console.workers import running_workers
 from ragsite.errors import Refusal
+from ragsite.translation import gettext
 
-READ_AGAIN = "In the console, select them under Documents and choose “Read again”."
+READ_AGAIN = gettext("In the console, select them under Documents and choose “Read again”.")
 LONG_SILENT = datetime.timedelta(minutes=2)
 MANY_ATTEMPTS = 10
 
@@ -29,13 +30,18 @@ def originals(is_quick: bool) -> Iterator[Finding]:
     try:
         faulty = [path for name, sha256, size, path in files if not _is_whole(name, "" if is_quick else sha256, size)]
     except (Refusal, OSError) as error:
-        yield fault(f"The originals cannot be read: {error}", "Check the RAGSITE_S3_ settings, or the folder's owner.")
+        yield fault(
+            gettext("The originals cannot be read: {error}").format(error=error),
+            gettext("Check the RAGSITE_S3_ settings, or the folder's owner."),
+        )
         return
     if faulty:
-        remedy = "Upload the same files again, or copy them from the originals folder of a backup."
-        yield fault(f"Originals that are missing or damaged: {listed(faulty)}", remedy)
+        remedy = gettext("Upload the same files again, or copy them from the originals folder of a backup.")
+        yield fault(gettext("Originals that are missing or damaged: {faulty}").format(faulty=listed(faulty)), remedy)
+    elif is_quick:
+        yield fine(gettext("Originals that match their sizes: all {count:,}.").format(count=len(files)))
     else:
-        yield fine(f"Originals that match their {'sizes' if is_quick else 'checksums'}: all {len(files):,}.")
+        yield fine(gettext("Originals that match their checksums: all {count:,}.").format(count=len(files)))
 
 
 def vectors() -> Iterator[Finding]:
@@ -43,20 +49,24 @@ def vectors() -> Iterator[Finding]:
         return
     lacking = Document.objects.filter(live_extraction__in=chunks_missing_from(space).values("extraction"))
     if paths := list(lacking.values_list("path", flat=True)):
-        yield fault(f"Documents with passages that lack a vector: {listed(paths)}", READ_AGAIN)
+        yield fault(
+            gettext("Documents with passages that lack a vector: {paths}").format(paths=listed(paths)), READ_AGAIN
+        )
     else:
-        yield fine("Every passage has its vector.")
+        yield fine(gettext("Every passage has its vector."))
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", [f"embedding_hnsw_{space.pk}"]
         )
         if not cursor.rowcount:
-            yield fault("The index of vectors is missing.", "Add the same search model again, under Models.")
+            yield fault(
+                gettext("The index of vectors is missing."), gettext("Add the same search model again, under Models.")
+            )
 
 
 def jobs() -> Iterator[Finding]:
     open_jobs = ProcrastinateJob.objects.filter(status__in=["todo", "doing"], queueing_lock=None)  # Not periodic.
-    yield from [*_lost_jobs(open_jobs), *_stuck_jobs(open_jobs)] or [fine("No job is stuck.")]
+    yield from [*_lost_jobs(open_jobs), *_stuck_jobs(open_jobs)] or [fine(gettext("No job is stuck."))]
 
 
 def _lost_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
@@ -65,17 +75,29 @@ def _lost_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
     forgotten = Extraction.objects.filter(status__in=Extraction.PENDING).exclude(pk__in=queued)
     waiting = Document.objects.filter(newest_extraction__in=forgotten, withdrawn_at=None)
     if paths := list(waiting.values_list("path", flat=True)):
-        yield fault(f"Documents that wait for a job which does not exist: {listed(paths)}", READ_AGAIN)
+        yield fault(
+            gettext("Documents that wait for a job which does not exist: {paths}").format(paths=listed(paths)),
+            READ_AGAIN,
+        )
 
 
 def _stuck_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
     if not running_workers() and (count := open_jobs.count()):
-        yield advice(f"No worker is running, and jobs are waiting: {count:,}.", "Start Ragsite, or `ragsite worker`.")
+        yield advice(
+            gettext("No worker is running, and jobs are waiting: {count:,}.").format(count=count),
+            gettext("Start Ragsite, or `ragsite worker`."),
+        )
     is_orphaned = Q(worker=None) | Q(worker__last_heartbeat__lt=Now() - LONG_SILENT)
     if count := open_jobs.filter(is_orphaned, status="doing").count():
-        yield advice(f"Jobs held by a worker that has died: {count:,}.", "The next free worker takes them back.")
+        yield advice(
+            gettext("Jobs held by a worker that has died: {count:,}.").format(count=count),
+            gettext("The next free worker takes them back."),
+        )
     if failing := sorted(set(open_jobs.filter(attempts__gte=MANY_ATTEMPTS).values_list("task_name", flat=True))):
-        yield fault(f"Jobs that fail again and again: {listed(failing)}", "The worker's log has the reason.")
+        yield fault(
+            gettext("Jobs that fail again and again: {failing}").format(failing=listed(failing)),
+            gettext("The worker's log has the reason."),
+        )
 
 
 def sources() -> Iterator[Finding]:
@@ -83,9 +105,17 @@ def sources() -> Iterator[Finding]:
         try:
             settings_of(source)
         except Refusal as refusal:
-            yield fault(f"The source {source}: {refusal}", "Or set RAGSITE_SECRET_KEY to the earlier key.")
+            yield fault(
+                gettext("The source {source}: {refusal}").format(source=source, refusal=refusal),
+                gettext("Or set RAGSITE_SECRET_KEY to the earlier key."),
+            )
         if source.health == Source.Health.UNREACHABLE:
-            yield advice(f"The source {source} could not be synced: {source.summary}", "Check it under Sources.")
+            yield advice(
+                gettext("The source {source} could not be synced: {summary}").format(
+                    source=source, summary=source.summary
+                ),
+                gettext("Check it under Sources."),
+            )
 
 
 def _is_whole(name: str, sha256: str, size: int) -> bool:

@@ -22,6 +22,7 @@ from ragsite.errors import Refusal, SetupError, first_line
 from ragsite.runtime import environment
 from ragsite.runtime.hub import cached_model
 from ragsite.runtime.presets import SCREENERS
+from ragsite.translation import gettext
 
 ADVISED_PGVECTOR = (0, 8, 4)
 LITTLE_SPACE_GB, NO_SPACE_GB = 2, 0.2
@@ -29,32 +30,48 @@ LITTLE_SPACE_GB, NO_SPACE_GB = 2, 0.2
 
 def deployment() -> Iterator[Finding]:
     if settings.PUBLIC_URL.startswith("https:"):
-        yield fine(f"The site is {settings.PUBLIC_URL}.")
+        yield fine(gettext("The site is {public_url}.").format(public_url=settings.PUBLIC_URL))
     else:
-        yield advice("The site has no HTTPS address.", "To serve other machines, put TLS in front and set RAGSITE_URL.")
+        yield advice(
+            gettext("The site has no HTTPS address."),
+            gettext("To serve other machines, put TLS in front and set RAGSITE_URL."),
+        )
     if len(settings.SECRET_KEY) < 32:
-        yield fault("The secret key is short enough to guess.", "Set RAGSITE_SECRET_KEY to `openssl rand -hex 32`.")
+        yield fault(
+            gettext("The secret key is short enough to guess."),
+            gettext("Set RAGSITE_SECRET_KEY to `openssl rand -hex 32`."),
+        )
     if not settings.EMBEDDED_DATABASE and not (environment.text("RAGSITE_SECRET_KEY") and settings.S3_BUCKET):
-        remedy = "For several machines, set RAGSITE_SECRET_KEY and RAGSITE_S3_BUCKET, or share the data folder."
-        yield advice("The secret key or the originals are in this machine's data folder.", remedy)
+        remedy = gettext(
+            "For several machines, set RAGSITE_SECRET_KEY and RAGSITE_S3_BUCKET, or share the data folder."
+        )
+        yield advice(gettext("The secret key or the originals are in this machine's data folder."), remedy)
     if settings.DATA_DIR.stat().st_mode & 0o077:
-        yield advice("Other accounts may enter the data folder.", f"Run: chmod 700 {settings.DATA_DIR}")
+        yield advice(
+            gettext("Other accounts may enter the data folder."),
+            gettext("Run: chmod 700 {data_dir}").format(data_dir=settings.DATA_DIR),
+        )
     if settings.OIDC_URL:
         yield _identity_provider()
     if settings.EMAIL_HOST:
         try:
             with get_connection():
-                yield fine("The mail server takes connections.")
+                yield fine(gettext("The mail server takes connections."))
         except (OSError, smtplib.SMTPException) as error:
-            yield fault(f"The mail server cannot be used ({first_line(error)}).", "Check RAGSITE_SMTP_URL.")
+            yield fault(
+                gettext("The mail server cannot be used ({reason}).").format(reason=first_line(error)),
+                gettext("Check RAGSITE_SMTP_URL."),
+            )
 
 
 def machine() -> Iterator[Finding]:
     free = shutil.disk_usage(settings.DATA_DIR).free / 2**30
-    text = f"The data folder's disk has {free:,.1f} GB free."
-    yield fine(text) if free > LITTLE_SPACE_GB else (advice if free > NO_SPACE_GB else fault)(text, "Make room.")
+    text = gettext("The data folder's disk has {free:,.1f} GB free.").format(free=free)
+    yield (
+        fine(text) if free > LITTLE_SPACE_GB else (advice if free > NO_SPACE_GB else fault)(text, gettext("Make room."))
+    )
     if not shutil.which("soffice"):
-        yield advice("LibreOffice is not on PATH.", "Install it to read old DOC and PPT files.")
+        yield advice(gettext("LibreOffice is not on PATH."), gettext("Install it to read old DOC and PPT files."))
 
 
 def versions(direct: psycopg.Connection) -> Iterator[Finding]:
@@ -64,19 +81,20 @@ def versions(direct: psycopg.Connection) -> Iterator[Finding]:
     yield fine(
         f"Python {platform.python_version()}, PostgreSQL {direct.info.server_version // 10000}, pgvector {pgvector}."
     )
-    remedy = "Install a newer one on the database server, and run ALTER EXTENSION vector UPDATE."
+    remedy = gettext("Install a newer one on the database server, and run ALTER EXTENSION vector UPDATE.")
     if number < OLDEST_PGVECTOR:
-        yield fault("The database lacks pgvector 0.8 or later.", remedy)
+        yield fault(gettext("The database lacks pgvector 0.8 or later."), remedy)
     elif number < ADVISED_PGVECTOR:
-        embedded = "Once conda-forge has it, delete the cache's postgresql folder while Ragsite is stopped."
+        embedded = gettext("Once conda-forge has it, delete the cache's postgresql folder while Ragsite is stopped.")
         yield advice(
-            "pgvector 0.8.4 mends faults in vacuuming its index.", embedded if settings.EMBEDDED_DATABASE else remedy
+            gettext("pgvector 0.8.4 mends faults in vacuuming its index."),
+            embedded if settings.EMBEDDED_DATABASE else remedy,
         )
 
 
 def accounts() -> Iterator[Finding]:
     if needs_first_admin() and not settings.OIDC_ADMIN_GROUPS:
-        yield advice("There is no active admin.", "Run: ragsite adduser NAME --role admin")
+        yield advice(gettext("There is no active admin."), gettext("Run: ragsite adduser NAME --role admin"))
 
 
 def models() -> Iterator[Finding]:
@@ -92,33 +110,42 @@ def models() -> Iterator[Finding]:
                 absent.append(name)
             elif revision and local.revision != revision:
                 yield fault(
-                    f"{name} has changed since the documents were indexed.", "Put it back, or add it anew under Models."
+                    gettext("{name} has changed since the documents were indexed.").format(name=name),
+                    gettext("Put it back, or add it anew under Models."),
                 )
             elif damaged := local.damaged_files():
-                yield fault(f"{name} is damaged: {listed(damaged)}", f"Delete {local.folder} and fetch it again.")
+                yield fault(
+                    gettext("{name} is damaged: {damaged}").format(name=name, damaged=listed(damaged)),
+                    gettext("Delete {folder} and fetch it again.").format(folder=local.folder),
+                )
         except SetupError as error:
-            yield fault(str(error), "Mend the setting that names it.")
+            yield fault(str(error), gettext("Mend the setting that names it."))
     if absent:
         yield advice(
-            f"Not in the cache yet: {listed(absent)}", "The next start fetches them, as does `ragsite download`."
+            gettext("Not in the cache yet: {absent}").format(absent=listed(absent)),
+            gettext("The next start fetches them, as does `ragsite download`."),
         )
     else:
-        yield fine(f"All {len(wanted)} models are at hand.")
+        yield fine(gettext("All {count} models are at hand.").format(count=len(wanted)))
     if space and space.is_remote:
         try:
             embedder_of(space)
-            yield fine(f"The embedding server has {space.model}.")
+            yield fine(gettext("The embedding server has {model}.").format(model=space.model))
         except Refusal as refusal:
-            yield fault(str(refusal), "Check it in the console, under Models.")
+            yield fault(str(refusal), gettext("Check it in the console, under Models."))
 
 
 def servers() -> Iterator[Finding]:
     for purpose in (Purpose.WRITER, Purpose.RERANKER):
         if server_for(purpose):
             try:
-                yield fine(f"The {purpose.label} works: {try_server(stored(purpose))}")
+                yield fine(
+                    gettext("The {label} works: {result}").format(
+                        label=purpose.label, result=try_server(stored(purpose))
+                    )
+                )
             except Refusal as refusal:
-                yield fault(str(refusal), "Check it in the console, under Models, or in the environment.")
+                yield fault(str(refusal), gettext("Check it in the console, under Models, or in the environment."))
 
 
 def _identity_provider() -> Finding:
@@ -126,5 +153,8 @@ def _identity_provider() -> Finding:
     try:
         issuer = urllib3.request("GET", url, timeout=15).json()["issuer"]
     except (urllib3.exceptions.HTTPError, ValueError, KeyError, TypeError):
-        return fault(f"There is no identity provider at {url}.", "Set RAGSITE_OIDC_URL to the provider's issuer.")
-    return fine(f"The identity provider is {issuer}.")
+        return fault(
+            gettext("There is no identity provider at {url}.").format(url=url),
+            gettext("Set RAGSITE_OIDC_URL to the provider's issuer."),
+        )
+    return fine(gettext("The identity provider is {issuer}.").format(issuer=issuer))

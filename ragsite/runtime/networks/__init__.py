@@ -17,6 +17,7 @@ from ragsite.runtime.locks import exclusively
 from ragsite.runtime.networks.converted import Converted
 from ragsite.runtime.networks.original import Original
 from ragsite.runtime.networks.protocol import Kind, Network
+from ragsite.translation import gettext
 
 __all__ = ["Kind", "Network", "load_network", "prepare_network"]
 
@@ -54,7 +55,11 @@ def _converted(kind: Kind, source: LocalModel, name: str, is_quantised: bool) ->
     if not (folder.exists() or unfit.exists()):
         with exclusively(cache_dir() / "graphs.lock"):
             if not (folder.exists() or unfit.exists()):
-                print(f"Preparing the model {name} for this processor…", file=sys.stderr, flush=True)
+                print(
+                    gettext("Preparing the model {name} for this processor…").format(name=name),
+                    file=sys.stderr,
+                    flush=True,
+                )
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir(parents=True)
                 result = _convert(kind, source.folder, draft, precision)
@@ -63,7 +68,7 @@ def _converted(kind: Kind, source: LocalModel, name: str, is_quantised: bool) ->
                 shutil.rmtree(draft)
                 reason = result.stderr.strip().rpartition("\n")[2]
                 if result.returncode != UNFIT:
-                    raise OSError(reason or "converting it was cut short")
+                    raise OSError(reason or gettext("converting it was cut short"))
                 logger.warning("%s cannot be converted to %s: %s", name, precision, reason)
                 unfit.touch()
     return folder if folder.exists() else None

@@ -15,6 +15,7 @@ from ragsite.errors import first_line
 from ragsite.runtime.networks.converted import FACTS, GRAPH, TOKENIZER, Converted
 from ragsite.runtime.networks.original import Original
 from ragsite.runtime.networks.protocol import Kind, Text
+from ragsite.translation import gettext
 
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
 WEIGHTS = "weights"
@@ -50,7 +51,7 @@ def convert(original: Original, target: Path, is_quantised: bool) -> None:
     _trim(original)
     _export(original, target / GRAPH)
     if len(list(target.iterdir())) > 1:
-        raise ValueError("it is too large for one file")
+        raise ValueError(gettext("it is too large for one file"))
     if is_quantised:
         from ragsite.runtime.networks.quantising import quantise
 
@@ -61,7 +62,9 @@ def convert(original: Original, target: Path, is_quantised: bool) -> None:
     (target / FACTS).write_text(json.dumps(asdict(original.facts)))
     got = numpy.concatenate(Converted(original.kind, target).run(texts), axis=None)
     if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantised]:
-        raise ValueError(f"the converted model agrees with it only to {agreement:.3f}")
+        raise ValueError(
+            gettext("the converted model agrees with it only to {agreement:.3f}").format(agreement=agreement)
+        )
 
 
 def _trim(original: Original) -> None:

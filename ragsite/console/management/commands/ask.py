@@ -9,10 +9,11 @@ from chat.presentation import show_answer
 from chat.schemas import AnswerOut
 from ragsite.console.command import InquiryCommand
 from ragsite.console.preparation import fetch_for_answering
+from ragsite.translation import gettext
 
 
 class Command(InquiryCommand):
-    help = "Answers a question, with citations."
+    help = gettext("Answers a question, with citations.")
     example = '"How many days of leave do I get?" --as ana --json'
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -28,18 +29,24 @@ class Command(InquiryCommand):
             return
         self.stdout.write(f"{reply.answer}\n\n")
         for citation in reply.citations:
-            page = f", page {citation.page}" if citation.page else ""
-            version = f"version {citation.version}{page}"
+            page = gettext(", page {page}").format(page=citation.page) if citation.page else ""
+            version = gettext("version {version}{page}").format(version=citation.version, page=page)
             self.stdout.write(
                 f"[{citation.n}] {citation.title} ({citation.filename}, {version}), {citation.effective_date}"
             )
         for sentence in reply.sentences:
             if not sentence.confirmed:
-                self.stdout.write(f"Not confirmed: “{sentence.text}” {sentence.reason}")
+                self.stdout.write(
+                    gettext("Not confirmed: “{text}” {reason}").format(text=sentence.text, reason=sentence.reason)
+                )
         if reply.withheld:
-            self.stdout.write(f"Sentences withheld as unconfirmed: {reply.withheld}")
+            self.stdout.write(gettext("Sentences withheld as unconfirmed: {withheld}").format(withheld=reply.withheld))
         if reply.closest:
-            self.stdout.write(f"Closest passage, in {reply.closest.title}: “{reply.closest.quote}”")
+            self.stdout.write(
+                gettext("Closest passage, in {title}: “{quote}”").format(
+                    title=reply.closest.title, quote=reply.closest.quote
+                )
+            )
         for document in reply.nearest:
             self.stdout.write(f"Nearest: {document.title} ({document.filename})")
         if reply.notice:

@@ -8,10 +8,11 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.console.backups import back_up
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import has_pending_migrations, require_data
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Writes the database and the originals to one archive. The server may go on running."
+    help = gettext("Writes the database and the originals to one archive. The server may go on running.")
     example = "ragsite-backup.zip"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -23,6 +24,14 @@ class Command(RagsiteCommand):
         if not has_pending_migrations():
             audit.record(OPERATOR, audit.Action.BACKED_UP, file.name)
         size = f"{file.stat().st_size / 2**20:,.1f} MB"
-        self.stdout.write(f"Wrote {file} ({size}; originals: {len(manifest.originals):,}). It is not encrypted.")
+        self.stdout.write(
+            gettext("Wrote {file} ({size}; originals: {count:,}). It is not encrypted.").format(
+                file=file, size=size, count=len(manifest.originals)
+            )
+        )
         if manifest.faulty:
-            sys.exit(f"Originals that were missing or damaged already: {len(manifest.faulty):,}. Run `ragsite doctor`.")
+            sys.exit(
+                gettext("Originals that were missing or damaged already: {count:,}. Run `ragsite doctor`.").format(
+                    count=len(manifest.faulty)
+                )
+            )

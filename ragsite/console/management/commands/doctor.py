@@ -5,14 +5,19 @@ from typing import Any
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.doctor import examine
 from ragsite.console.doctor.findings import Level
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Checks the installation and says how to mend what it finds. It changes no data, and fails only on a fault."
+    help = gettext(
+        "Checks the installation and says how to mend what it finds. It changes no data, and fails only on a fault."
+    )
     example = "--quick"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--quick", action="store_true", help="compare the originals' sizes, not their checksums")
+        parser.add_argument(
+            "--quick", action="store_true", help=gettext("compare the originals' sizes, not their checksums")
+        )
 
     def handle(self, *args: Any, quick: bool, **options: Any) -> None:
         faults = 0
@@ -22,5 +27,5 @@ class Command(RagsiteCommand):
             if finding.remedy:
                 self.stdout.write(f"        {finding.remedy}")
         if faults:
-            sys.exit(f"Faults found: {faults}.")
-        self.stdout.write("No fault found.")
+            sys.exit(gettext("Faults found: {faults}.").format(faults=faults))
+        self.stdout.write(gettext("No fault found."))

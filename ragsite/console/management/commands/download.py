@@ -9,10 +9,11 @@ from ragsite.console.command import RagsiteCommand
 from ragsite.runtime import programs
 from ragsite.runtime.folders import cache_dir
 from ragsite.runtime.hub import fetch_model
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Fills the cache with every program and model that these settings can need, for running offline."
+    help = gettext("Fills the cache with every program and model that these settings can need, for running offline.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         preparation.prepare_database()
@@ -21,4 +22,4 @@ class Command(RagsiteCommand):
         fetch_model(settings.QUESTION_MODEL)
         find_tesseract(settings.OCR_LANGUAGES)
         programs.postgresql_client(str(connection.pg_version // 10000))  # type: ignore[attr-defined]
-        self.stdout.write(f"The cache in {cache_dir()} is complete.")
+        self.stdout.write(gettext("The cache in {cache_dir} is complete.").format(cache_dir=cache_dir()))

@@ -17,23 +17,26 @@ from ragsite.console.preparation import fetch_for_indexing, prepare_database
 from ragsite.console.progress import wait_until_read
 from ragsite.errors import Refusal
 from ragsite.text import clean_line
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Adds files and folders. A changed file becomes a new version; an unchanged one is left alone."
+    help = gettext("Adds files and folders. A changed file becomes a new version; an unchanged one is left alone.")
     example = "handbook/ benefits.pdf --collection Policies"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
-        parser.add_argument("--collection", default=DEFAULT_COLLECTION, help="default: %(default)s, open to everyone")
+        parser.add_argument(
+            "--collection", default=DEFAULT_COLLECTION, help=gettext("default: %(default)s, open to everyone")
+        )
 
     def handle(self, *args: Any, paths: list[Path], collection: str, **options: Any) -> None:
         if missing := [path for path in paths if not path.exists()]:
-            raise Refusal(f"There is no file or folder at {clean_line(str(missing[0]))}.")
+            raise Refusal(gettext("There is no file or folder at {path}.").format(path=clean_line(str(missing[0]))))
         self.failures: list[tuple[object, str]] = []
         files = [found for path in paths for found in self._files_under(path)]
         if not files and not self.failures:
-            raise Refusal("There are no files in that folder.")
+            raise Refusal(gettext("There are no files in that folder."))
         prepare_database()
         fetch_for_indexing()
         target = ensure_collection(OPERATOR, collection)
@@ -50,9 +53,17 @@ class Command(RagsiteCommand):
         self.failures += self._failed_members(queued)
         for file, reason in self.failures:
             self.stderr.write(clean_line(f"{file}: {reason}"))
-        self.stdout.write(f"{ready} ready in {target.name}, {len(self.failures)} failed.")
+        self.stdout.write(
+            gettext("{ready} ready in {name}, {count} failed.").format(
+                ready=ready, name=target.name, count=len(self.failures)
+            )
+        )
         if not target.everyone and not target.groups.exists():
-            self.stdout.write(f"Only admins can read {target.name}; share it in the console, under Collections.")
+            self.stdout.write(
+                gettext("Only admins can read {name}; share it in the console, under Collections.").format(
+                    name=target.name
+                )
+            )
         if self.failures:
             raise SystemExit(1)
 
@@ -78,9 +89,11 @@ class Command(RagsiteCommand):
         for file, path in files:
             try:
                 if not file.is_file():
-                    raise Refusal("It is not an ordinary file.")
+                    raise Refusal(gettext("It is not an ordinary file."))
                 if not (first := taken.setdefault(normalise_path(path), file)).samefile(file):
-                    raise Refusal(f"It would replace {first}; give the folder that holds them both.")
+                    raise Refusal(
+                        gettext("It would replace {first}; give the folder that holds them both.").format(first=first)
+                    )
                 with file.open("rb") as content:
                     document = add_document(OPERATOR, collection, path, File(content))
                 queued[document.newest_extraction_id or 0] = file

@@ -11,23 +11,24 @@ from ragsite.console.command import RagsiteCommand
 from ragsite.console.progress import wait_until_read
 from ragsite.console.workers import supervised_worker
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 
 
 def port_number(value: str) -> int:
     if not value.isdecimal() or not 0 < int(value) < 2**16:
-        raise argparse.ArgumentTypeError("must be a number from 1 to 65535")
+        raise argparse.ArgumentTypeError(gettext("must be a number from 1 to 65535"))
     return int(value)
 
 
 class Command(RagsiteCommand):
-    help = "Starts the database, the worker and the web server. Ctrl-C stops all three."
+    help = gettext("Starts the database, the worker and the web server. Ctrl-C stops all three.")
     example = "--demo --port 8080"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in")
+        parser.add_argument("--host", default="127.0.0.1", help=gettext("0.0.0.0 lets other machines in"))
         parser.add_argument("--port", type=port_number, default=8000)
-        parser.add_argument("--demo", action="store_true", help="load the documents of an invented company")
-        parser.add_argument("--no-worker", action="store_true", help="when `ragsite worker` runs elsewhere")
+        parser.add_argument("--demo", action="store_true", help=gettext("load the documents of an invented company"))
+        parser.add_argument("--no-worker", action="store_true", help=gettext("when `ragsite worker` runs elsewhere"))
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, no_worker: bool, **options: Any) -> None:
         address = settings.PUBLIC_URL or server.local_address(host, port)
@@ -46,12 +47,14 @@ class Command(RagsiteCommand):
             secret = issue_setup_secret()
             release_connection()
             server.allow_host(host)
-            self.stderr.write("Loading the models…", style_func=str)
+            self.stderr.write(gettext("Loading the models…"), style_func=str)
             server.serve_until_stopped(server.listen(host, port), lambda: self._announce(address, secret))
 
     def _announce(self, address: str, secret: str | None) -> None:
-        self.stdout.write(f"\nRagsite is ready at {address}")
+        self.stdout.write(gettext("\nRagsite is ready at {address}").format(address=address))
         if secret:
             link = address + reverse("set-up", args=[secret])
-            self.stdout.write(f"Create the first admin with this link, which works once:\n\n    {link}\n\n")
+            self.stdout.write(
+                gettext("Create the first admin with this link, which works once:\n\n    {link}\n\n").format(link=link)
+            )
         self.stdout.flush()

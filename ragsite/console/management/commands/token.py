@@ -4,16 +4,17 @@ from typing import Any
 from ragsite.accounts.actions import create_token, find_user
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import prepare_database
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Makes an API token with a user's rights and prints it. It cannot be shown again."
+    help = gettext("Makes an API token with a user's rights and prints it. It cannot be shown again.")
     example = "ana"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
-        parser.add_argument("--label", default="", help="what it is for")
-        parser.add_argument("--days", type=int, help="until it expires (default: never)")
+        parser.add_argument("--label", default="", help=gettext("what it is for"))
+        parser.add_argument("--days", type=int, help=gettext("until it expires (default: never)"))
 
     def handle(self, *args: Any, name: str, label: str, days: int | None, **options: Any) -> None:
         prepare_database()

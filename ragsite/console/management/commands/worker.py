@@ -5,18 +5,19 @@ from typing import Any
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import fetch_for_indexing, prepare_database
 from ragsite.console.workers import run_worker, running_workers
+from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):
-    help = "Reads and indexes queued documents until it is stopped. `serve` starts one by itself."
+    help = gettext("Reads and indexes queued documents until it is stopped. `serve` starts one by itself.")
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--exit-with-parent", action="store_true", help=argparse.SUPPRESS)
-        parser.add_argument("--check", action="store_true", help="only test that some worker is running")
+        parser.add_argument("--check", action="store_true", help=gettext("only test that some worker is running"))
 
     def handle(self, *args: Any, exit_with_parent: bool, check: bool, **options: Any) -> None:
         if check:
-            sys.exit(0 if running_workers() else "No worker is running.")
+            sys.exit(0 if running_workers() else gettext("No worker is running."))
         if not exit_with_parent:  # Otherwise the parent has done this.
             prepare_database()
             fetch_for_indexing()
