@@ -40,7 +40,7 @@ def only_instance(address: str) -> Iterator[None]:
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SetupError(
@@ -51,6 +51,9 @@ def listen(host: str, port: int) -> socket.socket:
                 host=host, port=port, reason=error.strerror
             )
         ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def local_address(host: str, port: int) -> str:
@@ -86,7 +89,8 @@ def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -
         if watcher.done():
             watcher.result()
 
-    asyncio.run(serve())
+    with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.run(serve())
 
 
 async def _watch(server: uvicorn.Server, on_ready: Callable[[], None]) -> None:

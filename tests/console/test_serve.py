@@ -1,5 +1,7 @@
+import socket
 import stat
 
+from ragsite.console.server import listen
 from tests.support.processes import Installation, free_port, is_alive, workers_of
 from tests.support.waiting import wait_for
 
@@ -22,3 +24,10 @@ def test_the_server_is_private_runs_once_and_stops_all_its_processes(tmp_path):
         assert server.wait(60) == 0
         wait_for(lambda: not (is_alive(worker) or is_alive(database)))
         assert "Traceback" not in server.output()
+
+
+def test_small_writes_are_sent_at_once():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+    with accepted:
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
