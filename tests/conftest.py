@@ -1,19 +1,31 @@
+import copy
+import functools
 import threading
 import time
 from types import SimpleNamespace
 
 import pytest
 import uvicorn
-from django.db import connection
+from django.db import connections
 
 from chat.answering import runner
 from ragsite.accounts.actions import save_user
 from ragsite.console import server
 from ragsite.runtime.hub import fetch_model
+from ragsite.runtime.networks.converted import Converted
 from ragsite.runtime.presets import ENGLISH, SCREENERS
 from tests.support.clients import PASSWORD
+from tests.support.database import empty_database
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.waiting import wait_for
+
+# Folders with long tests go first, so that no process is left working alone at the end.
+ORDER = {"console": 0, "browser": 1, "accounts": 2, "chat": 3}
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (ORDER.get(item.path.parent.name, len(ORDER)), item.path))
 
 
 @pytest.fixture(scope="session")
@@ -22,17 +34,30 @@ def screener():
     fetch_model(SCREENERS[ENGLISH.reranker])
 
 
+@pytest.fixture(scope="session", autouse=True)
+def remembered_inference():
+    """The real models run once for each input. Most tests give them the same few documents and questions."""
+    remembered = functools.lru_cache(maxsize=2000)(Converted.run)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Converted, "run", lambda network, texts: copy.deepcopy(remembered(network, tuple(texts))))
+        yield
+
+
+@pytest.fixture
+def transactional_db(django_db_setup, django_db_blocker):
+    """In place of pytest-django's, for a quicker way of cleaning up."""
+    with django_db_blocker.unblock():
+        yield
+        empty_database()
+        connections.close_all()
+
+
 @pytest.fixture
 def database(transactional_db, screener):
     """Committed rows, since answers are written by other threads."""
     yield
     runner.interrupt_answers()
     wait_for(lambda: not runner._snapshot())
-    with connection.cursor() as cursor:  # Django's flush knows of neither.
-        cursor.execute("DELETE FROM procrastinate_jobs")
-        cursor.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE 'embedding_hnsw_%'")
-        for (index,) in cursor.fetchall():
-            cursor.execute(f"DROP INDEX {index}")
 
 
 @pytest.fixture

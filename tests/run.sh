@@ -2,6 +2,7 @@
 set -euo pipefail
 
 export DJANGO_SETTINGS_MODULE=tests.settings
+unset PYTHONDONTWRITEBYTECODE  # The tests start Ragsite a hundred times.
 
 # Only as root on Debian itself: Ubuntu's Chromium is a stand-in for a snap.
 install_from_debian() {
@@ -19,5 +20,5 @@ fi
 command -v chromium >/dev/null || install_from_debian chromium || playwright install chromium
 command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoffice-impress ||
   echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
-if [[ $# == 0 ]]; then set -- --numprocesses 2 --dist loadfile; fi
+if [[ $# == 0 ]]; then set -- --numprocesses 3 --dist loadfile --no-loadscope-reorder; fi
 exec pytest "$@"

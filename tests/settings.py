@@ -15,4 +15,5 @@ atexit.register(shutil.rmtree, os.environ["RAGSITE_DATA_DIR"], ignore_errors=Tru
 from ragsite.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+DATABASES["default"]["OPTIONS"]["options"] = "-c synchronous_commit=off"  # noqa: F405
 REVIEW_SAMPLE_PERCENT = 0

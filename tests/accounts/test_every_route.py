@@ -17,7 +17,7 @@ from chat.urls import websocket_urlpatterns
 from knowledge.actions.documents import Audience
 from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.models import ApiToken
-from tests.support.clients import PASSWORD, Visitor, api_client
+from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
 from tests.support.protocols import call_tool, with_mcp
 
@@ -242,4 +242,4 @@ def test_the_socket_and_the_tools(site, world):
     for (tool, rule), argument in zip(TOOLS.items(), arguments.items(), strict=True):
         shown = {name for name in PEOPLE if "27 days" in str(call_tool(site, tokens[name], tool, dict([argument])))}
         assert shown == rule, tool
-    assert httpx.post(f"{site}/mcp", trust_env=False).status_code == 401
+    assert httpx.post(f"{site}/mcp", **DIRECT).status_code == 401

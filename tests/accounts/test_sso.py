@@ -6,7 +6,7 @@ from oidc_provider_mock import run_server_in_thread
 
 from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.models import AuditEvent, User
-from tests.support.clients import PASSWORD, api_client
+from tests.support.clients import DIRECT, PASSWORD, api_client
 from tests.support.processes import free_port
 
 
@@ -23,7 +23,7 @@ def provider(settings, monkeypatch):
 @pytest.fixture
 def sign_in(site, provider):
     def sign_in(subject="u1", start="/sso", action="", **claims):
-        browser = httpx.Client(base_url=site, trust_env=False)
+        browser = httpx.Client(base_url=site, **DIRECT)
         browser.put(f"{provider}/users/{subject}", json={"preferred_username": "ana"} | claims).raise_for_status()
         consent = browser.get(start).headers["Location"]
         assert "code_challenge=" in consent
@@ -79,7 +79,7 @@ def test_leaving_the_allowed_groups_ends_sessions_and_tokens(site, sign_in, sett
 def test_what_is_refused(site, sign_in, settings):
     browser = sign_in(start="/sso?next=//elsewhere.example/")
     assert browser.reply.headers["Location"] == "/"
-    assert httpx.get(browser.callback, trust_env=False).status_code == 403  # Another browser began it.
+    assert httpx.get(browser.callback, **DIRECT).status_code == 403  # Another browser began it.
     assert "cancelled" in sign_in(action="deny").reply.text
     assert "too many groups" in sign_in(_claim_names={"groups": "src1"}).reply.text
     assert browser.get("/account/password").status_code == 403
@@ -91,7 +91,7 @@ def test_what_is_refused(site, sign_in, settings):
 
 def test_passwords_can_be_turned_off(site, provider, people, settings):
     settings.OIDC_ONLY = True
-    browser = httpx.Client(base_url=site, trust_env=False)
+    browser = httpx.Client(base_url=site, **DIRECT)
     page = browser.get("/sign-in").text
     assert ("Continue with" in page, 'type="password"' in page) == (True, False)
     browser.cookies["ragsite_csrf"] = token = "a" * 32

@@ -10,7 +10,7 @@ import pytest
 
 from chat.models import Answer
 from ragsite.runtime.hub import fetch_model
-from tests.support.clients import events_in, text_of
+from tests.support.clients import DIRECT, events_in, text_of
 from tests.support.documents import LEAVE, LEAVE_QUESTION
 from tests.support.processes import free_port
 from tests.support.waiting import wait_for
@@ -26,7 +26,7 @@ def endpoint(settings):
     def is_up():
         assert server.poll() is None
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+            return httpx.get(f"http://127.0.0.1:{port}/health", **DIRECT).is_success
 
     with subprocess.Popen([*command, "--host", "127.0.0.1", "--port", str(port)]) as server:
         try:

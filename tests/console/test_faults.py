@@ -10,7 +10,7 @@ import psutil
 import psycopg
 import pytest
 
-from tests.support.clients import api_client
+from tests.support.clients import DIRECT, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION
 from tests.support.endpoint import FINISH, ScriptedEndpoint
 from tests.support.processes import Installation, is_alive, workers_of
@@ -40,7 +40,7 @@ class Scene:
 
     def is_ready(self):
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.server.address}/readyz", timeout=60, trust_env=False).is_success
+            return httpx.get(f"{self.server.address}/readyz", **DIRECT).is_success
 
 
 @pytest.fixture(scope="module")

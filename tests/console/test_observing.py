@@ -7,7 +7,7 @@ from django.db import connection
 from prometheus_client.parser import text_string_to_metric_families
 
 from ragsite.runtime.logs import Formatter
-from tests.support.clients import api_client
+from tests.support.clients import DIRECT, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
 from tests.support.waiting import wait_for
 
@@ -41,7 +41,7 @@ def test_a_failure_is_logged_under_its_request_without_text_or_secrets(site, peo
 
     monkeypatch.setattr("ragsite.accounts.actions.is_setup_secret", fail_on)
     monkeypatch.setattr("chat.answering.pipeline.courtesy_reply", fail_on)
-    page = httpx.get(f"{site}/setup/one-time-secret", headers={"X-Request-Id": "from-the-proxy"}, trust_env=False)
+    page = httpx.get(f"{site}/setup/one-time-secret", headers={"X-Request-Id": "from-the-proxy"}, **DIRECT)
     api = api_client(site, people.eli)
     asked = api.post("/ask", json={"question": LEAVE_QUESTION}).headers["X-Request-Id"]
     wait_for(lambda: len(log()) == 5)

@@ -4,13 +4,13 @@ import pytest
 from knowledge.models import Document
 from ragsite.accounts import actions
 from ragsite.accounts.models import User
-from tests.support.clients import PASSWORD, Visitor
+from tests.support.clients import DIRECT, PASSWORD, Visitor
 from tests.support.documents import LEAVE, publish
 
 
 @pytest.fixture
 def stranger(site):
-    return httpx.Client(base_url=site, trust_env=False)
+    return httpx.Client(base_url=site, **DIRECT)
 
 
 def set_up(client, secret, username="first", password=PASSWORD):

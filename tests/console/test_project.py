@@ -9,6 +9,7 @@ import httpx
 from packaging.requirements import Requirement
 
 from ragsite.console.demo.files import render_file
+from tests.support.clients import DIRECT
 from tests.support.documents import LEAVE
 from tests.support.processes import ROOT, Installation
 
@@ -59,7 +60,7 @@ def test_the_wheel_serves_pages_away_from_the_checkout(tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", target, wheel]
     subprocess.run(install, check=True)
     ragsite = Installation(tmp_path, (sys.executable, target / "bin/ragsite"), PYTHONPATH=os.fspath(target))
-    with ragsite.serve("--demo") as server, httpx.Client(base_url=server.address, trust_env=False) as client:
+    with ragsite.serve("--demo") as server, httpx.Client(base_url=server.address, **DIRECT) as client:
         assert "13/13" in server.output()
         assert "Sign in" in client.get("/sign-in").text
         assert client.get("/static/js/chat.js").is_success

@@ -31,7 +31,7 @@ def test_each_page_of_a_mixed_pdf_is_read_in_its_own_way(read):
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_a_page_that_was_scanned_the_wrong_way_up(read, degrees):
-    image = scan(CLAUSE).rotate(degrees, expand=True)
+    image = scan(CLAUSE).crop((0, 200, 1200, 900)).rotate(degrees, expand=True)
     layout = read("a.pdf", saved(image, "PDF", resolution=200)).layout
     assert layout.text == CLAUSE
     _, _, _, left, bottom, right, top = layout.boxes[0]

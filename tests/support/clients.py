@@ -1,11 +1,14 @@
 """The site as a browser and as a program reach it."""
 
 import json
+import ssl
 
 import httpx
 from websockets.sync.client import connect
 
 PASSWORD = "plum-orchard-42"
+# Trusts no certificate. A client would otherwise spend a tenth of a second loading them all, for plain HTTP.
+DIRECT = {"timeout": 120, "trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 
 def api_client(site, user=None, token=None):
@@ -14,7 +17,7 @@ def api_client(site, user=None, token=None):
 
         token = create_token(user)
     headers = {"Authorization": f"Bearer {token}"}
-    return httpx.Client(base_url=f"{site}/api/v1", headers=headers, timeout=120, trust_env=False)
+    return httpx.Client(base_url=f"{site}/api/v1", headers=headers, **DIRECT)
 
 
 class Visitor:
@@ -22,7 +25,7 @@ class Visitor:
 
     def __init__(self, site, username=None):
         self.site = site
-        self.http = httpx.Client(base_url=site, timeout=120, trust_env=False)
+        self.http = httpx.Client(base_url=site, **DIRECT)
         self.get = self.http.get
         self.get("/sign-in")
         assert not username or self.post("/sign-in", username=str(username), password=PASSWORD).status_code == 302

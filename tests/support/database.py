@@ -1,0 +1,14 @@
+from django.db import connection, transaction
+
+FILLED_BY_MIGRATING = {"django_migrations", "django_content_type", "auth_permission"}
+
+
+def empty_database():
+    """Django's flush truncates every table and makes the permissions anew, which takes longer than most tests."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL session_replication_role = replica")  # No foreign key or trigger objects.
+        tables = set(connection.introspection.table_names(cursor)) - FILLED_BY_MIGRATING
+        cursor.execute("; ".join(f"DELETE FROM {table}" for table in sorted(tables)))
+        cursor.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE 'embedding_hnsw_%'")
+        for (index,) in cursor.fetchall():
+            cursor.execute(f"DROP INDEX {index}")
