@@ -21,13 +21,13 @@ def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
     solid = _opened(_opened(ink, thickness, 0), thickness, 1)
     for axis in (0, 1):
         lines = _opened(ink & ~solid, length, axis)
-        beside = ndimage.maximum_filter1d(lines, 7, 1 - axis) & ~ndimage.maximum_filter1d(lines, 3, 1 - axis)
+        beside = _widened(lines, 7, 1 - axis) & ~_widened(lines, 3, 1 - axis)
         labels, _ = ndimage.label(lines)
         for number, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
             around = np.s_[max(rows.start - 3, 0) : rows.stop + 3, max(columns.start - 3, 0) : columns.stop + 3]
             # In small print the feet of the letters run together, but a rule has paper on both sides.
             if beside[around].any() and ink[around][beside[around]].mean() < 0.2:
-                pixels[around][ndimage.maximum_filter1d(labels[around] == number, 3, 1 - axis)] = 255
+                pixels[around][_widened(labels[around] == number, 3, 1 - axis)] = 255
                 box = Rectangle(columns.start, -rows.stop, columns.stop, -rows.start)
                 x, y = box.centre
                 rules.append(box._replace(bottom=y, top=y) if axis else box._replace(left=x, right=x))
@@ -63,4 +63,15 @@ def _invert_dark_bands(pixels: np.ndarray, length: int, thickness: int) -> list[
 
 def _opened(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
     """Only the runs of at least `size` pixels along `axis`."""
-    return np.asarray(ndimage.maximum_filter1d(ndimage.minimum_filter1d(mask, size, axis), size, axis))
+    return _widened(~_widened(~mask, size, axis), size, axis)
+
+
+def _widened(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
+    """SciPy's `maximum_filter1d` for an odd size, many times quicker: that one turns each pixel into a float."""
+    wide, reach = mask.copy().swapaxes(0, axis), 0
+    while step := min(reach + 1, size // 2 - reach):
+        before = wide.copy(order="K")
+        wide[step:] |= before[:-step]
+        wide[:-step] |= before[step:]
+        reach += step
+    return wide.swapaxes(0, axis)

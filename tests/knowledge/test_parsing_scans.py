@@ -1,10 +1,13 @@
 """With the real Tesseract."""
 
+import numpy
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from knowledge.layout import page_at
 from knowledge.parsing import Unreadable
+from knowledge.parsing.retouching import _widened
 from ragsite.errors import SetupError
 from tests.support.files import drawn, lines, photographed, picture, saved, scan
 
@@ -84,3 +87,10 @@ def test_when_recognition_cannot_run_the_pages_are_named(read):
 def test_a_picture_without_words_is_refused(read):
     with pytest.raises(Unreadable, match="no text"):
         read("a.jpg", saved(Image.effect_mandelbrot((400, 300), (-2, -1, 1, 1), 50), "JPEG"))
+
+
+@pytest.mark.parametrize("size", [1, 3, 7, 13, 91, 301])
+def test_widening_agrees_with_scipy(size):
+    mask = numpy.random.default_rng(size).random((70, 120)) < 0.01
+    for axis in (0, 1):
+        assert numpy.array_equal(_widened(mask, size, axis), ndimage.maximum_filter1d(mask, size, axis))
