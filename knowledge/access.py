@@ -1,6 +1,7 @@
 """Who may read what. Every way in builds on these querysets, so the rule is applied in SQL."""
 
 import datetime
+from functools import lru_cache
 from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
@@ -34,15 +35,7 @@ def readable_collections(reader: Reader) -> QuerySet[Collection]:
 
 def citable_documents(reader: Reader) -> QuerySet[Document]:
     """Withdrawn documents included, for the sake of old citations."""
-    if reader is OPERATOR:
-        return Document.objects.filter(purged_at=None)
-    by_name = Document.allowed_users.through.objects.filter(user=reader.pk).values("document")
-    by_group = Document.allowed_groups.through.objects.filter(group__members=reader.pk).values("document")
-    # An archive holds copies of documents that may each have fewer readers.
-    is_granted = Q(is_archive=False) & (Q(restricted=False) | Q(pk__in=by_name) | Q(pk__in=by_group))
-    return Document.objects.filter(
-        _is_admin(reader) | is_granted, collection__in=readable_collections(reader), purged_at=None
-    )
+    return _citable_documents(reader).all()
 
 
 def readable_documents(reader: Reader) -> QuerySet[Document]:
@@ -88,6 +81,20 @@ def get_collection(reader: Reader, name: str) -> Collection:
         return readable_collections(reader).get(name=clean_line(name))
     except Collection.DoesNotExist:
         raise NotFound(gettext("There is no collection named “{name}”.").format(name=clean_line(name))) from None
+
+
+@lru_cache(maxsize=256)
+def _citable_documents(reader: Reader) -> QuerySet[Document]:
+    """The query is kept, since most others contain it. Its results are not: only copies of it are ever run."""
+    if reader is OPERATOR:
+        return Document.objects.filter(purged_at=None)
+    by_name = Document.allowed_users.through.objects.filter(user=reader.pk).values("document")
+    by_group = Document.allowed_groups.through.objects.filter(group__members=reader.pk).values("document")
+    # An archive holds copies of documents that may each have fewer readers.
+    is_granted = Q(is_archive=False) & (Q(restricted=False) | Q(pk__in=by_name) | Q(pk__in=by_group))
+    return Document.objects.filter(
+        _is_admin(reader) | is_granted, collection__in=readable_collections(reader), purged_at=None
+    )
 
 
 def _is_admin(user: User) -> Q:
