@@ -17,8 +17,10 @@ if [[ $# == 0 ]]; then
   lint-imports
   python manage.py makemigrations --check --dry-run
 fi
-command -v chromium >/dev/null || install_from_debian chromium || playwright install chromium
+command -v chromium-headless-shell chromium >/dev/null || install_from_debian chromium-headless-shell ||
+  install_from_debian chromium || playwright install --only-shell chromium
 command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoffice-impress ||
   echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
 if [[ $# == 0 ]]; then set -- --numprocesses 3 --dist loadfile --no-loadscope-reorder; fi
-exec pytest "$@"
+# A worker lowers its own priority, so beside busy tests it would starve, unless all are at the lowest.
+exec nice -n 19 pytest "$@"

@@ -6,6 +6,16 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.clients import PASSWORD
 
+# The shell takes a third less processor time. With neither, Playwright uses the one that it downloaded.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+# Until a page's scripts have run, a click would follow a link that they are about to take over.
+NO_CLICKS_UNTIL_LOADED = """
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { pointer-events: none !important }");
+    document.adoptedStyleSheets = [sheet];
+    addEventListener("load", () => { document.adoptedStyleSheets = []; });
+"""
+
 expect.set_options(timeout=60_000)
 
 
@@ -18,6 +28,8 @@ def open_page(monkeypatch):
 
     def open_page(site, username=None):
         page = browser.new_context(base_url=site, viewport={"width": 1360, "height": 640}).new_page()
+        page.add_init_script(NO_CLICKS_UNTIL_LOADED)
+        page.set_default_timeout(60_000)
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)
         page.on("console", lambda message: message.type == "error" and problems.append((page.url, message.text)))
@@ -31,7 +43,7 @@ def open_page(monkeypatch):
         return page
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         yield open_page
         browser.close()
         connections.close_all()  # Under that event loop, this thread has had connections of its own.
@@ -40,4 +52,5 @@ def open_page(monkeypatch):
 
 def ask(page, question):
     page.get_by_label("Your question").fill(question)
+    page.wait_for_load_state()
     page.keyboard.press("Enter")
