@@ -89,8 +89,7 @@ def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -
         if watcher.done():
             watcher.result()
 
-    with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
-        runner.run(serve())
+    asyncio.run(serve())  # Not uvloop: with it, new sockets timed out under the load of benchmarks/load.py.
 
 
 async def _watch(server: uvicorn.Server, on_ready: Callable[[], None]) -> None:
