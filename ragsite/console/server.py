@@ -20,6 +20,8 @@ from ragsite.translation import gettext
 logger = logging.getLogger(__name__)
 
 WATCH_S = 3
+# Longer than clients and proxies keep an idle connection, or a request could be sent just as it closes.
+KEEP_ALIVE_S = 75
 
 
 @contextmanager
@@ -78,6 +80,7 @@ def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -
         access_log=False,  # It would record the one-time link.
         server_header=False,
         forwarded_allow_ips=[str(network) for network in settings.TRUSTED_PROXIES] or None,
+        timeout_keep_alive=KEEP_ALIVE_S,
         timeout_graceful_shutdown=3,
         ws_max_size=4096,
     )

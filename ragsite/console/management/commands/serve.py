@@ -51,10 +51,9 @@ class Command(RagsiteCommand):
             server.serve_until_stopped(server.listen(host, port), lambda: self._announce(address, secret))
 
     def _announce(self, address: str, secret: str | None) -> None:
-        self.stdout.write(gettext("\nRagsite is ready at {address}").format(address=address))
+        lines = ["", gettext("Ragsite is ready at {address}").format(address=address)]
         if secret:
             link = address + reverse("set-up", args=[secret])
-            self.stdout.write(
-                gettext("Create the first admin with this link, which works once:\n\n    {link}\n\n").format(link=link)
-            )
+            lines += [gettext("Create the first admin with this link, which works once:"), "", f"    {link}", "\n"]
+        self.stdout.write("\n".join(lines))  # At once, so that whoever waits for the first line finds the link.
         self.stdout.flush()
