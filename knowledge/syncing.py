@@ -137,5 +137,5 @@ class _Sync:
     def _remove(self, item: SourceItem) -> None:
         if document := Document.objects.filter(source_item=item.pk).first():
             withdraw_missing_document(document)
-            self.counts["withdrawn"] += 1
+            self.counts[gettext("withdrawn")] += 1
         item.delete()
