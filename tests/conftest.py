@@ -5,7 +5,6 @@ import time
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 from django.db import connections
 
 from chat.answering import runner
@@ -84,8 +83,7 @@ def web_server(django_db_setup, django_db_blocker):
     """The real ASGI application in a thread, so that tests share its database and its settings."""
     listener = server.listen("127.0.0.1", 0)
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    options = {"lifespan": "on", "log_config": None, "timeout_keep_alive": server.KEEP_ALIVE_S}
-    web = uvicorn.Server(uvicorn.Config("ragsite.asgi:application", **options))
+    web = server.web_server()
     thread = threading.Thread(target=web.run, args=[[listener]], daemon=True)
     with django_db_blocker.unblock():
         thread.start()

@@ -72,9 +72,10 @@ def allow_host(host: str) -> None:
     settings.ALLOWED_HOSTS.append(host if is_loopback or settings.NAMED_HOSTS else "*")
 
 
-def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def web_server() -> uvicorn.Server:
     config = uvicorn.Config(
         "ragsite.asgi:application",
+        loop="asyncio",  # With uvloop, new sockets timed out under the load of benchmarks/load.py.
         lifespan="on",
         log_config=None,
         access_log=False,  # It would record the one-time link.
@@ -84,7 +85,11 @@ def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -
         timeout_graceful_shutdown=3,
         ws_max_size=4096,
     )
-    server = uvicorn.Server(config)
+    return uvicorn.Server(config)
+
+
+def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    server = web_server()
 
     async def serve() -> None:
         watcher = asyncio.create_task(_watch(server, on_ready))
@@ -92,7 +97,8 @@ def serve_until_stopped(listener: socket.socket, on_ready: Callable[[], None]) -
         if watcher.done():
             watcher.result()
 
-    asyncio.run(serve())  # Not uvloop: with it, new sockets timed out under the load of benchmarks/load.py.
+    with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
+        runner.run(serve())
 
 
 async def _watch(server: uvicorn.Server, on_ready: Callable[[], None]) -> None:
