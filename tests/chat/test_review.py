@@ -213,3 +213,9 @@ def test_insights(site, people, ask, eli, rae, leave):
     for_admin = Visitor(site, people.admin).get("/review/insights").text
     assert [words in for_admin for words in ("Pet, insurance", "cats", "sauna")] == [True, False, False]
     assert eli.get("/review/insights").status_code == 403
+
+
+def test_a_gap_is_named_by_its_telling_words_and_not_its_first(ask, rae, leave):
+    ask("I was wondering whether somebody could maybe lend me a trombone for the orchestra")
+    [gap] = rows_of(rae.get("/review/insights?csv=gaps"))
+    assert gap["topic"] == "lend, trombone, orchestra"
