@@ -1,6 +1,7 @@
 """Ragsite as its users run it: separate processes on a data folder of their own."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -15,9 +16,21 @@ from tests.support.waiting import wait_for
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def _own_ports():
+    """Below those that the system hands out, and shared with no other test process, so that a free one stays free."""
+    process = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(20000 + process, 32768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    return iter(random.SystemRandom().sample(ports, len(ports)))  # Another run on this machine takes another order.
+
+
+_UNUSED_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in _UNUSED_PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 def is_alive(process):
