@@ -50,6 +50,18 @@ def searchable_documents(reader: Reader) -> QuerySet[Document]:
     )
 
 
+def readable_extractions(reader: Reader) -> QuerySet[Extraction]:
+    """Return the extractions whose whole text and original the reader may open."""
+    if manages_documents(reader):
+        return quotable_extractions(reader)
+    return Extraction.objects.filter(version__document__in=readable_documents(reader))
+
+
+def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:
+    """Return the extractions whose passages, as a stored answer or correction quotes them, the reader may see."""
+    return Extraction.objects.filter(version__document__in=citable_documents(reader))
+
+
 def extractions_in_effect(reader: Reader, date: datetime.date) -> QuerySet[Extraction]:
     """Of each document, the last version that had taken effect by then. What was withdrawn stays out of search."""
     documents = readable_documents(reader).filter(live_extraction__isnull=False, is_archive=False)
