@@ -49,10 +49,10 @@ def test_a_documents_life_is_recorded_without_its_text_or_the_question(site, peo
 def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
     admin, hr = Visitor(site, people.admin), Group.objects.get()
     start, secret = AuditEvent.objects.last().pk, "quince-harbour-17"
-    admin.post(f"/admin/accounts/user/{people.eli.pk}/change/", username="eli", role="reviewer", is_active="on")
+    admin.edit(f"/admin/accounts/user/{people.eli.pk}/change/", username="eli", role="reviewer", is_active="on")
     admin.post(f"/admin/accounts/user/{people.eli.pk}/password/", password1=secret, password2=secret)
     admin.post("/admin/accounts/user/add/", username="bo", role="admin", password1=secret, password2=secret)
-    admin.post(f"/admin/auth/group/{hr.pk}/change/", name="HR", members=[people.rae.pk])
+    admin.edit(f"/admin/auth/group/{hr.pk}/change/", name="HR", members=[people.rae.pk])
     collection = Collection.objects.create(name="Board")
     admin.post(f"/admin/knowledge/collection/{collection.pk}/change/", name="Board", everyone="on", style="standard")
     admin.post("/admin/chat/evalset/answering/", helpfulness=0.5, checking="strict")

@@ -89,7 +89,7 @@ def test_managing_people_and_documents_in_the_console(site, people):
 
 
 def test_admins_cannot_demote_themselves(site, people):
-    reply = Visitor(site, people.admin).post(
+    reply = Visitor(site, people.admin).edit(
         f"/admin/accounts/user/{people.admin.pk}/change/", username="admin", role="employee"
     )
     assert (reply.status_code, User.objects.get(username="admin").is_admin) == (302, True)

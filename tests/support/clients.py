@@ -4,6 +4,7 @@ import json
 import ssl
 
 import httpx
+import lxml.html
 from websockets.sync.client import connect
 
 PASSWORD = "plum-orchard-42"
@@ -34,6 +35,16 @@ class Visitor:
         headers = {"X-CSRFToken": self.http.cookies["ragsite_csrf"], "Accept": "application/json"}
         return self.http.post(path, data=fields, files=files, headers=headers)
 
+    def open_form(self, path):
+        return fields_in(self.get(path).text)
+
+    def edit(self, path, files=None, **edits):
+        """Opens the form at this address, and saves it with these edits. None unticks a box."""
+        return self.save(path, self.open_form(path), files, **edits)
+
+    def save(self, path, shown, files=None, **edits):
+        return self.post(path, files, **{name: value for name, value in (shown | edits).items() if value is not None})
+
     def ask(self, question, conversation=""):
         """The reply, with the id of its answer."""
         reply = self.post("/ask", question=question, conversation=conversation).raise_for_status().json()
@@ -51,6 +62,15 @@ class Visitor:
     def converse(self, question, conversation=""):
         reply = self.ask(question, conversation)
         return reply | {"frames": self.frames(reply["answer"])}
+
+
+def fields_in(html):
+    """What a browser would submit for the page's edit form."""
+    (form,) = lxml.html.fromstring(html).xpath("//form[.//input[@name='shown_values']]")
+    fields = {}
+    for name, value in form.form_values():
+        fields.setdefault(name, []).append(value)
+    return fields
 
 
 def frames_until(socket, words):

@@ -17,6 +17,7 @@ from ragsite.accounts import actions, audit, passwords
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
+from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
 from ragsite.translation import gettext
 from ragsite.visits import site_url_of
 
@@ -50,9 +51,9 @@ class NewPersonForm(BaseUserCreationForm):
 
 
 @admin.register(User)
-class PersonAdmin(AuditedAdmin, UserAdmin):
+class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
     audit_action = audit.Action.PERSON_CHANGED
-    form = forms.ModelForm  # Django's own shows the password's hash.
+    form = EditedFieldsForm  # Django's own shows the password's hash.
     add_form = NewPersonForm
     add_form_template = None
     actions = ["make_links"]
@@ -128,7 +129,7 @@ class PersonAdmin(AuditedAdmin, UserAdmin):
         return ", ".join(group.name for group in user.groups.all())
 
 
-class GroupForm(forms.ModelForm):
+class GroupForm(EditedFieldsForm):
     members = forms.ModelMultipleChoiceField(
         User.objects.all(),
         required=False,
@@ -141,17 +142,15 @@ class GroupForm(forms.ModelForm):
         model = Group
         fields = ["name"]
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.initial["members"] = list(self.instance.members.all())
+    def present_values(self) -> dict[str, Any]:
+        return {"members": list(self.instance.members.all())}
 
 
 admin.site.unregister(Group)
 
 
 @admin.register(Group)
-class GroupAdmin(AuditedAdmin):
+class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
     audit_action = audit.Action.PERMISSIONS_CHANGED
     form = GroupForm
     list_display = ["name", "people"]
