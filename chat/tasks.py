@@ -12,47 +12,48 @@ from knowledge.actions.documents import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.actions.situations import SITUATE_TASK
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
+from ragsite.jobs import Queue
 
 
-@app.task(name=PURGE_TASK, retry=RetryStrategy(wait=30))  # Whatever goes wrong, it has to happen in the end.
+@app.task(name=PURGE_TASK, queue=Queue.PURGES, priority=5, retry=RetryStrategy(wait=30))  # Whatever the error.
 def purge_document(document_id: str) -> None:
     purging.purge_document(UUID(document_id))
 
 
-@app.task(name=RUN_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=RUN_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def advance_run(run_id: int) -> None:
-    if running.advance_run(run_id, seconds=10):  # Then uploads get their turn.
+    if running.advance_run(run_id, seconds=10):  # Then other jobs get their turn.
         queue_run(run_id)
 
 
-@app.task(name=GENERATE_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def generate_case(set_id: int) -> None:
     generating.generate_case(set_id)
 
 
-@app.task(name=SITUATE_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=SITUATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def situate(extraction_id: int) -> None:
     situating.situate(extraction_id)
 
 
-@app.task(name=CHANGED_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)
 def notify_askers(document_id: str) -> None:
     notices.notify_askers([UUID(document_id)])
 
 
 @app.periodic(cron="1 * * * *")
-@app.task(name="chat.notify_of_superseded", queueing_lock="notify_of_superseded")
+@app.task(name="chat.notify_of_superseded", queue=Queue.UPKEEP, queueing_lock="notify_of_superseded")
 def notify_of_superseded(timestamp: int = 0) -> None:
     notices.notify_of_superseded()
 
 
 @app.periodic(cron="13 * * * *")
-@app.task(name="chat.delete_expired_conversations", queueing_lock="delete_expired_conversations")
+@app.task(name="chat.delete_expired_conversations", queue=Queue.UPKEEP, queueing_lock="delete_expired_conversations")
 def delete_expired_conversations(timestamp: int = 0) -> None:
     conversations.delete_expired_conversations()
 
 
 @app.periodic(cron="* * * * * */15")
-@app.task(name="chat.end_abandoned_answers", queueing_lock="end_abandoned_answers", priority=10)
+@app.task(name="chat.end_abandoned_answers", queue=Queue.UPKEEP, queueing_lock="end_abandoned_answers", priority=10)
 def end_abandoned_answers(timestamp: int = 0) -> None:
     interrupt_abandoned_answers()

@@ -9,11 +9,12 @@ from procrastinate.jobs import Status
 
 from knowledge import ingestion, spaces, syncing
 from knowledge.actions import archives, segments, sources
-from knowledge.actions.documents import INGEST_TASK
 from knowledge.actions.extractions import fail_extraction
+from knowledge.actions.reading import INGEST_TASK
 from knowledge.actions.spaces import FILL_TASK, give_up_filling
 from knowledge.models import Source
 from ragsite.errors import Outage
+from ragsite.jobs import Queue
 from ragsite.translation import gettext
 
 MAX_ATTEMPTS = 3
@@ -45,42 +46,44 @@ _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
 }
 
 
-@app.task(name=INGEST_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
     ingestion.ingest(extraction_id)
     segments.pack_loose_extractions()
 
 
-@app.task(name=archives.FINISH_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -> None:
     archives.finish_archive(extraction_id, warnings, unlisted)
 
 
-@app.task(name=FILL_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def fill_space(space_id: int, after: int) -> None:
     spaces.fill_space(space_id, after)
 
 
-@app.task(name=sources.SYNC_TASK, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=sources.SYNC_TASK, queue=Queue.SYNCING, retry=UNTIL_THE_DATABASE_IS_BACK)
 def sync_source(source_id: int, accept_removals: int = 0) -> None:
     syncing.sync_source(source_id, accept_removals)
 
 
 @app.periodic(cron="* * * * *")
-@app.task(name="knowledge.request_due_syncs", queueing_lock="request_due_syncs", priority=10)
+@app.task(name="knowledge.request_due_syncs", queue=Queue.UPKEEP, queueing_lock="request_due_syncs", priority=10)
 def request_due_syncs(timestamp: int = 0) -> None:
     sources.request_due_syncs()
 
 
 @app.periodic(cron="* * * * *")
-@app.task(name="knowledge.pack_loose_extractions", queueing_lock="pack_loose_extractions", priority=10)
+@app.task(
+    name="knowledge.pack_loose_extractions", queue=Queue.UPKEEP, queueing_lock="pack_loose_extractions", priority=10
+)
 def pack_loose_extractions(timestamp: int = 0) -> None:
     """For those that an upgrade, a purge or written context has left loose."""
     segments.pack_loose_extractions()
 
 
 @app.periodic(cron="* * * * * */15")
-@app.task(name="knowledge.recover_jobs", queueing_lock="recover_jobs", priority=10)
+@app.task(name="knowledge.recover_jobs", queue=Queue.UPKEEP, queueing_lock="recover_jobs", priority=10)
 async def recover_jobs(timestamp: int = 0) -> None:
     """procrastinate leaves the jobs of a killed worker as they are."""
     for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_FOR_S):

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
-from procrastinate.contrib.django import app as jobs
 
 from chat.cases import Case
 from chat.models import EvalCase, EvalResult, EvalRun, EvalSet
@@ -13,6 +12,7 @@ from knowledge.access import require_manager
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.errors import Refusal
+from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
 RUN_TASK = "chat.advance_run"
@@ -36,14 +36,14 @@ def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: 
 def start_generating(actor: Reader, eval_set: EvalSet, count: int) -> None:
     require_manager(actor)
     if EvalSet.objects.filter(pk=eval_set.pk, generating=0).update(generating=count, notice=""):
-        jobs.configure_task(GENERATE_TASK, priority=-1).defer(set_id=eval_set.pk)
+        enqueue(GENERATE_TASK, set_id=eval_set.pk)
 
 
 @transaction.atomic
 def add_generated_case(eval_set: EvalSet, case: Case, document: Document) -> None:
     if EvalSet.objects.filter(pk=eval_set.pk, generating__gt=0).update(generating=F("generating") - 1):
         EvalCase.objects.create(eval_set=eval_set, written_from=document, **asdict(case))
-        jobs.configure_task(GENERATE_TASK, priority=-1).defer(set_id=eval_set.pk)
+        enqueue(GENERATE_TASK, set_id=eval_set.pk)
 
 
 def stop_generating(set_id: int, reason: str) -> None:
@@ -77,7 +77,7 @@ def create_run(
 
 
 def queue_run(run_id: int) -> None:
-    jobs.configure_task(RUN_TASK, priority=-1).defer(run_id=run_id)
+    enqueue(RUN_TASK, run_id=run_id)
 
 
 @transaction.atomic

@@ -6,7 +6,6 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
-from procrastinate.contrib.django import app as jobs
 
 from knowledge.actions.documents import Audience, follow_document, withdraw_missing_document
 from knowledge.actions.extractions import fail_extraction
@@ -16,6 +15,7 @@ from knowledge.parsing import Unpacked
 from knowledge.parsing.formats import ZIP
 from knowledge.paths import normalise_path
 from ragsite.errors import Refusal
+from ragsite.jobs import enqueue
 from ragsite.text import clean_line, first_lines
 from ragsite.translation import gettext
 
@@ -47,7 +47,8 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
     with transaction.atomic():
         if _if_still_wanted(extraction):
             release_members(archive, keep=paths)
-            jobs.configure_task(FINISH_TASK).defer(
+            enqueue(
+                FINISH_TASK,
                 extraction_id=extraction.pk,
                 warnings=[*map(clean_line, warnings[:MOST_WARNINGS])],
                 unlisted=len(warnings[MOST_WARNINGS:]),
@@ -68,8 +69,7 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
         return
     members = archive.members.filter(withdrawn_at=None).order_by("path")
     if members.filter(newest_extraction__status__in=Extraction.PENDING).exists():
-        later = jobs.configure_task(FINISH_TASK, schedule_in={"seconds": 2})
-        later.defer(extraction_id=extraction_id, warnings=[*warnings], unlisted=unlisted)
+        enqueue(FINISH_TASK, delay_s=2, extraction_id=extraction_id, warnings=[*warnings], unlisted=unlisted)
         return
     failed = members.filter(newest_extraction__status=Status.FAILED).values_list("path", "newest_extraction__error")
     unread = [gettext("“{path}” was not read. {error}").format(path=path, error=error) for path, error in failed]

@@ -8,19 +8,19 @@ from django.contrib.auth.models import Group
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
-from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
 from knowledge.actions.originals import store_original
+from knowledge.actions.reading import queue_reading
 from knowledge.models import Collection, Document, DocumentVersion, Extraction, Status
 from knowledge.parsing import title_from_filename
 from knowledge.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
+from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
-INGEST_TASK = "knowledge.ingest"
 CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the app above this one.
 
 
@@ -76,9 +76,9 @@ def add_document(
                 uploaded_by=user_of(actor),
             )
             record_about(document, actor, audit.Action.UPLOADED, version=version.number, sha256=version.sha256)
-            _queue_reading(document, version)
+            _queue_reading(document, version, is_bulk=user_of(actor) is None)
         elif _has_failed(document) or (document.is_archive and document.withdrawn_at):
-            _queue_reading(document, version)
+            _queue_reading(document, version, is_bulk=user_of(actor) is None)
         if document.withdrawn_at:
             record_about(document, actor, audit.Action.RESTORED)
         if document.withdrawn_at and document.live_extraction_id != document.newest_extraction_id:
@@ -106,7 +106,7 @@ def reprocess_document(actor: Reader, document: Document) -> None:
     access.require_manager(actor)
     document = locked(document)
     if document.withdrawn_at is None:
-        _queue_reading(document, document.versions.latest("number"))
+        _queue_reading(document, document.versions.latest("number"), is_bulk=True)
         document.save()
 
 
@@ -151,7 +151,7 @@ def restore_document(actor: Reader, document: Document) -> None:
 
 def announce_change(document_id: UUID) -> None:
     """So that those whose answers cited it can be told."""
-    jobs.configure_task(CHANGED_TASK).defer(document_id=str(document_id))
+    enqueue(CHANGED_TASK, document_id=str(document_id))
 
 
 def record_about(document: Document, actor: Reader, action: str, **details: Any) -> None:
@@ -181,8 +181,8 @@ def _has_failed(document: Document) -> bool:
     return Extraction.objects.filter(pk=document.newest_extraction_id or 0, status=Status.FAILED).exists()
 
 
-def _queue_reading(document: Document, version: DocumentVersion) -> None:
+def _queue_reading(document: Document, version: DocumentVersion, is_bulk: bool = False) -> None:
     """The job commits with the rows that it is about. The caller saves the document."""
     document.newest_extraction = Extraction.objects.create(version=version)
     document.updated_at = timezone.now()
-    jobs.configure_task(INGEST_TASK).defer(extraction_id=document.newest_extraction.pk)
+    queue_reading(document.newest_extraction, is_bulk)

@@ -5,7 +5,6 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
-from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
 from knowledge.actions.documents import record_about, withdraw_document
@@ -14,6 +13,7 @@ from knowledge.actions.segments import erase_terms_of
 from knowledge.models import Chunk, Document, Embedding, Extraction, SourceItem
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
+from ragsite.jobs import enqueue
 
 PURGE_TASK = "chat.purge_document"  # By name, because answers belong to the app above this one.
 
@@ -41,7 +41,7 @@ def purge_documents(actor: Reader, documents: QuerySet[Document]) -> list[Docume
 
 
 def queue_erasing(document_id: UUID, in_seconds: int = 0) -> None:
-    jobs.configure_task(PURGE_TASK, priority=5, schedule_in={"seconds": in_seconds}).defer(document_id=str(document_id))
+    enqueue(PURGE_TASK, delay_s=in_seconds, document_id=str(document_id))
 
 
 @transaction.atomic

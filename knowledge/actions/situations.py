@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
-from procrastinate.contrib.django import app as jobs
 
 from knowledge.actions.segments import mark_terms_changed
 from knowledge.actions.spaces import lock_spaces
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
 from knowledge.terms import as_tsvector, terms_of
+from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
 SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
@@ -17,7 +17,7 @@ SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to 
 
 def queue_situating(extraction_id: int) -> None:
     if chunks_to_situate(extraction_id).exists():
-        jobs.configure_task(SITUATE_TASK, priority=-1).defer(extraction_id=extraction_id)
+        enqueue(SITUATE_TASK, extraction_id=extraction_id)
 
 
 def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:

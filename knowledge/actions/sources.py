@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import F, Q
 from django.db.models.functions import Now
 from django.utils import timezone
-from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
 from knowledge.models import Source
 from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.jobs import enqueue
 from ragsite.runtime.encryption import decrypt, encrypt
 from ragsite.text import clean_line, first_lines
 
@@ -42,7 +42,7 @@ def request_sync(actor: Reader, source: Source, accept_removals: int = 0) -> boo
     access.require_manager(actor)
     if not Source.objects.filter(pk=source.pk, activity=Source.Activity.IDLE).update(activity=Source.Activity.QUEUED):
         return False
-    jobs.configure_task(SYNC_TASK).defer(source_id=source.pk, accept_removals=accept_removals)
+    enqueue(SYNC_TASK, source_id=source.pk, accept_removals=accept_removals)
     return True
 
 

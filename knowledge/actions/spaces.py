@@ -2,13 +2,13 @@
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
-from procrastinate.contrib.django import app as jobs
 
 from knowledge import access
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
+from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
 FILL_TASK = "knowledge.fill_space"
@@ -71,7 +71,7 @@ def create_index(space: EmbeddingSpace) -> None:
 
 
 def queue_filling(space: EmbeddingSpace, after: int = 0) -> None:
-    jobs.configure_task(FILL_TASK, priority=-1).defer(space_id=space.pk, after=after)  # Uploads go first.
+    enqueue(FILL_TASK, space_id=space.pk, after=after)
 
 
 def live_chunks() -> QuerySet[Chunk]:

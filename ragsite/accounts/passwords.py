@@ -7,12 +7,12 @@ from django.db.models import Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
-from procrastinate.contrib.django import app as jobs
 
 from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
+from ragsite.jobs import enqueue
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -38,7 +38,7 @@ def password_path(actor: Reader, user: User) -> str:
 
 def queue_mail(user: User) -> bool:
     if can_be_mailed := bool(settings.EMAIL_HOST and user.email and may_have_password(user)):
-        jobs.configure_task(MAIL_TASK, priority=8).defer(user_id=user.pk)
+        enqueue(MAIL_TASK, user_id=user.pk)
     return can_be_mailed
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import math
 import os
 import signal
 import subprocess
@@ -9,40 +10,77 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from django.db.models.functions import Now
+from procrastinate import signals
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.django_connector import DjangoConnector
 from procrastinate.contrib.django.models import ProcrastinateWorker
 
+from ragsite.jobs import Queue, adopt_stray_jobs
 from ragsite.runtime.children import child_environment
+from ragsite.runtime.database import release_connection
 from ragsite.translation import gettext
 
 HEARTBEAT_S = 3
-JOBS_AT_ONCE = 2  # While one waits for the parser or the database, the other keeps the embedder busy.
-GRACE_S = 5  # For the job in hand. One that takes longer is picked up again after the next start.
+POLL_S = 1  # For jobs that were scheduled for later. A new job wakes its slot at once.
+GRACE_S = 5  # For the jobs in hand. One that takes longer is picked up again after the next start.
 RESTART_PAUSE_S = 2
+# The queues that share slots, and how many jobs they run at once.
+SLOTS = {
+    (Queue.UPLOADS,): 1,
+    (Queue.UPLOADS, Queue.INGESTION): 2,  # While one waits for its parser, the other keeps the embedder busy.
+    (Queue.SYNCING,): 2,
+    (Queue.MODELS,): 2,
+    (Queue.PURGES,): 1,
+    (Queue.UPKEEP,): 3,
+}
 
 
 def run_worker(exit_with_parent: bool) -> None:
     if exit_with_parent:
         threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     os.nice(10)  # Questions come first.
-
-    async def work() -> None:
-        async with app.open_async():
-            await app.run_worker_async(
-                concurrency=JOBS_AT_ONCE, delete_jobs="always", update_heartbeat_interval=HEARTBEAT_S
-            )
-
+    adopt_stray_jobs()
+    release_connection()
     with app.replace_connector(DjangoConnector().get_worker_connector()):
-        asyncio.run(work())
+        asyncio.run(_work())
+
+
+async def _work() -> None:
+    """Runs a procrastinate worker for each entry of `SLOTS`, until a signal comes or one of them ends."""
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(sum(SLOTS.values()) + 2))  # The default may have too few threads.
+    async with app.open_async():
+        workers = [asyncio.create_task(_serve(queues, slots)) for queues, slots in SLOTS.items()]
+        signalled = asyncio.Event()
+        with signals.on_stop(signalled.set):
+            await asyncio.wait([*workers, asyncio.create_task(signalled.wait())], return_when=asyncio.FIRST_COMPLETED)
+            for worker in workers:
+                worker.cancel()  # It finishes the jobs in hand.
+            await asyncio.wait(workers)
+    for worker in workers:
+        if not worker.cancelled():
+            worker.result()
+
+
+async def _serve(queues: tuple[Queue, ...], slots: int) -> None:
+    await app.run_worker_async(
+        queues=list(map(str, queues)),
+        concurrency=slots,
+        delete_jobs="always",
+        update_heartbeat_interval=HEARTBEAT_S,
+        fetch_job_polling_interval=POLL_S,
+        install_signal_handlers=False,
+    )
 
 
 def running_workers() -> int:
+    """The number of worker processes. Each has a row for every entry of `SLOTS`."""
     recently = Now() - datetime.timedelta(seconds=3 * HEARTBEAT_S)
-    return ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).count()
+    return math.ceil(ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).count() / len(SLOTS))
 
 
 @contextmanager
