@@ -1,5 +1,6 @@
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models.jobs import Checkpoint, Erasure, PendingVector, StalledJob
 from knowledge.models.segments import Postings, Segment, Sketch
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
@@ -7,19 +8,23 @@ from knowledge.models.tuning import Tuning
 
 __all__ = [
     "Acronym",
+    "Checkpoint",
     "Chunk",
     "Collection",
     "Document",
     "DocumentVersion",
     "Embedding",
     "EmbeddingSpace",
+    "Erasure",
     "Extraction",
     "ModelServer",
+    "PendingVector",
     "Postings",
     "Segment",
     "Sketch",
     "Source",
     "SourceItem",
+    "StalledJob",
     "Status",
     "Tuning",
 ]

@@ -17,7 +17,17 @@ class Status(models.TextChoices):
     FAILED = "failed", gettext_lazy("Failed")
 
 
-class Extraction(models.Model):
+class Waiting(models.Model):
+    """Work that an outside server can hold up."""
+
+    waiting_for = models.TextField(blank=True, db_default="", default="", editable=False)  # Why it is held up.
+    retry_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Extraction(Waiting):
     """One reading of a version. Once it is ready, a trigger keeps its text from being changed."""
 
     class Stage(models.TextChoices):
@@ -45,6 +55,7 @@ class Extraction(models.Model):
     boxes = models.JSONField(default=list)
     chunk_count = models.PositiveIntegerField(default=0)
     segment = models.ForeignKey("knowledge.Segment", models.SET_NULL, null=True, related_name="extractions")
+    awaits_context = models.BooleanField(db_default=False, default=False)  # From a language model, for its chunks.
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
@@ -52,7 +63,10 @@ class Extraction(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["id"], condition=models.Q(segment=None, chunk_count__gt=0), name="extraction_is_loose")
+            models.Index(
+                fields=["id"], condition=models.Q(segment=None, chunk_count__gt=0), name="extraction_is_loose"
+            ),
+            models.Index(fields=["id"], condition=models.Q(awaits_context=True), name="extraction_awaits_context"),
         ]
 
     def __str__(self) -> str:
@@ -109,7 +123,7 @@ class Acronym(models.Model):
         return self.short
 
 
-class EmbeddingSpace(models.Model):
+class EmbeddingSpace(Waiting):
     """Everything that decides what a vector means. Vectors of two spaces are never compared."""
 
     model = models.CharField(max_length=500)
