@@ -100,9 +100,9 @@ class EditedFields(forms.BaseForm):
             self.add_error(name, forms.ValidationError(self._conflict_message(name), code="conflict"))
 
     def _conflicts(self) -> list[str]:
-        edited = self._present.keys() - self.unedited
+        edited = set(self.changed_data)
         if self._shown is None:
-            return sorted(edited)
+            return sorted(edited.intersection(self._present))
         watched = edited.union(*(group for group in self.conflict_groups if edited.intersection(group)))
         return [
             name
@@ -163,6 +163,15 @@ class EditedFieldsForm(EditedFields, forms.ModelForm):
 
     def subject(self) -> str | None:
         return None if self.instance._state.adding else f"{self.instance._meta.label}:{self.instance.pk}"
+
+    def _save_m2m(self) -> None:
+        # The row's lock does not keep a relation from being changed at its other end.
+        everything = self.cleaned_data
+        self.cleaned_data = {name: value for name, value in everything.items() if name not in self.unedited}
+        try:
+            super()._save_m2m()  # type: ignore[misc]
+        finally:
+            self.cleaned_data = everything
 
 
 class EditedFieldsAdmin(admin.ModelAdmin):

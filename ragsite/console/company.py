@@ -2,17 +2,20 @@
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy
 
-from ragsite.accounts.company import change_company, current_company, logo_from
+from ragsite.accounts.company import change_company, logo_from
 from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import Company
 from ragsite.errors import Refusal
+from ragsite.forms import EditedFields
 from ragsite.translation import gettext
 
 
-class CompanyForm(forms.Form):
+class CompanyForm(EditedFields, forms.Form):
     name = forms.CharField(
         label=gettext_lazy("Name"),
         max_length=60,
@@ -34,8 +37,10 @@ class CompanyForm(forms.Form):
             raise forms.ValidationError(str(refusal)) from refusal
 
 
+@transaction.atomic
 def company_page(request: HttpRequest) -> HttpResponse:
-    company, sent = current_company(), request.POST if request.method == "POST" else None
+    company = Company.objects.select_for_update().filter(pk=1).first() or Company(pk=1)
+    sent = request.POST if request.method == "POST" else None
     form = CompanyForm(sent, request.FILES or None, initial={"name": company.name}, label_suffix="")
     if not company.logo:
         del form.fields["removes_logo"]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy
@@ -17,6 +18,7 @@ from knowledge.servers import PRESETS, Purpose, from_environment, stored
 from ragsite.accounts.identity import signed_in_user
 from ragsite.console.connections import try_server
 from ragsite.errors import NotFound, Refusal
+from ragsite.forms import SHOWN, EditedFields
 from ragsite.runtime.encryption import encrypt
 from ragsite.runtime.environment import is_web_address
 from ragsite.text import clean
@@ -29,7 +31,10 @@ OFFERED: dict[str, list[str]] = {
 }
 
 
-class ServerForm(forms.Form):
+class ServerForm(EditedFields, forms.Form):
+    # A key or a model's name is meant for the server that the page showed.
+    conflict_groups = [("preset", "url", "model", "key", "forget_key")]
+
     preset = forms.ChoiceField(label=gettext_lazy("Kind of server"))
     url = forms.CharField(
         label=gettext_lazy("Address"),
@@ -70,13 +75,13 @@ class ServerForm(forms.Form):
     )
 
     def __init__(self, row: ModelServer, data: Any) -> None:
-        super().__init__(data, initial=vars(row), label_suffix="")
         self.row = row
+        super().__init__(data, initial=vars(row), label_suffix="")
         choices = [(name, PRESETS[name].label) for name in OFFERED[row.purpose]]
         self.fields["preset"] = forms.ChoiceField(label=gettext("Kind of server"), choices=choices)
         unwanted = set() if row.purpose == Purpose.WRITER else {"context_tokens", "instructions"}
         if from_environment(row.purpose):
-            unwanted |= self.fields.keys() - {"instructions"}
+            unwanted |= self.fields.keys() - {"instructions", SHOWN}
         if settings.LLM_INSTRUCTIONS:
             unwanted.add("instructions")
         if row.encrypted_key:
@@ -84,6 +89,10 @@ class ServerForm(forms.Form):
         else:
             unwanted.add("forget_key")
         self.fields = {name: field for name, field in self.fields.items() if name not in unwanted}
+
+    def subject(self) -> str | None:
+        # Testing saves nothing, and tries exactly what the page holds.
+        return None if "test" in self.data else f"server:{self.row.purpose}"
 
     def clean_url(self) -> str:
         url = self.cleaned_data["url"].rstrip("/")
@@ -118,17 +127,19 @@ class ServerForm(forms.Form):
 def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
     if purpose not in OFFERED:
         raise NotFound(gettext("There is no such kind of server."))
-    form = ServerForm(stored(purpose), request.POST if request.method == "POST" else None)
     if "test" in request.POST:
-        return _test(form)
-    if form.is_valid():
-        try:
-            save_server(signed_in_user(request), form.changed_row())
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            messages.success(request, gettext("Saved. It applies from the next question."))
-            return redirect(request.path)
+        return _test(ServerForm(stored(purpose), request.POST))
+    with transaction.atomic():
+        row = ModelServer.objects.select_for_update().filter(pk=purpose).first() or ModelServer(purpose)
+        form = ServerForm(row, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            try:
+                save_server(signed_in_user(request), form.changed_row())
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                messages.success(request, gettext("Saved. It applies from the next question."))
+                return redirect(request.path)
     presets = {name: asdict(PRESETS[name]) for name in OFFERED[purpose]}
     if purpose == Purpose.EMBEDDER:
         presets["tei"]["url"] += "/v1"  # It reranks at its root, and speaks OpenAI's protocol below this.

@@ -6,7 +6,9 @@ from django import forms
 from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 
+from knowledge.models import ModelServer
 from ragsite.accounts.actions import change_rights
+from ragsite.accounts.models import Company
 from ragsite.forms import SHOWN, EditedFields
 from tests.support.clients import Visitor, fields_in
 
@@ -49,6 +51,21 @@ def test_a_form_without_its_own_hidden_field_saves_nothing(site, people):
         assert "out of date" in reply.text and "At present this is: Employee." in reply.text
     people.eli.refresh_from_db()
     assert people.eli.role == "employee"
+
+
+def test_an_old_tab_keeps_the_companys_name_and_gives_no_key_to_another_server(site, people):
+    admin, writer = Visitor(site, people.admin), "/admin/models/writer/"
+    old_tab = admin.open_form("/admin/company/")
+    admin.edit("/admin/company/", name="Fern")
+    assert (admin.save("/admin/company/", old_tab).status_code, Company.objects.get().name) == (302, "Fern")
+
+    admin.edit(writer, url=f"{site}/first", model="big")
+    old_tab = admin.open_form(writer)
+    admin.edit(writer, url=f"{site}/second")
+    assert f"At present this is: {site}/second." in admin.save(writer, old_tab, key="sk-first").text
+    assert admin.save(writer, old_tab, instructions="Be warm.").status_code == 302
+    stored = ModelServer.objects.get()
+    assert (stored.url, stored.encrypted_key, stored.instructions) == (f"{site}/second", "", "Be warm.")
 
 
 class Sample(EditedFields, forms.Form):

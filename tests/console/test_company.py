@@ -16,15 +16,15 @@ def logo_on(page):
 def test_the_name_and_the_logo_are_on_every_page(site, people):
     admin, stranger = Visitor(site, "admin"), Visitor(site)
     Image.new("CMYK", (2000, 1000)).save(picture := io.BytesIO(), "JPEG")
-    admin.post("/admin/company/", files={"logo": ("logo.jpg", picture.getvalue())}, name="Fern & <Co>")
+    admin.edit("/admin/company/", files={"logo": ("logo.jpg", picture.getvalue())}, name="Fern & <Co>")
     for page in (stranger.get("/sign-in"), stranger.get("/nowhere"), admin.get("/"), admin.get("/admin/")):
         assert "· Fern &amp; &lt;Co&gt;</title>" in page.text
         assert logo_on(page).size == (112, 56)
     for bad in (b"<svg onload='alert(1)'/>", picture.getvalue()[:900]):
-        assert "not a readable" in admin.post("/admin/company/", files={"logo": ("a.png", bad)}, name="Other").text
-    admin.post("/admin/company/", name="Fern")
+        assert "not a readable" in admin.edit("/admin/company/", files={"logo": ("a.png", bad)}, name="Other").text
+    admin.edit("/admin/company/", name="Fern")
     assert logo_on(stranger.get("/sign-in"))
-    admin.post("/admin/company/", name="", removes_logo="on")
+    admin.edit("/admin/company/", name="", removes_logo="on")
     assert (logo_on(page := stranger.get("/sign-in")), "· Ragsite<" in page.text) == (None, True)
 
 

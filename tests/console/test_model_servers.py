@@ -47,8 +47,8 @@ def test_a_language_model_is_tested_saved_and_used_and_its_key_never_comes_back(
         }
         assert "big replied" in admin.post(WRITER, **form, key="sk-right", test=1).text
         assert not ModelServer.objects.exists()
-        admin.post(WRITER, **form, key="sk-right")
-        admin.post(WRITER, **form)
+        admin.edit(WRITER, **form, key="sk-right")
+        admin.edit(WRITER, **form)
         assert ask(site, people)["writer"] == "endpoint"
         assert (server.headers[-1]["Authorization"], server.requests[-1]["max_tokens"]) == ("Bearer sk-right", 512)
         assert server.requests[-1]["messages"][0]["content"].endswith("Be warm.")
@@ -59,12 +59,12 @@ def test_a_language_model_is_tested_saved_and_used_and_its_key_never_comes_back(
     assert "could not be reached" in admin.post(WRITER, **elsewhere, forget_key="on", test=1).text
     ModelServer.objects.update(encrypted_key="under another secret key")
     assert "needs its API key entered again" in ask(site, people)["notice"]
-    admin.post(WRITER, **form | {"url": ""})
+    admin.edit(WRITER, **form | {"url": ""})
     assert (ask(site, people)["notice"], ModelServer.objects.get().encrypted_key) == ("", "")
 
 
 def test_the_environment_overrides_the_console_and_gets_no_stored_key(site, people, admin, request):
-    admin.post(WRITER, preset="vllm", url=f"http://127.0.0.1:{free_port()}/v1", model="stored", key="sk-stored")
+    admin.edit(WRITER, preset="vllm", url=f"http://127.0.0.1:{free_port()}/v1", model="stored", key="sk-stored")
     endpoint = request.getfixturevalue("endpoint")
     endpoint.will(["You get 27 days [1].", FINISH])
     assert ask(site, people)["writer"] == "endpoint"
@@ -79,7 +79,7 @@ def test_a_reranking_server_scores_as_the_built_in_one_which_stands_in_for_it(ad
 
     built_in, form = scores(), {"preset": preset, "url": encoders.url + root, "model": "small", "key": "sesame"}
     assert "right passage first" in admin.post(RERANKER, **form, test=1).text
-    admin.post(RERANKER, **form)
+    admin.edit(RERANKER, **form)
     encoders.paths, encoders.faults = [], [429]
     assert (scores(), encoders.paths) == (pytest.approx(built_in, abs=0.1), [f"{root}/rerank"] * 2)
     encoders.paths, encoders.faults = [], [400]
@@ -90,12 +90,12 @@ def test_search_moves_to_an_embedding_server(site, people, admin, encoders):
     form = {"preset": "tei", "url": f"{encoders.url}/v1", "model": "small", "key": "sesame"}
     assert "refused the API key" in admin.post(EMBEDDER, **form | {"key": "guess"}, test=1).text
     assert "384 dimensions" in admin.post(EMBEDDER, **form, test=1).text
-    admin.post(EMBEDDER, **form)
+    admin.edit(EMBEDDER, **form)
     admin.post("/admin/knowledge/embeddingspace/", model="small", is_remote="on")
     run_jobs()
     assert EmbeddingSpace.objects.get(is_active=True).is_remote
     assert "27 days" in search(OPERATOR, "how much holiday", 1, options=Options(reranked=0))[0].text
-    assert "change to another model first" in admin.post(EMBEDDER, **form | {"url": ""}).text
+    assert "change to another model first" in admin.edit(EMBEDDER, **form | {"url": ""}).text
 
     document, encoders.faults = queue("parking.md", PARKING), [503] * 6
     with pytest.raises(Outage):  # On which a worker tries the job again.
