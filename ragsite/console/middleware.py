@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.common import CommonMiddleware
 from django.utils.deprecation import MiddlewareMixin
 
 from ragsite.accounts.models import User
@@ -8,6 +9,15 @@ from ragsite.console.views import error_response
 from ragsite.errors import Refusal
 from ragsite.translation import gettext
 from ragsite.visits import current_visit
+
+PROBES = {"/healthz", "/readyz", "/metrics"}
+
+
+class HostMiddleware(CommonMiddleware):
+    """Checks the Host header, except for probes: orchestrators and Prometheus call a machine by its IP address."""
+
+    def process_request(self, request: HttpRequest) -> Any:
+        return None if request.path in PROBES else super().process_request(request)
 
 
 class RefusalMiddleware(MiddlewareMixin):

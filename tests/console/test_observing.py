@@ -7,7 +7,7 @@ from django.db import connection
 from prometheus_client.parser import text_string_to_metric_families
 
 from ragsite.runtime.logs import Formatter
-from tests.support.clients import DIRECT, api_client
+from tests.support.clients import DIRECT, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
 from tests.support.waiting import wait_for
 
@@ -53,3 +53,10 @@ def test_a_failure_is_logged_under_its_request_without_text_or_secrets(site, peo
     requests = [(line["route"], line["status"], line.get("user")) for line in log() if line["message"] == "request"]
     assert requests == [("/setup/<str:secret>", 500, None), ("/api/v1/ask", 503, people.eli.pk)]
     assert not any(secret in str(log()) for secret in ("one-time-secret", "annual", api.headers["Authorization"][7:]))
+
+
+def test_probes_may_call_the_machine_by_any_address(site, settings):
+    settings.METRICS_TOKEN = "sesame"
+    visitor, headers = Visitor(site), {"Host": "10.1.2.3:8000", "Authorization": "Bearer sesame"}
+    statuses = [visitor.get(path, headers=headers).status_code for path in ("/healthz", "/readyz", "/metrics", "/")]
+    assert statuses == [200, 200, 200, 400]
