@@ -1,5 +1,8 @@
 """The REST API and OpenAI's protocol, behind one token check and one shape of error."""
 
+import functools
+import re
+from collections.abc import Callable
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,13 +14,53 @@ import chat.completions
 import knowledge.api
 import ragsite.accounts.api
 from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth
+from ragsite.console.unknown_fields import faults_in_request, forbid_unknown_fields, sentence_for
 from ragsite.console.views import error_response
-from ragsite.translation import gettext
+from ragsite.errors import Refusal
 
-api = NinjaAPI(
+
+class StrictAPI(NinjaAPI):
+    """Refuses, in every route, whatever its OpenAPI schema does not declare."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.add_decorator(self._refusing_unknown_fields)
+
+    def get_openapi_schema(self, **options: Any) -> Any:
+        document = super().get_openapi_schema(**options)
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                for content in operation.get("requestBody", {}).get("content", {}).values():
+                    forbid_unknown_fields(content["schema"], document)
+        return document
+
+    def unknown_fields_in(self, request: HttpRequest) -> list[str]:
+        assert request.resolver_match and request.method
+        path = "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", request.resolver_match.route)
+        operation = self._document["paths"].get(path, {}).get(request.method.lower(), {})
+        return faults_in_request(request, operation, self._document)
+
+    @functools.cached_property
+    def _document(self) -> dict[str, Any]:
+        return self.get_openapi_schema()
+
+    def _refusing_unknown_fields(self, view: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(view)
+        def checked(request: HttpRequest, **arguments: Any) -> Any:
+            if faults := self.unknown_fields_in(request):
+                raise Refusal(sentence_for(faults))
+            return view(request, **arguments)
+
+        return checked
+
+
+api = StrictAPI(
     title="Ragsite",
     version="1",
-    description="Routes act with the rights of the token's user. Make a token on your account's page.",
+    description=(
+        "Routes act with the rights of the token's user. Make a token on your account's page. "
+        "A field or query parameter that is not listed here is refused with status 422."
+    ),
     auth=TokenAuth(),
     docs=Swagger(settings={"validatorUrl": None}),  # Its default is a service on another host.
 )
@@ -37,18 +80,18 @@ def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
     return error_response(request, error.status_code, str(error))
 
 
-def invalid(request: HttpRequest, error: Any) -> HttpResponse:
-    faults = []
+def invalid(source: NinjaAPI, request: HttpRequest, error: Any) -> HttpResponse:
+    # A field that is missing has often been mistyped, so the unknown ones are named too.
+    faults = source.unknown_fields_in(request) if isinstance(source, StrictAPI) else []
     for fault in error.errors:
         place, *names = map(str, fault["loc"])
         names = names[1:] if place == "body" else names  # The first is the view's own name for the body.
-        faults.append(f"{'.'.join(names) or place}: {fault['msg']}")
-    return error_response(
-        request, 422, gettext("The request is not valid ({faults}).").format(faults="; ".join(faults))
-    )
+        if not (faults and fault["type"] == "extra_forbidden"):
+            faults.append(f"{'.'.join(names) or place}: {fault['msg']}")
+    return error_response(request, 422, sentence_for(faults))
 
 
 for each in (api, openai_api):
     each.add_exception_handler(AuthenticationError, unauthorised)
     each.add_exception_handler(HttpError, unreadable)
-    each.add_exception_handler(ValidationError, invalid)
+    each.add_exception_handler(ValidationError, functools.partial(invalid, each))

@@ -1,6 +1,8 @@
 """MCP over streamable HTTP. It keeps no sessions, so any web process can take any request."""
 
+import functools
 from importlib import import_module
+from typing import Any
 
 from asgiref.sync import ThreadSensitiveContext, sync_to_async
 from channels.db import database_sync_to_async
@@ -8,6 +10,7 @@ from django.conf import settings
 
 from ragsite.accounts.api import NEEDS_TOKEN, admit_token
 from ragsite.console.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
+from ragsite.console.unknown_fields import faults_in_json, forbid_unknown_fields, sentence_for
 from ragsite.errors import Refusal
 from ragsite.translation import gettext
 from ragsite.visits import current_visit
@@ -39,10 +42,36 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
         return await send_json(send, 401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
     if visit:
         visit.user_id = user.pk
-    server = (await sync_to_async(import_module)("chat.tools")).server  # Slow to import, and few sites use it.
+    server = await sync_to_async(_strict_server)()
     security = import_module("mcp.server.transport_security").TransportSecuritySettings
     checked_above = security(enable_dns_rebinding_protection=False)
     server.streamable_http_app(json_response=True, stateless_http=True, transport_security=checked_above)
     manager, site_url = server.session_manager, settings.PUBLIC_URL or f"{scope['scheme']}://{header(scope, b'host')}"
     async with manager.run():
         return await manager.handle_request(scope | {"user": user, "site_url": site_url}, receive, send)
+
+
+@functools.cache
+def _strict_server() -> Any:
+    """Returns the tools' server, made to refuse the unknown arguments that the SDK would ignore."""
+    # Slow to import, and few sites use them.
+    from mcp.server.mcpserver.exceptions import ToolError
+
+    from chat.tools import server
+
+    list_tools, call_tool = server.list_tools, server.call_tool
+
+    async def list_strict_tools() -> Any:
+        tools = await list_tools()
+        for tool in tools:
+            forbid_unknown_fields(tool.input_schema, tool.input_schema)
+        return tools
+
+    async def call_strictly(name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await list_strict_tools():
+            if tool.name == name and (faults := faults_in_json(arguments, tool.input_schema, tool.input_schema)):
+                raise ToolError(sentence_for(faults))
+        return await call_tool(name, arguments, context)
+
+    vars(server).update(list_tools=list_strict_tools, call_tool=call_strictly)
+    return server
