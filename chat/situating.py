@@ -5,6 +5,7 @@ from chat.writers.assistant import Assistant
 from chat.writers.prompts import inert
 from knowledge.actions.situations import chunks_to_situate, queue_situating, save_situation, warn_not_situated
 from knowledge.spaces import active_space, embedder_of
+from ragsite.errors import Outage, Refusal, SetupError
 from ragsite.text import shorten
 from ragsite.translation import gettext
 
@@ -18,6 +19,15 @@ SITUATE = (
 
 
 def situate(extraction_id: int) -> None:
+    try:
+        _situate_next_chunks(extraction_id)
+    except Outage:
+        raise
+    except (Refusal, SetupError) as error:  # Trying again would pay for the same replies without end.
+        warn_not_situated(extraction_id, str(error))
+
+
+def _situate_next_chunks(extraction_id: int) -> None:
     chunks = list(chunks_to_situate(extraction_id)[:CHUNKS_PER_JOB])
     if not chunks:
         return

@@ -3,20 +3,24 @@ from uuid import UUID
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
-from chat import situating
+from chat import situating, sweeping
 from chat.actions import conversations, notices, purging
 from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.evaluation import generating, running
+from knowledge import scratch
 from knowledge.actions.documents import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.actions.situations import SITUATE_TASK
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
 from ragsite.jobs import Queue
 
+SWEEP_TASK = "chat.sweep"
+
 
 @app.task(name=PURGE_TASK, queue=Queue.PURGES, priority=5, retry=RetryStrategy(wait=30))  # Whatever the error.
 def purge_document(document_id: str) -> None:
+    scratch.remove_unowned_folders()
     purging.purge_document(UUID(document_id))
 
 
@@ -57,3 +61,9 @@ def delete_expired_conversations(timestamp: int = 0) -> None:
 @app.task(name="chat.end_abandoned_answers", queue=Queue.UPKEEP, queueing_lock="end_abandoned_answers", priority=10)
 def end_abandoned_answers(timestamp: int = 0) -> None:
     interrupt_abandoned_answers()
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name=SWEEP_TASK, queue=Queue.UPKEEP, queueing_lock="chat.sweep")
+def sweep(timestamp: int = 0) -> None:
+    sweeping.sweep()

@@ -3,10 +3,10 @@
 import datetime
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, Case, Count, F, Q, QuerySet, Sum, When
+from django.db.models import BigIntegerField, Case, Count, F, Min, Q, QuerySet, Sum, When
 from django.utils import timezone
 
-from knowledge.models import Extraction, Status
+from knowledge.models import Document, Extraction, Status
 from ragsite.translation import gettext, ngettext
 
 RECENT = 200
@@ -38,12 +38,15 @@ class Backlog:
 
 
 def backlog(workers: int) -> Backlog:
-    pending = Extraction.objects.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
+    """Counts documents by their newest extraction, as the list of documents does."""
+    newest = Extraction.objects.filter(pk__in=Document.objects.filter(withdrawn_at=None).values("newest_extraction"))
+    pending = newest.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
     next_up = list(pending.select_related("version__document").order_by("status", "pk")[:LISTED])
     if not next_up:
         return Backlog(0, 0, [], None)
-    done = Extraction.objects.filter(finished_at__gte=min(extraction.created_at for extraction in next_up)).count()
-    return Backlog(pending.count(), done, next_up, _time_left(pending, next_up, workers) if workers else None)
+    totals = pending.aggregate(left=Count("pk"), since=Min("created_at", default=next_up[0].created_at))
+    done = newest.filter(finished_at__gte=totals["since"]).count()
+    return Backlog(totals["left"], done, next_up, _time_left(pending, next_up, workers) if workers else None)
 
 
 def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers: int) -> datetime.timedelta | None:

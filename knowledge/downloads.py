@@ -8,21 +8,19 @@ from django.utils.http import content_disposition_header
 
 from knowledge import access
 from knowledge.actions.documents import record_about
+from knowledge.actions.originals import open_original
 from knowledge.models import Document, Extraction
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader
-from ragsite.errors import Conflict, NotFound
+from ragsite.errors import Conflict
 from ragsite.translation import gettext
 
 
 def original_response(extraction: Extraction, reader: Reader = OPERATOR) -> FileResponse:
     """Only a PDF opens in the browser: an uploaded page would run with this site's rights."""
     is_pdf = extraction.media_type == "application/pdf"
-    try:
-        file = extraction.version.original.open("rb")
-    except FileNotFoundError:
-        raise NotFound(gettext("The original file is missing from the server's storage.")) from None
     version = extraction.version
+    file = open_original(version)
     record_about(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
     response = FileResponse(
         file,

@@ -1,12 +1,12 @@
 """original → parse → chunk → embed → publish. Nothing shows until the last step."""
 
 import atexit
+import errno
 import logging
 import shutil
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,91 +14,113 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from knowledge import chunking
-from knowledge.actions import archives, extractions
+from knowledge.actions import archives, checkpoints, extractions, reading, waits
+from knowledge.actions.originals import open_original
+from knowledge.batches import embed_in_batches
+from knowledge.encoders import Embedder
 from knowledge.layout import page_at, with_questions_as_headings
-from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction
-from knowledge.parsing import ParsedFile, Unpacked, Unreadable
-from knowledge.parsing.isolation import ParserProcess, Request
+from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.parsing import ParsedFile, Unpacked
+from knowledge.parsing.isolation import ParserPool, Request
 from knowledge.parsing.reading import NO_ROOM
+from knowledge.scratch import scratch_folder
 from knowledge.spaces import active_space, embedder_of
 from knowledge.terms import as_tsvector, terms_of
-from ragsite.errors import Outage, SetupError, Unavailable, is_disk_full
+from ragsite.errors import Outage, Refusal, SetupError, is_disk_full
 from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
 REPORT_S = 1
-TEXTS_PER_REPORT = 128
+# What the slot kept for small uploads takes on. Time counts only while another upload waits.
+QUICK_S, QUICK_CHARACTERS, QUICK_MEMBERS = 4, 300_000, 20
 
-parser = ParserProcess()
+parser = ParserPool()
 atexit.register(parser.stop)
 
 
-def ingest(extraction_id: int) -> None:
+def ingest(extraction_id: int, must_be_quick: bool = False) -> None:
+    """With `must_be_quick`, raises `GiveWay` if the file turns out to be much work."""
     extraction = extractions.begin_extraction(extraction_id)
     if extraction is None:
         return
+    row = Extraction.objects.filter(pk=extraction_id)
+    waits.end_wait(row)
     try:
-        with suppress(extractions.NoLongerWanted), _scratch_folder(extraction) as scratch:
-            _Ingestion(extraction).run(scratch)
-    except (OperationalError, InterfaceError, Outage):
-        raise  # The database or another server is away; the job is tried again.
-    except (Unreadable, SetupError, Unavailable) as error:
+        with suppress(extractions.NoLongerWanted):
+            _Ingestion(extraction, must_be_quick).run()
+    except (OperationalError, InterfaceError):
+        raise  # The database is away; the job is tried again.
+    except Outage as outage:
+        waits.record_wait(row, outage)
+        raise
+    except reading.GiveWay:
+        row.filter(status=Status.PROCESSING).update(status=Status.QUEUED)
+        raise
+    except (Refusal, SetupError) as error:
         extractions.fail_extraction(extraction_id, str(error))
     except Exception as error:
-        if is_disk_full(error):
-            extractions.fail_extraction(extraction_id, NO_ROOM)
-            return
-        logger.exception("Extraction %d failed", extraction_id)
-        reason = gettext("Ragsite itself failed on this file ({kind}); the server's log has the details.").format(
-            kind=type(error).__name__
-        )
-        extractions.fail_extraction(extraction_id, reason)
+        extractions.fail_extraction(extraction_id, _reason_for(error, extraction_id))
+    checkpoints.discard(extraction_id)
 
 
-@contextmanager
-def _scratch_folder(extraction: Extraction) -> Iterator[Path]:
-    """In the data folder, which is private. What a killed worker left of this file goes first."""
-    parent = settings.DATA_DIR / "scratch"
-    parent.mkdir(exist_ok=True)
-    for leftover in parent.glob(f"{extraction.pk}-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=f"{extraction.pk}-", dir=parent, ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
+def _reason_for(error: Exception, extraction_id: int) -> str:
+    if getattr(error, "errno", 0) == errno.EFBIG:
+        return gettext("The server's system limits the size of files; raise that limit, and choose “Read again”.")
+    if is_disk_full(error):
+        return NO_ROOM
+    logger.exception("Extraction %d failed", extraction_id)
+    return gettext("Ragsite itself failed on this file ({kind}); the server's log has the details.").format(
+        kind=type(error).__name__
+    )
 
 
 class _Ingestion:
-    def __init__(self, extraction: Extraction) -> None:
-        self.extraction = extraction
+    def __init__(self, extraction: Extraction, must_be_quick: bool) -> None:
+        self.extraction, self.must_be_quick = extraction, must_be_quick
         self.reported_at = time.monotonic()
+        self.working_since: float | None = None  # Starting a parser does not count.
 
-    def run(self, scratch: Path) -> None:
-        parsed = self._parse(scratch)
-        if isinstance(parsed, Unpacked):
-            archives.add_members(self.extraction, parsed)
-            return
-        while True:
-            space = active_space()
-            chunks = self._chunk(parsed, space)
-            with suppress(extractions.SpaceChanged):
-                extractions.publish_extraction(self.extraction, parsed, chunks, space, self._embed(chunks, space))
-                break
+    def run(self) -> None:
+        parsed: ParsedFile | Unpacked | None = checkpoints.load_parsed(self.extraction)
+        if not isinstance(parsed, ParsedFile):
+            with scratch_folder(self.extraction.pk) as scratch:
+                parsed = self._parse(scratch)
+                if isinstance(parsed, Unpacked):
+                    if self.must_be_quick and len(parsed.members) > QUICK_MEMBERS:
+                        raise reading.GiveWay
+                    archives.add_members(self.extraction, parsed)
+                    return
+        try:
+            self._index(parsed)
+        except (Outage, reading.GiveWay):
+            checkpoints.save_parsed(self.extraction, parsed)
+            raise
         archives.release_members(self.extraction.version.document, keep=set())  # If it was an archive before.
 
     def _parse(self, scratch: Path) -> ParsedFile | Unpacked:
         version, path = self.extraction.version, scratch / "original"
         # Parsers want a path, and a storage need not have one.
-        try:
-            with version.original.open("rb") as original, path.open("wb") as copy:
-                shutil.copyfileobj(original, copy)
-        except FileNotFoundError as error:
-            raise Unreadable(gettext("The stored original is missing; upload the file again.")) from error
+        with open_original(version) as original, path.open("wb") as copy:
+            shutil.copyfileobj(original, copy)
         limits = (settings.PARSE_TIMEOUT_S, settings.PARSE_MEMORY_MB)
         request = Request(path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits)
         return parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))
 
-    def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace) -> list[Chunk]:
-        embedder = embedder_of(space)
+    def _index(self, parsed: ParsedFile) -> None:
+        if self.must_be_quick and len(parsed.layout.text) > QUICK_CHARACTERS:
+            raise reading.GiveWay
+        while True:
+            space = active_space()
+            embedder = embedder_of(space)
+            self.working_since = None  # Nor does loading a model.
+            chunks = self._chunk(parsed, space, embedder)
+            vectors = self._embed(chunks, space, embedder)
+            with suppress(extractions.SpaceChanged):
+                extractions.publish_extraction(self.extraction, parsed, chunks, space, vectors)
+                return
+
+    def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace, embedder: Embedder) -> list[Chunk]:
         limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
         document = self.extraction.version.document
         layout = (
@@ -132,19 +154,33 @@ class _Ingestion:
             chunks.append(chunk)
         return chunks
 
-    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace) -> list[Any]:
-        """A passage that the live version has too keeps its vector."""
+    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Any]:
+        """A passage keeps the vector that it has in the live version, or that an earlier try stored."""
         live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
         vectors = {row.chunk.searchable_text: row.vector for row in live.select_related("chunk").defer("chunk__terms")}
         texts = [chunk.searchable_text for chunk in chunks]
-        fresh = [text for text in dict.fromkeys(texts) if text not in vectors]
-        for start in range(0, len(fresh), TEXTS_PER_REPORT):
-            self._report(Extraction.Stage.EMBEDDING, start / len(fresh))
-            batch = fresh[start : start + TEXTS_PER_REPORT]
-            vectors.update(zip(batch, embedder_of(space).embed_whole(batch, space.passage_prefix), strict=True))
+        vectors |= checkpoints.load_vectors(self.extraction, space, texts)
+        wanted = dict.fromkeys(texts)
+        fresh = [text for text in wanted if text not in vectors]
+        left = len(fresh)
+        if 0 < left < len(wanted):
+            extractions.record_progress(self.extraction, Extraction.Stage.EMBEDDING, 1 - left / len(wanted))
+        for batch in embed_in_batches(embedder, fresh, space.passage_prefix):
+            vectors |= batch
+            if left := left - len(batch):  # The last batch is published at once.
+                checkpoints.save_vectors(self.extraction, space, batch, 1 - left / len(wanted))
+                self._give_way_if_slow()
         return [vectors[text] for text in texts]
 
     def _report(self, stage: str, share: float) -> None:
+        """Also ends the reading of a file that has been withdrawn or purged, by raising `NoLongerWanted`."""
+        self.working_since = self.working_since or time.monotonic()
         if time.monotonic() - self.reported_at > REPORT_S:
             self.reported_at = time.monotonic()
             extractions.record_progress(self.extraction, stage, share)
+            self._give_way_if_slow()
+
+    def _give_way_if_slow(self) -> None:
+        self.working_since = self.working_since or time.monotonic()
+        if self.must_be_quick and time.monotonic() - self.working_since > QUICK_S and reading.is_upload_waiting():
+            raise reading.GiveWay

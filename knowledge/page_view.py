@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -10,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from knowledge.actions.originals import open_original
 from knowledge.layout import Box
 from knowledge.models import Extraction
-from ragsite.errors import Unavailable
+from ragsite.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -52,9 +54,13 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
     ]
     command = [sys.executable, "-P", str(Path(__file__).with_name("page_painter.py")), json.dumps(wanted)]
     try:
-        with _painters, extraction.version.original.open("rb") as original:
+        with _painters, open_original(extraction.version) as original:
+            os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
             painted = subprocess.run(command, stdin=original, capture_output=True, timeout=PATIENCE_S, check=True)
-    except (OSError, Unavailable, subprocess.SubprocessError) as error:
+    except Refusal as refusal:
+        logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, refusal)
+        return None
+    except (OSError, subprocess.SubprocessError) as error:
         logger.warning("A page of extraction %d could not be drawn (%s).", extraction.pk, type(error).__name__)
         return None
     return PageView(**json.loads(painted.stdout))

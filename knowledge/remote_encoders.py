@@ -32,7 +32,8 @@ class RemoteEmbedder(Embedder):
         return False
 
     def embed(self, texts: Sequence[str], prefix: str = "", in_bulk: bool = False) -> list[Any]:
-        return calls.embed(self.server, self.name, [f"{prefix} {text}" if prefix else text for text in texts])
+        prefixed = [f"{prefix} {text}" if prefix else text for text in texts]
+        return calls.embed(self.server, self.name, prefixed, in_bulk)
 
     def is_same_as(self, probe: Sequence[float]) -> bool:
         """Quantisation moves a vector a little; other weights move it far."""

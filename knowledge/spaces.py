@@ -1,17 +1,20 @@
 """Embedding spaces. The settings choose the first; from then on the database says which model is used."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
 
 from knowledge.actions import spaces as actions
+from knowledge.actions import waits
+from knowledge.batches import embed_in_batches
 from knowledge.encoders import Embedder, load_embedder, rerank
-from knowledge.models import Embedding, EmbeddingSpace
+from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from knowledge.remote_encoders import remote_embedder, rerank_if_possible
 from knowledge.servers import Purpose, server_for
-from ragsite.errors import Outage, Refusal, SetupError, Unavailable, first_line
+from ragsite.errors import Outage, Refusal, SetupError, Throttled, Unavailable, first_line
 from ragsite.runtime.hub import cached_model, fetch_model
 from ragsite.runtime.presets import ENGLISH, SCREENERS
 from ragsite.translation import gettext
@@ -80,10 +83,11 @@ def rerank_in(space: EmbeddingSpace, query: str, passages: Sequence[str]) -> lis
 
 
 def fill_space(space_id: int, after: int) -> None:
-    """One batch, from the chunk after `after`. It queues the next, so a restart loses one batch at most."""
-    space = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True).first()
-    if space is None:
+    """Embeds some of the chunks after `after`, and queues a job for the next ones."""
+    row = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True)
+    if (space := row.first()) is None:
         return
+    waits.end_wait(row)
     try:
         if not space.width:
             _measure(space)
@@ -92,12 +96,13 @@ def fill_space(space_id: int, after: int) -> None:
                 space.save(update_fields=["revision", "width", "probe"])
                 actions.create_index(space)
         chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
-        texts = [chunk.searchable_text for chunk in chunks]
-        vectors = embedder_of(space).embed_whole(texts, space.passage_prefix)
+        _embed(space, chunks)
     except (DatabaseError, InterfaceError):
         raise
     except Exception as error:
-        if isinstance(error, Outage) and space.width:  # It has worked, so it is worth waiting for.
+        # A server that has worked, or that says when to come back, is worth waiting for.
+        if isinstance(error, Throttled) or (isinstance(error, Outage) and space.width):
+            waits.record_wait(row, error)
             raise
         if not isinstance(error, SetupError | Refusal):
             logger.exception("Filling space %d failed", space_id)
@@ -109,10 +114,18 @@ def fill_space(space_id: int, after: int) -> None:
         actions.give_up_filling(space_id, reason)
         return
     with transaction.atomic():
-        rows = [Embedding(space=space, chunk=c, vector=vector) for c, vector in zip(chunks, vectors, strict=True)]
-        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
         if chunks or not actions.activate_if_full(space):
             actions.queue_filling(space, after=chunks[-1].pk if chunks else 0)
+
+
+def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:
+    """Stores each batch as it comes, so that none is paid for twice."""
+    by_text = defaultdict(list)
+    for chunk in chunks:
+        by_text[chunk.searchable_text].append(chunk)
+    for batch in embed_in_batches(embedder_of(space), list(by_text), space.passage_prefix):
+        rows = [Embedding(space=space, chunk=chunk, vector=batch[text]) for text in batch for chunk in by_text[text]]
+        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def _measure(space: EmbeddingSpace) -> None:

@@ -1,28 +1,41 @@
+import math
 from collections.abc import Callable
 from typing import Any
 
 from channels.db import database_sync_to_async
 from django.db import IntegrityError, InterfaceError, OperationalError
-from procrastinate import RetryStrategy
+from django.utils import timezone
+from procrastinate import BaseRetryStrategy, RetryDecision
 from procrastinate.contrib.django import app
-from procrastinate.jobs import Status
+from procrastinate.jobs import Job, Status
 
-from knowledge import ingestion, spaces, syncing
-from knowledge.actions import archives, segments, sources
+from knowledge import ingestion, orphans, spaces, sweeping, syncing
+from knowledge.actions import archives, reading, segments, sources
 from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.reading import INGEST_TASK
 from knowledge.actions.spaces import FILL_TASK, give_up_filling
-from knowledge.models import Source
+from knowledge.models import Source, StalledJob
 from ragsite.errors import Outage
-from ragsite.jobs import Queue
+from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
 from ragsite.translation import gettext
 
 MAX_ATTEMPTS = 3
 SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead.
-# An integrity error means that a row was deleted under the job, which its next try will see.
-UNTIL_THE_DATABASE_IS_BACK = RetryStrategy(
-    wait=5, retry_exceptions=[OperationalError, InterfaceError, IntegrityError, Outage]
-)
+SWEEP_TASK, ORPHANS_TASK, PACK_TASK = "knowledge.sweep", "knowledge.erase_orphans", "knowledge.pack_loose_extractions"
+
+
+class _UntilItIsBack(BaseRetryStrategy):
+    def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision | None:
+        if isinstance(exception, reading.GiveWay):
+            return RetryDecision(retry_at=timezone.now(), queue=str(Queue.INGESTION), priority=reading.SINGLE)
+        # An integrity error means that a row was deleted under the job, which its next try will see.
+        if isinstance(exception, OperationalError | InterfaceError | IntegrityError | Outage):
+            seconds = getattr(exception, "retry_after_s", Outage.retry_after_s)
+            return RetryDecision(retry_in={"seconds": math.ceil(seconds)})
+        return None
+
+
+UNTIL_THE_DATABASE_IS_BACK = _UntilItIsBack()
 # For the jobs that could be what kills a worker. All others are tried again for ever.
 _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
     INGEST_TASK: lambda job: fail_extraction(
@@ -48,11 +61,15 @@ _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
 
 @app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
-    ingestion.ingest(extraction_id)
-    segments.pack_loose_extractions()
+    is_in_kept_slot = slot_queues.get() == (Queue.UPLOADS,)
+    ingestion.ingest(extraction_id, must_be_quick=is_in_kept_slot)
+    if is_in_kept_slot:
+        enqueue(PACK_TASK)
+    else:
+        segments.pack_loose_extractions()
 
 
-@app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -> None:
     archives.finish_archive(extraction_id, warnings, unlisted)
 
@@ -74,12 +91,23 @@ def request_due_syncs(timestamp: int = 0) -> None:
 
 
 @app.periodic(cron="* * * * *")
-@app.task(
-    name="knowledge.pack_loose_extractions", queue=Queue.UPKEEP, queueing_lock="pack_loose_extractions", priority=10
-)
+@app.task(name=PACK_TASK, queue=Queue.UPKEEP, queueing_lock="pack_loose_extractions", priority=10)
 def pack_loose_extractions(timestamp: int = 0) -> None:
     """For those that an upgrade, a purge or written context has left loose."""
     segments.pack_loose_extractions()
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name=SWEEP_TASK, queue=Queue.UPKEEP, queueing_lock="knowledge.sweep", priority=10)
+def sweep(timestamp: int = 0) -> None:
+    adopt_stray_jobs()
+    sweeping.sweep()
+
+
+@app.periodic(cron="37 3 * * *")
+@app.task(name=ORPHANS_TASK, queue=Queue.UPKEEP, queueing_lock="erase_orphans")
+def erase_orphans(timestamp: int = 0) -> None:
+    orphans.erase_orphans()
 
 
 @app.periodic(cron="* * * * * */15")
@@ -87,10 +115,18 @@ def pack_loose_extractions(timestamp: int = 0) -> None:
 async def recover_jobs(timestamp: int = 0) -> None:
     """procrastinate leaves the jobs of a killed worker as they are."""
     for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_FOR_S):
-        give_up = _GIVE_UP.get(job.task_name) if job.attempts + 1 >= MAX_ATTEMPTS else None
-        if give_up:
-            await database_sync_to_async(give_up)(job.task_kwargs)
-        if give_up or job.queueing_lock:  # A periodic job comes round again by itself.
+        deaths = await database_sync_to_async(_count_death)(job) if job.task_name in _GIVE_UP else 0
+        if deaths >= MAX_ATTEMPTS:
+            await database_sync_to_async(_GIVE_UP[job.task_name])(job.task_kwargs)
+        if deaths >= MAX_ATTEMPTS or job.queueing_lock:  # A periodic job comes round again by itself.
             await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
         else:
-            await app.job_manager.retry_job(job)
+            # Last tries run one at a time, so that the job which kills workers takes no other with it.
+            await app.job_manager.retry_job(job, lock="last try" if deaths == MAX_ATTEMPTS - 1 else None)
+
+
+def _count_death(job: Job) -> int:
+    stalled, _ = StalledJob.objects.get_or_create(job_id=job.id)
+    stalled.deaths += 1
+    stalled.save()
+    return stalled.deaths

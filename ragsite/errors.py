@@ -1,6 +1,7 @@
 """Errors whose message is one sentence, written for the person who will read it."""
 
 import errno
+import sys
 
 from ragsite.translation import gettext
 
@@ -45,13 +46,27 @@ class Unavailable(Refusal):
 class Outage(Unavailable):
     """A server that Ragsite depends on is away for now, so a job should wait for it."""
 
+    retry_after_s: float = 5
+
+
+class Throttled(Outage):
+    """A server has asked Ragsite to wait."""
+
+    def __init__(self, message: str, retry_after_s: float) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
 
 class DiskFull(Refusal):
+    """Names the cause of the error that is being handled: a full disk, or a limit on the size of files."""
+
     status = 507
 
     def __init__(self) -> None:
         super().__init__(
-            gettext("The server's disk is full, so this was not stored; an admin must free some space first.")
+            gettext("The server's system limits the size of files, so this was not stored; an admin must raise that.")
+            if getattr(sys.exception(), "errno", 0) == errno.EFBIG
+            else gettext("The server's disk is full, so this was not stored; an admin must free some space first.")
         )
 
 
@@ -63,7 +78,8 @@ def is_disk_full(error: BaseException | None) -> bool:
     """By the operating system's word or PostgreSQL's, in this error or in one that caused it."""
     if error is None:
         return False
-    is_full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT) or getattr(error, "sqlstate", "") == "53100"
+    no_room = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    is_full = getattr(error, "errno", 0) in no_room or getattr(error, "sqlstate", "") == "53100"
     return is_full or is_disk_full(error.__cause__)
 
 

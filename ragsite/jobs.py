@@ -1,11 +1,20 @@
 """The job queue. `enqueue` is the only way in, so that a job commits or rolls back with the rows it is about."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, transaction
+from django.db.models import Exists, Model, OuterRef, QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 from procrastinate.contrib.django import app
+from procrastinate.contrib.django.models import ProcrastinateJob
+
+Row = TypeVar("Row", bound=Model)
 
 
 class Queue(StrEnum):
@@ -17,6 +26,10 @@ class Queue(StrEnum):
     MODELS = "models"
     PURGES = "purges"
     UPKEEP = "upkeep"
+
+
+# The queues of the slot in which the present job runs. Empty outside a worker.
+slot_queues: ContextVar[tuple[Queue, ...]] = ContextVar("slot_queues", default=())
 
 
 def enqueue(
@@ -53,3 +66,43 @@ def adopt_stray_jobs() -> None:
             "WHERE queue_name <> ALL(%s)",
             [json.dumps(declared), str(Queue.UPKEEP), list(map(str, Queue))],
         )
+
+
+def move_waiting_jobs(job_ids: Sequence[int], queue: Queue, priority: int) -> None:
+    """Passes over any that has started, or that another transaction holds."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE procrastinate_jobs SET queue_name = %s, priority = %s WHERE id IN "
+            "(SELECT id FROM procrastinate_jobs WHERE id = ANY(%s) AND status = 'todo' FOR UPDATE SKIP LOCKED)",
+            [str(queue), priority, list(job_ids)],
+        )
+
+
+def open_jobs(*task_names: str) -> QuerySet[ProcrastinateJob]:
+    """The jobs of these tasks that are waiting or running."""
+    return ProcrastinateJob.objects.filter(task_name__in=task_names, status__in=["todo", "doing"])
+
+
+def without_job(rows: QuerySet[Row], argument: str, *task_names: str) -> QuerySet[Row]:
+    """The rows whose key is not the `argument` of any open job of these tasks.
+
+    It is one statement, so it sees a row and the job that committed with it both, or neither.
+    """
+    jobs = open_jobs(*task_names).alias(key=Cast(KT(f"args__{argument}"), TextField()))
+    return rows.filter(~Exists(jobs.filter(key=Cast(OuterRef("pk"), TextField()))))
+
+
+@contextmanager
+def sweeping_alone() -> Iterator[None]:
+    """A transaction that waits for any other sweep's, so that two do not queue the same work."""
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite sweep'))")
+        yield
+
+
+def is_running_elsewhere(task_name: str, key: object) -> bool:
+    """Whether a command has claimed this work with `ragsite.console.workers.running_here`."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext(%s), hashtext(%s))", [task_name, str(key)])
+        return not cursor.fetchone()[0]

@@ -1,17 +1,25 @@
 """Uploaded bytes, kept untouched under their SHA-256."""
 
 import hashlib
+import logging
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import psycopg
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, transaction
+from django.utils import timezone
 
-from knowledge.models import DocumentVersion
-from ragsite.errors import DiskFull, Refusal, TooLarge, is_disk_full
+from knowledge.models import DocumentVersion, Erasure
+from ragsite.errors import Conflict, DiskFull, NotFound, Refusal, TooLarge, Unavailable, is_disk_full
+from ragsite.runtime.database import direct_connection_parameters
 from ragsite.translation import gettext
+
+logger = logging.getLogger(__name__)
 
 BACKUP_LOCK = "ragsite backup"
 
@@ -34,20 +42,44 @@ def store_original(file: "File[Any]") -> Original:
             )
         )
     sha256 = _sha256_of(file)
-    _lock(sha256)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
     name = f"{sha256[:2]}/{sha256}"
     try:
         if not is_intact(name, sha256):  # New, or left short by a crash, or damaged since.
-            default_storage.delete(name)
-            name = default_storage.save(name, file)
+            _erase_on_rollback(sha256, name)
+            name = _write(name, file)
     except OSError as error:
         if is_disk_full(error):
-            default_storage.delete(name)  # The part that did fit.
             raise DiskFull from error
-        raise Refusal(
+        raise Unavailable(
             gettext("The server could not store the file ({strerror}).").format(strerror=error.strerror)
         ) from error
     return Original(name, sha256, file.size)
+
+
+def open_original(version: DocumentVersion) -> "File[Any]":
+    """Returns the stored file, open at its start, once its checksum has been compared. The caller closes it."""
+    if not version.original:
+        raise NotFound(gettext("This archive's own bytes were not kept, because it held a file that was purged."))
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(default_storage.open(str(version.original)))
+            sha256 = _sha256_of(file)
+        except FileNotFoundError:
+            raise NotFound(gettext("The stored original is missing; upload the same file again.")) from None
+        except OSError as error:
+            raise Unavailable(
+                gettext("The server could not read the stored original ({reason}).").format(reason=error.strerror)
+            ) from error
+        if sha256 != version.sha256:
+            logger.error("The original %s does not match its checksum.", version.original)
+            raise Conflict(
+                gettext("The stored original is damaged (its checksum has changed); upload the same file again.")
+            )
+        file.seek(0)
+        stack.pop_all()
+    return file
 
 
 def is_intact(name: str, sha256: str) -> bool:
@@ -59,9 +91,27 @@ def is_intact(name: str, sha256: str) -> bool:
 
 
 def erase_if_unused(sha256: str, name: str) -> None:
-    _lock(sha256)
-    if not DocumentVersion.objects.filter(sha256=sha256, original=name).exists():
-        default_storage.delete(name)
+    """Deletes the file once the caller's transaction has committed. If that fails, the sweep tries again."""
+    if name:
+        erasure = Erasure.objects.create(name=name, sha256=sha256, purged_at=timezone.now())
+        transaction.on_commit(partial(carry_out, erasure))
+
+
+@transaction.atomic
+def carry_out(erasure: Erasure) -> None:
+    """Deletes the file, unless a version refers to it. The row stays, with any error, if it must be tried again."""
+    row = Erasure.objects.filter(pk=erasure.pk)
+    if not (may_erase() and _try_lock(erasure.sha256)):
+        return
+    try:
+        if not DocumentVersion.objects.filter(sha256=erasure.sha256, original=erasure.name).exists():
+            default_storage.delete(erasure.name)
+    except (OSError, Refusal) as error:
+        reason = getattr(error, "strerror", None) or str(error).rstrip(".")
+        logger.error("The original %s could not be erased (%s); it will be tried again.", erasure.name, reason)
+        row.update(error=reason)
+    else:
+        row.delete()
 
 
 def may_erase() -> bool:
@@ -71,6 +121,26 @@ def may_erase() -> bool:
         return bool(cursor.fetchone()[0])
 
 
+def _write(name: str, file: "File[Any]") -> str:
+    default_storage.delete(name)
+    try:
+        return default_storage.save(name, file)
+    except OSError:
+        with suppress(OSError):
+            default_storage.delete(name)  # The part that was written.
+        raise
+
+
+def _erase_on_rollback(sha256: str, name: str) -> None:
+    """Commits an erasure through another connection, and deletes it in this transaction."""
+    with connection.wrap_database_errors, psycopg.connect(**direct_connection_parameters(), autocommit=True) as direct:
+        direct.execute("SET synchronous_commit = off")
+        [(pk,)] = direct.execute(
+            f"INSERT INTO {Erasure._meta.db_table} (name, sha256) VALUES (%s, %s) RETURNING id", [name, sha256]
+        )
+    Erasure.objects.filter(pk=pk).delete()
+
+
 def _sha256_of(file: "File[Any]") -> str:
     digest = hashlib.sha256()
     for piece in file.chunks():
@@ -78,6 +148,8 @@ def _sha256_of(file: "File[Any]") -> str:
     return digest.hexdigest()
 
 
-def _lock(sha256: str) -> None:
+def _try_lock(sha256: str) -> bool:
+    """False while an upload of the same bytes is being stored."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
+        cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
+        return bool(cursor.fetchone()[0])

@@ -1,17 +1,37 @@
 """Queues the reading of a file. Small files that were uploaded singly go first, and have a slot kept for them."""
 
+from django.db.models import Q
+from django.db.models.functions import Now
+
 from knowledge.models import Extraction
-from ragsite.jobs import Queue, enqueue
+from ragsite.jobs import Queue, enqueue, move_waiting_jobs, open_jobs
 
 INGEST_TASK = "knowledge.ingest"
 SMALL_BYTES = 2**20
+BURST = 5  # Of one person's uploads, only the latest keep their place in front.
 # Priorities. The slots for ingestion serve both queues.
 SMALL, SINGLE, BULK = 2, 1, 0
+
+
+class GiveWay(Exception):
+    """A small file has turned out to be much work, so its job moves to the ingestion queue."""
 
 
 def queue_reading(extraction: Extraction, is_bulk: bool) -> None:
     """Bulk is whatever nobody waits for file by file: an archive's files, a sync, a folder, "Read again"."""
     if is_bulk or extraction.version.size > SMALL_BYTES:
         enqueue(INGEST_TASK, priority=BULK if is_bulk else SINGLE, extraction_id=extraction.pk)
-    else:
-        enqueue(INGEST_TASK, queue=Queue.UPLOADS, priority=SMALL, extraction_id=extraction.pk)
+        return
+    enqueue(INGEST_TASK, queue=Queue.UPLOADS, priority=SMALL, extraction_id=extraction.pk)
+    # A program that uploads thousands of files one by one would otherwise fill the kept slot.
+    waiting = open_jobs(INGEST_TASK).filter(queue_name=Queue.UPLOADS, status="todo")
+    jobs = dict(waiting.values_list("args__extraction_id", "pk"))
+    if len(jobs) > BURST:
+        own = Extraction.objects.filter(pk__in=jobs, version__uploaded_by=extraction.version.uploaded_by_id)
+        earlier = own.order_by("-pk").values_list("pk", flat=True)[BURST:]
+        move_waiting_jobs([jobs[pk] for pk in earlier], Queue.INGESTION, BULK)
+
+
+def is_upload_waiting() -> bool:
+    is_due = Q(scheduled_at=None) | Q(scheduled_at__lte=Now())
+    return open_jobs(INGEST_TASK).filter(is_due, queue_name=Queue.UPLOADS, status="todo").exists()

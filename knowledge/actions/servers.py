@@ -1,9 +1,9 @@
 from django.db import transaction
 from django.db.models import Q
 
-from knowledge import access
 from knowledge.models import EmbeddingSpace, ModelServer
 from ragsite.accounts import audit
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
 from ragsite.translation import gettext
@@ -11,7 +11,7 @@ from ragsite.translation import gettext
 
 @transaction.atomic
 def save_server(actor: Reader, server: ModelServer) -> None:
-    access.require_manager(actor)
+    require_admin(actor)
     in_use = EmbeddingSpace.objects.filter(Q(is_active=True) | Q(is_wanted=True), is_remote=True)
     if server.purpose == ModelServer.Purpose.EMBEDDER and not server.url and in_use.exists():
         raise Conflict(gettext("The search model runs on this server; change to another model first."))

@@ -15,9 +15,15 @@ from ragsite.translation import gettext
 SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
 
 
+@transaction.atomic
 def queue_situating(extraction_id: int) -> None:
+    """Queues the next chunks that lack a context, or records that there are none."""
+    extraction = Extraction.objects.filter(pk=extraction_id)
     if chunks_to_situate(extraction_id).exists():
+        extraction.filter(awaits_context=False).update(awaits_context=True)
         enqueue(SITUATE_TASK, extraction_id=extraction_id)
+    else:  # A withdrawn document gets the rest of its contexts if it is restored.
+        extraction.filter(version__document__withdrawn_at=None).update(awaits_context=False)
 
 
 def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:
@@ -46,4 +52,5 @@ def warn_not_situated(extraction_id: int, reason: str) -> None:
     )
     for extraction in Extraction.objects.select_for_update().filter(pk=extraction_id).only("warnings"):
         extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning]))
-        extraction.save(update_fields=["warnings"])
+        extraction.awaits_context = False
+        extraction.save(update_fields=["warnings", "awaits_context"])

@@ -3,9 +3,9 @@
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from knowledge import access
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.accounts import audit
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
 from ragsite.jobs import enqueue
@@ -30,7 +30,7 @@ def add_space(
     is_remote: bool = False,
 ) -> EmbeddingSpace:
     """Its revision and width are filled in by the worker, which has to download the model first."""
-    access.require_manager(actor)
+    require_admin(actor)
     space = EmbeddingSpace.objects.create(
         model=model, query_prefix=query_prefix, passage_prefix=passage_prefix, reranker=reranker, is_remote=is_remote
     )
@@ -41,7 +41,7 @@ def add_space(
 @transaction.atomic
 def switch_to_space(actor: Reader, space: EmbeddingSpace) -> None:
     """Going back to an earlier space embeds only what has arrived since. Choosing the active one cancels a change."""
-    access.require_manager(actor)
+    require_admin(actor)
     lock_spaces()
     audit.record(actor, audit.Action.SETTINGS_CHANGED, "search model", model=space.model)
     EmbeddingSpace.objects.exclude(pk=space.pk).update(is_wanted=False)
@@ -51,7 +51,7 @@ def switch_to_space(actor: Reader, space: EmbeddingSpace) -> None:
 
 @transaction.atomic
 def delete_space(actor: Reader, space: EmbeddingSpace) -> None:
-    access.require_manager(actor)
+    require_admin(actor)
     lock_spaces()
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise Conflict(gettext("The model in use cannot be deleted."))

@@ -25,6 +25,7 @@ from ragsite.translation import gettext
 
 WATCH_S = 0.05
 ORPHAN_GRACE_S = 30
+SPARE_S = 300
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class ParserProcess:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
 
     def parse(self, request: Request, on_progress: Callable[[float], None]) -> ParsedFile | Unpacked:
         with self._lock:
@@ -87,11 +92,14 @@ class ParserProcess:
         self, request: Request, on_progress: Callable[[float], None]
     ) -> ParsedFile | Unpacked | Exception:
         deadline, next_look = time.monotonic() + request.seconds, time.monotonic() + WATCH_S
+        share: float | None = None
         while time.monotonic() < deadline:
             if time.monotonic() > next_look:
                 next_look = time.monotonic() + WATCH_S
                 if self._megabytes() > request.megabytes:
                     raise _out_of_memory(request)
+                if share is not None:  # Even if the child is silent, the caller can end the reading by raising.
+                    on_progress(share)
             if not self._connection.poll(WATCH_S):
                 continue
             try:
@@ -107,7 +115,7 @@ class ParserProcess:
                 return message
             deadline = float("inf") if message is None else time.monotonic() + request.seconds
             if message is not None:
-                on_progress(message)
+                on_progress(share := message)
         raise Unreadable(
             gettext(
                 "Reading made no progress for {seconds} seconds; split the file, save it again from the program "
@@ -123,6 +131,39 @@ class ParserProcess:
             for process in (child, *(child.children(recursive=True) if with_helpers else ())):
                 total += process.memory_info().rss
         return total / 2**20
+
+
+class ParserPool:
+    """A child for each file that is being read, so that none waits for another. One is kept; spare ones end."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[ParserProcess] = []
+        self._trimming: threading.Timer | None = None
+
+    def parse(self, request: Request, on_progress: Callable[[float], None]) -> ParsedFile | Unpacked:
+        with self._lock:
+            process = self._idle.pop() if self._idle else ParserProcess()
+        try:
+            return process.parse(request, on_progress)
+        finally:
+            if process.is_running:
+                self._keep(process)
+
+    def stop(self, keep: int = 0) -> None:
+        """Ends the idle children, but for the `keep` that were used last."""
+        with self._lock:
+            self._trimming = None
+            while len(self._idle) > keep:
+                self._idle.pop(0).stop()
+
+    def _keep(self, process: ParserProcess) -> None:
+        with self._lock:
+            self._idle.append(process)
+            if len(self._idle) > 1 and self._trimming is None:
+                self._trimming = threading.Timer(SPARE_S, self.stop, [1])
+                self._trimming.daemon = True
+                self._trimming.start()
 
 
 def _out_of_memory(request: Request) -> Unreadable:

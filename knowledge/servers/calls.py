@@ -10,7 +10,7 @@ import numpy
 import urllib3
 
 from knowledge.servers import Server
-from ragsite.errors import Outage, Unavailable
+from ragsite.errors import Outage, Throttled, Unavailable
 from ragsite.runtime.database import release_connection
 from ragsite.translation import gettext
 
@@ -21,6 +21,9 @@ _RETRIES = urllib3.Retry(
     2, read=False, redirect=False, allowed_methods=None, status_forcelist=PASSING, backoff_factor=0.5,
     raise_on_status=False, retry_after_max=20,
 )  # fmt: skip
+# A job does not sleep in its slot: it is scheduled for the time that the server names.
+_RETRIES_IN_BULK = _RETRIES.new(status_forcelist=set(PASSING) - {429}, respect_retry_after_header=False)
+UNNAMED_WAIT_S, LONGEST_WAIT_S = 15, 86_400
 # Translators: as in “The embedding server refused the API key.”
 EMBEDDING, RERANKING = gettext("embedding"), gettext("reranking")
 _REASONS = {
@@ -28,14 +31,15 @@ _REASONS = {
     403: gettext("refused the API key"),
     404: gettext("does not know this address or model"),
 }
-_pool = urllib3.PoolManager(maxsize=16, retries=_RETRIES)
+_pool = urllib3.PoolManager(maxsize=16)
 
 
-def embed(server: Server, model: str, texts: Sequence[str]) -> list[Any]:
+def embed(server: Server, model: str, texts: Sequence[str], in_bulk: bool = False) -> list[Any]:
     """Of unit length."""
     vectors: list[Any] = []
     for batch in _batches(texts):
-        reply = _post(server, EMBEDDING, "embeddings", {"model": model, "input": batch}, EMBEDDING_TIMEOUT_S)
+        body, retries = {"model": model, "input": batch}, _RETRIES_IN_BULK if in_bulk else _RETRIES
+        reply = _post(server, EMBEDDING, "embeddings", body, EMBEDDING_TIMEOUT_S, retries)
         with _understanding(EMBEDDING):
             matrix = numpy.array(_in_order(reply["data"], "embedding", len(batch)), dtype="float32")
             lengths = numpy.linalg.norm(matrix, axis=1, keepdims=True)
@@ -66,19 +70,23 @@ def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
     return [math.log((score + 1e-6) / (1 - score + 1e-6)) for score in scores]
 
 
-def _post(server: Server, kind: str, path: str, body: dict[str, Any], timeout_s: int) -> Any:
+def _post(
+    server: Server, kind: str, path: str, body: dict[str, Any], timeout_s: int, retries: urllib3.Retry = _RETRIES
+) -> Any:
     """Fails in our own words: a server's message may repeat the key or the text."""
     headers = {"Authorization": f"Bearer {key}"} if (key := server.key) else {}
     release_connection()
     try:
         timeout = urllib3.Timeout(connect=5, read=timeout_s)
         response = _pool.request(
-            "POST", f"{server.url}/{path}", json=body, headers=headers, timeout=timeout, redirect=False
+            "POST", f"{server.url}/{path}", json=body, headers=headers, timeout=timeout, retries=retries, redirect=False
         )
     except urllib3.exceptions.HTTPError:
         raise Outage(
             gettext("The {kind} server could not be reached, or did not reply in time.").format(kind=kind)
         ) from None
+    if response.status == 429 or (response.status == 503 and "Retry-After" in response.headers):
+        raise Throttled(gettext("The {kind} server has asked Ragsite to wait.").format(kind=kind), _wait_in(response))
     if response.status != 200:
         reason = _REASONS.get(response.status, gettext("failed with status {status}").format(status=response.status))
         # A plain 500 may be caused by the text, and then waiting would not help.
@@ -87,6 +95,15 @@ def _post(server: Server, kind: str, path: str, body: dict[str, Any], timeout_s:
         )
     with _understanding(kind):
         return json.loads(response.data)
+
+
+def _wait_in(response: urllib3.BaseHTTPResponse) -> float:
+    """The seconds that Retry-After names, as a number or as a date."""
+    try:
+        named = urllib3.Retry(retry_after_max=LONGEST_WAIT_S).get_retry_after(response)
+    except urllib3.exceptions.InvalidHeader:
+        named = None
+    return UNNAMED_WAIT_S if named is None else max(named, 1)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from chat.models import Answer, Review
 from knowledge.models import Document, Source, Status
+from knowledge.purges import unfinished_purges
 from ragsite.console.views import error_response
 from ragsite.console.workers import running_workers
 from ragsite.errors import NotFound
@@ -49,6 +50,7 @@ class _Site(Collector):
                 "Queued ones included.",
                 Answer.objects.filter(status=Answer.Status.RUNNING).count(),
             ),
+            ("purges_overdue", "Failing or late.", sum(purge.is_overdue for purge in unfinished_purges())),
             ("reviews_open", "Awaiting a verdict.", Review.objects.filter(is_open=True).count()),
             (
                 "sources_unreachable",

@@ -17,6 +17,9 @@ def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = Fals
     with ExitStack() as stack, tqdm(total=len(extraction_ids), desc=gettext("Indexing"), unit=gettext("file")) as bar:
         while left := pending.count():
             bar.update(len(extraction_ids) - left - bar.n)
+            wait = pending.exclude(retry_at=None).values_list("waiting_for", flat=True).first()
+            if (wait or "") != (bar.postfix or ""):
+                bar.set_postfix_str(wait or "")
             if not has_own_worker and not running_workers():
                 stack.enter_context(supervised_worker())
                 has_own_worker = True

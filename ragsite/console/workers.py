@@ -19,7 +19,11 @@ from procrastinate.contrib.django import app
 from procrastinate.contrib.django.django_connector import DjangoConnector
 from procrastinate.contrib.django.models import ProcrastinateWorker
 
-from ragsite.jobs import Queue, adopt_stray_jobs
+from chat import tasks as chat_tasks
+from knowledge import scratch
+from knowledge import tasks as knowledge_tasks
+from ragsite.console.preparation import connect_directly
+from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
 from ragsite.runtime.children import child_environment
 from ragsite.runtime.database import release_connection
 from ragsite.translation import gettext
@@ -37,13 +41,17 @@ SLOTS = {
     (Queue.PURGES,): 1,
     (Queue.UPKEEP,): 3,
 }
+AT_START = [knowledge_tasks.SWEEP_TASK, knowledge_tasks.ORPHANS_TASK, chat_tasks.SWEEP_TASK]
 
 
 def run_worker(exit_with_parent: bool) -> None:
     if exit_with_parent:
         threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     os.nice(10)  # Questions come first.
+    scratch.remove_unowned_folders()  # Here, since the sweep may run on another machine.
     adopt_stray_jobs()
+    for name in AT_START:
+        enqueue(name)
     release_connection()
     with app.replace_connector(DjangoConnector().get_worker_connector()):
         asyncio.run(_work())
@@ -60,13 +68,17 @@ async def _work() -> None:
             await asyncio.wait([*workers, asyncio.create_task(signalled.wait())], return_when=asyncio.FIRST_COMPLETED)
             for worker in workers:
                 worker.cancel()  # It finishes the jobs in hand.
-            await asyncio.wait(workers)
+            # When some slots have failed, a long job must not keep the process from being started again.
+            _, busy = await asyncio.wait(workers, timeout=None if signalled.is_set() else GRACE_S)
+            if busy:
+                os._exit(1)
     for worker in workers:
         if not worker.cancelled():
             worker.result()
 
 
 async def _serve(queues: tuple[Queue, ...], slots: int) -> None:
+    slot_queues.set(queues)
     await app.run_worker_async(
         queues=list(map(str, queues)),
         concurrency=slots,
@@ -81,6 +93,14 @@ def running_workers() -> int:
     """The number of worker processes. Each has a row for every entry of `SLOTS`."""
     recently = Now() - datetime.timedelta(seconds=3 * HEARTBEAT_S)
     return math.ceil(ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).count() / len(SLOTS))
+
+
+@contextmanager
+def running_here(task_name: str, key: object) -> Iterator[None]:
+    """Keeps the sweep from queueing work that this process does itself. The claim ends with the process."""
+    with connect_directly() as direct:
+        direct.execute("SELECT pg_advisory_lock(hashtext(%s), hashtext(%s))", [task_name, str(key)])
+        yield
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Writes are led to /dev/full, on which the kernel reports a full disk."""
 
 import os
+import resource
 import tempfile
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from knowledge.parsing.formats import detect_format
 from knowledge.parsing.reading import Context
 from ragsite.errors import SetupError
 from tests.support.clients import api_client
-from tests.support.documents import LEAVE, publish, state_of
+from tests.support.documents import LEAVE, publish, queue, run_jobs, state_of
 
 FULL = Path("/dev/full")
 pytestmark = pytest.mark.skipif(not FULL.exists(), reason="This system has no /dev/full.")
@@ -57,10 +58,10 @@ def test_an_upload_is_refused_with_the_cause_and_works_once_there_is_room(site, 
     ("condition", "status", "words"), [("disk_full", 507, "full"), ("admin_shutdown", 503, "away")]
 )
 def test_the_databases_own_trouble_is_named(site, people, monkeypatch, condition, status, words):
-    def fail(*_):
+    def fail(*_, **__):
         connection.cursor().execute(f"DO 'BEGIN RAISE {condition}; END'")
 
-    monkeypatch.setattr("knowledge.actions.documents._queue_reading", fail)
+    monkeypatch.setattr("knowledge.actions.reading.enqueue", fail)
     reply = api_client(site, people.admin).post("/documents", files={"file": ("leave.md", LEAVE.encode())})
     assert (reply.status_code, words in reply.json()["detail"], Document.objects.count()) == (status, True, 0)
 
@@ -71,3 +72,24 @@ def test_reading_fails_with_the_cause_and_does_not_blame_the_file(database, monk
     (path := tmp_path / "leave.md").write_text(LEAVE)
     with pytest.raises(SetupError, match="disk filled up"), blaming(detect_format(path, path.name, Context(["eng"]))):
         FULL.write_text("x")
+
+
+@pytest.mark.parametrize("size", [300_000, 3_000_000], ids=["held in memory", "spooled"])
+def test_an_upload_past_the_systems_limit_on_files_is_refused_with_the_cause(site, people, settings, size):
+    api, originals = api_client(site, people.admin), set(settings.MEDIA_ROOT.rglob("*/*"))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))
+    try:
+        reply = api.post("/documents", files={"file": ("leave.md", b"x" * size)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (reply.status_code, "limits the size of files" in reply.json()["detail"]) == (507, True)
+    assert (Document.objects.count(), set(settings.MEDIA_ROOT.rglob("*/*"))) == (0, originals)
+
+
+def test_a_scratch_folder_that_cannot_be_written_is_named(database, settings, tmp_path, monkeypatch):
+    document = queue("leave.md", LEAVE)
+    monkeypatch.setattr("knowledge.scratch._root", lambda: tmp_path / "scratch")
+    (tmp_path / "scratch").touch()  # Unlike permissions, this stops root too.
+    run_jobs()
+    assert "cannot write in scratch/" in state_of(document).error

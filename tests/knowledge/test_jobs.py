@@ -87,6 +87,7 @@ def test_a_worker_that_is_killed_loses_and_doubles_nothing(tmp_path, owner, call
 
 def test_a_dead_workers_job_is_tried_again_but_not_for_ever():
     document = queue("parking.md", PARKING)
+    connection.cursor().execute("UPDATE procrastinate_jobs SET attempts = 40")  # Retries in an outage are no deaths.
     for _ in range(tasks.MAX_ATTEMPTS - 1):
         lose_worker()
         assert ProcrastinateJob.objects.get().status == "todo"

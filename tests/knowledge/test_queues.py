@@ -1,17 +1,20 @@
-import io
 import re
-import zipfile
 
 import pytest
 from django.db import connection, transaction
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from knowledge.actions.reading import INGEST_TASK
-from knowledge.models import Extraction
+from knowledge import ingestion
+from knowledge.actions.purging import purge_documents
+from knowledge.actions.reading import BURST, INGEST_TASK, GiveWay
+from knowledge.models import Document, Extraction
+from ragsite.accounts.identity import OPERATOR
 from ragsite.console.workers import SLOTS, running_workers
 from ragsite.jobs import Queue, enqueue
-from tests.support.documents import PARKING, found, queue, state_of
+from tests.support.archives import zipped
+from tests.support.clients import api_client
+from tests.support.documents import PARKING, found, publish, queue, state_of
 from tests.support.processes import ROOT
 from tests.support.waiting import wait_for
 from tests.support.workers import real_worker
@@ -25,14 +28,6 @@ from knowledge.actions import reading
 enqueue = reading.enqueue
 reading.enqueue = lambda *arguments, **options: (enqueue(*arguments, **options), time.sleep(0.3))
 """
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return buffer.getvalue()
 
 
 def open_jobs():
@@ -71,3 +66,64 @@ def test_the_real_worker_runs_the_jobs_that_it_queues_and_those_of_an_earlier_re
     assert not Extraction.objects.filter(status__in=Extraction.PENDING).exists()
     assert (state_of(archive).status, state_of(earlier).status) == ("ready", "ready")
     assert found("blue locker").count("is blue") == 3
+
+
+def upload(site, user, name, content):
+    reply = api_client(site, user).post("/documents", files={"file": (name, content)})
+    return Document.objects.get(pk=reply.raise_for_status().json()["id"])
+
+
+def place_of(document):
+    job = ProcrastinateJob.objects.get(task_name=INGEST_TASK, args__extraction_id=document.newest_extraction_id)
+    return job.queue_name, job.priority
+
+
+def test_of_a_burst_of_uploads_only_the_latest_stay_in_front(site, people):
+    burst = [upload(site, people.admin, f"{n}.txt", f"Note {n}".encode()) for n in range(BURST + 2)]
+    large = upload(site, people.admin, "large.txt", b"word " * 300_000)
+    assert [place_of(each) for each in burst] == [("ingestion", 0)] * 2 + [("uploads", 2)] * BURST
+    assert place_of(large) == ("ingestion", 1)
+
+
+def test_a_small_archive_of_many_files_leaves_the_kept_slot_before_it_adds_any():
+    archive = queue("many.zip", zipped({f"{n}.txt": f"Note {n}" for n in range(ingestion.QUICK_MEMBERS + 1)}))
+    with pytest.raises(GiveWay):
+        ingestion.ingest(archive.newest_extraction_id, must_be_quick=True)
+    assert (state_of(archive).status, Document.objects.count()) == ("queued", 1)
+
+
+# The parser of a file named scan-… waits for ever on a pipe, as it would for hours on a long scan.
+ENDLESS_SCANS = """
+import os
+from knowledge import ingestion
+ingestion.QUICK_S = 0
+parse = ingestion.parser.parse
+def parse_for_ever(request, on_progress):
+    if request.filename.startswith("scan"):
+        request.path.rename(request.scratch / "copy")
+        os.mkfifo(request.path)
+    return parse(request, on_progress)
+ingestion.parser.parse = parse_for_ever
+"""
+
+
+def test_an_upload_and_a_purge_pass_endless_scans_and_a_purged_scan_leaves_no_copy(site, people, settings):
+    def copies():
+        return {path.read_text() for path in (settings.DATA_DIR / "scratch").glob("*/copy")}
+
+    def purge(document):
+        purge_documents(OPERATOR, Document.objects.filter(pk=document.pk))
+        wait_for(lambda: not Document.objects.filter(pk=document.pk).exists())
+
+    parking = publish("parking.md", PARKING)
+    scans = [upload(site, people.admin, f"scan-{n}.txt", f"Scan {n}".encode()) for n in range(3)]
+    with real_worker(ENDLESS_SCANS):
+        wait_for(lambda: Extraction.objects.filter(status="processing").count() == 3)  # Every slot for reading.
+        note = upload(site, people.admin, "note.txt", b"The gate code is on the fridge.")
+        wait_for(lambda: state_of(note).status == "ready")
+        assert sorted(state_of(scan).status for scan in scans) == ["processing", "processing", "queued"]
+        purge(parking)
+        assert len(copies()) == 2
+        for scan in scans:
+            purge(scan)
+        wait_for(lambda: not list((settings.DATA_DIR / "scratch").iterdir()) and not open_jobs().exists())

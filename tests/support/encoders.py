@@ -13,6 +13,8 @@ class EncoderServer(LoopbackServer):
     def __init__(self):
         super().__init__(_Handler)
         self.url, self.paths, self.faults, self.sign = f"http://127.0.0.1:{self.server_port}", [], [], 1
+        self.embedded, self.retry_after = [], None
+        self.admits = lambda texts: True  # Otherwise the reply is 429.
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -20,12 +22,17 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.paths.append(self.path)
         status = self.server.faults.pop() if self.server.faults else 200
+        if not self.server.admits(body.get("input", [])):
+            status = 429
         self.send_response(status if self.headers["Authorization"] == "Bearer sesame" else 401)
+        if status == 429 and self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         self.wfile.write(json.dumps(self._reply(body) if status == 200 else body).encode())
 
     def _reply(self, body):
         if self.path == "/v1/embeddings":
+            self.server.embedded += body["input"]
             vectors = load_embedder(ENGLISH.embedder, "").embed(body["input"])
             rows = [{"index": n, "embedding": (3 * self.server.sign * each).tolist()} for n, each in enumerate(vectors)]
             return {"data": rows[::-1]}

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from chat.actions.evaluations import end_run
+from chat.actions.evaluations import RUN_TASK, end_run
 from chat.evaluation.exchange import as_lines
 from chat.evaluation.figures import LABELS, LOWER_IS_BETTER, WRITING, gain
 from chat.evaluation.running import advance_run, ragas_rows
@@ -19,6 +19,7 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import prepare_database
 from ragsite.console.progress import wait_until_read
+from ragsite.console.workers import running_here
 from ragsite.errors import Refusal
 from ragsite.text import clean_line, shorten
 from ragsite.translation import gettext
@@ -76,7 +77,8 @@ class Command(RagsiteCommand):
         reader = OPERATOR if options["user"] is None else find_user(options["user"])
         eval_set = self._question_set(questions, options["collection"])
         run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
-        self._carry_out(run)
+        with running_here(RUN_TASK, run.pk):
+            self._carry_out(run)
         self._print(run, options["json"])
         if options["ragas"]:
             try:

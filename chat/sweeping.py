@@ -1,0 +1,21 @@
+"""Queues again the evaluation runs and the question writing that wait with no job."""
+
+import datetime
+
+from django.db.models.functions import Now
+
+from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
+from chat.models import EvalRun, EvalSet
+from ragsite.jobs import enqueue, is_running_elsewhere, sweeping_alone, without_job
+
+GRACE = datetime.timedelta(minutes=1)  # For the `evaluate` command to claim the run that it has just made.
+
+
+def sweep() -> None:
+    with sweeping_alone():
+        runs = EvalRun.objects.filter(status=EvalRun.Status.RUNNING, created_at__lt=Now() - GRACE)
+        for run in without_job(runs, "run_id", RUN_TASK):
+            if not is_running_elsewhere(RUN_TASK, run.pk):
+                queue_run(run.pk)
+        for eval_set in without_job(EvalSet.objects.filter(generating__gt=0), "set_id", GENERATE_TASK):
+            enqueue(GENERATE_TASK, set_id=eval_set.pk)
