@@ -187,10 +187,13 @@ class EditedFieldsAdmin(admin.ModelAdmin):
         if request.method != "POST" or object_id is None:
             return super().changeform_view(request, object_id, form_url, extra_context)
         with transaction.atomic():
-            # The admin's own queryset may have joins and aggregates, which cannot be locked.
-            if row := self.get_object(request, unquote(object_id)):
-                list(self.model._base_manager.select_for_update(no_key=True).filter(pk=row.pk).values("pk"))
+            self.lock_row(request, object_id)
             return super().changeform_view(request, object_id, form_url, extra_context)
+
+    def lock_row(self, request: HttpRequest, object_id: str) -> None:
+        # The admin's own queryset may have joins and aggregates, which cannot be locked.
+        if row := self.get_object(request, unquote(object_id)):
+            list(self.model._base_manager.select_for_update(no_key=True).filter(pk=row.pk).values("pk"))
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         page = context["adminform"]

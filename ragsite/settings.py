@@ -122,9 +122,18 @@ OIDC_GROUP_MAP = environment.pairs("RAGSITE_OIDC_GROUP_MAP")
 OIDC_ADMIN_GROUPS = environment.phrases("RAGSITE_OIDC_ADMIN_GROUPS")
 OIDC_REVIEWER_GROUPS = environment.phrases("RAGSITE_OIDC_REVIEWER_GROUPS")
 OIDC_ALLOWED_GROUPS = environment.phrases("RAGSITE_OIDC_ALLOWED_GROUPS")
+OIDC_ALLOWED_DOMAINS = [name.lower().removeprefix("@") for name in environment.names("RAGSITE_OIDC_ALLOWED_DOMAINS")]
+OIDC_ALLOW_ANYONE = environment.flag("RAGSITE_OIDC_ALLOW_ANYONE")
+OIDC_TOKEN_DAYS = environment.number("RAGSITE_OIDC_TOKEN_DAYS", 30)
 OIDC_ONLY = environment.flag("RAGSITE_OIDC_ONLY")
 if (OIDC_URL or OIDC_ONLY) and not (OIDC_URL and OIDC_CLIENT_ID):
     raise SetupError(gettext("Single sign-on needs both RAGSITE_OIDC_URL and RAGSITE_OIDC_CLIENT_ID."))
+if OIDC_ALLOW_ANYONE and (OIDC_ALLOWED_DOMAINS or OIDC_ALLOWED_GROUPS):
+    raise SetupError(gettext("RAGSITE_OIDC_ALLOW_ANYONE cannot be on when allowed domains or groups are named."))
+if OIDC_ALLOW_ANYONE and urlsplit(OIDC_URL).hostname == "accounts.google.com":
+    raise SetupError(
+        gettext("Anyone can get a Google account; set RAGSITE_OIDC_ALLOWED_DOMAINS, not RAGSITE_OIDC_ALLOW_ANYONE.")
+    )
 SOCIALACCOUNT_ADAPTER = "ragsite.accounts.sso.Adapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True  # The content security policy lets no form lead to another site.
 SOCIALACCOUNT_REQUESTS_TIMEOUT = 15
@@ -132,6 +141,7 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if SESSION_COOKIE_SECURE else "http"
 # The provider is asked only at sign-in, so this bounds how long someone whom it has dropped stays.
 SESSION_COOKIE_AGE = 3600 * environment.number("RAGSITE_SESSION_HOURS", 12 if OIDC_URL else 14 * 24)
 PASSWORD_RESET_TIMEOUT = 3 * 24 * 3600
+TOKEN_IDLE_DAYS = environment.number("RAGSITE_TOKEN_IDLE_DAYS", 90)
 
 _mail = environment.mail_server("RAGSITE_SMTP_URL")
 EMAIL_HOST, EMAIL_PORT, EMAIL_TIMEOUT = _mail.hostname or "", _mail.port or 25, 20

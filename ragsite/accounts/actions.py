@@ -3,23 +3,28 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 
+from django.conf import settings
 from django.contrib.auth.models import Group
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.http import urlsafe_base64_encode
 
-from ragsite.accounts import access, audit
+from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import Conflict, NotFound, Refusal
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
 LONGEST_GROUP_NAME = 150
 LONGEST_TOKEN_NAME = 100
 LONGEST_TOKEN_DAYS = 3650
+TOKEN_PREFIX = "rs_"
+NONCE_LIFETIME_S = 24 * 3600
 
 
 @transaction.atomic
@@ -29,7 +34,7 @@ def save_user(
     """Creates or updates a user, and says whether it is new. Groups are added, never taken away."""
     access.require_admin(actor)
     username = User.normalize_username(clean_line(username))
-    user = User.objects.filter(username=username).first()
+    user = User.objects.select_for_update(no_key=True).filter(username=username).first()
     is_new = user is None
     if user is None:
         user = User(username=username)
@@ -40,14 +45,15 @@ def save_user(
         user.full_clean()
         if password is not None:
             validate_password(password, user)
-            user.set_password(password)
     except ValidationError as error:
         raise Refusal(" ".join(error.messages)) from error
     user.save()
+    groups_before = group_names_of(user)
     user.groups.add(*ensure_groups(groups))
-    audit.record(actor, audit.Action.PERSON_CHANGED, user, **rights_of(user))
-    if password is not None:
-        audit.record(actor, audit.Action.PASSWORD_SET, user)
+    record_rights(actor, user, groups_before)
+    # A script that sets the same password at each deployment changes nothing.
+    if password is not None and not user.check_password(password):
+        set_password(actor, user, password)
     return user, is_new
 
 
@@ -57,12 +63,52 @@ def change_rights(
 ) -> None:
     """What is None stays as it was."""
     access.require_admin(actor)
+    user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
     _refuse_locking_out(actor, user, role, is_active)
+    was_active, groups_before = user.is_active, group_names_of(user)
     user.role, user.is_active = role or user.role, user.is_active if is_active is None else is_active
     user.save(update_fields=["role", "is_active"])
     if groups is not None:
         user.groups.set(ensure_groups(groups))
-    audit.record(actor, audit.Action.PERSON_CHANGED, user, **rights_of(user))
+    record_rights(actor, user, groups_before)
+    if user.is_active != was_active:
+        after_activation_change(actor, user)
+
+
+def after_activation_change(actor: Reader, user: User) -> None:
+    # On activation too, in case a request that was under way at the deactivation made a token.
+    revoke_credentials(actor, user, "activated" if user.is_active else "deactivated")
+
+
+@transaction.atomic
+def set_password(actor: Reader, user: User, password: str, **details: str) -> None:
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    after_password_change(actor, user, **details)
+
+
+def after_password_change(actor: Reader, user: User, **details: str) -> None:
+    """For a password that Django's own view or command has saved."""
+    audit.record(actor, audit.Action.PASSWORD_SET, user, **details)
+    revoke_credentials(actor, user, "password changed")
+
+
+@transaction.atomic
+def revoke_credentials(actor: Reader, user: User, reason: str) -> None:
+    """Ends the person's sessions, sockets, password links and tokens for good."""
+    User.objects.filter(pk=user.pk).update(
+        session_generation=F("session_generation") + 1, link_generation=F("link_generation") + 1
+    )
+    user.refresh_from_db(fields=["session_generation", "link_generation"])
+    for token in user.tokens.order_by("pk"):
+        audit.record(actor, audit.Action.TOKEN_REVOKED, user, token=str(token), reason=reason)
+        token.delete()
+
+
+def require_sign_in(user: User) -> None:
+    """Ends the sessions of someone with single sign-on, and rests their tokens until they are admitted again."""
+    User.objects.filter(pk=user.pk).update(must_sign_in=True, session_generation=F("session_generation") + 1)
+    user.refresh_from_db(fields=["must_sign_in", "session_generation"])
 
 
 def _refuse_locking_out(actor: Reader, user: User, role: str | None, is_active: bool | None = None) -> None:
@@ -70,9 +116,16 @@ def _refuse_locking_out(actor: Reader, user: User, role: str | None, is_active: 
         raise Refusal(gettext("You cannot take away your own rights as an admin; ask another admin."))
 
 
-def rights_of(user: User) -> dict[str, object]:
-    groups = list(user.groups.order_by("name").values_list("name", flat=True))
-    return {"role": user.role, "groups": groups, "is_active": user.is_active}
+def group_names_of(user: User) -> list[str]:
+    return list(user.groups.order_by("name").values_list("name", flat=True))
+
+
+def record_rights(actor: Reader, user: User, groups_before: Iterable[str], **details: str) -> None:
+    """Writes the person's rights to the audit log, with the groups that they joined and left."""
+    groups = group_names_of(user)
+    rights = {"role": user.role, "groups": groups, "is_active": user.is_active}
+    changes = audit.differences("groups", groups_before, groups)
+    audit.record(actor, audit.Action.PERSON_CHANGED, user, **details, **rights, **changes)
 
 
 def find_user(username: str) -> User:
@@ -103,8 +156,29 @@ def ensure_groups(names: Iterable[str]) -> list[Group]:
 
 @transaction.atomic
 def create_token(user: User, name: str = "", days: int | None = None, actor: Reader = OPERATOR) -> str:
-    """Without `days`, it works until it is revoked."""
-    name, secret = clean_line(name), "rs_" + secrets.token_urlsafe(32)
+    """Returns the token's secret. Without `days`, it works until it is revoked or goes unused for too long."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    _store_token(actor, user, secret, name, days)
+    return secret
+
+
+@transaction.atomic
+def create_token_once(user: User, nonce: str, name: str, days: int | None) -> str:
+    """Returns the same secret when the same form is sent again, by a reload or a double click.
+
+    The secret is derived from `nonce`, which is random, is stored nowhere and must expire within `NONCE_LIFETIME_S`.
+    """
+    derived = salted_hmac(TOKEN_PREFIX, repr((user.pk, nonce, name, days)), algorithm="sha256").digest()
+    secret = TOKEN_PREFIX + urlsafe_base64_encode(derived)
+    if limits.is_first_time(secret, NONCE_LIFETIME_S):
+        _store_token(user, user, secret, name, days)
+    elif not user.tokens.filter(digest=_digest(secret)).exists():
+        raise Conflict(gettext("This form has made a token already, which has been revoked since."))
+    return secret
+
+
+def _store_token(actor: Reader, user: User, secret: str, name: str, days: int | None) -> None:
+    name = clean_line(name)
     if len(name) > LONGEST_TOKEN_NAME:
         raise Refusal(
             gettext("A token's name may have at most {longest_token_name} characters.").format(
@@ -118,7 +192,6 @@ def create_token(user: User, name: str = "", days: int | None = None, actor: Rea
     expires_at = timezone.now() + datetime.timedelta(days) if days else None
     token = ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
     audit.record(actor, audit.Action.TOKEN_MADE, user, token=str(token), expires_at=expires_at)
-    return secret
 
 
 @transaction.atomic
@@ -130,14 +203,32 @@ def revoke_token(actor: Reader, token_id: int) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    token, today = _working_tokens().filter(digest=_digest(secret)).select_related("user").first(), timezone.localdate()
-    if token and token.last_used_on != today:
-        ApiToken.objects.filter(pk=token.pk).update(last_used_on=today)
-    return token.user if token else None
+    token, today = _token_for(secret), timezone.localdate()
+    if token is None or why_not_working(token):
+        return None
+    if token.last_used_on != today:
+        ApiToken.objects.filter(pk=token.pk).update(last_used_on=today, idle_since=today)
+    return token.user
 
 
-def _working_tokens() -> QuerySet[ApiToken]:
-    return ApiToken.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), user__is_active=True)
+def why_refused(secret: str) -> str:
+    """Returns why the token does not work, or nothing for one that is unknown."""
+    return why_not_working(token) if (token := _token_for(secret)) else ""
+
+
+def why_not_working(token: ApiToken) -> str:
+    if token.has_expired:
+        return gettext("The token has expired; make another.")
+    if token.has_lapsed:
+        message = gettext("The token has lapsed, after more than {days} days without use; make another.")
+        return message.format(days=settings.TOKEN_IDLE_DAYS)
+    if token.user.tokens_rest:
+        return gettext("The token rests until its owner signs in to Ragsite again.")
+    return ""
+
+
+def _token_for(secret: str) -> ApiToken | None:
+    return ApiToken.objects.filter(digest=_digest(secret), user__is_active=True).select_related("user").first()
 
 
 def needs_first_admin() -> bool:
@@ -167,7 +258,7 @@ def create_first_admin(secret: str, user: User) -> None:
         raise NotFound(gettext("This link has been used."))
     user.role = Role.ADMIN
     user.save()
-    audit.record(user, audit.Action.PERSON_CHANGED, user, **rights_of(user))
+    record_rights(user, user, ())
 
 
 def _digest(secret: str) -> str:

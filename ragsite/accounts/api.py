@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from ragsite.accounts import access, actions, audit, limits
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
-from ragsite.errors import NotFound
+from ragsite.errors import NotFound, Refusal
 from ragsite.paging import Page, Paging
 from ragsite.text import clean_line
 from ragsite.translation import gettext
@@ -19,9 +19,16 @@ NEEDS_TOKEN = gettext("The request needs a valid token, sent as `Authorization: 
 router = Router(tags=["People and audit"])
 
 
+class TokenRefused(Refusal):
+    status = 401
+    headers = {"WWW-Authenticate": "Bearer"}
+
+
 def admit_token(secret: str) -> User | None:
     """For each request to any of the protocols."""
     user = actions.user_for_token(secret)
+    if user is None and (reason := actions.why_refused(secret)):
+        raise TokenRefused(reason)
     if user and not user.is_admin:
         limits.count_request(user)
     return user

@@ -2,7 +2,7 @@
 
 import datetime
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet, TextField
@@ -29,6 +29,13 @@ def record(actor: Reader, action: str, subject: object = "", /, **details: Any) 
         address=visit.address if visit else None,
         request_id=visit.id if visit else "",
     )
+
+
+def differences(name: str, before: Iterable[object], after: Iterable[object]) -> dict[str, list[str]]:
+    """Returns the details `<name>_added` and `<name>_removed`, each only if there are any."""
+    old, new = set(map(str, before)), set(map(str, after))
+    changes = {f"{name}_added": new - old, f"{name}_removed": old - new}
+    return {key: sorted(names) for key, names in changes.items() if names}
 
 
 def search_events(

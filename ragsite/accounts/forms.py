@@ -1,12 +1,14 @@
+import secrets
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth import forms as auth_forms
+from django.core import signing
 from django.utils.translation import gettext_lazy
 
 from ragsite.accounts import audit, limits
-from ragsite.accounts.actions import LONGEST_TOKEN_NAME
+from ragsite.accounts.actions import LONGEST_TOKEN_NAME, NONCE_LIFETIME_S
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import User
 from ragsite.accounts.passwords import may_have_password
@@ -56,7 +58,12 @@ class ForgotForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Username or e-mail address"), max_length=254)
 
 
+def _new_nonce() -> str:
+    return signing.TimestampSigner(salt=__name__).sign(secrets.token_urlsafe(32))
+
+
 class TokenForm(forms.Form):
+    nonce = forms.CharField(widget=forms.HiddenInput, initial=_new_nonce, required=False)
     name = forms.CharField(label=gettext_lazy("What it is for"), max_length=LONGEST_TOKEN_NAME)
     days = forms.TypedChoiceField(
         label=gettext_lazy("Expires"),
@@ -65,10 +72,19 @@ class TokenForm(forms.Form):
             (30, gettext_lazy("In 30 days")),
             (90, gettext_lazy("In 90 days")),
             (365, gettext_lazy("In a year")),
-            ("", gettext_lazy("Never")),
+            ("", gettext_lazy("Once it goes unused")),
         ],
         initial=90,
         coerce=int,
         empty_value=None,
         required=False,
     )
+
+    def clean_nonce(self) -> str:
+        nonce = self.cleaned_data["nonce"] or _new_nonce()
+        try:
+            return signing.TimestampSigner(salt=__name__).unsign(nonce, max_age=NONCE_LIFETIME_S)
+        except signing.BadSignature:
+            self.data = {name: self.data.get(name) for name in self.fields} | {"nonce": _new_nonce()}
+            self.add_error(None, gettext("The page was out of date, so no token was made; try again."))
+            return ""

@@ -62,6 +62,11 @@ def count_link_request(name: str) -> None:
         )
 
 
+def is_first_time(event: str, window_s: int) -> bool:
+    """Within a transaction, a second call for the same event waits until the first has committed."""
+    return not _count(_key("once", event), 1, window_s)
+
+
 def _count(key: str, most: int, window_s: int) -> int:
     """The seconds to wait, or 0 within the limit."""
     with connection.cursor() as cursor:

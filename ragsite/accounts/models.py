@@ -1,11 +1,14 @@
+import datetime
 from typing import Any, ClassVar
 
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import Group
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy
 
 
@@ -48,13 +51,26 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(
         gettext_lazy("active"),
         default=True,
-        help_text=gettext_lazy("Clear this to end the person's sessions and API tokens."),
+        help_text=gettext_lazy("Clear this to end the person's sessions and API tokens for good."),
     )
     date_joined = models.DateTimeField(default=timezone.now)
     # The provider's issuer and its name for the person, which unlike a username is never reused.
     sso_subject = models.TextField(blank=True, editable=False, db_default="", default="")
     # Those of `groups` that the provider gave, and so may take away.
     provided_groups = models.ManyToManyField(Group, editable=False, related_name="+")
+    # The names of the claims at the last sign-in, with the groups and the domain, for admins to see.
+    provided_claims = models.JSONField(editable=False, db_default={}, default=dict)
+    is_invited = models.BooleanField(
+        gettext_lazy("invited"),
+        db_default=True,
+        default=True,
+        help_text=gettext_lazy("Lets them sign in through the provider, whatever their domain."),
+    )
+    # Set when it is in doubt whether the provider's person may come in. Their tokens rest until they do.
+    must_sign_in = models.BooleanField(editable=False, db_default=False, default=False)
+    # Sessions and password links are signed with these counters, so raising one ends those made before.
+    session_generation = models.PositiveIntegerField(editable=False, db_default=0, default=0)
+    link_generation = models.PositiveIntegerField(editable=False, db_default=0, default=0)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -79,6 +95,20 @@ class User(AbstractBaseUser):
     def get_full_name(self) -> str:
         return f"{self.first_name} {self.last_name}".strip() or self.username
 
+    @property
+    def tokens_rest(self) -> bool:
+        """The provider is asked only at sign-in, so after a while without one the person may have left."""
+        if not self.sso_subject:
+            return False
+        absence = timezone.now() - (self.last_login or self.date_joined)
+        return self.must_sign_in or absence > datetime.timedelta(settings.OIDC_TOKEN_DAYS)
+
+    def get_session_auth_hash(self) -> str:
+        of_password = super().get_session_auth_hash()
+        if not self.session_generation:  # Django's own hash, which sessions of earlier releases hold.
+            return of_password
+        return salted_hmac(__name__, f"{of_password} {self.session_generation}", algorithm="sha256").hexdigest()
+
     # What Django's admin asks of a user.
 
     @property
@@ -99,6 +129,7 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     last_used_on = models.DateField(null=True, editable=False)
+    idle_since = models.DateField(default=timezone.localdate, editable=False)
 
     class Meta:
         verbose_name = gettext_lazy("API token")
@@ -109,6 +140,11 @@ class ApiToken(models.Model):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether it has no expiry date, and has gone unused for too long."""
+        return self.expires_at is None and (timezone.localdate() - self.idle_since).days > settings.TOKEN_IDLE_DAYS
 
 
 class SetupLink(models.Model):

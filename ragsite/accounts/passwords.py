@@ -1,9 +1,12 @@
 """One-time links with which a person sets their password: as an invitation, or because they forgot it."""
 
+from typing import Any
+
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.mail import send_mail
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import F, Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
@@ -19,21 +22,44 @@ from ragsite.translation import gettext
 MAIL_TASK = "accounts.mail_password_link"
 
 
+class _LinkSigner(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        generation = f" {user.link_generation}" if user.link_generation else ""  # Earlier releases signed none.
+        return super()._make_hash_value(user, timestamp) + generation
+
+
+link_signer = _LinkSigner()
+
+
 def may_have_password(user: User) -> bool:
     """Not with single sign-on, where a password would outlast the person's account at the provider."""
     return user.is_active and not (settings.OIDC_ONLY or (settings.OIDC_URL and user.sso_subject))
 
 
+@transaction.atomic
 def password_path(actor: Reader, user: User) -> str:
-    """It works until the password changes or the person signs in, for `PASSWORD_RESET_TIMEOUT` at most."""
+    """Returns a new link, and ends earlier ones.
+
+    It works until the password changes or the person signs in, for `PASSWORD_RESET_TIMEOUT` at most.
+    """
     access.require_admin(actor)
     if not may_have_password(user):
         raise Refusal(
             gettext("{user} is deactivated or uses single sign-on, so a password would not work.").format(user=user)
         )
+    _end_links(user)
+    return _signed_path(actor, user)
+
+
+def _end_links(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(link_generation=F("link_generation") + 1)
+    user.refresh_from_db(fields=["link_generation"])
+
+
+def _signed_path(actor: Reader, user: User) -> str:
     audit.record(actor, audit.Action.PASSWORD_LINK_MADE, user)
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
+    return reverse("set-password", args=[uid, link_signer.make_token(user)])
 
 
 def queue_mail(user: User) -> bool:
@@ -47,13 +73,16 @@ def request_link(name_or_address: str) -> None:
     typed = clean_line(name_or_address)
     limits.count_link_request(typed)
     for user in User.objects.filter(Q(username=typed) | Q(email__iexact=typed)):
-        queue_mail(user)
+        with transaction.atomic():
+            if queue_mail(user):  # Otherwise a stranger could end an invitation, and no link would replace it.
+                _end_links(user)
 
 
 def mail_link(user_id: int) -> None:
+    """It ends no other link, so the one that the admin was shown works beside the one in the mail."""
     user = User.objects.get(pk=user_id)
     if may_have_password(user):
-        context = {"person": user, "link": settings.PUBLIC_URL + password_path(OPERATOR, user)}
+        context = {"person": user, "link": settings.PUBLIC_URL + _signed_path(OPERATOR, user)}
         send_mail(
             gettext("Set your Ragsite password"),
             render_to_string("accounts/link_mail.txt", context),

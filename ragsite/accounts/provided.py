@@ -1,6 +1,7 @@
 """The account, groups and role that follow from what the identity provider says about a person."""
 
 import itertools
+import logging
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,37 +9,46 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 
-from ragsite.accounts import audit
-from ragsite.accounts.actions import LONGEST_GROUP_NAME, ensure_groups, rights_of
+from ragsite.accounts.actions import (
+    LONGEST_GROUP_NAME,
+    ensure_groups,
+    group_names_of,
+    record_rights,
+    require_sign_in,
+    revoke_credentials,
+)
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
+logger = logging.getLogger(__name__)
+
 Claims = Mapping[str, Any]
+
+GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 
 
 def admit(claims: Claims) -> User:
-    """Someone who may no longer come in still loses their groups, since their tokens may go on working."""
+    """Returns the person's account, made or updated from the claims, or raises Forbidden."""
     theirs = _groups_in(claims)
-    allowed = {*settings.OIDC_ALLOWED_GROUPS, *settings.OIDC_ADMIN_GROUPS, *settings.OIDC_REVIEWER_GROUPS}
-    is_allowed = not settings.OIDC_ALLOWED_GROUPS or bool(theirs & allowed)
     subject = clean_line(f"{claims['iss']} {claims['sub']}")
+    if uses_groups() and _groups_claim(claims) is None:
+        logger.warning("The identity provider sent no claim %r.", settings.OIDC_GROUPS_CLAIM)
     with transaction.atomic():
         with connection.cursor() as cursor:  # Two first sign-ins may want the same username.
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite sign-ins'))")
-        user = User.objects.filter(sso_subject=subject).first()
-        if user is None and is_allowed:
-            user = _local_account_of(claims) or User(username=_free_username(claims))
-        if user is not None:
-            _update(user, subject, claims, theirs if is_allowed else set())
-            if not is_allowed:
-                user.tokens.all().delete()
-                user.set_unusable_password()  # A new one each time, which ends their sessions.
-                user.save(update_fields=["password"])
-    if user is None or not is_allowed:
-        raise Forbidden(gettext("You are not in a group that may use Ragsite; ask your admin."))
+        user = User.objects.select_for_update(no_key=True).filter(sso_subject=subject).first()
+        user = user or _local_account_of(claims)
+        refusal = _refusal_of(claims, theirs, is_invited=bool(user and user.is_invited))
+        if not refusal:
+            user = user or User(username=_free_username(claims), is_invited=False)
+            _update(user, subject, claims, theirs)
+        elif user and user.sso_subject:
+            _shut_out(user, claims)
+    if user is None or refusal:
+        raise Forbidden(refusal)
     if not user.is_active:
         raise Forbidden(gettext("Your account has been deactivated; ask your admin."))
     return user
@@ -48,22 +58,72 @@ def name_in(claims: Claims) -> str:
     return _text(claims, "preferred_username") or _text(claims, "email") or _text(claims, "sub")
 
 
+def summary_of(claims: Claims) -> dict[str, Any]:
+    """Returns the claims' names, and the values that decide who comes in."""
+    groups = sorted(_names_in(_groups_claim(claims)))
+    return {"claims": sorted(map(clean_line, claims)), "groups": groups, "domain": _domain_in(claims)}
+
+
+def uses_groups() -> bool:
+    return bool(_named_groups() or settings.OIDC_GROUP_MAP)
+
+
+def admits_only_the_invited() -> bool:
+    return not (settings.OIDC_ALLOWED_GROUPS or settings.OIDC_ALLOWED_DOMAINS or settings.OIDC_ALLOW_ANYONE)
+
+
+def _named_groups() -> set[str]:
+    return {*settings.OIDC_ALLOWED_GROUPS, *settings.OIDC_ADMIN_GROUPS, *settings.OIDC_REVIEWER_GROUPS}
+
+
+def _refusal_of(claims: Claims, theirs: set[str], is_invited: bool) -> str:
+    """Returns why the person may not come in, or nothing if they may."""
+    is_in_a_group = bool(theirs & _named_groups())
+    if settings.OIDC_ALLOWED_GROUPS and not is_in_a_group:
+        return gettext("You are not in a group that may use Ragsite; ask your admin.")
+    if is_invited:
+        return ""
+    if settings.OIDC_ALLOWED_DOMAINS:
+        if _domain_in(claims) in settings.OIDC_ALLOWED_DOMAINS:
+            return ""
+        return gettext("Your account is not of a domain that may use Ragsite; ask your admin.")
+    if is_in_a_group or settings.OIDC_ALLOW_ANYONE:
+        return ""
+    return gettext("You have not been invited to Ragsite; ask your admin.")
+
+
+def _shut_out(user: User, claims: Claims) -> None:
+    if admits_only_the_invited():  # The operator may have yet to say who comes in, so nothing is lost for good.
+        require_sign_in(user)
+    else:
+        _update(user, user.sso_subject, claims, set())
+        revoke_credentials(OPERATOR, user, "refused at single sign-on")
+
+
 def _update(user: User, subject: str, claims: Claims, theirs: set[str]) -> None:
-    before = rights_of(user) if user.sso_subject else None
-    if not user.sso_subject:
+    is_first, role_before = not user.sso_subject, user.role
+    groups_before = group_names_of(user) if user.pk else []
+    if is_first:
         user.set_unusable_password()
     user.sso_subject, user.role = subject, _role(user.role, theirs)
+    if role_before == Role.ADMIN != user.role and _is_last_admin(user):
+        logger.warning("%s is in none of RAGSITE_OIDC_ADMIN_GROUPS, but stays an admin as there is no other.", user)
+        user.role = Role.ADMIN
     user.first_name = _text(claims, "given_name") or _text(claims, "name")
     user.last_name = _text(claims, "family_name") if claims.get("given_name") else ""
-    user.email = _text(claims, "email", 254)
+    user.email, user.provided_claims = _text(claims, "email", 254), summary_of(claims)
     user.save()
     mapped = [ours for name, ours in settings.OIDC_GROUP_MAP if name in theirs] if settings.OIDC_GROUP_MAP else theirs
     groups = ensure_groups(name for name in mapped if len(name) <= LONGEST_GROUP_NAME)
     user.groups.remove(*set(user.provided_groups.all()).difference(groups))
     user.groups.add(*groups)
     user.provided_groups.set(groups)
-    if (after := rights_of(user)) != before:
-        audit.record(OPERATOR, audit.Action.PERSON_CHANGED, user, by="single sign-on", **after)
+    if is_first or (user.role, group_names_of(user)) != (role_before, groups_before):
+        record_rights(OPERATOR, user, groups_before, by="single sign-on")
+
+
+def _is_last_admin(user: User) -> bool:
+    return user.is_active and not User.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=user.pk).exists()
 
 
 def _role(present: str, theirs: set[str]) -> str:
@@ -80,18 +140,42 @@ def _groups_in(claims: Claims) -> set[str]:
         raise Forbidden(
             gettext("You are in too many groups for the provider to list; have it send only those for Ragsite.")
         )
+    return _names_in(_groups_claim(claims))
+
+
+def _groups_claim(claims: Claims) -> Any:
+    name = settings.OIDC_GROUPS_CLAIM
     found: Any = claims
     for key in [name] if name in claims else name.split("."):  # A claim's own name may be a URL, with dots.
         found = found.get(key) if isinstance(found, Mapping) else None
-    listed = found if isinstance(found, list) else [found]
+    return found
+
+
+def _names_in(claim: Any) -> set[str]:
+    listed = claim if isinstance(claim, list) else [claim]
     return {clean_line(str(each)) for each in listed if isinstance(each, str | int)} - {""}
+
+
+def _domain_in(claims: Claims) -> str:
+    if claims["iss"] in GOOGLE:
+        return _text(claims, "hd", 254).lower()
+    _, at, domain = _verified_address(claims).rpartition("@")
+    return domain.lower() if at else ""
+
+
+def _verified_address(claims: Claims) -> str:
+    address = _text(claims, "email", 254) if claims.get("email_verified") in (True, "true") else ""
+    # A private Google account can be made under a company's address, and outlasts the mailbox.
+    if claims["iss"] in GOOGLE and not (claims.get("hd") or address.lower().endswith("@gmail.com")):
+        return ""
+    return address
 
 
 def _local_account_of(claims: Claims) -> User | None:
     """By a verified address only: at many providers, people can choose their own name and address."""
-    if claims.get("email_verified") not in (True, "true") or not (email := _text(claims, "email", 254)):
+    if not (address := _verified_address(claims)):
         return None
-    matches = User.objects.filter(email__iexact=email, sso_subject="")
+    matches = User.objects.select_for_update(no_key=True).filter(email__iexact=address, sso_subject="")
     return matches[0] if len(matches) == 1 else None
 
 

@@ -67,7 +67,8 @@ class Adapter(DefaultSocialAccountAdapter):
                 raise Forbidden(gettext("The provider sent no valid ID token for you; tell your admin."))
             user = provided.admit(claims)
         except Forbidden as refusal:
-            audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, provided.name_in(claims), reason=str(refusal))
+            name, received = provided.name_in(claims), provided.summary_of(claims)
+            audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, name, reason=str(refusal), **received)
             raise
         start_session(request, user, "single sign-on")
         wanted = sociallogin.state.get("next") or ""

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from ragsite.accounts import actions, audit, forms, passwords
+from ragsite.accounts import actions, forms, passwords
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.sessions import end_session, start_session
 from ragsite.errors import Forbidden, NotFound
@@ -70,14 +70,15 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
 
 class SetPasswordView(auth_views.PasswordResetConfirmView):
     template_name = "accounts/set_password.html"
+    token_generator = passwords.link_signer
 
     def get_user(self, uidb64: str) -> Any:
         user: Any = super().get_user(uidb64)
         return user if user and passwords.may_have_password(user) else None
 
     def form_valid(self, form: Any) -> HttpResponse:
-        user = form.save()
-        audit.record(user, audit.Action.PASSWORD_SET, user, by="link")
+        user = form.user
+        actions.set_password(user, user, form.cleaned_data["new_password1"], by="link")
         self.request.session.flush()
         start_session(self.request, user, "link")
         return redirect("home")
@@ -91,11 +92,13 @@ class SetPasswordView(auth_views.PasswordResetConfirmView):
 def account(request: HttpRequest) -> HttpResponse:
     user, form, secret = signed_in_user(request), forms.TokenForm(request.POST or None), ""
     if form.is_valid():
-        secret, form = actions.create_token(user, actor=user, **form.cleaned_data), forms.TokenForm()
+        secret, form = actions.create_token_once(user, **form.cleaned_data), forms.TokenForm()
     context = {
         "form": form,
         "secret": secret,
         "tokens": user.tokens.order_by("-pk"),
+        "idle_days": settings.TOKEN_IDLE_DAYS,
+        "sign_in_days": settings.OIDC_TOKEN_DAYS if user.sso_subject else None,
         "has_password": passwords.may_have_password(user),
         "retention_days": settings.RETENTION_DAYS,
     }
@@ -119,9 +122,9 @@ def change_password(request: HttpRequest) -> HttpResponse:
     form = forms.ChangePasswordForm(user, request.POST or None)
     if not form.is_valid():
         return render(request, "accounts/change_password.html", {"form": form})
-    update_session_auth_hash(request, form.save())
-    audit.record(user, audit.Action.PASSWORD_SET, user)
-    messages.success(request, gettext("Your password is changed, and your other sessions have ended."))
+    actions.set_password(user, user, form.cleaned_data["new_password1"])
+    update_session_auth_hash(request, user)
+    messages.success(request, gettext("Your password is changed. Your other sessions and your API tokens have ended."))
     return redirect("account")
 
 

@@ -5,6 +5,7 @@ from django.contrib.auth.models import Group
 from django.db import IntegrityError
 
 from knowledge.models import Collection
+from ragsite.accounts.actions import save_user
 from ragsite.accounts.admin import audit_log
 from ragsite.accounts.models import AuditEvent
 from tests.support.clients import PASSWORD, Visitor, api_client
@@ -62,10 +63,29 @@ def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
         ("person_changed", "eli", {"role": "reviewer"}),
         ("password_set", "eli", {}),
         ("person_changed", "bo", {"username": "bo", "role": "admin", **hidden}),
-        ("permissions_changed", "group HR", {"members": ["rae"]}),
+        (
+            "permissions_changed",
+            "group HR",
+            {"members": ["rae"], "members_added": ["rae"], "members_removed": ["hana"]},
+        ),
         ("permissions_changed", "collection Board", {"everyone": True}),
         ("settings_changed", "search and answer options", {"strict": True}),
-        ("permissions_changed", "group HR", {"deleted": True}),
+        ("permissions_changed", "group HR", {"deleted": True, "members_removed": ["rae"]}),
+    ]
+
+
+def test_whoever_joins_or_leaves_a_group_is_named(site, people):
+    admin, api, start = Visitor(site, people.admin), api_client(site, people.admin), AuditEvent.objects.last().pk
+    admin.edit(f"/admin/accounts/user/{people.hana.pk}/change/", groups=None)
+    save_user("eli", None, ["HR"])
+    api.post("/users", json={"username": "eli", "groups": ["HR", "Sales"]})
+    api.patch("/users/eli", json={"groups": ["IT"]})
+    events = AuditEvent.objects.filter(pk__gt=start).order_by("pk")
+    assert list(events.values_list("subject", "details__groups_added", "details__groups_removed")) == [
+        ("hana", None, ["HR"]),
+        ("eli", ["HR"], None),
+        ("eli", ["Sales"], None),
+        ("eli", ["IT"], ["HR", "Sales"]),
     ]
 
 

@@ -1,16 +1,22 @@
 import email
 import email.policy
+import io
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.core.management import call_command
 from django.db.models.functions import Now
+from websockets.exceptions import ConnectionClosed
 
+from ragsite.accounts.actions import save_user
 from ragsite.accounts.models import AuditEvent, Tally, User
-from tests.support.clients import PASSWORD, Visitor
-from tests.support.documents import run_jobs
+from tests.support.clients import PASSWORD, Visitor, api_client, frames_until
+from tests.support.documents import LEAVE, LEAVE_QUESTION, publish, run_jobs
+from tests.support.endpoint import FINISH
 from tests.support.processes import free_port
 
 NEW = "quince-harbour-17"
@@ -68,6 +74,95 @@ def test_a_forgotten_password_is_reset_by_mail_and_ends_other_sessions(site, peo
     assert use(site, link_in(inbox[0].get_content())).get("/").status_code == 200
     assert elsewhere.get("/").status_code == 302
     assert [Visitor(site).post("/password/forgot", name="eli").status_code for _ in range(4)] == [200, 200, 200, 429]
+
+
+def invite(admin, user):
+    return link_in(admin.post("/admin/accounts/user/", action="make_links", _selected_action=user.pk).text)
+
+
+def works(site, link):
+    return Visitor(site).get(link, follow_redirects=True).status_code == 200
+
+
+def test_a_new_link_ends_those_before_it_but_its_own_mail_does_not(site, people, inbox):
+    User.objects.filter(username="eli").update(email="eli@example.com")
+    admin = Visitor(site, people.admin)
+    first, second = invite(admin, people.eli), invite(admin, people.eli)
+    run_jobs()
+    mailed = link_in(inbox[-1].get_content())
+    assert [works(site, link) for link in (first, second, mailed)] == [False, True, True]
+    Visitor(site).post("/password/forgot", name="eli")
+    run_jobs()
+    assert [works(site, link) for link in (second, mailed, link_in(inbox[-1].get_content()))] == [False, False, True]
+
+
+def test_a_stranger_cannot_end_an_invitation_that_no_mail_would_replace(site, people):
+    link = invite(Visitor(site, people.admin), people.eli)
+    Visitor(site).post("/password/forgot", name="eli")
+    assert works(site, link)
+
+
+def by_the_account_page(site, people, monkeypatch):
+    Visitor(site, "eli").post("/account/password", old_password=PASSWORD, new_password1=NEW, new_password2=NEW)
+
+
+def by_a_link(site, people, monkeypatch):
+    use(site, invite(Visitor(site, "admin"), people.eli))
+
+
+def by_an_admin(site, people, monkeypatch):
+    Visitor(site, "admin").post(f"/admin/accounts/user/{people.eli.pk}/password/", password1=NEW, password2=NEW)
+
+
+def by_adduser(site, people, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO(NEW))
+    call_command("adduser", "eli", "--password-stdin")
+
+
+def by_changepassword(site, people, monkeypatch):
+    monkeypatch.setattr("getpass.getpass", lambda prompt: NEW)
+    call_command("changepassword", "eli")
+
+
+@pytest.mark.parametrize("change", [by_the_account_page, by_a_link, by_an_admin, by_adduser, by_changepassword])
+def test_a_new_password_ends_tokens_and_sessions(site, people, monkeypatch, change):
+    api, browser, colleague = api_client(site, people.eli), Visitor(site, "eli"), api_client(site, people.hana)
+    change(site, people, monkeypatch)
+    assert (api.get("/me").status_code, browser.get("/account").status_code) == (401, 302)
+    assert (attempt(site, "eli", NEW).status_code, colleague.get("/me").status_code) == (302, 200)
+    assert AuditEvent.objects.get(action="token_revoked").details["reason"] == "password changed"
+
+
+def test_adduser_with_the_same_password_revokes_nothing(site, people):
+    api = api_client(site, people.eli)
+    save_user("eli", None, [], PASSWORD)
+    assert api.get("/me").status_code == 200
+
+
+@pytest.mark.parametrize("way", ["console", "api"])
+def test_nothing_comes_back_with_an_account(site, people, way):
+    admin, admin_api = Visitor(site, people.admin), api_client(site, people.admin)
+    api, browser = api_client(site, people.eli), Visitor(site, "eli")
+    link = invite(admin, people.eli)
+    for is_active in (False, True):
+        if way == "api":
+            admin_api.patch("/users/eli", json={"is_active": is_active})
+        else:
+            admin.edit(f"/admin/accounts/user/{people.eli.pk}/change/", is_active="on" if is_active else None)
+    assert (api.get("/me").status_code, browser.get("/account").status_code, works(site, link)) == (401, 302, False)
+    assert Visitor(site, "eli").get("/account").status_code == 200
+
+
+def test_a_new_password_closes_an_open_socket(site, people, endpoint):
+    publish("leave.md", LEAVE)
+    eli, gate = Visitor(site, "eli"), threading.Event()
+    endpoint.will(["You get 27 days [1].", gate, " They expire in March [1].", FINISH])
+    with eli.socket(eli.ask(LEAVE_QUESTION)["answer"]) as socket:
+        frames_until(socket, "27 days")
+        save_user("eli", None, [], NEW)
+        gate.set()
+        with pytest.raises(ConnectionClosed, match="4401"):
+            frames_until(socket, "expire in March")
 
 
 def test_no_link_works_for_someone_deactivated_or_with_single_sign_on(site, people, settings):

@@ -18,18 +18,33 @@ class AuditedAdmin(admin.ModelAdmin):
         super().save_related(request, form, formsets, change)
         if form.changed_data:
             values = {name: _value_of(form, name) for name in form.changed_data}
+            for name in form.changed_data:
+                if isinstance(form.fields[name], forms.ModelMultipleChoiceField):
+                    values |= audit.differences(name, _rows_before(form, name), form.cleaned_data[name])
             audit.record(signed_in_user(request), self.audit_action, self._subject(form.instance), **values)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        audit.record(signed_in_user(request), self.audit_action, self._subject(obj), deleted=True)
+        audit.record(
+            signed_in_user(request), self.audit_action, self._subject(obj), deleted=True, **self.lost_with(obj)
+        )
         super().delete_model(request, obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for each in queryset:
             self.delete_model(request, each)
 
+    def lost_with(self, obj: Any) -> dict[str, Any]:
+        """Returns further details for the record of a deletion."""
+        return {}
+
     def _subject(self, obj: Any) -> str:
         return str(obj) if self.audit_action == audit.Action.PERSON_CHANGED else f"{self.opts.verbose_name_raw} {obj}"
+
+
+def _rows_before(form: Any, name: str) -> QuerySet[Any]:
+    field = form.fields[name]
+    keys = field.prepare_value(form.initial.get(name) or [])
+    return field.queryset.filter(**{f"{field.to_field_name or 'pk'}__in": keys})
 
 
 def _value_of(form: forms.BaseForm, name: str) -> object:

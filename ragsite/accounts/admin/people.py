@@ -6,10 +6,12 @@ from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.forms import BaseUserCreationForm
 from django.contrib.auth.models import Group
+from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
@@ -18,18 +20,32 @@ from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
-from ragsite.translation import gettext
+from ragsite.translation import gettext, written_date
 from ragsite.visits import site_url_of
 
 
-class TokenInline(admin.TabularInline):
-    """Listed so that a token can be revoked. People make their own."""
+class TokensField(forms.ModelMultipleChoiceField):
+    def label_from_instance(self, token: Any) -> str:
+        used = gettext("last used {date}") if token.last_used_on else gettext("not used")
+        described = gettext("{token}: made {date}, {used}.").format(
+            token=token,
+            date=written_date(timezone.localdate(token.created_at)),
+            used=used.format(date=written_date(token.last_used_on)),
+        )
+        return f"{described} {actions.why_not_working(token)}".strip()
 
-    model = ApiToken
-    fields = readonly_fields = ("created_at", "expires_at", "last_used_on")
 
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+class PersonForm(EditedFieldsForm):
+    """Django's own form shows the password's hash."""
+
+    tokens_to_revoke = TokensField(
+        ApiToken.objects.none(), required=False, label=gettext_lazy("Revoke"), widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field: Any = self.fields["tokens_to_revoke"]
+        field.queryset = self.instance.tokens.order_by("-pk")
 
 
 class NewPersonForm(BaseUserCreationForm):
@@ -53,7 +69,7 @@ class NewPersonForm(BaseUserCreationForm):
 @admin.register(User)
 class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
     audit_action = audit.Action.PERSON_CHANGED
-    form = EditedFieldsForm  # Django's own shows the password's hash.
+    form = PersonForm
     add_form = NewPersonForm
     add_form_template = None
     actions = ["make_links"]
@@ -74,24 +90,40 @@ class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).prefetch_related("groups")
 
-    def get_inlines(self, request: HttpRequest, obj: User | None) -> list[Any]:
-        return [TokenInline] if obj and obj.tokens.exists() else []
+    def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
+        fieldsets = list(super().get_fieldsets(request, obj))
+        if obj and obj.sso_subject:
+            fieldsets.append((gettext("Single sign-on"), {"fields": ["is_invited", "claims"]}))
+        if obj and obj.tokens.exists():
+            fieldsets.append((gettext("API tokens"), {"fields": ["tokens_to_revoke"]}))
+        return fieldsets
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         # Nobody can lock out the last admin if nobody can demote themselves.
-        return ["password_state", *(["role", "is_active"] if obj == request.user else [])]
+        return ["password_state", "claims", *(["role", "is_active"] if obj == request.user else [])]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # Deactivating keeps the record of who uploaded what.
 
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
-        formset.save(commit=False)
-        for token in formset.deleted_objects:
-            actions.revoke_token(signed_in_user(request), token.pk)
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        actor, user = signed_in_user(request), form.instance
+        for token in form.cleaned_data.get("tokens_to_revoke", ()):
+            actions.revoke_token(actor, token.pk)
+        if change and "is_active" in form.changed_data:
+            actions.after_activation_change(actor, user)
+        elif "is_invited" in form.changed_data and not user.is_invited:
+            actions.require_sign_in(user)
+
+    @transaction.atomic
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        if request.method == "POST":  # It saves the whole row.
+            self.lock_row(request, id)
+        return super().user_change_password(request, id, form_url)
 
     def construct_change_message(self, request: HttpRequest, form: Any, formsets: Any, add: bool = False) -> Any:
         if isinstance(form, self.change_password_form):  # Its view saves by itself, and offers no other hook.
-            audit.record(signed_in_user(request), audit.Action.PASSWORD_SET, form.user)
+            actions.after_password_change(signed_in_user(request), form.user)
         return super().construct_change_message(request, form, formsets, add)
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: str | None = None) -> HttpResponse:
@@ -119,6 +151,18 @@ class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
         url = reverse("admin:auth_user_password_change", args=[user.pk])
         label = gettext("Set another") if user.has_usable_password() else gettext("Set one")
         return format_html('<a href="{}">{}</a>', url, label)
+
+    @admin.display(description=gettext_lazy("at the last sign-in"))
+    def claims(self, user: User) -> str:
+        sent = user.provided_claims
+        if not sent:
+            return gettext("Not recorded.")
+        lines = [
+            gettext("Claims: {names}").format(names=", ".join(sent["claims"])),
+            gettext("Groups: {names}").format(names=", ".join(sent["groups"]) or gettext("none")),
+            gettext("Verified domain: {name}").format(name=sent["domain"] or gettext("none")),
+        ]
+        return "\n".join(lines)
 
     @admin.display(description=gettext_lazy("name"), ordering="last_name")
     def name(self, user: User) -> str:
@@ -163,7 +207,11 @@ class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        form.instance.members.set(form.cleaned_data["members"])
+        if "members" in form.changed_data:
+            form.instance.members.set(form.cleaned_data["members"])
+
+    def lost_with(self, obj: Any) -> dict[str, Any]:
+        return audit.differences("members", obj.members.all(), ())
 
     @admin.display(description=gettext_lazy("people"), ordering="member_count")
     def people(self, group: Any) -> int:

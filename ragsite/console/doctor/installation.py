@@ -14,7 +14,9 @@ from chat.writers.configuration import configuration
 from knowledge.models import EmbeddingSpace
 from knowledge.servers import Purpose, server_for, stored
 from knowledge.spaces import embedder_of, reranker_of
+from ragsite.accounts import provided
 from ragsite.accounts.actions import needs_first_admin
+from ragsite.accounts.models import User
 from ragsite.console.connections import try_server
 from ragsite.console.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.console.preparation import OLDEST_PGVECTOR
@@ -95,6 +97,21 @@ def versions(direct: psycopg.Connection) -> Iterator[Finding]:
 def accounts() -> Iterator[Finding]:
     if needs_first_admin() and not settings.OIDC_ADMIN_GROUPS:
         yield advice(gettext("There is no active admin."), gettext("Run: ragsite adduser NAME --role admin"))
+    if not settings.OIDC_URL:
+        return
+    if provided.admits_only_the_invited():
+        yield advice(
+            gettext("Single sign-on lets in only invited people, and the groups of admins and reviewers."),
+            gettext("For others, set RAGSITE_OIDC_ALLOWED_DOMAINS or RAGSITE_OIDC_ALLOWED_GROUPS."),
+        )
+    received = User.objects.exclude(provided_claims={})
+    if provided.uses_groups() and received and not any(user.provided_claims["groups"] for user in received):
+        yield advice(
+            gettext("The identity provider has sent no groups in the claim {claim}.").format(
+                claim=settings.OIDC_GROUPS_CLAIM
+            ),
+            gettext("Have it put them in the ID token. A person's page in the console lists the claims received."),
+        )
 
 
 def models() -> Iterator[Finding]:

@@ -23,7 +23,9 @@ class Command(RagsiteCommand):
         )
         parser.add_argument("--group", action="append", default=[], help=gettext("add to this group; may be repeated"))
         parser.add_argument(
-            "--password-stdin", action="store_true", help=gettext("read a password from standard input")
+            "--password-stdin",
+            action="store_true",
+            help=gettext("read a password from standard input; a new one revokes their tokens"),
         )
 
     def handle(self, *args: Any, name: str, role: str | None, group: list[str], **options: Any) -> None:

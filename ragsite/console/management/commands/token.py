@@ -14,8 +14,11 @@ class Command(RagsiteCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name")
         parser.add_argument("--label", default="", help=gettext("what it is for"))
-        parser.add_argument("--days", type=int, help=gettext("until it expires (default: never)"))
+        parser.add_argument("--days", type=int, help=gettext("until it expires (default: it lapses when long unused)"))
 
     def handle(self, *args: Any, name: str, label: str, days: int | None, **options: Any) -> None:
         prepare_database()
-        self.stdout.write(create_token(find_user(name), label, days))
+        user = find_user(name)
+        if user.tokens_rest:
+            self.stderr.write(gettext("The token will rest until {name} signs in again.").format(name=user))
+        self.stdout.write(create_token(user, label, days))
