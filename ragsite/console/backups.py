@@ -1,4 +1,4 @@
-"""One archive of the database, the originals and the secret key, all as of one moment."""
+"""One archive of the database and the originals, as of one moment. It holds no secret key and no session."""
 
 import datetime
 import hashlib
@@ -17,6 +17,7 @@ from typing import IO, Any
 
 import psycopg
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.migrations.loader import MigrationLoader
@@ -24,6 +25,7 @@ from psycopg.conninfo import make_conninfo
 
 from knowledge.actions.originals import BACKUP_LOCK, is_intact
 from knowledge.models import DocumentVersion
+from ragsite.accounts.models import Tally
 from ragsite.console.preparation import connect_directly, lock_schema
 from ragsite.errors import Conflict, Refusal, SetupError, first_line
 from ragsite.runtime import environment, programs
@@ -32,6 +34,8 @@ from ragsite.translation import gettext
 
 FORMAT = 1
 MANIFEST, DUMP, KEY, ORIGINALS = "manifest.json", "database.dump", "secret_key", "originals/"
+# A session's key signs its holder in, and a tally's is a quick hash of a name, which may be a misplaced password.
+LEFT_EMPTY = (Session._meta.db_table, Tally._meta.db_table)
 OWN_APPS = ("accounts", "knowledge", "chat")
 
 
@@ -54,12 +58,19 @@ def back_up(path: Path) -> Manifest:
         direct.execute("SELECT pg_advisory_lock(hashtext(%s))", [BACKUP_LOCK])
         direct.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         [(snapshot,)] = direct.execute("SELECT pg_export_snapshot()")
-        originals = direct.execute(f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table}").fetchall()
+        originals = direct.execute(
+            f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table} WHERE original <> ''"
+        ).fetchall()
         migrations = [list(row) for row in direct.execute("SELECT app, name FROM django_migrations")]
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-        manifest = Manifest(FORMAT, now, _major(direct), migrations, _key_digest())
+        manifest = Manifest(FORMAT, now, _major(direct), migrations, _digest_of(settings.SECRET_KEY))
+        options = [
+            "--format=custom",
+            f"--snapshot={snapshot}",
+            *(f"--exclude-table-data={name}" for name in LEFT_EMPTY),
+        ]
         with (
-            _running(direct, "pg_dump", "--format=custom", f"--snapshot={snapshot}", stdout=subprocess.PIPE) as dump,
+            _running(direct, "pg_dump", *options, stdout=subprocess.PIPE) as dump,
             archive.open(DUMP, "w", force_zip64=True) as member,
         ):
             shutil.copyfileobj(dump.stdout, member)
@@ -67,32 +78,62 @@ def back_up(path: Path) -> Manifest:
         for name, sha256 in originals:
             if _add_original(archive, manifest, name) != sha256:
                 manifest.faulty.append(name)
-        if not environment.text("RAGSITE_SECRET_KEY"):  # One from the environment is the admin's to keep.
-            archive.writestr(KEY, settings.SECRET_KEY)
         archive.writestr(MANIFEST, json.dumps(asdict(manifest)))
     return manifest
 
 
-def restore(path: Path) -> tuple[Manifest, bool]:
-    """And whether the secret key is the same. The database comes last and at once, so a failure leaves it empty."""
+def restore(path: Path, key_file: Path | None = None) -> Manifest:
+    """The database comes last and at once, so a failure leaves it empty.
+
+    The manifest's `faulty` is returned with the originals that are missing or damaged after the restore.
+    """
     with _reading(path) as archive:
         manifest = _manifest_of(archive)
+        key = _key_to_adopt(archive, manifest, key_file)
         with connect_directly() as direct:
             lock_schema(direct)  # A server that starts waits.
             _require_empty(direct, manifest)
             for name, sha256 in manifest.originals.items():
-                _restore_original(archive, name, sha256)
+                # A damaged copy must not replace a file that the same bucket still holds.
+                if not (name in manifest.faulty and default_storage.exists(name)):
+                    _restore_original(archive, name, sha256)
             with tempfile.TemporaryFile(dir=settings.DATA_DIR) as dump:
                 shutil.copyfileobj(archive.open(DUMP), dump)  # To its end, where its checksum is tested.
                 dump.seek(0)
-                takes_key = KEY in archive.namelist() and not environment.text("RAGSITE_SECRET_KEY")
-                if takes_key:
-                    (settings.DATA_DIR / KEY).write_bytes(archive.read(KEY))
+                if key:
+                    (settings.DATA_DIR / KEY).write_text(key)
+                    settings.SECRET_KEY = key
                 options = ["--single-transaction", "--no-owner", "--no-privileges", "--no-comments"]
                 with _running(direct, "pg_restore", *options, stdin=dump):
                     pass
             direct.execute("ANALYZE")
-    return manifest, takes_key or manifest.key_digest == _key_digest()
+            query = f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table} WHERE original = ANY(%s)"
+            suspects = direct.execute(query, [manifest.faulty]).fetchall()
+    manifest.faulty = [name for name, sha256 in suspects if not is_intact(name, sha256)]
+    return manifest
+
+
+def has_its_key(manifest: Manifest) -> bool:
+    """Whether the secret key in use is the one that the backup was made with."""
+    return manifest.key_digest == _digest_of(settings.SECRET_KEY)
+
+
+def _key_to_adopt(archive: zipfile.ZipFile, manifest: Manifest, key_file: Path | None) -> str:
+    is_fixed = bool(environment.text("RAGSITE_SECRET_KEY"))
+    if key_file is None:  # Earlier releases put the key in the archive.
+        return archive.read(KEY).decode().strip() if KEY in archive.namelist() and not is_fixed else ""
+    try:
+        key = key_file.read_text(errors="replace").strip()
+    except OSError as error:
+        raise Refusal(
+            gettext("{path} cannot be read ({reason}).").format(path=key_file, reason=error.strerror)
+        ) from None
+    if _digest_of(key) != manifest.key_digest:
+        message = gettext("{path} does not hold the key that the backup was made with, and nothing was changed.")
+        raise Refusal(message.format(path=key_file))
+    if is_fixed and key != settings.SECRET_KEY:
+        raise Refusal(gettext("RAGSITE_SECRET_KEY would override the key in {path}; unset it.").format(path=key_file))
+    return key
 
 
 def _add_original(archive: zipfile.ZipFile, manifest: Manifest, name: str) -> str | None:
@@ -113,6 +154,9 @@ def _restore_original(archive: zipfile.ZipFile, name: str, sha256: str) -> None:
         return
     with tempfile.TemporaryFile(dir=settings.DATA_DIR) as copy:
         shutil.copyfileobj(archive.open(ORIGINALS + name), copy)
+        copy.seek(0)
+        if hashlib.file_digest(copy, "sha256").hexdigest() != sha256:
+            raise zipfile.BadZipFile(gettext("{name} does not match its checksum").format(name=ORIGINALS + name))
         copy.seek(0)
         default_storage.delete(name)
         default_storage.save(name, File(copy))
@@ -209,5 +253,5 @@ def _major(direct: psycopg.Connection) -> int:
     return direct.info.server_version // 10000
 
 
-def _key_digest() -> str:
-    return hashlib.sha256(f"ragsite backup {settings.SECRET_KEY}".encode()).hexdigest()[:8]
+def _digest_of(key: str) -> str:
+    return hashlib.sha256(f"ragsite backup {key}".encode()).hexdigest()[:8]

@@ -3,11 +3,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR
-from ragsite.console.backups import back_up
+from ragsite.console.backups import KEY, back_up
 from ragsite.console.command import RagsiteCommand
 from ragsite.console.preparation import has_pending_migrations, require_data
+from ragsite.runtime import environment
 from ragsite.translation import gettext
 
 
@@ -27,6 +30,12 @@ class Command(RagsiteCommand):
         self.stdout.write(
             gettext("Wrote {file} ({size}; originals: {count:,}). It is not encrypted.").format(
                 file=file, size=size, count=len(manifest.originals)
+            )
+        )
+        place = "RAGSITE_SECRET_KEY" if environment.text("RAGSITE_SECRET_KEY") else settings.DATA_DIR / KEY
+        self.stdout.write(
+            gettext("It does not hold the secret key. Keep {place} apart from it, to restore stored API keys.").format(
+                place=place
             )
         )
         if manifest.faulty:
