@@ -88,7 +88,7 @@ def _faults_in_fields(
         if name not in known:
             yield _unknown(name, known, message)
         elif len(values) > 1 and not any("items" in each for each in _alternatives(known[name], document)):
-            yield f"{name}: {gettext('Given more than once')}"
+            yield gettext("{name}: Given more than once").format(name=name)
 
 
 def _unknown(name: str, known: Iterable[str], message: str) -> str:

@@ -12,7 +12,7 @@ SENTENCE = re.compile(r"[A-Z“{]\S*( \S+){2,}[.…]")
 MARKERS = {"gettext", "gettext_lazy", "ngettext"}
 # Logs, the audit trail and descriptions for programs stay in English.
 UNTRANSLATED_CALLS = re.compile(
-    r"logger\..*|audit\.record|self\.log_(change|addition)|Field|NinjaAPI|MCPServer|Counter|Histogram"
+    r"logger\..*|audit\.record|self\.log_(change|addition)|Field|(Ninja|Strict)API|MCPServer|Counter|Histogram"
 )
 # Their sentences are written for models, not for people.
 FOR_MODELS = {

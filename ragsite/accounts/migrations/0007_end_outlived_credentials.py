@@ -1,11 +1,13 @@
 """Ends the tokens, sessions and links that earlier releases let outlive a deactivation or a new password."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations
 from django.db.models import Exists, F, OuterRef, Q
 
 
-def end_outlived_credentials(apps, schema_editor):
+def end_outlived_credentials(apps: Any, schema_editor: Any) -> None:
     User, ApiToken, AuditEvent = (apps.get_model("accounts", name) for name in ("User", "ApiToken", "AuditEvent"))
     deactivations = Q(action="person_changed", details__is_active=False)
     endings = AuditEvent.objects.filter(deactivations | Q(action="password_set"))
@@ -27,7 +29,7 @@ def end_outlived_credentials(apps, schema_editor):
             User.objects.filter(pk=user.pk).update(link_generation=1)
 
 
-def mark_the_uninvited(apps, schema_editor):
+def mark_the_uninvited(apps: Any, schema_editor: Any) -> None:
     """Accounts that a first sign-in made were admitted without any rule, unless groups were named."""
     User, AuditEvent = (apps.get_model("accounts", name) for name in ("User", "AuditEvent"))
     for user in User.objects.exclude(sso_subject=""):
