@@ -41,10 +41,12 @@ _GROW = """
     ) AS ordered;
     ANALYZE new, piece;
 
-    INSERT INTO knowledge_document (id, collection_id, path, title, tags, restricted, is_missing, is_archive,
+    INSERT INTO knowledge_document (id, collection_id, path, title, tags, is_missing, is_archive, origin_id,
+                                    origin_path, notices, has_mixed_origins,
                                     live_extraction_id, newest_extraction_id, created_at, updated_at)
     SELECT document, (%(collections)s::bigint[])[width_bucket(mod(i, 1000), %(bounds)s::int[]) + 1], i || '.txt', title,
-           CASE WHEN n < %(seeds)s / 10 THEN ARRAY[%(tag)s] ELSE '{}' END, false, false, false,
+           CASE WHEN n < %(seeds)s / 10 THEN ARRAY[%(tag)s] ELSE '{}' END, false, false,
+           (SELECT min(id) FROM knowledge_origin), i || '.txt', '{}', false,
            extraction, extraction, clock_timestamp(), clock_timestamp()
     FROM new JOIN seed USING (n) ORDER BY i;
     INSERT INTO knowledge_documentversion (id, document_id, number, original, sha256, size, effective_date, created_at)

@@ -52,7 +52,7 @@ def measure(path: Path, size: int, unit: str) -> None:
     from django.core.files import File
 
     from knowledge.actions.collections import ensure_collection
-    from knowledge.actions.documents import add_document
+    from knowledge.actions.uploads import upload_file
     from knowledge.ingestion import ingest
     from knowledge.models import Extraction
     from ragsite.accounts.identity import OPERATOR
@@ -60,7 +60,7 @@ def measure(path: Path, size: int, unit: str) -> None:
 
     def add(file: Path) -> Extraction:
         with file.open("rb") as content:
-            document = add_document(OPERATOR, ensure_collection(OPERATOR), file.name, File(content))
+            document = upload_file(OPERATOR, ensure_collection(OPERATOR), file.name, File(content)).document
         ingest(document.newest_extraction_id or 0)
         return Extraction.objects.defer(*Extraction.BULKY).get(pk=document.newest_extraction_id or 0)
 

@@ -27,7 +27,7 @@ from benchmarks.common import milliseconds, read_questions, spread
 from benchmarks.growing import ONE_SUBJECT, SHARES, grow_by_copies
 from knowledge import tasks
 from knowledge.actions.collections import ensure_collection
-from knowledge.actions.documents import add_document
+from knowledge.actions.uploads import upload_file
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from knowledge.retrieval import vectors
 from knowledge.retrieval.corpus import Corpus
@@ -109,7 +109,7 @@ def measure_uploads() -> None:
 
     def upload(path: str, first: int) -> None:
         content = ContentFile("\n\n".join(texts[first : first + 10]).encode())
-        tasks.ingest(add_document(OPERATOR, ensure_collection(OPERATOR), path, content).newest_extraction_id)
+        tasks.ingest(upload_file(OPERATOR, ensure_collection(OPERATOR), path, content).document.newest_extraction_id)
 
     paths = [f"{uuid.uuid4()}.txt" for _ in range(5)]
     for name, offset in (("Adding", 0), ("Replacing", 50)):

@@ -9,7 +9,7 @@ from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.evaluation import generating, running
 from knowledge import scratch
-from knowledge.actions.documents import CHANGED_TASK
+from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.actions.situations import SITUATE_TASK
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK

@@ -5,6 +5,10 @@ from ninja import File, Form, Query, Router, UploadedFile
 
 from knowledge import access, schemas
 from knowledge.actions import collections, details, documents
+from knowledge.actions.placement import LeftOut
+from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
+from knowledge.actions.uploads import upload_file
+from knowledge.audiences import Audience
 from knowledge.downloads import live_extraction_of, original_response, whole_text
 from knowledge.models import Collection
 from ragsite.accounts.actions import find_group, find_user
@@ -23,7 +27,12 @@ def list_collections(request: HttpRequest) -> QuerySet[Collection]:
 @router.post("/collections", response=schemas.CollectionOut)
 def save_collection(request: HttpRequest, body: schemas.CollectionIn) -> Collection:
     """Creates or updates. A field that is left out stays as it was; missing groups are made."""
-    return collections.save_collection(signed_in_user(request), body.name, body.groups, body.everyone)
+    user = signed_in_user(request)
+    access.require_console(user)
+    managers = _audience(body.managers) if body.managers else None
+    return collections.save_collection(
+        user, body.name, body.groups, body.everyone, managers, body.open_history, body.earlier_versions
+    )
 
 
 @router.get("/documents", response=Page[schemas.DocumentOut])
@@ -41,17 +50,20 @@ def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) ->
     return query.described_together(listed, lambda page: schemas.DocumentOut.of_each(page, user))
 
 
-@router.post("/documents", response=schemas.DocumentOut)
+@router.post("/documents", response=schemas.UploadOut | schemas.LeftOutOut)
 def upload_document(
     request: HttpRequest, file: File[UploadedFile], fields: Form[schemas.UploadIn]
-) -> schemas.DocumentOut:
-    """The same path with new bytes is a new version; the same bytes change nothing."""
-    user = signed_in_user(request)
-    collection = collections.ensure_collection(user, fields.collection)
-    audience = documents.Audience.if_any(map(find_group, fields.groups), map(find_user, fields.users))
-    path = fields.path or file.name or ""
-    document = documents.add_document(user, collection, path, file, audience, fields.effective_date)
-    return schemas.DocumentOut.of(document, user)
+) -> schemas.UploadOut | schemas.LeftOutOut:
+    """New bytes at the same path, from the same origin, are a new version. An upload never widens readers."""
+    user, path = signed_in_user(request), fields.path or file.name or ""
+    access.require_console(user)
+    audience = Audience.if_any(map(find_group, fields.groups), map(find_user, fields.users))
+    collection = collections.collection_for_upload(user, fields.collection)
+    try:
+        upload = upload_file(user, collection, path, file, audience, fields.effective_date, fields.folder)
+    except LeftOut as reason:
+        return schemas.LeftOutOut(path=path, left_out=str(reason))
+    return schemas.UploadOut.of_upload(upload, user)
 
 
 @router.get("/documents/{document_id}", response=schemas.DocumentOut)
@@ -76,7 +88,11 @@ def get_original(request: HttpRequest, document_id: str) -> FileResponse:
 
 @router.get("/documents/{document_id}/versions", response=Page[schemas.VersionOut])
 def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging]) -> Page[schemas.VersionOut]:
-    versions = access.get_document(signed_in_user(request), document_id).versions.order_by("-number")
+    """Those that the user may open."""
+    user = signed_in_user(request)
+    versions = (
+        access.readable_versions(user).filter(document=access.get_document(user, document_id)).order_by("-number")
+    )
     return paging.page_of(versions, schemas.VersionOut.model_validate)
 
 
@@ -85,16 +101,18 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
     """A field that is left out stays as it was."""
     user = signed_in_user(request)
     document = access.get_document(user, document_id)
-    access.require_manager(user)
+    access.require_manager(user, document.collection_id)
     with transaction.atomic():
         if body.tags is not None:
             details.retag_document(user, document, body.tags, set(document.tags) - set(body.tags))
         if body.effective_date:
             details.set_effective_date(user, document, body.effective_date)
-        if body.collection:
-            details.move_document(user, document, access.get_collection(user, body.collection))
-        if "readers" in body.model_fields_set:
-            details.narrow_document(user, document, _audience(body.readers) if body.readers else None)
+        names_readers = "readers" in body.model_fields_set
+        if body.collection or names_readers or body.earlier_versions:
+            collection = access.get_collection(user, body.collection) if body.collection else None
+            audience = _audience(body.readers) if body.readers else None
+            change = DocumentChange(document, collection, audience if names_readers else KEEP)
+            change_readers(user, [change], Consent(earlier_versions=body.earlier_versions))
     return schemas.DocumentOut.of(access.get_document(user, document_id), user)
 
 
@@ -106,5 +124,5 @@ def delete_document(request: HttpRequest, document_id: str) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-def _audience(named: schemas.ReadersIn) -> documents.Audience:
-    return documents.Audience([*map(find_group, named.groups)], [*map(find_user, named.users)])
+def _audience(named: schemas.ReadersIn) -> Audience:
+    return Audience([*map(find_group, named.groups)], [*map(find_user, named.users)])

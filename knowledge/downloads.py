@@ -7,7 +7,7 @@ from django.http import FileResponse, HttpResponse
 from django.utils.http import content_disposition_header
 
 from knowledge import access
-from knowledge.actions.documents import record_about
+from knowledge.actions.common import record_about
 from knowledge.actions.originals import open_original
 from knowledge.models import Document, Extraction
 from ragsite.accounts import audit

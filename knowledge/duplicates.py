@@ -15,8 +15,8 @@ MOST_NAMED = 3
 _CONTENT = "newest_extraction__version__sha256"
 
 
-def with_duplicates(documents: QuerySet[Document]) -> QuerySet[Document]:
-    twins = Document.objects.filter(**{_CONTENT: OuterRef(_CONTENT)}, withdrawn_at=None).exclude(pk=OuterRef("pk"))
+def with_duplicates(reader: Reader, documents: QuerySet[Document]) -> QuerySet[Document]:
+    twins = access.readable_documents(reader).filter(**{_CONTENT: OuterRef(_CONTENT)}).exclude(pk=OuterRef("pk"))
     return documents.filter(Exists(twins), withdrawn_at=None)
 
 

@@ -96,7 +96,7 @@ class _Ingestion:
         except (Outage, reading.GiveWay):
             checkpoints.save_parsed(self.extraction, parsed)
             raise
-        archives.release_members(self.extraction.version.document, keep=set())  # If it was an archive before.
+        archives.release_former_members(self.extraction)
 
     def _parse(self, scratch: Path) -> ParsedFile | Unpacked:
         version, path = self.extraction.version, scratch / "original"

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.db.models import F
 from ninja import Field, Schema
 from pydantic import BaseModel, StringConstraints
 
 from knowledge import access
+from knowledge.actions.uploads import Outcome, Upload
+from knowledge.audiences import Membership, document_readers
 from knowledge.duplicates import duplicate_warnings
 from knowledge.models import Collection, Document, Extraction, Status
 from knowledge.retrieval.followups import Message
@@ -20,10 +23,18 @@ from ragsite.paging import Paging
 from ragsite.text import clean, clean_line
 
 
+class ReadersIn(BaseModel):
+    groups: list[str] = []
+    users: list[str] = []
+
+
 class CollectionIn(Schema):
     name: str
     groups: list[str] | None = None
     everyone: bool | None = None
+    managers: ReadersIn | None = Field(None, description="Only an admin may name them.")
+    open_history: bool | None = Field(None, description="Readers may search and open earlier versions.")
+    earlier_versions: bool = Field(False, description="Earlier versions get their documents' readers too.")
 
 
 class CollectionOut(Schema):
@@ -31,6 +42,7 @@ class CollectionOut(Schema):
     name: str
     groups: list[str]
     everyone: bool
+    open_history: bool
 
     @staticmethod
     def resolve_groups(collection: Collection) -> list[str]:
@@ -39,7 +51,8 @@ class CollectionOut(Schema):
 
 class UploadIn(Schema):
     path: str = ""
-    collection: str = ""
+    folder: str = Field("", description="The name of the folder that the file is part of, which is its origin.")
+    collection: str = Field("", description="It must be named once any collection is closed.")
     groups: list[str] = Field([], description="Narrows the document to these groups and `users`.")
     users: list[str] = []
     effective_date: datetime.date | None = None
@@ -51,16 +64,12 @@ class DocumentQuery(Paging):
     status: Status | None = None
 
 
-class ReadersIn(BaseModel, extra="forbid"):
-    groups: list[str] = []
-    users: list[str] = []
-
-
 class DetailsIn(BaseModel, extra="forbid"):
     tags: list[Annotated[str, StringConstraints(max_length=50)]] | None = None
     effective_date: datetime.date | None = None
     collection: str | None = None
     readers: ReadersIn | None = Field(None, description="Null opens it to all who read its collection.")
+    earlier_versions: bool = Field(False, description="Its earlier versions get its readers too.")
 
 
 class VersionOut(BaseModel, from_attributes=True):
@@ -84,6 +93,7 @@ class DocumentOut(BaseModel):
     chunks: int
     members: list[UUID] = Field([], description="For an archive: the documents that its files became.")
     tags: list[str] = []
+    replaced: list[str] = Field([], description="For managers: the paths at which its newest version replaced another.")
 
     @classmethod
     def of(cls, document: Document, reader: Reader) -> "DocumentOut":
@@ -103,6 +113,9 @@ class DocumentOut(BaseModel):
         duplicates = duplicate_warnings(
             reader, {each.version.document_id: each.version.sha256 for each in newest.values()}
         )
+        has_news = any(each.notices for each in documents) or any(each.version.number > 1 for each in newest.values())
+        managed = set(access.managed_collections(reader).values_list("pk", flat=True)) if has_news or members else ()
+        replaced = _replaced_members(reader, list(members))
 
         def describe(document: Document) -> "DocumentOut":
             reading, serving, counts = (
@@ -110,6 +123,8 @@ class DocumentOut(BaseModel):
                 live.get(document.pk),
                 members[document.pk],
             )
+            is_managed = document.collection_id in managed
+            itself = [document.path] if reading.version.number > 1 and is_managed else []
             return cls(
                 id=document.pk,
                 filename=document.filename,
@@ -119,13 +134,53 @@ class DocumentOut(BaseModel):
                 version=reading.version.number,
                 status=reading.status,
                 error=reading.error or None,
-                warnings=[*reading.warnings, *duplicates[document.pk]],
+                warnings=[*(document.notices if is_managed else []), *reading.warnings, *duplicates[document.pk]],
                 chunks=serving.chunk_count if serving and not counts else sum(counts.values()),
                 members=list(counts),
                 tags=document.tags,
+                replaced=[*itself, *replaced[document.pk]],
             )
 
         return list(map(describe, documents))
+
+
+def _replaced_members(reader: Reader, archives: list[UUID]) -> defaultdict[UUID, list[str]]:
+    """Return, by archive, the paths of the files that got a new version from its newest."""
+    replaced = defaultdict(list)
+    if archives:
+        members = access.managed_documents(reader).filter(
+            archive__in=archives,
+            newest_extraction__version__number__gt=1,
+            newest_extraction__version__created_at__gt=F("archive__newest_extraction__version__created_at"),
+        )
+        for archive, path in members.order_by("path").values_list("archive", "path"):
+            replaced[archive].append(path)
+    return replaced
+
+
+class UploadOut(DocumentOut):
+    readers: str = Field(description="Who will read it, in words.")
+    is_unchanged: bool = Field(description="The document had these bytes already.")
+    left_out: None = None
+
+    @classmethod
+    def of_upload(cls, upload: Upload, reader: Reader) -> "UploadOut":
+        described = DocumentOut.of(upload.document, reader)
+        described.warnings = list(dict.fromkeys([*upload.notices, *described.warnings]))
+        described.replaced = [described.path] if upload.outcome == Outcome.REPLACED else []
+        readers = document_readers(upload.document, Membership())
+        is_unchanged = upload.outcome in (Outcome.UNCHANGED, Outcome.RETURNED)
+        return cls(**described.model_dump(), readers=readers, is_unchanged=is_unchanged)
+
+
+class LeftOutOut(BaseModel):
+    """A folder's file that was not stored, because of an earlier decision."""
+
+    id: None = None
+    path: str
+    status: Literal["left_out"] = "left_out"
+    left_out: str = Field(description="Why.")
+    replaced: list[str] = []
 
 
 class TextOut(Schema):

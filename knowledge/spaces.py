@@ -9,6 +9,7 @@ from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
 
 from knowledge.actions import spaces as actions
 from knowledge.actions import waits
+from knowledge.actions.segments import mark_terms_changed
 from knowledge.batches import embed_in_batches
 from knowledge.encoders import Embedder, load_embedder, rerank
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
@@ -116,6 +117,13 @@ def fill_space(space_id: int, after: int) -> None:
     with transaction.atomic():
         if chunks or not actions.activate_if_full(space):
             actions.queue_filling(space, after=chunks[-1].pk if chunks else 0)
+
+
+def embed_extraction(extraction_id: int) -> None:
+    """Embeds the passages of an earlier version that serves again, and so needs the vectors that it had lost."""
+    space = active_space()
+    _embed(space, list(actions.chunks_missing_from(space).filter(extraction=extraction_id)))
+    mark_terms_changed(extraction_id)  # Its segment may have been quantized without them.
 
 
 def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:

@@ -10,7 +10,7 @@ from procrastinate.contrib.django import app
 from procrastinate.jobs import Job, Status
 
 from knowledge import ingestion, orphans, spaces, sweeping, syncing
-from knowledge.actions import archives, reading, segments, sources
+from knowledge.actions import archives, reading, segments, sources, versions
 from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.reading import INGEST_TASK
 from knowledge.actions.spaces import FILL_TASK, give_up_filling
@@ -77,6 +77,17 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
 @app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def fill_space(space_id: int, after: int) -> None:
     spaces.fill_space(space_id, after)
+
+
+@app.task(name=versions.EMBED_TASK, queue=Queue.INGESTION, priority=reading.SINGLE, retry=UNTIL_THE_DATABASE_IS_BACK)
+def embed_extraction(extraction_id: int) -> None:
+    spaces.embed_extraction(extraction_id)
+
+
+@app.periodic(cron="* * * * *")
+@app.task(name="knowledge.serve_due_versions", queue=Queue.UPKEEP, queueing_lock="serve_due_versions", priority=10)
+def serve_due_versions(timestamp: int = 0) -> None:
+    versions.serve_due_versions()
 
 
 @app.task(name=sources.SYNC_TASK, queue=Queue.SYNCING, retry=UNTIL_THE_DATABASE_IS_BACK)

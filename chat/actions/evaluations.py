@@ -8,8 +8,8 @@ from django.db.models import F
 
 from chat.cases import Case
 from chat.models import EvalCase, EvalResult, EvalRun, EvalSet
-from knowledge.access import require_manager
 from knowledge.models import Document
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.errors import Refusal
 from ragsite.jobs import enqueue
@@ -22,7 +22,7 @@ GENERATE_TASK = "chat.generate_case"
 @transaction.atomic
 def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: bool = False) -> int:
     """A question that the set has already is updated, so that runs can still be compared by it."""
-    require_manager(actor)
+    require_admin(actor)
     known = {_key(Case.of(row)): row.pk for row in eval_set.cases.all()}
     rows = {_key(case): EvalCase(pk=known.get(_key(case)), eval_set=eval_set, **asdict(case)) for case in cases}
     for row in rows.values():
@@ -34,7 +34,7 @@ def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: 
 
 @transaction.atomic
 def start_generating(actor: Reader, eval_set: EvalSet, count: int) -> None:
-    require_manager(actor)
+    require_admin(actor)
     if EvalSet.objects.filter(pk=eval_set.pk, generating=0).update(generating=count, notice=""):
         enqueue(GENERATE_TASK, set_id=eval_set.pk)
 
@@ -60,7 +60,7 @@ def create_run(
     with_answers: bool,
     limit: int | None = None,
 ) -> EvalRun:
-    require_manager(actor)
+    require_admin(actor)
     cases = list(eval_set.cases.all()[:limit])
     if not cases:
         raise Refusal(gettext("The question set “{eval_set}” has no questions.").format(eval_set=eval_set))

@@ -8,7 +8,7 @@ from chat.evaluation.exchange import beir_corpus, read_cases
 from chat.models import EvalRun, EvalSet
 from chat.writers import configured_writer
 from knowledge.actions.collections import ensure_collection
-from knowledge.actions.documents import add_document
+from knowledge.actions.uploads import upload_file
 from knowledge.retrieval.options import Options
 from knowledge.spaces import active_space, reranker_in_use
 from ragsite.accounts.identity import Reader
@@ -35,7 +35,7 @@ def import_file(actor: Reader, eval_set: EvalSet, data: bytes, replace: bool = F
     if not corpus:
         return count, []
     collection = ensure_collection(actor, f"Corpus of {eval_set.name}"[:100])
-    added = [add_document(actor, collection, path, ContentFile(content)) for path, content in corpus]
+    added = [upload_file(actor, collection, path, ContentFile(content)).document for path, content in corpus]
     eval_set.collection = collection
     eval_set.save(update_fields=["collection"])
     return count, [document.newest_extraction_id or 0 for document in added]

@@ -1,19 +1,29 @@
 """An archive is a document with no passages of its own. Each file in it becomes a document."""
 
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from knowledge.actions.documents import Audience, follow_document, withdraw_missing_document
+from knowledge.actions import decisions
+from knowledge.actions.common import lock_library
+from knowledge.actions.documents import withdraw_missing_document
 from knowledge.actions.extractions import fail_extraction
+from knowledge.actions.originals import erase_if_unused
+from knowledge.actions.origins import checksum_of, find_renames, origin_of_members, rename_document
+from knowledge.actions.placement import Arrival, LeftOut
+from knowledge.actions.uploads import store_arrival, storing
+from knowledge.actions.versions import serve_version_in_effect
+from knowledge.audiences import Audience
 from knowledge.layout import Block, Kind, lay_out
-from knowledge.models import Document, Extraction, SourceItem, Status
-from knowledge.parsing import Unpacked
+from knowledge.models import Decision, Document, Extraction, Origin, Status
+from knowledge.parsing import Unpacked, title_from_filename
 from knowledge.parsing.formats import ZIP
 from knowledge.paths import normalise_path
+from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Refusal
 from ragsite.jobs import enqueue
 from ragsite.text import clean_line, first_lines
@@ -21,49 +31,62 @@ from ragsite.translation import gettext
 
 FINISH_TASK = "knowledge.finish_archive"
 MOST_WARNINGS = 50
+REPLACED = gettext("A newer version arrived before this one had been read.")
+
+
+class _NoLongerWanted(Exception):
+    pass
 
 
 def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
+    """Store the archive's files, withdraw those that it has lost, and queue the job that finishes it."""
     archive = extraction.version.document
     # In a source, the archive's neighbours have paths of their own, which its files must not take.
-    is_synced = SourceItem.objects.filter(document=archive).exists()
-    folder = archive.path if is_synced else str(PurePosixPath(archive.path).parent)
-    warnings = [
-        gettext("“{name}” was not read. {reason}").format(name=name, reason=reason) for name, reason in unpacked.skipped
-    ]
-    paths = {f"{folder}/{name}".removeprefix("./") for name, _ in unpacked.skipped}
+    is_synced = archive.origin.kind == Origin.Kind.SOURCE
+    folder = archive.origin_path if is_synced else str(PurePosixPath(archive.origin_path).parent)
+    not_read = gettext("“{name}” was not read. {reason}")
+    warnings = [not_read.format(name=name, reason=reason) for name, reason in unpacked.skipped]
+    files: dict[str, Path] = {}
     for name, file in unpacked.members:
         try:
-            path = normalise_path(f"{folder}/{name}")
-            if path in paths or path == archive.path:
+            if files.setdefault(normalise_path(f"{folder}/{name}"), file) != file:
                 raise Refusal(gettext("The archive has another file with this path."))
-            paths.add(path)
-            with transaction.atomic():
-                if (current := _if_still_wanted(extraction)) is None:
-                    return
-                warnings += _add_member(current, extraction, path, file)
         except Refusal as error:
-            warnings.append(gettext("“{name}” was not read. {error}").format(name=name, error=error))
-    with transaction.atomic():
-        if _if_still_wanted(extraction):
-            release_members(archive, keep=paths)
-            enqueue(
-                FINISH_TASK,
-                extraction_id=extraction.pk,
-                warnings=[*map(clean_line, warnings[:MOST_WARNINGS])],
-                unlisted=len(warnings[MOST_WARNINGS:]),
-            )
-
-
-def release_members(archive: Document, keep: set[str]) -> None:
-    for member in archive.members.exclude(path__in=keep):
-        withdraw_missing_document(member)
-        Document.objects.filter(pk=member.pk).update(archive=None)
+            warnings.append(not_read.format(name=name, reason=error))
+    present = files.keys() | {f"{folder}/{name}".removeprefix("./") for name, _ in unpacked.skipped}
+    try:
+        origin, holds_purged = _take_over_members(extraction, files, present), False
+        for path, file in files.items():
+            try:
+                warnings += [f"“{path}”: {notice}" for notice in _add_member(extraction, origin, path, file)]
+            except LeftOut as left_out:
+                warnings.append(f"“{path}”: {left_out}")
+                holds_purged |= _note_copy(archive, left_out)
+            except Refusal as error:
+                warnings.append(not_read.format(name=path, reason=error))
+        _conclude(extraction, present, warnings, holds_purged)
+    except _NoLongerWanted:
+        fail_extraction(extraction.pk, REPLACED)  # If it was withdrawn, it has failed already.
 
 
 @transaction.atomic
-def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -> None:
-    """An archive is ready once its files are. Until then, this comes round again."""
+def release_former_members(extraction: Extraction) -> None:
+    """Withdraw the files of a document whose newest version, which this is, is no longer an archive."""
+    if Document.objects.filter(archive__newest_extraction=extraction, withdrawn_at=None).exists():
+        _release_members(extraction.version.document, keep=set())
+
+
+def _release_members(archive: Document, keep: set[str]) -> list[str]:
+    """Withdraw its files but those at these paths, and return their paths. They stay its own, for a purge to reach."""
+    lost = list(archive.members.filter(withdrawn_at=None).exclude(origin_path__in=keep))
+    for member in lost:
+        withdraw_missing_document(member)
+    return [member.path for member in lost]
+
+
+@transaction.atomic
+def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
+    """Mark the archive as ready once its files are. Until then, the job comes round again."""
     extraction = Extraction.objects.select_related("version").filter(pk=extraction_id).first()
     if extraction is None or (archive := _if_still_wanted(extraction)) is None:
         return
@@ -74,50 +97,109 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
     failed = members.filter(newest_extraction__status=Status.FAILED).values_list("path", "newest_extraction__error")
     unread = [gettext("“{path}” was not read. {error}").format(path=path, error=error) for path, error in failed]
     warnings = first_lines([*warnings, *unread], MOST_WARNINGS, unlisted)
-    paths = list(members.exclude(live_extraction=None).values_list("path", flat=True))
-    # From here on only admins can open it, since its files can be narrowed one by one.
-    archive.is_archive = True
-    if paths:
+    if paths := list(members.exclude(live_extraction=None).values_list("path", flat=True)):
         listing = lay_out(Block(Kind.ITEM, f"- {path}") for path in paths)
         Extraction.objects.filter(pk=extraction_id).update(
             status=Status.READY,
-            title=archive.title,
+            title=title_from_filename(archive.filename),
             media_type=ZIP.media_type,
             text=listing.text,
             spans=listing.spans,
             warnings=warnings,
             finished_at=timezone.now(),
         )
-        archive.live_extraction = extraction
+        serve_version_in_effect(archive)
     else:
         fail_extraction(extraction_id, " ".join([gettext("No file in the archive could be read."), *warnings[:3]]))
-    archive.save(update_fields=["is_archive", "live_extraction"])
+
+
+def _take_over_members(extraction: Extraction, files: Mapping[str, Path], present: set[str]) -> Origin:
+    """Follow the files that have been renamed, and return the origin of the archive's files."""
+    members = _own_and_orphaned(extraction.version.document)
+    known = set(members.values_list("origin_path", flat=True))
+    arrived = {path: checksum_of(file) for path, file in files.items() if path not in known} if known - present else {}
+    with transaction.atomic():
+        archive = _wanted_archive(extraction)
+        # From here on only managers can open it, since its files can be narrowed one by one.
+        Document.objects.filter(pk=archive.pk).update(is_archive=True)
+        for path, member in find_renames(members.filter(origin_path__in=known - present), arrived).items():
+            rename_document(member, path)
+        return origin_of_members(archive)
+
+
+def _own_and_orphaned(archive: Document) -> QuerySet[Document]:
+    """Return its files, and those of an earlier archive at its path, which was purged for holding another file."""
+    homes = decisions.collections_of(archive)
+    moved = Decision.objects.filter(kind=Decision.Kind.MOVED, collection__in=homes).values("document")
+    is_orphan = Q(archive=None, origin__kind=Origin.Kind.ARCHIVE, origin__parent=archive.origin_id)
+    is_orphan &= Q(origin__name=archive.origin_path) & (Q(collection__in=homes) | Q(pk__in=moved))
+    return Document.objects.filter(Q(archive=archive) | is_orphan, purged_at=None)
+
+
+def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -> list[str]:
+    version = extraction.version
+    with file.open("rb") as content, storing(File(content)) as original:
+        archive = _wanted_archive(extraction)
+        arrival = Arrival(
+            version.uploaded_by or OPERATOR,
+            archive.collection,
+            origin,
+            path,
+            Audience.of(archive.narrowed_to),
+            archive,
+            decisions.collections_of(archive),
+        )
+        upload = store_arrival(arrival, original, version.effective_date)
+        upload.document.copies_in.add(archive)
+    return upload.notices
+
+
+@transaction.atomic
+def _note_copy(archive: Document, left_out: LeftOut) -> bool:
+    """Remember that the archive holds a file that was left out, and return whether that file is purged."""
+    lock_library()
+    if left_out.document_id is None:
+        return left_out.is_purged
+    document = Document.objects.filter(pk=left_out.document_id, purged_at=None).first()
+    if document and Document.objects.filter(pk=archive.pk, purged_at=None).exists():
+        document.copies_in.add(archive)
+    return document is None
+
+
+@transaction.atomic
+def _conclude(extraction: Extraction, present: set[str], warnings: list[str], holds_purged: bool) -> None:
+    archive = _wanted_archive(extraction)
+    _own_and_orphaned(archive).filter(archive=None).update(archive=archive)
+    lost = gettext("“{path}” was withdrawn, because this version of the archive lacks it.")
+    warnings += [lost.format(path=path) for path in _release_members(archive, keep=present)]
+    if holds_purged:
+        _discard_originals(archive, extraction)
+        warnings.insert(0, gettext("The archive's own bytes are not kept, because it holds a purged file."))
+    listed = [*map(clean_line, warnings[:MOST_WARNINGS])]
+    enqueue(FINISH_TASK, extraction_id=extraction.pk, warnings=listed, unlisted=len(warnings[MOST_WARNINGS:]))
+
+
+def _discard_originals(archive: Document, extraction: Extraction) -> None:
+    """Erase the bytes of this version, and of those that were never unpacked, which may hold the same file."""
+    unpacked = Extraction.objects.filter(version__document=archive, status=Status.READY).values("version")
+    versions = archive.versions.filter(Q(pk=extraction.version_id) | ~Q(pk__in=unpacked)).exclude(original="")
+    originals = list(versions.values_list("sha256", "original"))
+    versions.update(original="")
+    for sha256, name in originals:
+        erase_if_unused(sha256, name)
+
+
+def _wanted_archive(extraction: Extraction) -> Document:
+    lock_library()
+    if (archive := _if_still_wanted(extraction)) is None:
+        raise _NoLongerWanted
+    return archive
 
 
 def _if_still_wanted(extraction: Extraction) -> Document | None:
-    """The archive, locked, unless it has been withdrawn or replaced."""
+    """Return the archive, locked, unless it has been withdrawn or replaced."""
     archives = Document.objects.select_for_update(no_key=True, of=["self"])
     archive = archives.filter(pk=extraction.version.document_id).first()
     if archive and archive.newest_extraction_id != extraction.pk:
-        fail_extraction(extraction.pk, gettext("A newer version arrived before this one had been read."))
+        fail_extraction(extraction.pk, REPLACED)
     return archive if Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).exists() else None
-
-
-def _add_member(archive: Document, extraction: Extraction, path: str, file: Path) -> list[str]:
-    same_path = Q(collection=archive.collection_id, path=path) | Q(archive=archive, path=path)
-    candidates = Document.objects.filter(same_path)
-    before = candidates.filter(archive=archive).first() or candidates.first()
-    if before and SourceItem.objects.filter(document=before).exists():
-        raise Refusal(gettext("A source keeps the document with this path in sync."))
-    with file.open("rb") as content:
-        collection = before.collection if before else archive.collection
-        # A file that this archive has brought before keeps whatever readers it was given since.
-        audience = None if before and before.archive_id == archive.pk else Audience.of(archive)
-        member = follow_document(collection, path, File(content), audience, extraction.version.effective_date)
-    if member is None:
-        return [gettext("“{path}” was left out, because it has been withdrawn.").format(path=path)]
-    Document.objects.filter(pk=member.pk).update(archive=archive)
-    member.copies_in.add(archive)
-    if before and before.archive_id != archive.pk and before.newest_extraction_id != member.newest_extraction_id:
-        return [gettext("“{path}” became a new version of the document that had this path.").format(path=path)]
-    return []

@@ -1,40 +1,72 @@
 from collections.abc import Iterable
 
+from django.contrib.auth.models import Group
 from django.db import transaction
 
 from knowledge import access
+from knowledge.actions.readers import CollectionChange, Consent, change_readers
+from knowledge.audiences import Audience
 from knowledge.models import Collection
 from knowledge.models.documents import LONGEST_COLLECTION_NAME
-from ragsite.accounts import audit
-from ragsite.accounts.actions import ensure_groups
+from ragsite.accounts.actions import ensure_groups, find_group
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Refusal
+from ragsite.errors import Forbidden, Refusal
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
 DEFAULT_COLLECTION = "General"
 
 
-def ensure_collection(actor: Reader, name: str = "") -> Collection:
-    """A new collection is shared with no one, but for the default one, which is open."""
-    access.require_manager(actor)
-    name = _checked_name(name or DEFAULT_COLLECTION)
-    return Collection.objects.get_or_create(name=name, defaults={"everyone": name == DEFAULT_COLLECTION})[0]
+def ensure_collection(actor: Reader, name: str = DEFAULT_COLLECTION) -> Collection:
+    """Return the collection, which the actor must manage. For an admin a missing one is made: closed, but General."""
+    name = _checked_name(name)
+    if collection := access.managed_collections(actor).filter(name=name).first():
+        return collection
+    if not access.manages_documents(actor):
+        raise Forbidden(gettext("You manage no collection named “{name}”.").format(name=name))
+    collection = Collection.objects.get_or_create(name=name, defaults={"everyone": name == DEFAULT_COLLECTION})[0]
+    access.require_manager(actor, collection)
+    return collection
+
+
+def collection_for_upload(actor: Reader, name: str) -> Collection:
+    """Return the named collection. The name may be left out only while no collection is closed."""
+    if not name.strip() and has_closed_collection():
+        raise Refusal(gettext("Name the collection: some are closed, so the file is not put in an open one unasked."))
+    return ensure_collection(actor, name if name.strip() else DEFAULT_COLLECTION)
+
+
+def has_closed_collection() -> bool:
+    return Collection.objects.filter(everyone=False, owner=None).exists()
 
 
 @transaction.atomic
-def save_collection(actor: Reader, name: str, groups: Iterable[str] | None, everyone: bool | None) -> Collection:
-    """Creates or updates. What is None stays as it was."""
-    collection = ensure_collection(actor, _checked_name(name))
-    if everyone is not None:
-        collection.everyone = everyone
-        collection.save(update_fields=["everyone"])
-    if groups is not None:
-        collection.groups.set(ensure_groups(groups))
-    named = sorted(collection.groups.values_list("name", flat=True))
-    subject = f"collection {collection}"
-    audit.record(actor, audit.Action.PERMISSIONS_CHANGED, subject, everyone=collection.everyone, groups=named)
+def save_collection(
+    actor: Reader,
+    name: str,
+    groups: Iterable[str] | None,
+    everyone: bool | None,
+    managers: Audience | None = None,
+    open_history: bool | None = None,
+    earlier_versions: bool = False,
+) -> Collection:
+    """Create or update it, with exactly the readers that are named. What is None stays as it was."""
+    is_new = not Collection.objects.filter(name=_checked_name(name)).exists()
+    collection = ensure_collection(actor, name)
+    if is_new and groups and everyone is None:
+        everyone = False  # Even General, when it is made for some groups.
+    named = None if groups is None else _groups_named(actor, groups)
+    change = CollectionChange(collection, everyone, named, managers, open_history)
+    change_readers(actor, [change], Consent(earlier_versions=earlier_versions))
+    collection.refresh_from_db()
     return collection
+
+
+def _groups_named(actor: Reader, names: Iterable[str]) -> list[Group]:
+    """Only an admin makes the groups that are missing."""
+    if not access.manages_documents(actor):
+        return list(map(find_group, names))
+    return ensure_groups(names)
 
 
 def _checked_name(name: str) -> str:

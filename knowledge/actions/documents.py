@@ -1,188 +1,111 @@
-import datetime
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
-from uuid import UUID
+"""Reading a document again, withdrawing it and restoring it."""
 
-from django.contrib.auth.models import Group
-from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
 from knowledge import access
-from knowledge.actions.originals import store_original
+from knowledge.actions import decisions
+from knowledge.actions.common import announce_change, locked, record_about
 from knowledge.actions.reading import queue_reading
-from knowledge.models import Collection, Document, DocumentVersion, Extraction, Status
-from knowledge.parsing import title_from_filename
-from knowledge.paths import normalise_path
+from knowledge.actions.versions import refresh_succession, serve_version_in_effect
+from knowledge.models import Decision, Document, DocumentVersion, Extraction, Status
 from ragsite.accounts import audit
-from ragsite.accounts.identity import OPERATOR, Reader, user_of
-from ragsite.accounts.models import User
-from ragsite.jobs import enqueue
+from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.translation import gettext
-
-CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the app above this one.
-
-
-@dataclass(frozen=True)
-class Audience:
-    """Narrows a document to some of its collection's readers. An empty one leaves only the admins."""
-
-    groups: Sequence[Group] = ()
-    users: Sequence[User] = ()
-
-    @classmethod
-    def if_any(cls, groups: Iterable[Group] = (), users: Iterable[User] = ()) -> "Audience | None":
-        audience = cls(list(groups), list(users))
-        return audience if audience.groups or audience.users else None
-
-    @classmethod
-    def of(cls, document: Document) -> "Audience | None":
-        named = list(document.allowed_groups.all()), list(document.allowed_users.all())
-        return cls(*named) if document.restricted else None
-
-
-def add_document(
-    actor: Reader,
-    collection: Collection,
-    path: str,
-    file: "File[Any]",
-    audience: Audience | None = None,
-    effective_date: datetime.date | None = None,
-) -> Document:
-    """A new document, a new version of the one at this path, or nothing if the bytes are the same.
-
-    Without an audience, a document keeps the one that it has.
-    """
-    access.require_manager(actor)
-    path = normalise_path(path)
-    with transaction.atomic():
-        original = store_original(file)
-        document, _ = Document.objects.select_for_update().get_or_create(
-            collection=collection, path=path, defaults={"title": title_from_filename(path)}
-        )
-        if audience:
-            for each in (document, *document.members.all()):
-                set_audience(each, audience, actor)
-        version = document.versions.order_by("number").last()
-        if version is None or version.sha256 != original.sha256:
-            version = DocumentVersion.objects.create(
-                document=document,
-                number=version.number + 1 if version else 1,
-                original=original.name,
-                sha256=original.sha256,
-                size=original.size,
-                effective_date=effective_date or timezone.localdate(),
-                uploaded_by=user_of(actor),
-            )
-            record_about(document, actor, audit.Action.UPLOADED, version=version.number, sha256=version.sha256)
-            _queue_reading(document, version, is_bulk=user_of(actor) is None)
-        elif _has_failed(document) or (document.is_archive and document.withdrawn_at):
-            _queue_reading(document, version, is_bulk=user_of(actor) is None)
-        if document.withdrawn_at:
-            record_about(document, actor, audit.Action.RESTORED)
-        if document.withdrawn_at and document.live_extraction_id != document.newest_extraction_id:
-            document.live_extraction = None  # What was withdrawn must not serve while its successor is read.
-        document.withdrawn_at, document.is_missing = None, False
-        document.save()
-    return document
-
-
-def follow_document(
-    collection: Collection,
-    path: str,
-    file: "File[Any]",
-    audience: Audience | None = None,
-    effective_date: datetime.date | None = None,
-) -> Document | None:
-    """`add_document` for a source or an archive, which must not bring back what an admin withdrew."""
-    withdrawn = Document.objects.filter(collection=collection, path=path, is_missing=False).exclude(withdrawn_at=None)
-    return None if withdrawn.exists() else add_document(OPERATOR, collection, path, file, audience, effective_date)
 
 
 @transaction.atomic
 def reprocess_document(actor: Reader, document: Document) -> None:
-    """Reads the newest version again. The present reading serves until the new one is ready."""
-    access.require_manager(actor)
+    """Read the newest version again. The present reading serves until the new one is ready."""
     document = locked(document)
+    access.require_manager(actor, document.collection_id)
     if document.withdrawn_at is None:
-        _queue_reading(document, document.versions.latest("number"), is_bulk=True)
-        document.save()
+        start_reading(document, document.versions.latest("number"), is_bulk=True)
 
 
 @transaction.atomic
 def withdraw_document(actor: Reader, document: Document) -> None:
-    """Out of search at once. Versions and text stay, so that old citations still open."""
-    access.require_manager(actor)
-    _withdraw(actor, locked(document), is_missing=False)
+    """Take it out of search at once, with an archive's files. Versions and text stay, for old citations."""
+    document = locked(document)
+    access.require_manager(actor, document.collection_id)
+    members = list(document.members.filter(withdrawn_at=None, collection__in=access.managed_collections(actor)))
+    take_out_of_search(actor, document, is_missing=False)
+    decisions.record_removal(document, Decision.Kind.WITHDRAWN, is_inherited=False)
+    for member in members:
+        take_out_of_search(actor, locked(member), is_missing=True)
+        decisions.record_removal(member, Decision.Kind.WITHDRAWN, is_inherited=True)
 
 
 @transaction.atomic
 def withdraw_missing_document(document: Document) -> None:
+    """Withdraw a file that has left its source or archive. It returns by itself if the file does."""
     document = locked(document)
     if document.withdrawn_at is None:
-        _withdraw(OPERATOR, document, is_missing=True)
+        take_out_of_search(OPERATOR, document, is_missing=True)
+        for member in document.members.filter(withdrawn_at=None):
+            withdraw_missing_document(member)
 
 
-def _withdraw(actor: Reader, document: Document, is_missing: bool) -> None:
+@transaction.atomic
+def restore_document(actor: Reader, document: Document) -> None:
+    """Undo its last withdrawal. Versions that had been withdrawn before that stay so."""
+    document = locked(document)
+    access.require_manager(actor, document.collection_id)
+    if (withdrawn_at := document.withdrawn_at) is None:
+        return
+    members = document.members.filter(is_missing=True, collection__in=access.managed_collections(actor))
+    for member in members.filter(withdrawn_at__gte=withdrawn_at):
+        restore_document(actor, member)
+    document.versions.filter(withdrawn_at=withdrawn_at).update(withdrawn_at=None)
+    is_outdated = not document.is_missing and _archive_changed_since_withdrawal(document)
+    return_to_search(actor, document)
+    if has_failed(document):
+        start_reading(document, document.versions.latest("number"), is_bulk=True)
+    if is_outdated and document.archive:
+        reprocess_document(OPERATOR, document.archive)
+
+
+def take_out_of_search(actor: Reader, document: Document, is_missing: bool) -> None:
+    """Mark the locked document and its versions as withdrawn, and stop reading it."""
     if document.withdrawn_at is None:
         record_about(document, actor, audit.Action.WITHDRAWN)
-    document.withdrawn_at, document.is_missing = document.withdrawn_at or timezone.now(), is_missing
+        document.withdrawn_at = timezone.now()
+        document.versions.filter(withdrawn_at=None).update(withdrawn_at=document.withdrawn_at)
+    document.is_missing = is_missing
     document.save(update_fields=["withdrawn_at", "is_missing"])
     announce_change(document.pk)
-    for member in document.members.all():
-        withdraw_missing_document(member)
+    refresh_succession(document)
     Extraction.objects.filter(version__document=document, status__in=Extraction.PENDING).update(
         status=Status.FAILED, error=gettext("The document was withdrawn before it had been read.")
     )
 
 
-@transaction.atomic
-def restore_document(actor: Reader, document: Document) -> None:
-    access.require_manager(actor)
-    document = locked(document)
-    if document.withdrawn_at and not document.purged_at:
-        record_about(document, actor, audit.Action.RESTORED)
-        document.withdrawn_at, document.is_missing = None, False
-        if _has_failed(document) or document.is_archive:
-            _queue_reading(document, document.versions.latest("number"))
-        document.save()
+def return_to_search(actor: Reader, document: Document) -> None:
+    """End the locked document's withdrawal, with those of its versions that are not marked as withdrawn."""
+    record_about(document, actor, audit.Action.RESTORED)
+    document.withdrawn_at, document.is_missing = None, False
+    document.save(update_fields=["withdrawn_at", "is_missing"])
+    standing = document.versions.filter(withdrawn_at=None).values_list("sha256", flat=True)
+    decisions.forget_checksums(document.decisions.filter(kind=Decision.Kind.WITHDRAWN), standing)
+    serve_version_in_effect(document)
+    refresh_succession(document)
 
 
-def announce_change(document_id: UUID) -> None:
-    """So that those whose answers cited it can be told."""
-    enqueue(CHANGED_TASK, document_id=str(document_id))
+def start_reading(document: Document, version: DocumentVersion, is_bulk: bool) -> None:
+    """Queue a reading of this version, as the locked document's newest."""
+    document.newest_extraction = Extraction.objects.create(version=version)
+    document.updated_at = timezone.now()
+    document.save(update_fields=["newest_extraction", "updated_at"])
+    queue_reading(document.newest_extraction, is_bulk)
 
 
-def record_about(document: Document, actor: Reader, action: str, **details: Any) -> None:
-    audit.record(actor, action, document.path, collection=document.collection.name, id=document.pk, **details)
-
-
-def set_audience(document: Document, audience: Audience | None, actor: Reader = OPERATOR) -> None:
-    if (readers := _named(audience)) != _named(Audience.of(document)):
-        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, **readers)
-    document.restricted = audience is not None
-    document.save(update_fields=["restricted"])
-    document.allowed_groups.set(audience.groups if audience else [])
-    document.allowed_users.set(audience.users if audience else [])
-
-
-def locked(document: Document) -> Document:
-    return Document.objects.select_for_update().get(pk=document.pk)
-
-
-def _named(audience: Audience | None) -> dict[str, Any]:
-    if audience is None:
-        return {"restricted": False}
-    return {"restricted": True, "groups": sorted(map(str, audience.groups)), "people": sorted(map(str, audience.users))}
-
-
-def _has_failed(document: Document) -> bool:
+def has_failed(document: Document) -> bool:
     return Extraction.objects.filter(pk=document.newest_extraction_id or 0, status=Status.FAILED).exists()
 
 
-def _queue_reading(document: Document, version: DocumentVersion, is_bulk: bool = False) -> None:
-    """The job commits with the rows that it is about. The caller saves the document."""
-    document.newest_extraction = Extraction.objects.create(version=version)
-    document.updated_at = timezone.now()
-    queue_reading(document.newest_extraction, is_bulk)
+def _archive_changed_since_withdrawal(member: Document) -> bool:
+    """Return whether a version of its archive was unpacked without it, and can be unpacked again."""
+    unpacked = Extraction.objects.filter(
+        live_for=member.archive_id, live_for__newest_extraction__status=Status.READY, created_at__gt=member.withdrawn_at
+    )
+    return bool(member.archive_id) and unpacked.exclude(version__original="").exists()

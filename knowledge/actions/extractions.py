@@ -7,9 +7,8 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from knowledge.acronyms import acronyms_in
-from knowledge.actions.documents import announce_change
-from knowledge.actions.situations import queue_situating
 from knowledge.actions.spaces import lock_spaces
+from knowledge.actions.versions import serve_version_in_effect
 from knowledge.languages import language_of
 from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile
@@ -57,7 +56,7 @@ def publish_extraction(
     lock_spaces(shared=True)
     if not EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise SpaceChanged
-    document = Document.objects.select_for_update().filter(pk=extraction.version.document_id).first()
+    document = Document.objects.select_for_update(no_key=True).filter(pk=extraction.version.document_id).first()
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,
         title=parsed.title,
@@ -85,14 +84,4 @@ def publish_extraction(
         Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
     ]
     Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
-    # Two workers may finish two versions in either order.
-    if extraction.pk > (document.live_extraction_id or 0):
-        if extraction.version.number > 1:
-            announce_change(document.pk)
-        document.live_extraction, document.title, document.is_archive = extraction, parsed.title, False
-        document.save(update_fields=["live_extraction", "title", "is_archive"])
-        if document.collection.writes_context:
-            queue_situating(extraction.pk)
-    # Old citations need only the text. Dead vectors would crowd live ones out of the index's candidates.
-    retired = Extraction.objects.filter(version__document=document).exclude(pk=document.live_extraction_id or 0)
-    Embedding.objects.filter(chunk__extraction__in=retired).delete()
+    serve_version_in_effect(document)

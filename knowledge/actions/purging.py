@@ -2,16 +2,19 @@
 
 from uuid import UUID
 
+from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from knowledge import access
-from knowledge.actions.documents import record_about, withdraw_document
+from knowledge.actions import decisions
+from knowledge.actions.common import lock_library, locked, record_about
+from knowledge.actions.documents import take_out_of_search
 from knowledge.actions.originals import erase_if_unused
 from knowledge.actions.segments import erase_terms_of
-from knowledge.models import Chunk, Document, Embedding, Extraction, SourceItem
+from knowledge.models import Chunk, Decision, Document, Embedding, Extraction, SourceItem
 from ragsite.accounts import audit
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.jobs import enqueue
 
@@ -19,25 +22,45 @@ PURGE_TASK = "chat.purge_document"  # By name, because answers belong to the app
 
 
 def purged_along_with(documents: QuerySet[Document]) -> QuerySet[Document]:
-    """These, the files of those that are archives, and every archive that holds a copy of any of them."""
-    wanted = Document.objects.filter(Q(pk__in=documents.values("pk")) | Q(archive__in=documents.values("pk")))
+    """Return these, every file that those which are archives ever held, and every archive with a copy of any."""
+    wanted = _with_members(documents)
     holders = Document.copies_in.through.objects.filter(from_document__in=wanted).values("to_document")
     return Document.objects.filter(Q(pk__in=wanted) | Q(pk__in=holders), purged_at=None)
 
 
 @transaction.atomic
 def purge_documents(actor: Reader, documents: QuerySet[Document]) -> list[Document]:
-    access.require_manager(actor)
-    doomed = list(purged_along_with(documents))
+    require_admin(actor)
+    lock_library()
+    named = set(documents.values_list("pk", flat=True))
+    # An archive that only holds a copy may come again, and is then unpacked without it.
+    kept_out = set(_with_members(documents).values_list("pk", flat=True))
+    doomed = [locked(document) for document in purged_along_with(documents)]
     Document.objects.filter(archive__in=doomed).update(archive=None)  # An archive's other files stay.
-    SourceItem.objects.filter(document__in=doomed).update(document=None, memo={})
     for document in doomed:
-        withdraw_document(actor, document)
+        take_out_of_search(actor, document, is_missing=False)
         record_about(document, actor, audit.Action.PURGED)
-        # The path is given up, so that uploading it again makes another document.
-        Document.objects.filter(pk=document.pk).update(purged_at=timezone.now(), path=f"../{document.pk}")
+        if document.pk in kept_out:
+            decisions.record_removal(document, Decision.Kind.PURGED, is_inherited=document.pk not in named)
+        _detach(document)
         queue_erasing(document.pk)
     return doomed
+
+
+def _with_members(documents: QuerySet[Document]) -> QuerySet[Document]:
+    return Document.objects.filter(Q(pk__in=documents.values("pk")) | Q(archive__in=documents.values("pk")))
+
+
+def _detach(document: Document) -> None:
+    """Leave only its decisions. Its path is given up, so that uploading it again makes another document."""
+    document.decisions.update(document=None)
+    SourceItem.objects.filter(document=document).update(
+        document=None, fingerprint="", memo={"path": document.origin_path}
+    )
+    successor = Document.objects.filter(supersedes=document).first()
+    document.supersedes.update(superseded_by=successor)
+    path = f"../{document.pk}"
+    Document.objects.filter(pk=document.pk).update(purged_at=timezone.now(), path=path, origin_path=path)
 
 
 def queue_erasing(document_id: UUID, in_seconds: int = 0) -> None:
@@ -55,6 +78,7 @@ def erase_document(document_id: UUID) -> None:
     Embedding.objects.filter(chunk__extraction__version__document=document).delete()
     Chunk.objects.filter(extraction__version__document=document).only("pk").delete()
     Extraction.objects.filter(version__document=document).only("pk").delete()
+    LogEntry.objects.filter(object_id=str(document.pk)).delete()  # They have its title.
     document.delete()
     for sha256, name in originals:
         erase_if_unused(sha256, name)

@@ -10,8 +10,8 @@ from django.db.models import F, Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from knowledge import access
-from knowledge.models import Source
+from knowledge.models import Origin, Source
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.jobs import enqueue
 from ragsite.runtime.encryption import decrypt, encrypt
@@ -24,9 +24,15 @@ MOST_PROBLEMS = 50
 @transaction.atomic
 def save_source(actor: Reader, source: Source, secrets: Mapping[str, str]) -> None:
     """With no `secrets`, those that are stored stay."""
-    access.require_manager(actor)
+    require_admin(actor)
     if secrets:
         source.secrets = encrypt(json.dumps(dict(secrets)))
+    location = json.dumps([source.kind, source.collection_id, source.settings], sort_keys=True)
+    if source.pk is None:
+        # One that was deleted and is set up again takes its documents back.
+        left = Origin.objects.filter(kind=Origin.Kind.SOURCE, source=None, location=location)
+        source.origin = left.last() or Origin.objects.create(kind=Origin.Kind.SOURCE)
+    Origin.objects.filter(pk=source.origin_id).update(name=source.name, location=location)
     # Saving every field could undo what a running sync has just recorded.
     source.save(update_fields=["name", "settings", "secrets", "interval"] if source.pk else None)
     request_sync(actor, source)
@@ -38,8 +44,8 @@ def settings_of(source: Source) -> dict[str, Any]:
 
 @transaction.atomic
 def request_sync(actor: Reader, source: Source, accept_removals: int = 0) -> bool:
-    """False if one is under way already. Up to `accept_removals` files may have gone without a second look."""
-    access.require_manager(actor)
+    """Return False if one is under way already. It goes on although up to `accept_removals` files are in doubt."""
+    require_admin(actor)
     if not Source.objects.filter(pk=source.pk, activity=Source.Activity.IDLE).update(activity=Source.Activity.QUEUED):
         return False
     enqueue(SYNC_TASK, source_id=source.pk, accept_removals=accept_removals)
@@ -54,7 +60,11 @@ def request_due_syncs() -> None:
 
 def begin_sync(source_id: int) -> Source | None:
     wanted = Source.objects.filter(pk=source_id).exclude(activity=Source.Activity.IDLE)
-    return wanted.select_related("collection").first() if wanted.update(activity=Source.Activity.SYNCING) else None
+    return (
+        wanted.select_related("collection", "origin").first()
+        if wanted.update(activity=Source.Activity.SYNCING)
+        else None
+    )
 
 
 def end_sync(source_id: int, health: str, summary: str, problems: Sequence[str] = (), held_removals: int = 0) -> None:

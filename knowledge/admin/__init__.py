@@ -1,3 +1,3 @@
-from knowledge.admin import collections, documents, sources, spaces
+from knowledge.admin import collections, decisions, documents, sources, spaces
 
-__all__ = ["collections", "documents", "sources", "spaces"]
+__all__ = ["collections", "decisions", "documents", "sources", "spaces"]

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
@@ -8,6 +9,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
+from knowledge.admin.widening import confirming
 from ragsite.errors import NotFound
 from ragsite.translation import gettext
 from ragsite.visits import is_local_address
@@ -20,7 +22,7 @@ class ButtonAdmin(admin.ModelAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         name = f"{self.opts.app_label}_{self.opts.model_name}_do"
-        view = self.admin_site.admin_view(require_POST(self.press))
+        view = self.admin_site.admin_view(require_POST(partial(confirming, self.press)))
         return [path("<str:pk>/do/<slug:button>/", view, name=name), *super().get_urls()]
 
     def press(self, request: HttpRequest, pk: str, button: str) -> HttpResponse:

@@ -7,51 +7,109 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
-from knowledge import access
+from knowledge.actions.common import lock_library
 from knowledge.actions.documents import reprocess_document
+from knowledge.actions.readers import CollectionChange, Consent, change_readers
+from knowledge.admin.managed import ManagedAdmin, is_admin
+from knowledge.admin.pickers import collection_choices, groups_field, people_field
+from knowledge.admin.widening import ConfirmsWidening, consent_in
+from knowledge.audiences import NOBODY, Audience, collection_readers
 from knowledge.models import Collection
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
-from ragsite.translation import gettext
+from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
 
 CHUNKING = ("style", "chunk_tokens", "overlap_tokens", "writes_context")
+SHARING = ("everyone", "groups", "open_history")
+MANAGERS = ("manager_groups", "manager_users")
 
 
-def readers_of(collection: Collection) -> str:
-    if collection.everyone:
-        return gettext("Everyone")
-    return ", ".join(group.name for group in collection.groups.all()) or gettext("Admins only")
+class CollectionForm(EditedFieldsForm):
+    conflict_groups = [("everyone", "groups"), MANAGERS]
+
+    groups = groups_field(label=gettext_lazy("Groups"), help_text=gettext_lazy("Members of these groups may read it."))
+    manager_groups = groups_field(label=gettext_lazy("Managing groups"))
+    manager_users = people_field(label=gettext_lazy("Managing people"))
+
+    def present_values(self) -> dict[str, Any]:
+        managers = Audience.of(self.instance.managers) or NOBODY
+        return {"manager_groups": list(managers.groups), "manager_users": list(managers.users)}
+
+    def sharing(self) -> CollectionChange:
+        edited = {name: self.cleaned_data[name] for name in SHARING if name in self.changed_data}
+        if set(MANAGERS) & set(self.changed_data):
+            edited["managers"] = Audience(*(self.cleaned_data[name] for name in MANAGERS))
+        return CollectionChange(self.instance, **edited)
 
 
 @admin.register(Collection)
-class CollectionAdmin(AuditedAdmin):
-    audit_action = audit.Action.PERMISSIONS_CHANGED
-    list_display = ["name", "readers", "contents"]
+class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, AuditedAdmin):
+    audit_action = audit.Action.SETTINGS_CHANGED
+    form = CollectionForm
+    list_display = ["name", "readers", "managed_by", "contents"]
     search_fields = ["name"]
-    fieldsets = [
-        (None, {"fields": ["name", "description", "everyone", "groups"]}),
-        (
-            gettext_lazy("Passages"),
-            {"fields": CHUNKING, "description": gettext_lazy("Changing these reads the collection's documents again.")},
-        ),
-    ]
-    autocomplete_fields = ["groups"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
-        collections = access.readable_collections(signed_in_user(request)).prefetch_related("groups")
+        collections = collection_choices(signed_in_user(request)).prefetch_related(
+            "managers__groups", "managers__users"
+        )
         count = Count("documents", filter=Q(documents__withdrawn_at=None))
         return collections.annotate(document_count=count).order_by("name")
 
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        about_managers = gettext_lazy(
+            "They read everything in this collection, upload, withdraw and set readers here, and see nothing else of "
+            "the console."
+        )
+        about_passages = gettext_lazy("Changing these reads the collection's documents again.")
+        fieldsets = [
+            (None, {"fields": ["name", "description"]}),
+            (gettext_lazy("Who can read it"), {"fields": SHARING}),
+            (gettext_lazy("Managers"), {"fields": MANAGERS, "description": about_managers}),
+            (gettext_lazy("Passages"), {"fields": CHUNKING, "description": about_passages}),
+        ]
+        return fieldsets if is_admin(request) else fieldsets[:2]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [] if is_admin(request) else ["name"]
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        if not is_admin(request):
+            kwargs["form"] = type("ManagersCollectionForm", (CollectionForm,), dict.fromkeys(MANAGERS))
+        return super().get_form(request, obj, change, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        if set(form.changed_data) & set(CHUNKING):
+        """Everything but the readers, which only `change_readers` writes."""
+        lock_library()
+        actor, sharing = signed_in_user(request), form.sharing()
+        edited = [name for name in form.changed_data if name not in (*SHARING, *MANAGERS)]
+        if not change:
+            obj.everyone = obj.open_history = False
+        obj.save(update_fields=edited if change else None)
+        if edited:
+            audit.record(actor, self.audit_action, f"collection {obj}", **{name: getattr(obj, name) for name in edited})
+        # A new collection is empty, and its form has just named its readers.
+        change_readers(actor, [sharing], consent_in(request) if change else Consent())
+        if set(edited) & set(CHUNKING):
             for document in obj.documents.filter(withdrawn_at=None, is_archive=False):
-                reprocess_document(signed_in_user(request), document)
+                reprocess_document(actor, document)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """`save_model` has done it."""
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Its decisions go with it, though nobody may delete one by itself."""
+        deleted, counts, _, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, set(), protected
 
     @admin.display(description=gettext_lazy("who can read it"))
     def readers(self, collection: Collection) -> str:
-        return readers_of(collection)
+        return collection_readers(collection)
+
+    @admin.display(description=gettext_lazy("managers"))
+    def managed_by(self, collection: Collection) -> str:
+        return str(Audience.of(collection.managers) or "–")
 
     @admin.display(description=gettext_lazy("documents"), ordering="document_count")
     def contents(self, collection: Any) -> str:

@@ -6,9 +6,11 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
+from knowledge import access
 from knowledge.duplicates import with_duplicates
 from knowledge.models import Document, Source, Status
 from knowledge.tags import tags_of
+from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.text import clean
 
 WITHDRAWN = "withdrawn"
@@ -19,11 +21,13 @@ CONCERNS = {
 }
 
 
-def of_concern(documents: QuerySet[Document], concern: str) -> QuerySet[Document]:
+def of_concern(reader: Reader, documents: QuerySet[Document], concern: str) -> QuerySet[Document]:
     documents = documents.filter(withdrawn_at=None)
     if concern == "warnings":
         return documents.filter(newest_extraction__warnings__len__gt=0)
-    return documents.filter(review_by__lte=timezone.localdate()) if concern == "review" else with_duplicates(documents)
+    if concern == "review":
+        return documents.filter(review_by__lte=timezone.localdate())
+    return with_duplicates(reader, documents)
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -39,7 +43,15 @@ class StateFilter(admin.SimpleListFilter):
             return queryset.exclude(withdrawn_at=None)
         if value in Status.values:
             return queryset.filter(withdrawn_at=None, newest_extraction__status=value)
-        return of_concern(queryset, value) if value in CONCERNS else queryset
+        return of_concern(signed_in_user(request), queryset, value) if value in CONCERNS else queryset
+
+
+class CollectionFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
+        return list(access.managed_collections(signed_in_user(request)).values_list("pk", "name"))
+
+    def has_output(self) -> bool:
+        return super().has_output() or bool(self.lookup_val)
 
 
 class _OptionalFilter(admin.SimpleListFilter):
@@ -52,10 +64,11 @@ class SourceFilter(_OptionalFilter):
     title = parameter_name = "source"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(name, name) for name in Source.objects.values_list("name", flat=True)]
+        sources = Source.objects.filter(collection__in=access.managed_collections(signed_in_user(request)))
+        return [(name, name) for name in sources.values_list("name", flat=True)]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
-        return queryset.filter(source_item__source__name=clean(name)) if (name := self.value()) else queryset
+        return queryset.filter(origin__source__name=clean(name)) if (name := self.value()) else queryset
 
 
 class TagFilter(_OptionalFilter):
@@ -63,7 +76,7 @@ class TagFilter(_OptionalFilter):
     parameter_name = "tag"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [(tag, tag) for tag in tags_of(Document.objects.all())]
+        return [(tag, tag) for tag in tags_of(access.managed_documents(signed_in_user(request)))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
         return queryset.filter(tags__contains=[clean(tag)]) if (tag := self.value()) else queryset

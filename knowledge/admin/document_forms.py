@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
@@ -8,14 +8,19 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
 from django.utils.translation import gettext_lazy
 
+from knowledge import access
 from knowledge.actions import details
-from knowledge.actions.documents import Audience
-from knowledge.admin.upload import CollectionField
+from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
+from knowledge.admin.pickers import CollectionField, collection_choices, groups_field, people_field
+from knowledge.audiences import NOBODY, Audience
 from knowledge.models import Collection, Document
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
+from ragsite.forms import EditedFieldsForm
 from ragsite.translation import gettext
+
+NARROWING = ("restricted", "allowed_groups", "allowed_users")
 
 
 class DateInput(forms.DateInput):
@@ -30,14 +35,25 @@ class DocumentsField(forms.ModelMultipleChoiceField):
         return f"{obj.title} ({obj.path})"
 
 
-class DocumentForm(forms.ModelForm):
+class DocumentForm(EditedFieldsForm):
+    actor: Reader  # Set on a subclass, for each request.
+    conflict_groups = [("collection", *NARROWING)]
+
+    collection = CollectionField(Collection.objects.none(), empty_label=None, label=gettext_lazy("Collection"))
+    restricted = forms.BooleanField(
+        required=False,
+        label=gettext_lazy("Restricted"),
+        help_text=gettext_lazy("Of those who may read the collection, only the groups and people below."),
+    )
+    allowed_groups = groups_field(label=gettext_lazy("Allowed groups"))
+    allowed_users = people_field(label=gettext_lazy("Allowed people"))
     effective_date = forms.DateField(
         widget=DateInput,
         help_text=gettext_lazy("When the newest version takes effect."),
         label=gettext_lazy("Effective date"),
     )
     supersedes = DocumentsField(
-        Document.objects.filter(purged_at=None),
+        Document.objects.none(),
         required=False,
         widget=AutocompleteSelectMultiple(Document._meta.get_field("superseded_by"), admin.site),
         help_text=gettext_lazy("These drop out of search on the effective date."),
@@ -49,8 +65,19 @@ class DocumentForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial["effective_date"] = self.instance.versions.latest("number").effective_date
-        self.initial["supersedes"] = list(self.instance.supersedes.values_list("pk", flat=True))
+        fields: dict[str, Any] = self.fields
+        fields["collection"].queryset = collection_choices(self.actor)
+        fields["supersedes"].queryset = access.managed_documents(self.actor)
+
+    def present_values(self) -> dict[str, Any]:
+        audience = Audience.of(self.instance.narrowed_to)
+        return {
+            "effective_date": self.instance.versions.latest("number").effective_date,
+            "supersedes": list(access.managed_documents(self.actor).filter(superseded_by=self.instance)),
+            "restricted": audience is not None,
+            "allowed_groups": list((audience or NOBODY).groups),
+            "allowed_users": list((audience or NOBODY).users),
+        }
 
     def clean_supersedes(self) -> Any:
         try:
@@ -63,7 +90,8 @@ class DocumentForm(forms.ModelForm):
         data = self.cleaned_data
         if (data.get("allowed_groups") or data.get("allowed_users")) and not data.get("restricted"):
             self.add_error("restricted", gettext("Tick this to narrow the document, or remove the groups and people."))
-        moving = Document.objects.filter(pk=self.instance.pk) | self.instance.members.all()
+        along = self.instance.members.filter(collection=self.instance.collection_id)
+        moving = Document.objects.filter(pk=self.instance.pk) | along
         neighbours = Document.objects.filter(path__in=moving.values("path")).exclude(pk__in=moving.values("pk"))
         if data.get("collection") and (clash := neighbours.filter(collection=data["collection"]).first()):
             self.add_error(
@@ -71,10 +99,10 @@ class DocumentForm(forms.ModelForm):
             )
         return data
 
-    def apply(self, actor: Reader) -> None:
-        """Only what was changed, since saving the whole row could undo a version published a moment ago."""
-        document, data, changed = self.instance, self.cleaned_data, set(self.changed_data)
-        if data["tags"] != self.initial["tags"]:
+    def apply(self, consent: Consent | None) -> None:
+        """Make the changes that were edited on the page, and no others."""
+        actor, document, data, changed = self.actor, self.instance, self.cleaned_data, set(self.changed_data)
+        if "tags" in changed:
             details.retag_document(actor, document, data["tags"], set(self.initial["tags"]) - set(data["tags"]))
         if "review_by" in changed:
             details.set_review_date(actor, document, data["review_by"])
@@ -82,11 +110,11 @@ class DocumentForm(forms.ModelForm):
             details.set_effective_date(actor, document, data["effective_date"])
         if "supersedes" in changed:
             details.set_superseded(actor, document, data["supersedes"])
-        if "collection" in changed:
-            details.move_document(actor, document, data["collection"])
-        if changed & {"restricted", "allowed_groups", "allowed_users"}:
-            audience = Audience(list(data["allowed_groups"]), list(data["allowed_users"]))
-            details.narrow_document(actor, document, audience if data["restricted"] else None)
+        if changed & {"collection", *NARROWING}:
+            audience = Audience(data["allowed_groups"], data["allowed_users"]) if data["restricted"] else None
+            collection = data["collection"] if "collection" in changed else None
+            change = DocumentChange(document, collection, audience if changed.intersection(NARROWING) else KEEP)
+            change_readers(actor, [change], consent)
 
 
 class BulkForm(forms.Form):
@@ -101,7 +129,7 @@ class BulkForm(forms.Form):
     remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False, label=gettext_lazy("Remove tags"))
     review_by = forms.DateField(widget=DateInput, required=False, label=gettext_lazy("Review by"))
     collection = CollectionField(
-        Collection.objects.prefetch_related("groups"),
+        Collection.objects.none(),
         required=False,
         label=gettext_lazy("Move to"),
         empty_label=gettext_lazy("Leave as it is"),
@@ -122,6 +150,11 @@ class BulkForm(forms.Form):
         User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
     )
 
+    def __init__(self, actor: Reader, *args: Any) -> None:
+        super().__init__(*args)
+        self.actor, collection = actor, self.fields["collection"]
+        cast(CollectionField, collection).queryset = collection_choices(actor)
+
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if (data.get("groups") or data.get("users")) and data.get("readers") != "some":
@@ -129,14 +162,16 @@ class BulkForm(forms.Form):
         return data
 
     @transaction.atomic
-    def apply(self, actor: Reader, documents: list[Document]) -> None:
+    def apply(self, documents: list[Document], consent: Consent | None) -> None:
         data = self.cleaned_data
-        audience = Audience(list(data["groups"]), list(data["users"])) if data["readers"] == "some" else None
+        if data["collection"] or data["readers"]:
+            audience = Audience(data["groups"], data["users"]) if data["readers"] == "some" else None
+            changes = [
+                DocumentChange(each, data["collection"], audience if data["readers"] else KEEP) for each in documents
+            ]
+            change_readers(self.actor, changes, consent)
         for document in documents:
-            details.retag_document(actor, document, data["add_tags"], data["remove_tags"])
+            if data["add_tags"] or data["remove_tags"]:
+                details.retag_document(self.actor, document, data["add_tags"], data["remove_tags"])
             if data["review_by"]:
-                details.set_review_date(actor, document, data["review_by"])
-            if data["collection"]:
-                details.move_document(actor, document, data["collection"])
-            if data["readers"]:
-                details.narrow_document(actor, document, audience)
+                details.set_review_date(self.actor, document, data["review_by"])

@@ -1,44 +1,50 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
 from knowledge import access
+from knowledge.actions.common import lock_library
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
 from knowledge.actions.purging import purge_documents, purged_along_with
+from knowledge.actions.readers import DocumentChange, Widening, change_readers
 from knowledge.admin import inspection, upload
 from knowledge.admin.buttons import ButtonAdmin
-from knowledge.admin.collections import readers_of
-from knowledge.admin.document_filters import SourceFilter, StateFilter, TagFilter
+from knowledge.admin.document_filters import CollectionFilter, SourceFilter, StateFilter, TagFilter
 from knowledge.admin.document_forms import BulkForm, DocumentForm
+from knowledge.admin.managed import ManagedAdmin, is_admin, may_open_console
+from knowledge.admin.widening import ConfirmsWidening, consent_in
+from knowledge.audiences import Membership, document_readers, is_out_of_reach
 from knowledge.models import Document, Extraction
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import Refusal
-from ragsite.translation import gettext, ngettext
+from ragsite.forms import EditedFieldsAdmin
+from ragsite.translation import gettext, ngettext, written_date
 
 MOST_NAMED = 12
 _SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
 
 
 @admin.register(Document)
-class DocumentAdmin(ButtonAdmin):
-    form = DocumentForm
+class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdmin):
     list_display = ["title", "path", "collection", "readers", "state", "updated_at"]
-    list_filter = [StateFilter, "collection", SourceFilter, TagFilter]
+    list_filter = [StateFilter, ("collection", CollectionFilter), SourceFilter, TagFilter]
     search_fields = ["title", "path"]
     ordering = ["-updated_at"]
     show_facets = admin.ShowFacets.NEVER
-    actions = buttons = ["edit", "reprocess", "withdraw", "restore", "purge"]
+    actions = ["edit", "reprocess", "withdraw", "restore", "purge"]
+    buttons = [*actions, "release_versions"]
     readonly_fields = ["people"]
     when_empty = gettext_lazy("Add your policies, handbooks and guides, and people can ask about them at once.")
-    autocomplete_fields = ["allowed_groups", "allowed_users"]
     fieldsets = [
         (None, {"fields": ["tags", "effective_date", "review_by", "supersedes"]}),
         (
@@ -49,12 +55,28 @@ class DocumentAdmin(ButtonAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
         return (
-            access.citable_documents(signed_in_user(request))
+            access.managed_documents(signed_in_user(request))
             .select_related("collection", "newest_extraction")
             .defer(*Extraction.bulky_fields("newest_extraction"))
-            .prefetch_related("collection__groups", "allowed_groups", "allowed_users")
+            .prefetch_related("collection__groups", "narrowed_to__groups", "narrowed_to__users")
             .order_by(*self.ordering)
         )
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist, membership = super().get_changelist_instance(request), Membership()
+        if request.method == "GET":
+            for document in changelist.result_list:
+                vars(document)["membership"] = membership  # Read once for the whole page.
+        return changelist
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        kwargs["form"] = type("DocumentForm", (DocumentForm,), {"actor": signed_in_user(request)})
+        return super().get_form(request, obj, change, **kwargs)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        if request.method == "POST":
+            lock_library()  # Before the form locks the row, as every other write does.
+        return super().get_object(request, object_id, from_field)
 
     def get_urls(self) -> list[URLPattern]:
         views: dict[str, tuple[str, Callable[..., Any]]] = {
@@ -75,21 +97,28 @@ class DocumentAdmin(ButtonAdmin):
         context |= inspection.header_context(request, context["original"], "details")
         return super().render_change_form(request, context | {"show_save_and_add_another": False}, *args, **kwargs)
 
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return may_open_console(request)
+
+    def has_purge_permission(self, request: HttpRequest) -> bool:
+        return is_admin(request)
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # Withdrawing and purging take its place.
 
     def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
-        form.apply(signed_in_user(request))
+        form.apply(consent_in(request))
+        self._warn_of_unreadable(request, [obj])
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
+        """The audit log has the change. Django's own log would keep the title."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """`DocumentForm.apply` has done it."""
 
     @admin.display(description=gettext_lazy("who can read it"))
     def readers(self, document: Document) -> str:
-        if not document.restricted:
-            return readers_of(document.collection)
-        names = [*map(str, document.allowed_groups.all()), *map(str, document.allowed_users.all())]
-        return gettext("Only {names}").format(names=", ".join(names)) if names else gettext("Only admins")
+        return document_readers(document, vars(document).get("membership") or Membership())
 
     @admin.display(description=gettext_lazy("at present"))
     def people(self, document: Document) -> str:
@@ -109,13 +138,16 @@ class DocumentAdmin(ButtonAdmin):
 
     @admin.action(description=gettext_lazy("Change tags, collection or readers…"))
     def edit(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
-        form = BulkForm(request.POST if "confirmed" in request.POST else None)
+        form = BulkForm(signed_in_user(request), request.POST if "confirmed" in request.POST else None)
         if form.is_valid():
             try:
                 documents = list(queryset)
-                form.apply(signed_in_user(request), documents)
+                form.apply(documents, consent_in(request))
                 self._report(request, documents, "Changed")
+                self._warn_of_unreadable(request, documents)
                 return None
+            except Widening:
+                raise
             except Refusal as refusal:
                 form.add_error(None, gettext("{refusal} Nothing was changed.").format(refusal=refusal))
         return self._ask(request, "edit", queryset, {"form": form})
@@ -126,14 +158,31 @@ class DocumentAdmin(ButtonAdmin):
 
     @admin.action(description=gettext_lazy("Withdraw from search"))
     def withdraw(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
+        superseded = list(Document.objects.filter(superseded_by__in=queryset).exclude(superseded_from=None))
         self._apply(request, queryset, withdraw_document, "Withdrew")
+        back = access.managed_documents(signed_in_user(request)).filter(superseded_from=None, withdrawn_at=None)
+        for older in back.filter(pk__in=[each.pk for each in superseded])[:MOST_NAMED]:
+            message = gettext("“{path}”, which it superseded, is in search again.")
+            self.message_user(request, message.format(path=older.path), messages.WARNING)
 
     @admin.action(description=gettext_lazy("Restore to search"))
     def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
-        self._apply(request, queryset, restore_document, "Restored")
+        chosen = Document.objects.filter(pk__in=[each.pk for each in queryset])
+        self._apply(request, chosen.exclude(withdrawn_at=None), restore_document, "Restored")
+        for document in chosen.filter(superseded_from__lte=timezone.localdate())[:MOST_NAMED]:
+            message = gettext("“{path}” stays out of search, because another document has superseded it since {date}.")
+            message = message.format(path=document.path, date=written_date(document.superseded_from))
+            self.message_user(request, message, messages.WARNING)
 
-    @admin.action(description=gettext_lazy("Purge for good…"))
+    def release_versions(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
+        """Give the earlier versions the document's present readers."""
+        changes = [DocumentChange(document, releases_versions=True) for document in queryset]
+        change_readers(signed_in_user(request), changes, consent_in(request))
+        self.message_user(request, gettext("Its earlier versions now have the same readers as it has."))
+
+    @admin.action(description=gettext_lazy("Purge for good…"), permissions=["purge"])
     def purge(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse:
+        require_admin(signed_in_user(request))
         if "confirmed" not in request.POST:
             return self._ask(request, "purge", purged_along_with(queryset), {})
         self._report(request, purge_documents(signed_in_user(request), queryset), "Purged")
@@ -163,15 +212,21 @@ class DocumentAdmin(ButtonAdmin):
             action(signed_in_user(request), document)
         self._report(request, documents, done)
 
+    def _warn_of_unreadable(self, request: HttpRequest, documents: list[Document]) -> None:
+        membership, narrowed = Membership(), self.get_queryset(request).exclude(narrowed_to=None)
+        changed = narrowed.filter(pk__in=[document.pk for document in documents])
+        for document in [each for each in changed if is_out_of_reach(each, membership)][:MOST_NAMED]:
+            message = gettext("Nobody can read “{path}”. {readers}.")
+            readers = document_readers(document, membership)
+            self.message_user(request, message.format(path=document.path, readers=readers), messages.WARNING)
+
     def _report(self, request: HttpRequest, documents: list[Document], done: str) -> None:
-        for document in documents:
-            self.log_change(request, document, f"{done} the document.")
         count = len(documents)
-        messages = {
+        wordings = {
             "Changed": ngettext("Changed {count:,} document.", "Changed {count:,} documents.", count),
             "Queued": ngettext("Queued {count:,} document.", "Queued {count:,} documents.", count),
             "Withdrew": ngettext("Withdrew {count:,} document.", "Withdrew {count:,} documents.", count),
             "Restored": ngettext("Restored {count:,} document.", "Restored {count:,} documents.", count),
             "Purged": ngettext("Purged {count:,} document.", "Purged {count:,} documents.", count),
         }
-        self.message_user(request, messages[done].format(count=count))
+        self.message_user(request, wordings[done].format(count=count))

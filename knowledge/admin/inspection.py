@@ -9,12 +9,15 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.utils import timezone
 
 from knowledge import access
+from knowledge.audiences import Membership
 from knowledge.changes import changes_between
 from knowledge.downloads import original_response
 from knowledge.duplicates import duplicate_warnings
-from knowledge.models import Chunk, Document, Extraction, Status
+from knowledge.gains import Snapshot
+from knowledge.models import Chunk, Collection, Document, Extraction, Source, Status
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.translation import gettext
@@ -23,14 +26,20 @@ PER_PAGE = 100
 
 
 def header_context(request: HttpRequest, document: Document, tab: str) -> dict[str, Any]:
-    content = document.versions.latest("number").sha256
+    newest, user = document.versions.latest("number"), signed_in_user(request)
+    # A manager may not know of a successor or an archive that lies in another collection.
+    related = access.managed_documents(user).in_bulk(filter(None, [document.superseded_by_id, document.archive_id]))
+    is_waiting = newest.effective_date > timezone.localdate() and not newest.extractions.filter(live_for=document)
     return {
         "document": document,
         "tab": tab,
         "title": document.title,
         "subtitle": None,
-        "source_item": getattr(document, "source_item", None),
-        "duplicates": duplicate_warnings(signed_in_user(request), {document.pk: content})[document.pk],
+        "source": Source.objects.filter(origin=document.origin_id).first() if user.is_admin else None,
+        "successor": related.get(document.superseded_by_id),
+        "archive": related.get(document.archive_id),
+        "serves_from": newest.effective_date if is_waiting else None,
+        "notices": [*document.notices, *duplicate_warnings(user, {document.pk: newest.sha256})[document.pk]],
     }
 
 
@@ -59,7 +68,9 @@ def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
     readings = list(extractions.select_related("version__uploaded_by").order_by("-pk"))
     ready = [extraction for extraction in readings if extraction.status == Status.READY]
     pairs = {str(new.pk): (old, new) for new, old in pairwise(ready)}
+    snapshot = Snapshot.take(Document.objects.filter(pk=document.pk), Collection.objects.none())
     context: dict[str, Any] = {"extractions": readings, "comparable": ready[:-1]}
+    context["withheld_versions"] = snapshot.withheld_versions(Membership())
     if pair := pairs.get(request.GET.get("changes", "")) or next(iter(pairs.values()), None):
         page = Paginator(changes_between(pair[0].text, pair[1].text), PER_PAGE).get_page(request.GET.get("page"))
         context |= {"old": pair[0], "new": pair[1], "page": page}
@@ -74,7 +85,7 @@ def download(request: HttpRequest, document_id: UUID, extraction_id: int) -> Htt
 
 
 def _document(request: HttpRequest, document_id: UUID) -> Document:
-    if (document := access.citable_documents(signed_in_user(request)).filter(pk=document_id).first()) is None:
+    if (document := access.managed_documents(signed_in_user(request)).filter(pk=document_id).first()) is None:
         raise NotFound(gettext("There is no such document."))
     return document
 

@@ -13,17 +13,18 @@ from django.utils.translation import gettext_lazy
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.sources import request_sync, save_source
 from knowledge.admin.buttons import ButtonAdmin
-from knowledge.admin.upload import CollectionField
+from knowledge.admin.pickers import CollectionField, collection_choices
 from knowledge.models import Collection, Source
 from knowledge.sources import CONNECTORS
 from knowledge.sources.connector import Connector
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
+from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
 from ragsite.translation import gettext
 
 
-class SourceForm(forms.ModelForm):
+class SourceForm(EditedFieldsForm):
     """Mixed with a connector's own form."""
 
     connector: type[Connector]
@@ -33,11 +34,13 @@ class SourceForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial = {**self.instance.settings, **self.initial}
         for name in self._secret_names():
             self.fields[name].widget.attrs["autocomplete"] = "new-password"
             if self.instance.secrets:
                 self.fields[name].help_text = gettext("One is stored. Leave this empty to keep it.")
+
+    def present_values(self) -> dict[str, Any]:
+        return dict(self.instance.settings)
 
     def settings(self) -> dict[str, Any]:
         names = self.connector.Settings.base_fields.keys() - self._secret_names()
@@ -51,7 +54,7 @@ class SourceForm(forms.ModelForm):
 
 
 @admin.register(Source)
-class SourceAdmin(AuditedAdmin, ButtonAdmin):
+class SourceAdmin(EditedFieldsAdmin, AuditedAdmin, ButtonAdmin):
     audit_action = audit.Action.SETTINGS_CHANGED
     list_display = ["name", "location", "collection", "files", "interval", "state", "synced_at"]
     when_empty = gettext_lazy("Add a folder, a website or a bucket, and its files are kept in sync without uploading.")
@@ -83,6 +86,11 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
         connector = _connector(request, obj)
         form = type("ConnectorForm", (SourceForm, connector.Settings), {"connector": connector})
         return super().get_form(request, obj, change, **kwargs | {"form": form})
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().formfield_for_foreignkey(
+            db_field, request, **kwargs | {"queryset": collection_choices(signed_in_user(request))}
+        )
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context |= {"title": context["original"].name, "subtitle": None} if context["original"] else {}
@@ -121,7 +129,8 @@ class SourceAdmin(AuditedAdmin, ButtonAdmin):
             self.message_user(request, f"{source} {'will be synced now' if is_queued else 'is being synced already'}.")
 
     def confirm_removals(self, request: HttpRequest, queryset: QuerySet[Source]) -> None:
-        self.log_change(request, queryset.get(), "Confirmed that the missing files were removed.")
+        source = queryset.get()
+        audit.record(signed_in_user(request), self.audit_action, f"source {source}", confirmed=source.held_removals)
         self.sync(request, queryset, accept_removals=True)
 
 

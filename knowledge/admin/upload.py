@@ -1,6 +1,6 @@
 """The upload page. Its script sends one file at a time and asks how each is getting on."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.conf import settings
@@ -14,25 +14,22 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from knowledge import access
-from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection
-from knowledge.actions.documents import Audience, add_document
-from knowledge.admin.collections import readers_of
+from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection, has_closed_collection
+from knowledge.actions.placement import LeftOut
+from knowledge.actions.uploads import upload_file
+from knowledge.admin.pickers import CollectionField, collection_choices
+from knowledge.audiences import Audience
 from knowledge.models import Collection, Document, Status
-from knowledge.schemas import DocumentOut
+from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal
 from ragsite.translation import gettext
 
 
-class CollectionField(forms.ModelChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.name} ({readers_of(obj)})"
-
-
 class UploadForm(forms.Form):
     collection = CollectionField(
-        Collection.objects.prefetch_related("groups"), empty_label=None, label=gettext_lazy("Collection")
+        Collection.objects.none(), empty_label=gettext_lazy("Choose one"), label=gettext_lazy("Collection")
     )
     groups = forms.ModelMultipleChoiceField(
         Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
@@ -41,7 +38,17 @@ class UploadForm(forms.Form):
         User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
     )
     path = forms.CharField(required=False, label=gettext_lazy("Path"))
+    folder = forms.CharField(required=False, label=gettext_lazy("Folder"))
     file = forms.FileField(allow_empty_file=True, label=gettext_lazy("File"))
+
+    def __init__(self, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        choices = cast(CollectionField, self.fields["collection"]).queryset = collection_choices(user)
+        # Where there is a choice between open and closed, the user must make it.
+        if choices.count() == 1:
+            self.initial["collection"] = choices.get()
+        elif not has_closed_collection():
+            self.initial["collection"] = choices.filter(name=DEFAULT_COLLECTION).first()
 
 
 class ProgressForm(forms.Form):
@@ -54,7 +61,7 @@ def upload_page(request: HttpRequest) -> HttpResponse:
     context = {
         "title": gettext("Add documents"),
         "opts": Document._meta,
-        "form": UploadForm(initial={"collection": Collection.objects.filter(name=DEFAULT_COLLECTION).first()}),
+        "form": UploadForm(signed_in_user(request)),
         "max_bytes": settings.MAX_FILE_BYTES,
     }
     return render(request, "admin/knowledge/upload.html", admin.site.each_context(request) | context)
@@ -62,15 +69,20 @@ def upload_page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def receive_file(request: HttpRequest) -> JsonResponse:
-    form = UploadForm(request.POST, request.FILES)
+    user = signed_in_user(request)
+    form = UploadForm(user, request.POST, request.FILES)
     if not form.is_valid():
         field, errors = next(iter(form.errors.items()))
         raise Refusal(f"{form[field].label}: {errors[0]}")
     data = form.cleaned_data
     audience = Audience.if_any(data["groups"], data["users"])
     path = data["path"] or data["file"].name
-    document = add_document(signed_in_user(request), data["collection"], path, data["file"], audience)
-    return JsonResponse({"id": document.pk, "url": reverse("admin:knowledge_document_change", args=[document.pk])})
+    try:
+        upload = upload_file(user, data["collection"], path, data["file"], audience, folder=data["folder"])
+    except LeftOut as reason:
+        return JsonResponse(LeftOutOut(path=path, left_out=str(reason)).model_dump(mode="json"))
+    url = reverse("admin:knowledge_document_change", args=[upload.document.pk])
+    return JsonResponse(UploadOut.of_upload(upload, user).model_dump(mode="json") | {"url": url})
 
 
 @require_POST
@@ -78,7 +90,7 @@ def report_progress(request: HttpRequest) -> JsonResponse:
     form = ProgressForm(request.POST)
     user = signed_in_user(request)
     ids = form.cleaned_data["ids"] if form.is_valid() else []
-    documents = access.citable_documents(user).filter(pk__in=ids).select_related("collection")
+    documents = access.managed_documents(user).filter(pk__in=ids).select_related("collection")
     # Most are still waiting, and there is nothing to say of those.
     started = documents.exclude(newest_extraction__status=Status.QUEUED)
     return JsonResponse({str(each.pk): DocumentOut.of(each, user).model_dump(mode="json") for each in started})

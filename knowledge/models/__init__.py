@@ -1,6 +1,9 @@
+from knowledge.models.decisions import Decision
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.models.jobs import Checkpoint, Erasure, PendingVector, StalledJob
+from knowledge.models.origins import Origin
+from knowledge.models.readers import ReaderList
 from knowledge.models.segments import Postings, Segment, Sketch
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
@@ -11,6 +14,7 @@ __all__ = [
     "Checkpoint",
     "Chunk",
     "Collection",
+    "Decision",
     "Document",
     "DocumentVersion",
     "Embedding",
@@ -18,8 +22,10 @@ __all__ = [
     "Erasure",
     "Extraction",
     "ModelServer",
+    "Origin",
     "PendingVector",
     "Postings",
+    "ReaderList",
     "Segment",
     "Sketch",
     "Source",

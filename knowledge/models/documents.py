@@ -10,6 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from knowledge.chunking import OVERLAP_TOKENS, TARGET_TOKENS
+from knowledge.models.origins import Origin
+from knowledge.models.readers import ReaderList
 from knowledge.paths import LONGEST_PATH
 
 LONGEST_COLLECTION_NAME = 100
@@ -36,6 +38,14 @@ class Collection(models.Model):
         related_name="collections",
         help_text=gettext_lazy("Members of these groups may read it."),
         verbose_name=gettext_lazy("groups"),
+    )
+    managers = models.ForeignKey(ReaderList, models.PROTECT, null=True, editable=False, related_name="+")
+    # A personal collection: its owner alone reads and manages it, not even admins.
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, editable=False, related_name="+")
+    open_history = models.BooleanField(
+        gettext_lazy("open history"),
+        default=False,
+        help_text=gettext_lazy("Readers may search and open the earlier versions that they could read at the time."),
     )
     style = models.CharField(gettext_lazy("preset"), max_length=16, choices=Style, default=Style.STANDARD)
     chunk_tokens = models.PositiveSmallIntegerField(
@@ -90,18 +100,15 @@ class Document(models.Model):
         verbose_name=gettext_lazy("tags"),
     )
 
-    # A flag of its own, so that deleting the last named group closes the document instead of opening it.
-    restricted = models.BooleanField(
-        default=False,
-        help_text=gettext_lazy("Of those who may read the collection, only the groups and people below."),
-        verbose_name=gettext_lazy("restricted"),
-    )
-    allowed_groups = models.ManyToManyField(
-        Group, blank=True, related_name="+", verbose_name=gettext_lazy("allowed groups")
-    )
-    allowed_users = models.ManyToManyField(
-        settings.AUTH_USER_MODEL, blank=True, related_name="+", verbose_name=gettext_lazy("allowed people")
-    )
+    origin = models.ForeignKey(Origin, models.PROTECT, editable=False, related_name="documents")
+    # Differs from `path` where another origin had that path first.
+    origin_path = models.CharField(max_length=LONGEST_PATH, editable=False)
+    notices = ArrayField(models.TextField(), default=list, editable=False)  # For managers, about its last arrival.
+    has_mixed_origins = models.BooleanField(default=False, editable=False)  # Possible only before origins were stored.
+
+    # Of the collection's readers, only those who are on all of these lists. `actions.readers` changes them.
+    narrowed_to = models.ForeignKey(ReaderList, models.PROTECT, null=True, editable=False, related_name="+")
+    source_readers = models.ManyToManyField(ReaderList, editable=False, related_name="+")
 
     live_extraction = models.OneToOneField(
         "knowledge.Extraction", models.SET_NULL, null=True, editable=False, related_name="live_for"
@@ -110,7 +117,7 @@ class Document(models.Model):
         "knowledge.Extraction", models.SET_NULL, null=True, editable=False, related_name="+"
     )
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
-    superseded_from = models.DateField(null=True, blank=True)
+    superseded_from = models.DateField(null=True, blank=True)  # None while no successor serves.
     review_by = models.DateField(
         null=True,
         blank=True,
@@ -124,7 +131,7 @@ class Document(models.Model):
 
     is_archive = models.BooleanField(default=False, editable=False)
     archive = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="members")
-    # Every archive that ever brought it, since a purge must reach their copies.
+    # Every archive that holds a copy, since a purge must reach those.
     copies_in = models.ManyToManyField("self", symmetrical=False, editable=False, related_name="+")
 
     created_at = models.DateTimeField(auto_now_add=True)
@@ -134,7 +141,10 @@ class Document(models.Model):
         verbose_name = gettext_lazy("document")
         verbose_name_plural = gettext_lazy("documents")
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="document_path_is_unique")]
-        indexes = [models.Index(fields=["-updated_at"], name="document_by_update")]
+        indexes = [
+            models.Index(fields=["-updated_at"], name="document_by_update"),
+            models.Index(fields=["origin_path", "origin"], name="document_by_origin"),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -149,12 +159,16 @@ class DocumentVersion(models.Model):
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
-    original = models.FileField(max_length=200)
+    original = models.FileField(max_length=200)  # Empty for an archive that held a purged file.
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.PositiveBigIntegerField()
     effective_date = models.DateField(default=timezone.localdate)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True)
+    # When a newer version arrived, and the lists that applied then. They go on applying, beside the document's.
+    replaced_at = models.DateTimeField(null=True)
+    former_readers = models.ManyToManyField(ReaderList, related_name="+")
 
     class Meta:
         verbose_name = gettext_lazy("version")

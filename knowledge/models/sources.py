@@ -3,6 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from knowledge.models.documents import Collection, Document
+from knowledge.models.origins import Origin
 
 
 class Source(models.Model):
@@ -35,6 +36,7 @@ class Source(models.Model):
         help_text=gettext_lazy("Decides who can read the files."),
         verbose_name=gettext_lazy("collection"),
     )
+    origin = models.OneToOneField(Origin, models.PROTECT, editable=False, related_name="source")
     settings = models.JSONField(default=dict)
     secrets = models.TextField(blank=True)  # The settings that are never shown again, encrypted.
     interval = models.PositiveIntegerField(gettext_lazy("sync"), choices=Interval, default=Interval.HOURLY)  # Minutes.
@@ -43,7 +45,7 @@ class Source(models.Model):
     health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
     summary = models.TextField(blank=True)
     problems = models.JSONField(default=list)
-    held_removals = models.PositiveIntegerField(default=0)  # Files that went missing, too many to believe.
+    held_removals = models.PositiveIntegerField(default=0)  # Files lost or in doubt, for which the sync stopped.
     synced_at = models.DateTimeField(gettext_lazy("last tried"), null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -57,7 +59,7 @@ class Source(models.Model):
 
 
 class SourceItem(models.Model):
-    """A file as its source last showed it. Without a document it was purged, and stays out."""
+    """A file as its source last showed it. Without a document, that was purged, and `memo` has its path."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="items")
     key = models.TextField()

@@ -8,9 +8,9 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext_lazy
 
-from knowledge.access import require_manager
 from knowledge.models import Tuning
 from ragsite.accounts import audit
+from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
 from ragsite.text import TRUTH
@@ -112,7 +112,7 @@ def live_options() -> Options:
 @transaction.atomic
 def make_live(actor: Reader, options: Options) -> None:
     """Only the differences are stored, so a better default in a later release takes effect."""
-    require_manager(actor)
+    require_admin(actor)
     audit.record(
         actor, audit.Action.SETTINGS_CHANGED, "search and answer options", **options.differences(live_options())
     )

@@ -32,6 +32,7 @@ class Found:
 class Trouble:
     message: str
     unsure_of: Collection[str] = ()  # Known keys that may still be there, so their documents stay.
+    stops_sync: bool = False  # The source may be showing something else than its files, so an admin must confirm.
 
 
 class Connector(ABC):

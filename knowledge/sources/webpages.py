@@ -13,6 +13,7 @@ from knowledge.parsing.decoding import decode
 from knowledge.sources.urls import canonical
 
 LARGEST_SITEMAP = 50 * 2**20  # The protocol's own limit.
+LONGEST_SIGN_IN = 200  # Words.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Outline:
     links: list[str]
     directives: str  # To robots.
     fingerprint: str  # Of the words, since tokens and counters change the bytes at every visit.
+    word_count: int = 0
+    asks_for_password: bool = False
+
+    @property
+    def is_sign_in(self) -> bool:
+        """Whether it asks for a password and says little else."""
+        return self.asks_for_password and self.word_count <= LONGEST_SIGN_IN
 
 
 def outline_of(content: bytes, address: str) -> Outline:
@@ -32,8 +40,10 @@ def outline_of(content: bytes, address: str) -> Outline:
     links = list(dict.fromkeys(filter(None, (canonical(target, base) for target in targets))))
     directives = [meta.get("content", "") for meta in root.iter("meta") if meta.get("name", "").lower() == "robots"]
     words = root.xpath("//text()[not(parent::script or parent::style)] | //input[not(@type='hidden')]/@value")
-    fingerprint = hashlib.sha256(" ".join([*" ".join(words).split(), *links]).encode()).hexdigest()
-    return Outline(links, ",".join(directives).lower(), fingerprint)
+    words = " ".join(words).split()
+    fingerprint = hashlib.sha256(" ".join([*words, *links]).encode()).hexdigest()
+    asks_for_password = any(field.get("type", "").lower() == "password" for field in root.iter("input"))
+    return Outline(links, ",".join(directives).lower(), fingerprint, len(words), asks_for_password)
 
 
 def sitemap_entries(content: bytes, address: str) -> tuple[list[str], bool] | None:

@@ -15,7 +15,7 @@ from protego import Protego
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
-from knowledge.sources.webpages import LARGEST_SITEMAP, outline_of, sitemap_entries
+from knowledge.sources.webpages import LARGEST_SITEMAP, Outline, outline_of, sitemap_entries
 from ragsite.errors import Refusal
 from ragsite.translation import gettext
 
@@ -24,6 +24,7 @@ LARGEST_PAGE = 20 * 2**20
 LONGEST_DELAY_S = 10
 MOST_REDIRECTS = 5
 REQUESTS_PER_PAGE = 3  # Redirects and dead links do not count as pages, but there must be an end to them.
+SHRUNK = 0.2  # A starting page with less than this share of its words left may be a maintenance notice.
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 _FILE_SUFFIXES = {
     *(".pdf", ".docx", ".doc", ".pptx", ".ppt", ".xlsx", ".xls", ".odt", ".ods", ".odp", ".rtf", ".epub"),
@@ -57,6 +58,10 @@ class _Crawl:
         self.waiting, self.seen, self.sitemaps = deque([start]), {start}, set[str]()
         self.settled: set[str] = set()
         self.robots: dict[str, Protego] = {}
+        self.redirects: dict[str, str] = {}
+        self.sign_ins: set[str] = set()
+        self.changed: dict[str, str] = {}  # The known pages that have changed, by their new fingerprints.
+        self.doubts: list[str] = []
 
     def run(self, most_pages: int) -> Iterator[Found | Trouble]:
         pages, requests = 0, 0
@@ -76,9 +81,12 @@ class _Crawl:
                 self._follow(self.known[address].memo.get("links", []) if address in self.known else [])
                 continue
             self.settled.add(address)
+            while self.doubts:
+                yield Trouble(self.doubts.pop(0), stops_sync=True)
             if found:
                 pages += 1
                 yield found
+        yield from self._walled_pages()
         if self.waiting:
             message = gettext("The limit of {most_pages:,} pages was reached with {count:,} addresses to go.").format(
                 most_pages=most_pages, count=len(self.waiting)
@@ -99,7 +107,8 @@ class _Crawl:
                 self._follow(memo["links"])
                 return Found(address, memo["path"], self.known[address].fingerprint, io.BytesIO, memo)
             if target := response.get_redirect_location():
-                self._redirect(address, canonical(str(target), address))
+                self.redirects[address] = canonical(str(target), address) or ""
+                self._redirect(address, self.redirects[address] or None)
             elif response.status == 200:
                 return self._read(address, response)
             elif is_vital or response.status not in {404, 410}:
@@ -123,8 +132,18 @@ class _Crawl:
         elif address in self.sitemaps:
             self.sitemaps.add(target)
             self._queue([target])
-        else:
+        elif self.sitemaps or self._is_in_scope(target):
             self._queue([target]) if self.sitemaps else self._follow([target])
+        elif address in self.known:
+            self._look_for_sign_in(target)
+
+    def _look_for_sign_in(self, address: str) -> None:
+        """Note whether a page outside the crawl, to which one inside it redirects, is a sign-in page."""
+        if address not in self.seen and self._robots_of(address).can_fetch(address, USER_AGENT):
+            self.seen.add(address)
+            with self._get(address, {}) as response:
+                if response.status == 200 and outline_of(_content(response, LARGEST_PAGE), address).is_sign_in:
+                    self.sign_ins.add(address)
 
     def _read(self, address: str, response: Any) -> Found | None:
         media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
@@ -135,13 +154,19 @@ class _Crawl:
             return None
         if not (is_page or is_file):
             return None
-        if is_page and address in self.known and not self.known[address].memo["path"].endswith((".html", ".htm")):
+        known = self.known.get(address)
+        if is_page and known and known.fingerprint and not known.memo["path"].endswith((".html", ".htm")):
             raise Refusal(gettext("A page came in place of the file; the site may be asking for a sign-in."))
         content = _content(response, LARGEST_PAGE if is_page else settings.MAX_FILE_BYTES)
         outline = outline_of(content, address) if is_page else None
+        if outline and outline.is_sign_in:
+            self.sign_ins.add(address)
+            return None
         directives = f"{response.headers.get('X-Robots-Tag', '').lower()},{outline.directives if outline else ''}"
         links = list(filter(self._is_in_scope, outline.links)) if outline and "nofollow" not in directives else []
         self._follow(links)
+        if outline and known and known.fingerprint not in ("", outline.fingerprint):
+            self._examine_change(address, known.memo, outline, links)
         if "noindex" in directives:
             return None
         asked = {
@@ -149,9 +174,32 @@ class _Crawl:
             "If-Modified-Since": response.headers.get("Last-Modified"),
         }
         path = document_path(address, is_page)
-        memo = {"path": path, "links": links, "validators": {name: value for name, value in asked.items() if value}}
+        validators = {name: value for name, value in asked.items() if value}
+        memo = {"path": path, "links": links, "validators": validators, "words": outline.word_count if outline else 0}
         fingerprint = outline.fingerprint if outline else hashlib.sha256(content).hexdigest()
         return Found(address, path, fingerprint, lambda: io.BytesIO(content), memo)
+
+    def _examine_change(self, address: str, memo: Mapping[str, Any], outline: Outline, links: list[str]) -> None:
+        """Note a page that may have been replaced by a maintenance notice."""
+        other = self.changed.setdefault(outline.fingerprint, address)
+        if self.known[other].fingerprint != self.known[address].fingerprint:
+            reason = gettext("It has become the same as {other}.").format(other=other)
+        elif address == self.start and memo.get("links") and not links:
+            reason = gettext("It has lost all its links.")
+        elif address == self.start and outline.word_count < SHRUNK * memo.get("words", 0):
+            reason = gettext("It has lost most of its text.")
+        else:
+            return
+        self.doubts.append(f"{address}: {reason}")
+
+    def _walled_pages(self) -> Iterator[Trouble]:
+        """Yield the pages that used to be read, and now are a sign-in page or lead to one."""
+        for address in sorted({*self.known, self.start}):
+            target = address
+            for _ in range(MOST_REDIRECTS):
+                target = self.redirects.get(target, target)
+            if target in self.sign_ins:
+                yield Trouble(f"{address}: {gettext('It asks for a sign-in.')}", stops_sync=True)
 
     def _read_sitemap(self, address: str, content: bytes) -> None:
         if (entries := sitemap_entries(content, address)) is None:

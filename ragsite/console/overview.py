@@ -11,6 +11,7 @@ from knowledge.admin.document_filters import CONCERNS, of_concern
 from knowledge.admin.spaces import filling, language_offer
 from knowledge.backlog import backlog
 from knowledge.models import Extraction, Source, Status
+from knowledge.purges import unfinished_purges
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.console.checklist import checklist
@@ -27,10 +28,11 @@ def overview(request: HttpRequest) -> dict[str, Any]:
         "checklist": checklist(signed_in_user(request)),
         "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
         "concerns": [
-            {"value": value, "label": label, "count": of_concern(documents, value).count()}
+            {"value": value, "label": label, "count": of_concern(signed_in_user(request), documents, value).count()}
             for value, label in CONCERNS.items()
         ],
         "workers": workers,
+        "overdue_purges": [purge for purge in unfinished_purges() if purge.is_overdue],
         "backlog": backlog(workers),
         "filling": filling(),
         "offer": language_offer(),

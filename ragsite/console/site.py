@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,6 +15,7 @@ SECTIONS = [
     (gettext_lazy("Documents"), "admin:knowledge_document_changelist"),
     (gettext_lazy("Sources"), "admin:knowledge_source_changelist"),
     (gettext_lazy("Collections"), "admin:knowledge_collection_changelist"),
+    (gettext_lazy("Decisions"), "admin:knowledge_decision_changelist"),
     (gettext_lazy("People"), "admin:accounts_user_changelist"),
     (gettext_lazy("Groups"), "admin:auth_group_changelist"),
     (gettext_lazy("Answers"), "admin:chat_answering"),
@@ -24,11 +26,24 @@ SECTIONS = [
     (gettext_lazy("Company"), "admin:company"),
     (gettext_lazy("Audit log"), "admin:accounts_auditevent_changelist"),
 ]
+# All that collection managers may open. Each of these pages keeps them to their own collections.
+MANAGERS_ROUTES = {
+    *("index", "logout", "jsi18n", "autocomplete"),
+    *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
+    *(f"knowledge_document_{name}" for name in ("passages", "versions", "download")),
+    *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
+}
 SERVERS = [
     (gettext_lazy("Language model"), "writer"),
     (gettext_lazy("Embedding server"), "embedder"),
     (gettext_lazy("Reranking server"), "reranker"),
 ]
+
+
+class _Autocomplete(AutocompleteJsonView):
+    def has_perm(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A manager chooses readers by name, though the lists of people and groups are not theirs to open."""
+        return self.source_field.model._meta.label == "knowledge.ReaderList" or super().has_perm(request, obj)
 
 
 class ConsoleSite(admin.AdminSite):
@@ -37,8 +52,23 @@ class ConsoleSite(admin.AdminSite):
     enable_nav_sidebar = False
     index_template = "admin/overview.html"
 
+    def has_permission(self, request: HttpRequest) -> bool:
+        # The site is made before the models are.
+        from knowledge.admin.managed import may_open_console
+
+        route = request.resolver_match and request.resolver_match.url_name
+        return super().has_permission(request) or (route in MANAGERS_ROUTES and may_open_console(request))
+
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        return _Autocomplete.as_view(admin_site=self)(request)
+
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        urls = [(name, reverse(route)) for name, route in SECTIONS]
+        is_admin = super().has_permission(request)
+        urls = [
+            (name, reverse(route))
+            for name, route in SECTIONS
+            if is_admin or route.removeprefix("admin:") in MANAGERS_ROUTES
+        ]
         current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
         tabs = [(name, reverse("admin:server", args=[purpose])) for name, purpose in SERVERS]
         tabs.insert(1, (gettext_lazy("Search model"), reverse("admin:knowledge_embeddingspace_changelist")))
@@ -61,9 +91,10 @@ class ConsoleSite(admin.AdminSite):
         return [*own, *super().get_urls()]
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        # The site is made before the models are.
         from ragsite.console.overview import overview
 
+        if not super().has_permission(request):
+            return redirect("admin:knowledge_document_changelist")
         return super().index(request, overview(request))
 
     def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
@@ -77,5 +108,5 @@ class ConsoleSite(admin.AdminSite):
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         """There is one way to sign in, and it is the chat's."""
         if request.user.is_authenticated and not self.has_permission(request):
-            raise Forbidden(gettext("Only admins may open the console."))
+            raise Forbidden(gettext("Only admins may open this part of the console."))
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))

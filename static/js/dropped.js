@@ -1,21 +1,25 @@
-// The files that were chosen or dropped, each with the path that its document will have.
+// The files that were chosen or dropped, each with its folder and the path that its document will have.
 
 const isLitter = (name) => /^(\.|~\$)/.test(name) || ["Thumbs.db", "desktop.ini", "__MACOSX"].includes(name);
-const withoutFolder = (path) => path.slice(path.indexOf("/") + 1);
+
+// A file in a folder has that folder as its origin, and its path from within it.
+function placed(file, fullPath) {
+  const [first, ...rest] = fullPath.split("/");
+  return rest.length ? { file, folder: first, path: rest.join("/") } : { file, folder: "", path: first };
+}
 
 export function chosenFiles(input) {
   return [...input.files]
-    .map((file) => ({ file, path: withoutFolder(file.webkitRelativePath) || file.name }))
-    .filter(({ file, path }) => !file.webkitRelativePath || !path.split("/").some(isLitter));
+    .map((file) => placed(file, file.webkitRelativePath || file.name))
+    .filter(({ folder, path }) => !folder || !path.split("/").some(isLitter));
 }
 
-// One folder's files are named from within it. Several keep their folders' names, or their files could clash.
 export async function droppedFiles(transfer) {
   const entries = [...transfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  if (!entries.length) return [...transfer.files].map((file) => ({ file, path: file.name }));
+  if (!entries.length) return [...transfer.files].map((file) => placed(file, file.name));
   const found = (await Promise.all(entries.map(filesUnder))).flat();
-  const isOneFolder = entries.length === 1 && entries[0].isDirectory;
-  return found.map(({ file, path }) => ({ file, path: isOneFolder ? withoutFolder(path) : path }));
+  // Several folders keep their names in their files' paths, or those could clash.
+  return found.map(({ file, path }) => ({ ...placed(file, path), ...(entries.length > 1 && { path }) }));
 }
 
 async function filesUnder(entry) {

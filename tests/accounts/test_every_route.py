@@ -14,7 +14,7 @@ from chat.actions.queue import flag_answer
 from chat.actions.verdicts import Judgement, give_verdict
 from chat.models import Conversation
 from chat.urls import websocket_urlpatterns
-from knowledge.actions.documents import Audience
+from knowledge.audiences import Audience
 from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.models import ApiToken
 from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client

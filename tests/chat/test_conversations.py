@@ -8,11 +8,11 @@ from chat.actions.queue import flag_answer
 from chat.actions.verdicts import Judgement, give_verdict
 from chat.models import Conversation
 from knowledge.actions.collections import save_collection
-from knowledge.actions.details import narrow_document
-from knowledge.actions.documents import Audience, withdraw_document
+from knowledge.actions.documents import withdraw_document
+from knowledge.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import Visitor
-from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
+from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish
 from tests.support.endpoint import FINISH
 
 PARKING_QUESTION = "How many spaces has the car park?"
@@ -49,7 +49,7 @@ def test_pinning_renaming_and_searching(people, eli, leave):
     assert titles(eli) == ["Time off", "Hello"]
     assert titles(eli, "OFF") == titles(eli, "annual employees") == titles(eli, "27 paid") == ["Time off"]
     assert titles(eli, "%") == []
-    narrow_document(OPERATOR, leave, Audience())
+    narrow(leave, Audience())
     assert (titles(eli, "27 paid"), titles(eli, "annual")) == ([], ["Time off"])
 
 
@@ -75,7 +75,7 @@ def test_markdown_carries_sources_and_doubts_and_no_hidden_text(site, eli, leave
     assert f"[1] [Leave policy]({site}/answers/{chat['answer']}/citations/1)\n> Employees get 27 days" in copied
     assert "Not confirmed: “Employees get 99 days.”" in copied
     assert eli.get(f"{chat['url']}/markdown").text == f"# {LEAVE_QUESTION}\n\n## {LEAVE_QUESTION}\n\n{copied}\n"
-    narrow_document(OPERATOR, leave, Audience())
+    narrow(leave, Audience())
     assert "27" not in eli.get(f"{chat['url']}/markdown").text
 
 

@@ -4,7 +4,7 @@ import re
 from django.contrib.auth.models import Group
 
 from chat.suggestions import suggestions_for
-from knowledge.actions.documents import Audience
+from knowledge.audiences import Audience
 from tests.support.clients import Visitor
 from tests.support.documents import PARKING, publish
 

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from chat.models import Answer, AnswerEvent, Conversation, Review
 from chat.tasks import delete_expired_conversations
-from knowledge.actions.documents import Audience
+from knowledge.audiences import Audience
 from ragsite.accounts.models import AuditEvent
 from tests.support.clients import Visitor, frames_until
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish

@@ -8,13 +8,13 @@ from django.db import IntegrityError
 
 from chat.models import EvalCase, Evidence, Feedback, Review, Verdict, VerifiedAnswer
 from knowledge.actions.details import set_review_date
-from knowledge.actions.documents import Audience
 from knowledge.actions.purging import purge_documents
+from knowledge.audiences import Audience
 from knowledge.models import Document
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import PASSWORD, Visitor, api_client
-from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish, run_jobs
+from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish, run_jobs
 
 SECRET = "# Leave for directors\n\nDirectors get 45 days of annual leave. Their cars are washed."
 
@@ -96,7 +96,7 @@ def test_a_follow_up_is_closed_to_reviewers_if_what_came_before_is(people, eli, 
     eli.frames(answer)
     eli.post(f"/answers/{answer}/feedback", reason="wrong")
     assert rae.get(f"/review/{answer}").status_code == 404
-    secret.allowed_users.add(people.rae)
+    narrow(secret, Audience.of(secret.narrowed_to) | Audience(users=[people.rae]))
     assert rae.get(f"/review/{answer}").status_code == 200
 
 

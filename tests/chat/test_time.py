@@ -9,12 +9,13 @@ from django.utils import timezone
 from chat.models import Notice
 from chat.tasks import notify_of_superseded
 from knowledge.actions.details import set_superseded
-from knowledge.actions.documents import Audience, reprocess_document, withdraw_document
+from knowledge.actions.documents import reprocess_document, withdraw_document
+from knowledge.audiences import Audience
 from knowledge.models import Document
 from knowledge.retrieval import past
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import Visitor
-from tests.support.documents import LEAVE, LEAVE_QUESTION, publish, run_jobs
+from tests.support.documents import LEAVE, LEAVE_QUESTION, narrow, publish, run_jobs
 from tests.support.endpoint import FINISH
 
 QUESTION = "What is the hotel limit?"
@@ -123,5 +124,5 @@ def test_being_superseded_is_told_on_the_day_without_showing_a_closed_successor(
     notify_of_superseded()
     assert Notice.objects.get().kind == "superseded"
     assert "<ins>" not in eli.get(chat["url"]).text
-    new.allowed_users.add(people.eli)
+    narrow(new, Audience.of(new.narrowed_to) | Audience(users=[people.eli]))
     assert "<ins>160</ins>" in eli.get(chat["url"]).text

@@ -7,8 +7,9 @@ from django.core.management import call_command
 
 from chat.evaluation import exchange
 from chat.models import Conversation, EvalCase, EvalRun, EvalSet
-from knowledge.actions.documents import Audience, withdraw_document
+from knowledge.actions.documents import withdraw_document
 from knowledge.actions.purging import purge_documents
+from knowledge.audiences import Audience
 from knowledge.models import Document
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.identity import OPERATOR

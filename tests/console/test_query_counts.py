@@ -3,7 +3,7 @@ from django.contrib.auth.models import Group
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from knowledge.actions.documents import Audience
+from knowledge.audiences import Audience
 from ragsite.accounts.actions import create_token, save_user
 from tests.support.documents import LEAVE, publish
 

@@ -9,8 +9,8 @@ from django.db import connection
 
 from chat.models import Answer
 from knowledge import access
-from knowledge.actions.documents import Audience
 from knowledge.actions.sources import settings_of
+from knowledge.audiences import Audience
 from knowledge.backlog import backlog
 from knowledge.changes import changes_between
 from knowledge.models import Collection, Document, EmbeddingSpace, Extraction, Source
@@ -35,8 +35,7 @@ def listed(admin, **filters):
 
 
 def save(admin, document, **fields):
-    fields = {"collection": document.collection_id, "effective_date": "2026-01-01"} | fields
-    return admin.post(f"{DOCUMENTS}{document.pk}/change/", **fields)
+    return admin.edit(f"{DOCUMENTS}{document.pk}/change/", **fields)
 
 
 def test_the_dashboard_shows_the_queue_and_retries_failures(admin):
@@ -82,11 +81,11 @@ def test_tags_dates_and_succession(admin):
     old, new = publish("old.md", PARKING), publish("new.md", PARKING.replace("18", "40"))
     save(admin, new, tags="site, cars", review_by="2020-01-01", supersedes=[old.pk], effective_date="2999-01-01")
     assert (listed(admin, tag="cars"), listed(admin, state="review")) == ({"new.md"}, {"new.md"})
-    assert "18 spaces" in found("parking")
-    save(admin, new, supersedes=[old.pk])
+    assert ("18 spaces" in found("parking"), "40 spaces" in found("parking")) == (True, False)
+    save(admin, new, tags="", effective_date="2026-01-01")
     assert ("18 spaces" in found("parking"), listed(admin, tag="cars")) == (False, set())
     assert "cannot supersede" in save(admin, old, supersedes=[new.pk]).text
-    save(admin, new)
+    save(admin, new, supersedes=None)
     assert "18 spaces" in found("parking")
 
 
@@ -130,8 +129,10 @@ def everything_stored():
 
 def test_purging_leaves_no_trace_of_the_text(admin, site, people):
     secret = LEAVE.replace("paid", "zanzibar")
-    publish("all.zip", archive({"leave.md": secret, "parking.md": PARKING}))
-    document = publish("leave.md", secret.replace("27", "28"))
+    for days in ("27", "28"):
+        publish("all.zip", archive({"leave.md": secret.replace("27", days), "parking.md": PARKING}))
+    document = Document.objects.get(path="leave.md")
+    save(admin, document, tags="leave")
     eli = Visitor(site, people.eli)
     reply = eli.converse(LEAVE_QUESTION)
     assert "zanzibar" in reply["frames"][-1]["html"]
@@ -143,9 +144,9 @@ def test_purging_leaves_no_trace_of_the_text(admin, site, people):
     admin.post(f"{DOCUMENTS}{document.pk}/do/purge/", confirmed=1)
     assert "zanzibar" not in found("leave") + str(eli.frames(reply["answer"]))
     run_jobs()
-    assert "zanzibar" not in everything_stored()
+    assert not re.search("zanzibar|Leave policy", everything_stored())
     assert "was erased" in Answer.objects.get().notice
-    assert (serving(), len(originals)) == ({"parking.md": 1}, 3)
+    assert (serving(), len(originals)) == ({"parking.md": 1}, 4)
     assert not any((django_settings.MEDIA_ROOT / path).exists() for path in originals)
 
 
@@ -179,7 +180,7 @@ def test_setting_up_sources(admin, tmp_path, settings):
     bucket = common | {"bucket": "docs", "endpoint": "http://storage:9000", "access_key": "reader"}
     admin.post(f"{SOURCES}add/?kind=bucket", secret_key="sesame-123", **bucket)
     change = f"{SOURCES}{Source.objects.get().pk}/change/"
-    admin.post(change, **bucket, folder="hr")
+    admin.edit(change, folder="hr")
     assert settings_of(Source.objects.get()).items() >= {"secret_key": "sesame-123", "folder": "hr"}.items()
     assert "sesame" not in admin.get(change).text + admin.get(SOURCES).text + everything_stored()
 

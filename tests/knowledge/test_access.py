@@ -3,7 +3,8 @@ from django.contrib.auth.models import Group
 
 from knowledge import access
 from knowledge.actions.collections import save_collection
-from knowledge.actions.documents import Audience
+from knowledge.audiences import Audience
+from knowledge.models import Collection, Document
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import User
 from tests.support.documents import queue
@@ -12,12 +13,12 @@ from tests.support.documents import queue
 @pytest.fixture
 def library(people):
     save_collection(OPERATOR, "HR files", ["HR"], False)
-    queue("open", b"x")
-    queue("closed", b"x", "Board")
-    queue("hr", b"x", "HR files")
-    queue("for-hr", b"x", audience=Audience(groups=[Group.objects.get(name="HR")]))
-    queue("for-eli", b"x", audience=Audience(users=[people.eli]))
-    queue("for-eli-in-hr", b"x", "HR files", Audience(users=[people.eli]))
+    queue("open", b"1")
+    queue("closed", b"2", "Board")
+    queue("hr", b"3", "HR files")
+    queue("for-hr", b"4", audience=Audience(groups=[Group.objects.get(name="HR")]))
+    queue("for-eli", b"5", audience=Audience(users=[people.eli]))
+    queue("for-eli-in-hr", b"6", "HR files", Audience(users=[people.eli]))
 
 
 def readable(reader):
@@ -46,3 +47,17 @@ def test_a_change_of_rights_applies_to_a_user_who_is_already_loaded(people, libr
     User.objects.filter(username="admin").update(role="employee")
     User.objects.filter(username="eli").update(is_active=False)
     assert (readable(people.admin), readable(people.eli)) == (["open"], [])
+
+
+def test_a_reader_must_be_on_each_of_a_sources_lists(people, library):
+    document = Document.objects.get(path="open")
+    document.source_readers.set(Audience(users=[people.eli, other]).stored() for other in (people.hana, people.rae))
+    assert {user.username for user in User.objects.all() if "open" in readable(user)} == {"admin", "eli"}
+    assert set(access.people_who_read(document)) == {people.admin, people.eli}
+
+
+def test_a_collection_with_an_owner_is_theirs_alone(people, library):
+    Collection.objects.filter(name="General").update(owner=people.rae)
+    assert {user.username for user in User.objects.all() if "open" in readable(user)} == {"rae"}
+    assert set(access.people_who_read(Document.objects.get(path="open"))) == {people.rae}
+    assert not access.opens_console(people.rae)

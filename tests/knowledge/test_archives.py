@@ -1,13 +1,12 @@
 import pytest
 
 from knowledge import access
-from knowledge.actions.details import narrow_document
-from knowledge.actions.documents import Audience, restore_document, withdraw_document
-from knowledge.models import Document
+from knowledge.actions.documents import restore_document, withdraw_document
+from knowledge.audiences import Audience
 from knowledge.parsing import Context, Unreadable, archives, parse_or_unpack, reading
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import api_client
-from tests.support.documents import LEAVE, PARKING, found, publish, queue, run_jobs, state_of
+from tests.support.documents import LEAVE, PARKING, found, narrow, publish, queue, run_jobs, state_of
 from tests.support.files import archive
 
 FILES = {"hr/index.md": LEAVE, "office/index.md": PARKING}
@@ -34,7 +33,7 @@ def test_each_file_becomes_a_document(site, people):
 def test_its_files_follow_its_versions_its_readers_and_its_withdrawal(people):
     document = publish("all.zip", archive(FILES), audience=Audience(users=[people.hana]))
     assert (found("leave", people.eli), "27 days" in found("leave", people.hana)) == ("", True)
-    narrow_document(OPERATOR, document, None)
+    narrow(document, None)
     publish("all.zip", archive({"hr/index.md": LEAVE.replace("27", "30")}))
     text = found("leave and parking", people.eli)
     assert ("30 days" in text, "27 days" in text, "18 spaces" in text) == (True, False, False)
@@ -43,12 +42,6 @@ def test_its_files_follow_its_versions_its_readers_and_its_withdrawal(people):
     restore_document(OPERATOR, document)
     run_jobs()
     assert ("30 days" in found("leave"), "18 spaces" in found("parking")) == (True, False)
-
-
-def test_replacing_another_documents_file_is_reported(database):
-    publish("hr/index.md", PARKING)
-    assert "became a new version" in state_of(publish("all.zip", archive(FILES))).warnings[0]
-    assert Document.objects.get(path="hr/index.md").versions.count() == 2
 
 
 def test_an_archive_with_nothing_readable_fails(database):

@@ -8,14 +8,12 @@ import pytest
 from django.utils import timezone
 from procrastinate.contrib.django.models import ProcrastinateJob
 
-from knowledge.actions.collections import ensure_collection
-from knowledge.actions.details import move_document
 from knowledge.actions.documents import withdraw_document
 from knowledge.actions.purging import purge_documents
 from knowledge.actions.sources import request_due_syncs
 from knowledge.models import Document, Source
 from ragsite.accounts.identity import OPERATOR
-from tests.support.documents import LEAVE, PARKING, found
+from tests.support.documents import LEAVE, PARKING, found, move, publish, state_of
 from tests.support.files import archive
 from tests.support.sources import add_source, serving, sync
 
@@ -94,16 +92,50 @@ def test_what_an_admin_withdrew_purged_or_moved_stays_so(folder, people):
     source = add_source("folder", folder=str(folder))
     withdraw_document(OPERATOR, Document.objects.get(path="parking.md"))
     purge_documents(OPERATOR, Document.objects.filter(path="hr/leave.md"))
-    move_document(OPERATOR, Document.objects.get(path="pay.md"), ensure_collection(OPERATOR, "Closed"))
+    move(Document.objects.get(path="pay.md"), "Closed")
     for name in ("parking.md", "hr/leave.md", "pay.md"):
         (folder / name).write_text("Changed.")
     sync(source)
     assert (serving(), found("changed", people.eli)) == ({"pay.md": 2}, "")
 
 
-def test_two_sources_do_not_fight_over_a_path(folder):
-    add_source("folder", folder=str(folder))
-    assert "“Shared” has a file with this path" in add_source("folder", "Twin", folder=str(folder)).problems[0]
+def test_a_small_source_that_loses_most_of_its_files_stops_and_changes_nothing(folder):
+    (folder / "lunch.md").write_text("Soup is served at noon.")
+    source = add_source("folder", folder=str(folder))
+    for name in ("lunch.md", "parking.md"):
+        (folder / name).unlink()
+    (folder / "hr/leave.md").write_text("Changed.")
+    assert (sync(source).held_removals, serving()) == (2, BOTH | {"lunch.md": 1})
+    assert (sync(source, accept_removals=2).health, serving()) == ("good", {"hr/leave.md": 2})
+
+
+def test_renaming_everything_keeps_the_documents(folder):
+    source = add_source("folder", folder=str(folder))
+    before = set(Document.objects.values_list("pk", flat=True))
+    (folder / "hr").rename(folder / "people")
+    (folder / "parking.md").rename(folder / "cars.md")
+    assert (sync(source).summary, serving()) == ("2 renamed.", {"people/leave.md": 1, "cars.md": 1})
+    assert (sync(source).summary, set(Document.objects.values_list("pk", flat=True))) == ("2 unchanged.", before)
+
+
+def test_a_source_leaves_other_origins_documents_alone(folder):
+    uploaded = publish("lunch.md", "Soup is served at noon.")
+    source = add_source("folder", folder=str(folder))
+    (folder / "lunch.md").write_text("Salad is served at one.")
+    assert "a document of its own" in sync(source).problems[0]
+    assert serving() == BOTH | {"lunch.md": 1, "Shared/lunch.md": 1}
+    (folder / "lunch.md").unlink()
+    sync(source)
+    assert (serving(), state_of(uploaded).version) == (BOTH | {"lunch.md": 1}, 1)
+    add_source("folder", "Twin", folder=str(folder / "hr"))
+    assert serving().keys() - BOTH.keys() == {"lunch.md", "leave.md"}
+
+
+def test_a_source_that_is_set_up_again_takes_its_documents_back(folder):
+    add_source("folder", folder=str(folder)).delete()
+    (folder / "parking.md").write_text("Changed.")
+    add_source("folder", "Again", folder=str(folder))
+    assert serving() == BOTH | {"parking.md": 2}
 
 
 def test_the_schedule(folder):

@@ -5,7 +5,10 @@ import ipaddress
 
 import pytest
 
+from knowledge.actions.purging import purge_documents
+from knowledge.models import Document
 from knowledge.sources.network import may_reach
+from ragsite.accounts.identity import OPERATOR
 from tests.support.bucket import s3_server
 from tests.support.documents import LEAVE, PARKING, found
 from tests.support.files import drawn, lines
@@ -80,6 +83,37 @@ def test_trouble_at_the_site_deletes_nothing(web, path, reply, health):
     source = crawl(web)
     web.pages[path] = reply
     assert (sync(source).health, serving()) == (health, ALL)
+
+
+SIGN_IN = "<html><h1>Sign in</h1><form><input name=user><input type=password></form></html>"
+TO_SIGN_IN, CLOSED = (302, {"Location": "/sign-in"}, ""), page("We will be back soon.")
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {"/docs/": CLOSED, "/docs/leave": CLOSED, "/docs/deep": CLOSED},
+        {"/docs/": SIGN_IN},
+        {"/docs/": TO_SIGN_IN, "/sign-in": SIGN_IN},
+        {"/docs/": TO_SIGN_IN, "/sign-in": page("Enter your address to go on.")},
+        {"/docs/deep": TO_SIGN_IN, "/sign-in": SIGN_IN},
+        {"/docs/deep": SIGN_IN},
+        {"/docs/leave": page("We will be back soon.", "deep"), "/docs/deep": page("We will be back soon.", "deep")},
+    ],
+)
+def test_a_maintenance_or_sign_in_page_stops_the_sync(web, pages):
+    source, real = crawl(web), dict(web.pages)
+    web.pages |= pages
+    assert (sync(source).health, source.held_removals > 0, serving()) == ("warning", True, ALL)
+    web.pages = real
+    assert (sync(source).health, serving()) == ("good", ALL)
+
+
+def test_a_linked_sign_in_page_is_passed_over_and_a_purged_page_stays_out(web):
+    web.pages |= {"/docs/deep": page("Deep.", "login"), "/docs/login": SIGN_IN}
+    source = crawl(web)
+    purge_documents(OPERATOR, Document.objects.filter(path="docs/leave.html"))
+    assert (sync(source).health, serving().keys()) == ("good", ALL.keys() - {"docs/leave.html"})
 
 
 def test_a_site_that_is_down(database):

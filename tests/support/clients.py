@@ -45,6 +45,10 @@ class Visitor:
     def save(self, path, shown, files=None, **edits):
         return self.post(path, files, **{name: value for name, value in (shown | edits).items() if value is not None})
 
+    def confirm(self, page, **choices):
+        """Agrees to the widening that this page asks about."""
+        return self.post(page.url.raw_path.decode(), **fields_in(page.text, "agreed_gain") | choices)
+
     def ask(self, question, conversation=""):
         """The reply, with the id of its answer."""
         reply = self.post("/ask", question=question, conversation=conversation).raise_for_status().json()
@@ -64,9 +68,9 @@ class Visitor:
         return reply | {"frames": self.frames(reply["answer"])}
 
 
-def fields_in(html):
-    """What a browser would submit for the page's edit form."""
-    (form,) = lxml.html.fromstring(html).xpath("//form[.//input[@name='shown_values']]")
+def fields_in(html, hidden="shown_values"):
+    """What a browser would submit for the page's form with this hidden field."""
+    (form,) = lxml.html.fromstring(html).xpath("//form[.//input[@name=$name]]", name=hidden)
     fields = {}
     for name, value in form.form_values():
         fields.setdefault(name, []).append(value)

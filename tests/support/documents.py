@@ -4,7 +4,8 @@ from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.collections import ensure_collection
-from knowledge.actions.documents import add_document
+from knowledge.actions.readers import Consent, DocumentChange, change_readers
+from knowledge.actions.uploads import upload_file
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.search import search
 from knowledge.schemas import DocumentOut
@@ -25,11 +26,24 @@ LEAVE_QUESTION = "How many days of annual leave do employees get?"
 PARKING = "# Parking\n\nThe car park has 18 spaces. Bicycles go in the basement."
 
 
-def queue(path, content, collection="", audience=None, **options):
+def upload(path, content, collection="", audience=None, **options):
     """Text is taken as Markdown and saved in the format that the path calls for."""
     data = render_file(path, content) if isinstance(content, str) else content
-    target = ensure_collection(OPERATOR, collection)
-    return add_document(OPERATOR, target, path, ContentFile(data), audience, **options)
+    target = ensure_collection(OPERATOR, collection or "General")
+    return upload_file(OPERATOR, target, path, ContentFile(data), audience, **options)
+
+
+def queue(*arguments, **options):
+    return upload(*arguments, **options).document
+
+
+def narrow(document, audience):
+    """Sets its readers, be they fewer or more."""
+    change_readers(OPERATOR, [DocumentChange(document, audience=audience)], Consent())
+
+
+def move(document, collection):
+    change_readers(OPERATOR, [DocumentChange(document, ensure_collection(OPERATOR, collection))], Consent())
 
 
 def run_jobs(most=1000):

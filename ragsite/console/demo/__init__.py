@@ -8,8 +8,9 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 
 from knowledge.actions.collections import ensure_collection, save_collection
-from knowledge.actions.documents import Audience, add_document
-from knowledge.models import Document
+from knowledge.actions.uploads import upload_file
+from knowledge.audiences import Audience
+from knowledge.models import Collection, Decision, Document
 from ragsite.accounts.actions import ensure_groups
 from ragsite.accounts.identity import OPERATOR
 from ragsite.console.demo.files import render_file
@@ -48,13 +49,17 @@ def add_demo_documents() -> list[int]:
     """Queues those that are not there yet, and returns their extractions."""
     ensure_collection(OPERATOR)  # So that real uploads have somewhere else to go.
     present = set(Document.objects.filter(collection__name=COLLECTION).values_list("path", flat=True))
-    collection = ensure_collection(OPERATOR, COLLECTION) if present else save_collection(OPERATOR, COLLECTION, [], True)
+    # What an admin has moved or purged does not come back with the next start.
+    present |= set(Decision.objects.filter(collection__name=COLLECTION).values_list("path", flat=True))
+    if not Collection.objects.filter(name=COLLECTION).exists():
+        save_collection(OPERATOR, COLLECTION, [], everyone=True, open_history=True)
+    collection = ensure_collection(OPERATOR, COLLECTION)
     queued = []
     for sample in SAMPLES:
         if sample.filename not in present:
             content = render_file(sample.filename, (SOURCES / f"{sample.source}.md").read_text(encoding="utf-8"))
             audience = Audience.if_any(ensure_groups(sample.only_for))
             effective = datetime.date.fromisoformat(sample.effective)
-            document = add_document(OPERATOR, collection, sample.filename, ContentFile(content), audience, effective)
-            queued.append(document.newest_extraction_id or 0)
+            upload = upload_file(OPERATOR, collection, sample.filename, ContentFile(content), audience, effective)
+            queued.append(upload.document.newest_extraction_id or 0)
     return queued

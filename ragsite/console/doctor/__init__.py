@@ -29,4 +29,6 @@ def examine(is_quick: bool) -> Iterator[Finding]:
     yield from content.originals(is_quick)
     yield from content.vectors()
     yield from content.jobs()
+    yield from content.purges()
+    yield from content.origins()
     yield from content.sources()

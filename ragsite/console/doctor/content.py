@@ -14,6 +14,7 @@ from knowledge.actions.originals import is_intact
 from knowledge.actions.sources import settings_of
 from knowledge.actions.spaces import chunks_missing_from
 from knowledge.models import Document, DocumentVersion, EmbeddingSpace, Extraction, Source
+from knowledge.purges import unfinished_purges
 from ragsite.console.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.console.workers import running_workers
 from ragsite.errors import Refusal
@@ -25,7 +26,7 @@ MANY_ATTEMPTS = 10
 
 
 def originals(is_quick: bool) -> Iterator[Finding]:
-    versions = DocumentVersion.objects.filter(document__purged_at=None)
+    versions = DocumentVersion.objects.filter(document__purged_at=None).exclude(original="")
     files = versions.values_list("original", "sha256", "size").annotate(path=Max("document__path")).order_by("path")
     try:
         faulty = [path for name, sha256, size, path in files if not _is_whole(name, "" if is_quick else sha256, size)]
@@ -77,7 +78,7 @@ def _lost_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
     if paths := list(waiting.values_list("path", flat=True)):
         yield fault(
             gettext("Documents that wait for a job which does not exist: {paths}").format(paths=listed(paths)),
-            READ_AGAIN,
+            gettext("A running worker queues them again within a minute."),
         )
 
 
@@ -98,6 +99,24 @@ def _stuck_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
             gettext("Jobs that fail again and again: {failing}").format(failing=listed(failing)),
             gettext("The worker's log has the reason."),
         )
+
+
+def origins() -> Iterator[Finding]:
+    mixed = Document.objects.filter(has_mixed_origins=True, purged_at=None).order_by("path")
+    if paths := list(mixed.values_list("path", flat=True)):
+        yield advice(
+            gettext("Documents whose versions came from different origins: {paths}").format(paths=listed(paths)),
+            gettext(
+                "One file may have replaced an unrelated one. Save each from Versions, purge, and upload them again."
+            ),
+        )
+
+
+def purges() -> Iterator[Finding]:
+    for purge in unfinished_purges():
+        if purge.is_overdue:
+            report = fault if purge.has_failed else advice
+            yield report(gettext("A purge is not finished: {subject}.").format(subject=purge.subject), purge.reason)
 
 
 def sources() -> Iterator[Finding]:

@@ -1,0 +1,42 @@
+"""What the writes to documents share: locks, the audit log and the notice to askers."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+from knowledge.models import Document
+from ragsite.accounts import audit
+from ragsite.accounts.identity import Reader
+from ragsite.errors import NotFound
+from ragsite.jobs import enqueue
+from ragsite.translation import gettext
+
+CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the app above this one.
+
+
+def lock_library() -> None:
+    """Until the transaction ends, keep files from arriving while readers or decisions change, and the reverse.
+
+    Take it after the lock on an original, and before the lock on any document.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite library'))")
+
+
+def locked(document: Document) -> Document:
+    """Return the document as it is now, locked along with the library."""
+    lock_library()
+    present = Document.objects.select_for_update(no_key=True).filter(pk=document.pk, purged_at=None).first()
+    if present is None:
+        raise NotFound(gettext("There is no such document."))
+    return present
+
+
+def record_about(document: Document, actor: Reader, action: str, **details: Any) -> None:
+    audit.record(actor, action, document.path, collection=document.collection.name, id=document.pk, **details)
+
+
+def announce_change(document_id: UUID) -> None:
+    """Queue notices for those whose answers cited the document."""
+    enqueue(CHANGED_TASK, document_id=str(document_id))

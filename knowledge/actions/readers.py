@@ -1,0 +1,213 @@
+"""`change_readers`, the one function that changes who may read a collection or a document."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, Final, Literal
+
+from django.contrib.auth.models import Group
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from knowledge import access
+from knowledge.actions import decisions
+from knowledge.actions.common import lock_library, locked, record_about
+from knowledge.audiences import NOBODY, Audience, Membership
+from knowledge.gains import Gain, Snapshot
+from knowledge.models import Collection, Decision, Document, DocumentVersion
+from ragsite.accounts import audit
+from ragsite.accounts.access import require_admin
+from ragsite.accounts.identity import Reader
+from ragsite.errors import Conflict, Refusal
+from ragsite.translation import gettext
+
+
+class _Keep(Enum):
+    KEEP = "keep"
+
+
+KEEP: Final = _Keep.KEEP
+
+
+@dataclass(frozen=True)
+class DocumentChange:
+    """A move, new readers, or both. An archive's files follow it, except where they have decisions of their own."""
+
+    document: Document
+    collection: Collection | None = None
+    audience: Audience | Literal[_Keep.KEEP] | None = KEEP  # None: all the collection's readers.
+    is_inherited: bool = False  # Made for the document's whole folder or archive.
+    releases_versions: bool = False  # Its earlier versions get its readers.
+
+
+@dataclass(frozen=True)
+class CollectionChange:
+    """What is None stays as it is."""
+
+    collection: Collection
+    everyone: bool | None = None
+    groups: Sequence[Group] | None = None
+    managers: Audience | None = None
+    open_history: bool | None = None
+
+
+@dataclass(frozen=True)
+class Consent:
+    """The caller's word that readers are meant to widen."""
+
+    digest: str = ""  # Of the gain that the caller was shown. Empty: the request itself named the new readers.
+    earlier_versions: bool = False  # Earlier versions get their documents' readers too.
+
+
+class Widening(Conflict):
+    """The change would give access to more people, and the caller has not agreed to that."""
+
+    def __init__(self, gain: Gain, withheld_versions: int) -> None:
+        super().__init__(gettext("This would let more people read the documents, so nothing was changed."))
+        self.gain, self.withheld_versions = gain, withheld_versions
+
+
+@transaction.atomic
+def change_readers(
+    actor: Reader, changes: Sequence[DocumentChange | CollectionChange], consent: Consent | None = None
+) -> Gain:
+    """Apply all the changes or none, write them to the audit log, and return who gained access to what.
+
+    Raise `Widening` if anyone would gain access without `consent`, or otherwise than the caller was shown.
+    """
+    lock_library()
+    membership = Membership()
+    of_collections = [each for each in changes if isinstance(each, CollectionChange)]
+    of_documents = list(
+        _with_members(actor, [each for each in changes if isinstance(each, DocumentChange)], membership)
+    )
+    collections = Collection.objects.filter(pk__in=[each.collection.pk for each in of_collections])
+    documents = Document.objects.filter(
+        Q(pk__in=[each.document.pk for each in of_documents]) | Q(collection__in=list(collections)), purged_at=None
+    )
+    before = Snapshot.take(documents, collections)
+    for collection_change in of_collections:
+        _change_collection(actor, collection_change)
+    for document_change in of_documents:
+        _change_document(actor, document_change)
+    releasing = [each.document.pk for each in of_documents if each.releases_versions]
+    _release_earlier_versions(actor, documents.filter(pk__in=releasing))
+    after = Snapshot.take(documents, collections)
+    gain = after.gain_since(before, membership)
+    if gain and (consent is None or consent.digest not in ("", gain.digest)):
+        raise Widening(gain, after.withheld_versions(membership))
+    if consent and consent.earlier_versions and _release_earlier_versions(actor, documents):
+        gain = Snapshot.take(documents, collections).gain_since(before, membership)
+    if gain:
+        counts = {"documents": len(gain.documents), "earlier_versions": len(gain.earlier_versions)}
+        audit.record(
+            actor, audit.Action.PERMISSIONS_CHANGED, _subject(changes), gained_access=gain.usernames(), **counts
+        )
+    return gain
+
+
+def _with_members(actor: Reader, changes: list[DocumentChange], membership: Membership) -> Iterator[DocumentChange]:
+    named = {each.document.pk for each in changes}
+    for change in changes:
+        document = locked(change.document)
+        access.require_manager(actor, document.collection_id)
+        yield replace(change, document=document)
+        members = document.members.filter(collection__in=access.managed_collections(actor), purged_at=None)
+        for member in members.exclude(pk__in=named).select_for_update(no_key=True, of=["self"]):
+            is_along = member.collection_id == document.collection_id
+            follows = is_along and not decisions.has_own(member, Decision.Kind.MOVED)
+            audience = KEEP if change.audience is KEEP else _for_member(member, document, change.audience, membership)
+            yield DocumentChange(member, change.collection if follows else None, audience, is_inherited=True)
+
+
+def _for_member(
+    member: Document, archive: Document, audience: Audience | None, membership: Membership
+) -> Audience | Literal[_Keep.KEEP] | None:
+    """A file that was moved away keeps its readers. One with its own takes the archive's only if those are fewer."""
+    readers = Audience.of(member.narrowed_to)
+    if member.collection_id != archive.collection_id:
+        return KEEP
+    if readers == Audience.of(archive.narrowed_to) and not decisions.has_own(member, Decision.Kind.NARROWED):
+        return audience
+    return audience if audience is not None and membership.covers(readers, audience) else KEEP
+
+
+def _change_document(actor: Reader, change: DocumentChange) -> None:
+    document, target = change.document, change.collection
+    if target and target.pk != document.collection_id:
+        access.require_manager(actor, target)
+        is_namesake = Q(path=document.path) | Q(origin=document.origin_id, origin_path=document.origin_path)
+        if clash := target.documents.filter(is_namesake).first():
+            message = gettext("{collection} already has a document at {path}.")
+            raise Refusal(message.format(collection=target, path=clash.path))
+        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, moved_to=target.name)
+        source, document.collection = document.collection, target
+        document.save(update_fields=["collection"])
+        decisions.record_move(document, source, change.is_inherited)
+    if change.audience is KEEP:
+        return
+    if change.audience != Audience.of(document.narrowed_to):
+        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, **_narrowing_in_words(change.audience))
+        document.narrowed_to = change.audience.stored() if change.audience else None
+        document.save(update_fields=["narrowed_to"])
+    decisions.record_narrowing(document, change.is_inherited)
+
+
+def _change_collection(actor: Reader, change: CollectionChange) -> None:
+    access.require_manager(actor, change.collection)
+    collection = Collection.objects.get(pk=change.collection.pk)
+    before = _sharing_in_words(collection)
+    if change.managers is not None and change.managers != (Audience.of(collection.managers) or NOBODY):
+        require_admin(actor)
+        collection.managers = change.managers.stored() if change.managers.names else None
+    if change.everyone is not None:
+        collection.everyone = change.everyone
+    if change.open_history is not None:
+        collection.open_history = change.open_history
+    if change.groups is not None:
+        collection.groups.set(change.groups)
+    collection.save(update_fields=["everyone", "managers", "open_history"])
+    if (after := _sharing_in_words(collection)) != before:
+        audit.record(actor, audit.Action.PERMISSIONS_CHANGED, f"collection {collection}", **after)
+
+
+def _release_earlier_versions(actor: Reader, documents: QuerySet[Document]) -> bool:
+    """Give earlier versions their documents' present readers, and return whether there were any."""
+    stands = Q(withdrawn_at=None) | Q(withdrawn_at=F("document__withdrawn_at"))
+    earlier = DocumentVersion.objects.filter(stands, document__in=documents, replaced_at__isnull=False)
+    versions = list(earlier.select_related("document__collection"))
+    for version in versions:
+        version.former_readers.set(present_lists(version.document))
+    for document in {version.document for version in versions}:
+        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, earlier_versions="as the document")
+    return bool(versions)
+
+
+def present_lists(document: Document) -> list[int]:
+    """Return the ids of the lists that a reader of the document must be on at present."""
+    collection = document.collection
+    granted = [] if collection.everyone else [Audience(collection.groups.all()).stored().pk]
+    narrowed = [document.narrowed_to_id] if document.narrowed_to_id else []
+    return [*granted, *narrowed, *document.source_readers.values_list("pk", flat=True)]
+
+
+def _subject(changes: Sequence[DocumentChange | CollectionChange]) -> str:
+    names = [
+        each.document.path if isinstance(each, DocumentChange) else f"collection {each.collection}" for each in changes
+    ]
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+
+
+def _narrowing_in_words(audience: Audience | None) -> dict[str, Any]:
+    if audience is None:
+        return {"restricted": False}
+    return {"restricted": True, "groups": sorted(map(str, audience.groups)), "people": sorted(map(str, audience.users))}
+
+
+def _sharing_in_words(collection: Collection) -> dict[str, Any]:
+    return {
+        "everyone": collection.everyone,
+        "groups": sorted(collection.groups.values_list("name", flat=True)),
+        "managers": (Audience.of(collection.managers) or NOBODY).names,
+        "open_history": collection.open_history,
+    }

@@ -1,0 +1,195 @@
+"""Stores an arriving file as a new document or a new version, whether it was uploaded, unpacked or synced."""
+
+import datetime
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from knowledge import access
+from knowledge.actions import decisions
+from knowledge.actions.common import lock_library, locked, record_about
+from knowledge.actions.details import set_effective_date
+from knowledge.actions.documents import has_failed, return_to_search, start_reading
+from knowledge.actions.originals import Original, erase_if_unused, store_original
+from knowledge.actions.origins import free_path, origin_of_upload
+from knowledge.actions.placement import Arrival, LeftOut, Placement, place
+from knowledge.actions.readers import KEEP, DocumentChange, change_readers
+from knowledge.actions.versions import retire_versions
+from knowledge.audiences import Audience
+from knowledge.models import Collection, Decision, Document, DocumentVersion, Origin
+from knowledge.parsing import title_from_filename
+from knowledge.paths import normalise_path
+from ragsite.accounts import audit
+from ragsite.accounts.identity import OPERATOR, Reader, user_of
+from ragsite.errors import Refusal
+from ragsite.translation import gettext
+
+
+class Outcome(Enum):
+    NEW = auto()
+    REPLACED = auto()  # It became the next version.
+    RETURNED = auto()  # A withdrawn document is back, with the same bytes.
+    UNCHANGED = auto()
+
+
+@dataclass(frozen=True)
+class Upload:
+    document: Document
+    outcome: Outcome
+    notices: list[str] = field(default_factory=list)
+
+
+def upload_file(
+    actor: Reader,
+    collection: Collection,
+    path: str,
+    file: "File[Any]",
+    audience: Audience | None = None,
+    effective_date: datetime.date | None = None,
+    folder: str = "",
+) -> Upload:
+    """Store a file that was uploaded singly, or as part of the named folder. Only the latter can be `LeftOut`."""
+    access.require_manager(actor, collection)
+    path, origin = normalise_path(path), origin_of_upload(folder)
+    with storing(file) as original:
+        collection = Collection.objects.get(pk=collection.pk)  # Its readers may have changed while the file came in.
+        return store_arrival(Arrival(actor, collection, origin, path, audience), original, effective_date)
+
+
+@contextmanager
+def storing(file: "File[Any]") -> Iterator[Original]:
+    """Store the bytes, and run the block in a transaction with the library locked. If it refuses, they are erased."""
+    with transaction.atomic():
+        original = store_original(file)
+        try:
+            with transaction.atomic():
+                lock_library()
+                yield original
+            return
+        except (LeftOut, Refusal) as error:
+            erase_if_unused(original.sha256, original.name)
+            failure = error
+    raise failure
+
+
+def store_arrival(arrival: Arrival, original: Original, date: datetime.date | None = None) -> Upload:
+    """Make the file a document or a version, within `storing`. A document keeps its readers, or gets fewer."""
+    placement = place(arrival, original.sha256)
+    is_new = placement.document is None
+    document = locked(placement.document) if placement.document else _create_document(arrival, placement)
+    is_adopted = arrival.archive and (document.origin_id, document.archive_id) != (
+        arrival.origin.pk,
+        arrival.archive.pk,
+    )
+    if is_adopted or document.origin.kind == Origin.Kind.UNKNOWN:
+        document.origin, document.archive = arrival.origin, arrival.archive
+        document.save(update_fields=["origin", "archive"])
+        document.decisions.update(origin=arrival.origin)
+    if arrival.is_single:
+        _readmit(arrival, placement, original.sha256)
+    newest, was_withdrawn = document.versions.order_by("number").last(), document.withdrawn_at is not None
+    if newest is None or newest.sha256 != original.sha256:
+        _add_version(arrival, document, original, newest.number + 1 if newest else 1, date)
+        outcome = Outcome.NEW if is_new else Outcome.REPLACED
+    else:
+        _keep_version(arrival, document, newest, original, date)
+        outcome = Outcome.RETURNED if was_withdrawn else Outcome.UNCHANGED
+    if was_withdrawn:
+        return_to_search(arrival.actor, document)
+    _apply_readers(arrival, document, placement, is_new)
+    if outcome != Outcome.UNCHANGED:
+        Document.objects.filter(pk=document.pk).update(notices=placement.notices)
+    document.refresh_from_db()
+    return Upload(document, outcome, placement.notices)
+
+
+def _create_document(arrival: Arrival, placement: Placement) -> Document:
+    path = free_path(placement.collection, arrival.origin, arrival.path)
+    if path != arrival.path:
+        placement.notices.append(
+            gettext(
+                "A document from another origin has the path “{wanted}”, so this is a document of its own, at “{path}”."
+            ).format(wanted=arrival.path, path=path)
+        )
+    return Document.objects.create(
+        collection=placement.collection,
+        path=path,
+        origin=arrival.origin,
+        origin_path=arrival.path,
+        archive=arrival.archive,
+        title=title_from_filename(path),
+    )
+
+
+def _add_version(
+    arrival: Arrival, document: Document, original: Original, number: int, date: datetime.date | None
+) -> None:
+    today = timezone.localdate()
+    if number > 1 and ((date or today) <= today or document.withdrawn_at):
+        retire_versions(document, before=number)
+    version = DocumentVersion.objects.create(
+        document=document,
+        number=number,
+        original=original.name,
+        sha256=original.sha256,
+        size=original.size,
+        effective_date=date or today,
+        uploaded_by=user_of(arrival.actor),
+    )
+    record_about(document, arrival.actor, audit.Action.UPLOADED, version=number, sha256=version.sha256)
+    if number > 1:
+        decisions.record_checksums(document)
+    start_reading(document, version, _is_bulk(arrival))
+
+
+def _keep_version(
+    arrival: Arrival, document: Document, version: DocumentVersion, original: Original, date: datetime.date | None
+) -> None:
+    if document.withdrawn_at:
+        # After an absence, all is as it was. What an admin withdrew returns with this one version.
+        returning = {"withdrawn_at": document.withdrawn_at} if document.is_missing else {"pk": version.pk}
+        document.versions.filter(**returning).update(withdrawn_at=None)
+    was_discarded = not version.original
+    if was_discarded:
+        document.versions.filter(pk=version.pk).update(original=original.name)
+    # An archive's date is that of its new files alone.
+    if date and date != version.effective_date and arrival.archive is None:
+        set_effective_date(arrival.actor, document, date)
+        document.refresh_from_db()
+    if has_failed(document) or was_discarded or (document.is_archive and document.withdrawn_at):
+        start_reading(document, version, _is_bulk(arrival))
+
+
+def _readmit(arrival: Arrival, placement: Placement, checksum: str) -> None:
+    """Let in again, at this origin, bytes that were purged, and the files that were removed with this archive."""
+    for removal in (each for each in placement.matches if each.kind in Decision.REMOVALS):
+        is_here = removal.path == arrival.path and removal.origin.kind in (Origin.Kind.UPLOADS, Origin.Kind.UNKNOWN)
+        if is_here or checksum in removal.checksums:
+            decisions.removals_of_members(removal.origin, removal.path, [removal.collection_id]).delete()
+        if is_here and removal.document_id is None:
+            decisions.forget_checksums([removal], [checksum])
+
+
+def _apply_readers(arrival: Arrival, document: Document, placement: Placement, is_new: bool) -> None:
+    if is_new:
+        # The document takes over from the purged one that it follows.
+        standing = [each.pk for each in placement.matches if each.kind not in Decision.REMOVALS]
+        Decision.objects.filter(pk__in=standing, document=None, origin=arrival.origin, path=arrival.path).delete()
+        if placement.collection != arrival.collection:
+            decisions.record_move(document, arrival.collection, is_inherited=False)
+    target = placement.collection if placement.collection.pk != document.collection_id else None
+    audience = placement.audience if placement.audience != Audience.of(document.narrowed_to) else KEEP
+    if target or audience is not KEEP:
+        # As the operator, so that all of an archive's files are narrowed with it.
+        actor = OPERATOR if arrival.archive else arrival.actor
+        change_readers(actor, [DocumentChange(document, target, audience, placement.is_inherited)])
+
+
+def _is_bulk(arrival: Arrival) -> bool:
+    return not arrival.is_single or arrival.actor is OPERATOR

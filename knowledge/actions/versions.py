@@ -1,0 +1,99 @@
+"""Which version of a document serves, who keeps the earlier ones, and which documents are superseded."""
+
+import datetime
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+
+from knowledge.actions.common import announce_change
+from knowledge.actions.readers import present_lists
+from knowledge.actions.situations import queue_situating
+from knowledge.models import Document, Embedding, Extraction, Status
+from knowledge.parsing import title_from_filename
+from knowledge.parsing.formats import ZIP
+from ragsite.jobs import enqueue
+
+EMBED_TASK = "knowledge.embed_extraction"
+
+
+def retire_versions(document: Document, before: int) -> None:
+    """Mark the versions below this number as replaced, which limits them to the document's present readers."""
+    for version in document.versions.filter(number__lt=before, replaced_at=None):
+        version.replaced_at = timezone.now()
+        version.save(update_fields=["replaced_at"])
+        version.former_readers.set(present_lists(document))
+
+
+def serve_version_in_effect(document: Document) -> None:
+    """Point the locked document at its newest version that is read, in effect and not withdrawn.
+
+    If none is in effect yet, the newest serves.
+    """
+    if document.withdrawn_at:
+        return
+    read = Extraction.objects.filter(version__document=document, version__withdrawn_at=None, status=Status.READY)
+    read = read.select_related("version").defer(*Extraction.BULKY, "page_starts").order_by("-version__number", "-pk")
+    chosen = read.filter(version__effective_date__lte=timezone.localdate()).first() or read.first()
+    if (chosen and chosen.pk) != document.live_extraction_id:
+        if document.live_extraction_id:
+            announce_change(document.pk)
+        document.live_extraction = chosen
+        document.title = chosen.title if chosen else title_from_filename(document.path)
+        document.is_archive = chosen.media_type == ZIP.media_type if chosen else document.is_archive
+        document.save(update_fields=["live_extraction", "title", "is_archive"])
+        refresh_succession(document)
+        if chosen:
+            _prepare_to_serve(document, chosen)
+    if chosen:
+        # Old citations need only the text. Dead vectors would crowd live ones out of the index's candidates.
+        retired = Extraction.objects.filter(version__document=document, version__number__lte=chosen.version.number)
+        Embedding.objects.filter(chunk__extraction__in=retired.exclude(pk=chosen.pk)).delete()
+
+
+def serve_due_versions() -> None:
+    """Switch to the versions whose effective date has come."""
+    due = Extraction.objects.filter(
+        version__document=OuterRef("pk"),
+        version__number__gt=OuterRef("live_extraction__version__number"),
+        version__effective_date__lte=timezone.localdate(),
+        version__withdrawn_at=None,
+        status=Status.READY,
+    )
+    # A version can serve before its day, such as when it was read before the one that is in effect.
+    is_early = Q(
+        live_extraction__version__effective_date__gt=timezone.localdate(), live_extraction__version__number__gt=1
+    )
+    is_behind = ~Q(live_extraction=F("newest_extraction")) & Exists(due)
+    for pk in Document.objects.filter(is_behind | is_early, withdrawn_at=None).values_list("pk", flat=True):
+        with transaction.atomic():
+            for document in Document.objects.select_for_update(no_key=True).filter(pk=pk):
+                serve_version_in_effect(document)
+
+
+def refresh_succession(document: Document) -> None:
+    """Bring up to date, for all that the document supersedes directly or not, the day on which each leaves search."""
+    for older in document.supersedes.all():
+        date = _superseded_from(older)
+        if date != older.superseded_from:
+            Document.objects.filter(pk=older.pk).update(superseded_from=date)
+            announce_change(older.pk)
+        refresh_succession(older)
+
+
+def _superseded_from(document: Document) -> datetime.date | None:
+    """Return the day from which its nearest successor that serves takes its place, or None if none serves."""
+    successor = Document.objects.filter(pk=document.superseded_by_id).first() if document.superseded_by_id else None
+    if successor is None:
+        return None
+    if successor.withdrawn_at or successor.live_extraction_id is None:
+        return _superseded_from(successor)
+    return document.superseded_from or successor.versions.get(extractions=successor.live_extraction_id).effective_date
+
+
+def _prepare_to_serve(document: Document, extraction: Extraction) -> None:
+    retire_versions(document, before=extraction.version.number)
+    if extraction.chunks.exclude(embeddings__space__is_active=True).exists():
+        enqueue(EMBED_TASK, extraction_id=extraction.pk)
+    if document.collection.writes_context:
+        queue_situating(extraction.pk)

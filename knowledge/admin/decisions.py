@@ -1,0 +1,68 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy
+
+from knowledge import access
+from knowledge.actions.lifting import lift_decisions
+from knowledge.admin.document_filters import CollectionFilter
+from knowledge.admin.managed import ManagedAdmin
+from knowledge.admin.widening import ConfirmsWidening, consent_in
+from knowledge.audiences import Audience
+from knowledge.models import Decision
+from ragsite.accounts.identity import signed_in_user
+from ragsite.translation import gettext, ngettext
+
+
+@admin.register(Decision)
+class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
+    list_display = ["file", "effect", "collection", "origin", "created_at"]
+    list_display_links = None
+    list_filter = ["kind", ("collection", CollectionFilter)]
+    search_fields = ["path"]
+    show_facets = admin.ShowFacets.NEVER
+    actions = ["lift"]
+    when_empty = gettext_lazy(
+        "When you move, narrow, withdraw or purge a document, that stands if its file comes back."
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Decision]:
+        """What a file inherited is listed as well, but for its archive's removal, which the archive's row lifts."""
+        decisions = access.managed_decisions(signed_in_user(request))
+        decisions = decisions.exclude(is_inherited=True, kind__in=Decision.REMOVALS)
+        decisions = decisions.select_related("collection", "origin", "moved_to")
+        return decisions.prefetch_related("readers__groups", "readers__users").order_by("-pk")
+
+    def get_urls(self) -> list[Any]:
+        return [url for url in super().get_urls() if url.name == "knowledge_decision_changelist"]
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_delete_permission = has_add_permission
+
+    @admin.display(description=gettext_lazy("file"), ordering="path")
+    def file(self, decision: Decision) -> str:
+        if decision.document_id is None:
+            return decision.path
+        url = reverse("admin:knowledge_document_change", args=[decision.document_id])
+        return format_html('<a href="{}">{}</a>', url, decision.path)
+
+    @admin.display(description=gettext_lazy("decision"), ordering="kind")
+    def effect(self, decision: Decision) -> str:
+        if decision.kind == Decision.Kind.MOVED and decision.moved_to:
+            return gettext("Moved to {collection}").format(collection=decision.moved_to)
+        if (readers := Audience.of(decision.readers)) is not None:
+            return gettext("Narrowed to {names}").format(names=str(readers) or gettext("admins and managers"))
+        return decision.get_kind_display()
+
+    @admin.action(description=gettext_lazy("Lift: move back, open, restore or let in again"))
+    def lift(self, request: HttpRequest, queryset: QuerySet[Decision]) -> None:
+        ids = list(queryset.values_list("pk", flat=True))
+        count = lift_decisions(signed_in_user(request), ids, consent_in(request))
+        message = ngettext("Lifted {count:,} decision.", "Lifted {count:,} decisions.", count)
+        self.message_user(request, message.format(count=count))

@@ -1,0 +1,67 @@
+"""The page that says who would gain access to what, before a change is made."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from knowledge.actions.readers import Consent, Widening
+from knowledge.audiences import NOBODY, Readership
+from ragsite.translation import gettext
+
+AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
+MOST_PEOPLE, MOST_READERSHIPS = 40, 6
+
+
+def consent_in(request: HttpRequest) -> Consent | None:
+    """Return what the user agreed to on the confirmation page, if the request comes from there."""
+    digest = request.POST.get(AGREED)
+    return Consent(digest, EARLIER_VERSIONS in request.POST) if digest else None
+
+
+def confirming(view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    """Run the view. If it would widen readers, undo all that it did, and ask whether to send the request again."""
+    if request.method != "POST":
+        return view(request, *args, **kwargs)
+    try:
+        with transaction.atomic():
+            return view(request, *args, **kwargs)
+    except Widening as widening:
+        return _confirmation_page(request, widening)
+
+
+class ConfirmsWidening(admin.ModelAdmin):
+    """Asks before a form or an action of this admin widens readers."""
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return confirming(super().changeform_view, request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return confirming(super().changelist_view, request, *args, **kwargs)
+
+
+def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse:
+    gain, own = widening.gain, ("csrfmiddlewaretoken", AGREED, EARLIER_VERSIONS)
+    people = gain.usernames()
+    context = {
+        "title": gettext("Let more people read this?"),
+        "gain": gain,
+        "people": people[:MOST_PEOPLE],
+        "unnamed": len(people[MOST_PEOPLE:]),
+        "readerships": sorted(set(map(_in_words, gain.readerships)))[:MOST_READERSHIPS],
+        "withheld_versions": widening.withheld_versions,
+        "has_changed": AGREED in request.POST,
+        "fields": [(name, value) for name, values in request.POST.lists() if name not in own for value in values],
+    }
+    return render(request, "admin/knowledge/widening.html", admin.site.each_context(request) | context)
+
+
+def _in_words(readership: Readership) -> str:
+    managers = gettext("As managers: {names}").format(names=readership.managers) if readership.managers.names else ""
+    if NOBODY in readership.audiences:
+        return managers
+    readers = gettext(", and of those only ").join(sorted(map(str, readership.audiences))) or gettext("Everyone")
+    return ". ".join(filter(None, [readers, managers]))
