@@ -55,7 +55,7 @@ def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
     admin.post("/admin/accounts/user/add/", username="bo", role="admin", password1=secret, password2=secret)
     admin.edit(f"/admin/auth/group/{hr.pk}/change/", name="HR", members=[people.rae.pk])
     collection = Collection.objects.create(name="Board")
-    admin.post(f"/admin/knowledge/collection/{collection.pk}/change/", name="Board", everyone="on", style="standard")
+    admin.edit(f"/admin/knowledge/collection/{collection.pk}/change/", description="Minutes")
     admin.post("/admin/chat/evalset/answering/", helpfulness=0.5, checking="strict")
     admin.post(f"/admin/auth/group/{hr.pk}/delete/", post="yes")
     hidden = {"password1": "(hidden)", "password2": "(hidden)"}
@@ -68,7 +68,7 @@ def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
             "group HR",
             {"members": ["rae"], "members_added": ["rae"], "members_removed": ["hana"]},
         ),
-        ("permissions_changed", "collection Board", {"everyone": True}),
+        ("settings_changed", "collection Board", {"description": "Minutes"}),
         ("settings_changed", "search and answer options", {"strict": True}),
         ("permissions_changed", "group HR", {"deleted": True, "members_removed": ["rae"]}),
     ]
