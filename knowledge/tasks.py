@@ -137,7 +137,7 @@ async def recover_jobs(timestamp: int = 0) -> None:
 
 
 def _count_death(job: Job) -> int:
-    stalled, _ = StalledJob.objects.get_or_create(job_id=job.id)
+    stalled, _ = StalledJob.objects.get_or_create(job_id=job.id or 0)
     stalled.deaths += 1
     stalled.save()
     return stalled.deaths
