@@ -7,10 +7,10 @@ from knowledge.models import Extraction
 from ragsite.jobs import Queue, enqueue, move_waiting_jobs, open_jobs
 
 INGEST_TASK = "knowledge.ingest"
-SMALL_BYTES = 2**20
+TINY_BYTES, SMALL_BYTES = 2**13, 2**20
 BURST = 5  # Of one person's uploads, only the latest keep their place in front.
 # Priorities. The slots for ingestion serve both queues.
-SMALL, SINGLE, BULK = 2, 1, 0
+TINY, SMALL, SINGLE, BULK = 3, 2, 1, 0
 
 
 class GiveWay(Exception):
@@ -22,7 +22,8 @@ def queue_reading(extraction: Extraction, is_bulk: bool) -> None:
     if is_bulk or extraction.version.size > SMALL_BYTES:
         enqueue(INGEST_TASK, priority=BULK if is_bulk else SINGLE, extraction_id=extraction.pk)
         return
-    enqueue(INGEST_TASK, queue=Queue.UPLOADS, priority=SMALL, extraction_id=extraction.pk)
+    priority = TINY if extraction.version.size <= TINY_BYTES else SMALL
+    enqueue(INGEST_TASK, queue=Queue.UPLOADS, priority=priority, extraction_id=extraction.pk)
     # A program that uploads thousands of files one by one would otherwise fill the kept slot.
     waiting = open_jobs(INGEST_TASK).filter(queue_name=Queue.UPLOADS, status="todo")
     jobs = dict(waiting.values_list("args__extraction_id", "pk"))

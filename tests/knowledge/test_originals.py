@@ -18,6 +18,7 @@ from knowledge.purges import unfinished_purges
 from knowledge.sweeping import sweep
 from ragsite.accounts.identity import OPERATOR
 from ragsite.console.preparation import connect_directly
+from tests.support.bucket import ACCESS_KEY, SECRET_KEY, s3_server
 from tests.support.clients import api_client
 from tests.support.documents import LEAVE, PARKING, found, publish, run_jobs, state_of
 
@@ -124,3 +125,18 @@ def test_orphans_that_may_be_another_sites_are_kept(folder, settings, doubt):
         MigrationRecorder.Migration.objects.filter(name="0009_resumable_jobs").update(applied=Now())
     erase_orphans()
     assert all(map(default_storage.exists, names)) == bool(doubt)
+
+
+def test_an_orphan_from_before_the_upgrade_is_erased_from_a_bucket(folder, settings):
+    (bucket := folder / "bucket").mkdir()
+    with s3_server(folder) as url:
+        options = {"bucket_name": "bucket", "location": "originals", "endpoint_url": url}
+        options |= {"access_key": ACCESS_KEY, "secret_key": SECRET_KEY}
+        storage = {"BACKEND": "ragsite.runtime.bucket.BucketStorage", "OPTIONS": options}
+        settings.S3_BUCKET, settings.STORAGES = "bucket", settings.STORAGES | {"default": storage}
+        name = orphan("Left by a failed upload.")
+        publish("parking.md", PARKING)
+        MigrationRecorder.Migration.objects.filter(name="0009_resumable_jobs").update(applied=Now())
+        assert default_storage.exists(name)
+        erase_orphans()
+    assert [path.name for path in stored(bucket)] == [DocumentVersion.objects.get().sha256]

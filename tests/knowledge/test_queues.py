@@ -81,8 +81,9 @@ def place_of(document):
 def test_of_a_burst_of_uploads_only_the_latest_stay_in_front(site, people):
     burst = [upload(site, people.admin, f"{n}.txt", f"Note {n}".encode()) for n in range(BURST + 2)]
     large = upload(site, people.admin, "large.txt", b"word " * 300_000)
-    assert [place_of(each) for each in burst] == [("ingestion", 0)] * 2 + [("uploads", 2)] * BURST
-    assert place_of(large) == ("ingestion", 1)
+    assert [place_of(each) for each in burst] == [("ingestion", 0)] * 2 + [("uploads", 3)] * BURST
+    small = upload(site, people.admin, "small.txt", b"word " * 10_000)
+    assert (place_of(small), place_of(large)) == (("uploads", 2), ("ingestion", 1))
 
 
 def test_a_small_archive_of_many_files_leaves_the_kept_slot_before_it_adds_any():
