@@ -58,6 +58,9 @@ class Consent:
     digest: str = ""  # Of the gain that the caller was shown. Empty: the request itself named the new readers.
     earlier_versions: bool = False  # Earlier versions get their documents' readers too.
 
+    def covers(self, gain: Gain) -> bool:
+        return self.digest in ("", gain.digest)
+
 
 class Widening(Conflict):
     """The change would give access to more people, and the caller has not agreed to that."""
@@ -94,16 +97,18 @@ def change_readers(
     _release_earlier_versions(actor, documents.filter(pk__in=releasing))
     after = Snapshot.take(documents, collections)
     gain = after.gain_since(before, membership)
-    if gain and (consent is None or consent.digest not in ("", gain.digest)):
+    if gain and (consent is None or not consent.covers(gain)):
         raise Widening(gain, after.withheld_versions(membership))
     if consent and consent.earlier_versions and _release_earlier_versions(actor, documents):
         gain = Snapshot.take(documents, collections).gain_since(before, membership)
     if gain:
-        counts = {"documents": len(gain.documents), "earlier_versions": len(gain.earlier_versions)}
-        audit.record(
-            actor, audit.Action.PERMISSIONS_CHANGED, _subject(changes), gained_access=gain.usernames(), **counts
-        )
+        record_gain(actor, _subject(changes), gain)
     return gain
+
+
+def record_gain(actor: Reader, subject: str, gain: Gain) -> None:
+    counts = {"documents": len(gain.documents), "earlier_versions": len(gain.earlier_versions)}
+    audit.record(actor, audit.Action.PERMISSIONS_CHANGED, subject, gained_access=gain.usernames(), **counts)
 
 
 def _with_members(actor: Reader, changes: list[DocumentChange], membership: Membership) -> Iterator[DocumentChange]:

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from knowledge.actions.readers import Consent, Widening
 from knowledge.audiences import NOBODY, Readership
 from ragsite.translation import gettext
+from ragsite.visits import is_local_address
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
 MOST_PEOPLE, MOST_READERSHIPS = 40, 6
@@ -53,6 +54,7 @@ def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse
         "unnamed": len(people[MOST_PEOPLE:]),
         "readerships": sorted(set(map(_in_words, gain.readerships)))[:MOST_READERSHIPS],
         "withheld_versions": widening.withheld_versions,
+        "back": back if is_local_address(back := request.POST.get("next", "")) else request.get_full_path(),
         "has_changed": AGREED in request.POST,
         "fields": [(name, value) for name, values in request.POST.lists() if name not in own for value in values],
     }

@@ -146,6 +146,8 @@ class Upgrade:
                 version.former_readers.set({each for at in times for each in self.lists_at(document, events, at)})
         if document.live_extraction_id and document.live_extraction.version.number in stays_withdrawn:
             document.live_extraction = None
+        if stays_withdrawn and document.live_extraction is None:
+            document.title = PurePosixPath(document.path).name[:200]
 
     def lists_at(self, document: Any, events: list[Any], at: datetime.datetime) -> list[Any]:
         """Returns the lists of readers that applied to the document at that time."""

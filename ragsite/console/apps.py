@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.contrib.admin.apps import AdminConfig
 
@@ -8,3 +10,7 @@ class ConsoleConfig(AppConfig):
 
 class ConsoleAdminConfig(AdminConfig):
     default_site = "ragsite.console.site.ConsoleSite"
+
+    def ready(self) -> None:
+        super().ready()
+        import_module("ragsite.console.people")  # It replaces two admins, so it comes after all the others.

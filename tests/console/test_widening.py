@@ -99,6 +99,20 @@ def test_bulk_changes_and_lifted_decisions_ask_too(admin, people, hr):
     assert "18 spaces" in found("parking", people.eli)
 
 
+def test_joining_a_group_asks_too(admin, people, hr):
+    publish("leave.md", LEAVE, audience=hr)
+    group = Group.objects.get()
+    asked = admin.edit(f"/admin/accounts/user/{people.eli.pk}/change/", groups=[group.pk], first_name="Eli")
+    assert ("1 person</strong>: eli" in asked.text, "1 document" in asked.text) == (True, True)
+    assert found("leave", people.eli) == ""
+    admin.confirm(asked)
+    asked = admin.edit(f"/admin/auth/group/{group.pk}/change/", members=[people.eli.pk, people.rae.pk])
+    assert ("1 person</strong>: rae" in asked.text, found("leave", people.rae)) == (True, "")
+    admin.confirm(asked)
+    assert [each["gained_access"] for each in gained()] == [["eli"], ["rae"]]
+    assert ["27 days" in found("leave", user) for user in (people.eli, people.rae, people.hana)] == [True, True, False]
+
+
 def test_narrowing_to_people_outside_the_collection_is_warned_of(admin, people):
     save_collection(OPERATOR, "HR files", ["HR"], False)
     admin.edit(page_of(publish("pay.md", LEAVE, "HR files")), restricted="on", allowed_users=[people.eli.pk])
