@@ -7,7 +7,6 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
-from knowledge.actions.common import lock_library
 from knowledge.actions.documents import reprocess_document
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
 from knowledge.admin.managed import ManagedAdmin, is_admin
@@ -81,7 +80,6 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
 
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
         """Everything but the readers, which only `change_readers` writes."""
-        lock_library()
         actor, sharing = signed_in_user(request), form.sharing()
         edited = [name for name in form.changed_data if name not in (*SHARING, *MANAGERS)]
         if not change:

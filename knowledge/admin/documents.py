@@ -12,7 +12,6 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
 from knowledge import access
-from knowledge.actions.common import lock_library
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
 from knowledge.actions.purging import purge_documents, purged_along_with
 from knowledge.actions.readers import DocumentChange, Widening, change_readers
@@ -72,11 +71,6 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         kwargs["form"] = type("DocumentForm", (DocumentForm,), {"actor": signed_in_user(request)})
         return super().get_form(request, obj, change, **kwargs)
-
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        if request.method == "POST":
-            lock_library()  # Before the form locks the row, as every other write does.
-        return super().get_object(request, object_id, from_field)
 
     def get_urls(self) -> list[URLPattern]:
         views: dict[str, tuple[str, Callable[..., Any]]] = {

@@ -72,15 +72,11 @@ def test_managing_people_and_documents_in_the_console(site, people):
     admin.post("/admin/accounts/user/add/", username="noor", role="employee", password1=PASSWORD, password2=PASSWORD)
     noor, page = Visitor(site, "noor"), f"/documents/{document.pk}"
     admin.post("/admin/auth/group/add/", name="Legal", members=[people.eli.pk])
-    form = {
-        "effective_date": "2026-01-01",
-        "collection": document.collection_id,
-        "allowed_groups": [people.eli.groups.get().pk],
-    }
+    form = {"allowed_groups": [people.eli.groups.get().pk]}
     change = f"/admin/knowledge/document/{document.pk}/change/"
-    assert "Tick this to narrow" in admin.post(change, **form).text
+    assert "Tick this to narrow" in admin.edit(change, **form).text
     assert noor.get(page).status_code == 200
-    admin.post(change, **form, restricted="on")
+    admin.edit(change, **form, restricted="on")
     eli = Visitor(site, people.eli)
     assert (noor.get(page).status_code, eli.get(page).status_code) == (404, 200)
     for action, status in [("withdraw", 404), ("restore", 200)]:
