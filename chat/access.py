@@ -7,19 +7,27 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from chat.models import (
     Answer,
-    AnswerSource,
+    AnswerDependency,
     Citation,
     Conversation,
-    Evidence,
     Notice,
     Review,
     Turn,
     Verdict,
+    VerdictDependency,
     VerifiedAnswer,
+    VerifiedDependency,
 )
-from chat.models.answers import COURTESY
+from chat.models.answers import ABOUT_THE_PAST, COURTESY
 from chat.models.conversations import PEOPLE
-from knowledge.access import citable_documents, manages_documents, searchable_documents
+from knowledge.access import (
+    manages_documents,
+    quotable_extractions,
+    readable_documents,
+    readable_extractions,
+    searchable_documents,
+)
+from knowledge.models import Extraction
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
@@ -39,14 +47,13 @@ def own_answers(reader: Reader) -> QuerySet[Answer]:
 
 
 def visible_answers(reader: Reader) -> QuerySet[Answer]:
-    """An answer is hidden once any of its sources is, since a model may use one without citing it."""
+    """An answer is hidden once any of its dependencies is, since a model may repeat one without citing it."""
     return _visible_answers(reader).all()
 
 
 def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
     """A withdrawn or replaced document must not go on answering through the history."""
-    sources = AnswerSource.objects.filter(answer=OuterRef("pk"))
-    stale = sources.exclude(chunk__extraction__in=searchable_documents(reader).values("live_extraction"))
+    stale = AnswerDependency.objects.filter(_is_outside(_serving(reader)), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
 
 
@@ -68,8 +75,12 @@ def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
 
 def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
     """Only while this reader could be given every source so far by asking, so no old or withdrawn text gets out."""
-    serving = searchable_documents(reader).filter(live_extraction=OuterRef("chunk__extraction"))
-    return shared_answers(conversation).filter(~Exists(_so_far(AnswerSource.objects.filter(~Exists(serving)))))
+    return _open_so_far(shared_answers(conversation), _is_outside(_serving(reader)))
+
+
+def shared_verdicts_for(reader: Reader, conversation: Conversation) -> QuerySet[Verdict]:
+    """Return the verdicts that a shared page shows: like its answers, only those that draw on what serves today."""
+    return _verdicts_within(_serving(reader)).filter(review__answer__in=shared_answers_for(reader, conversation))
 
 
 def require_reviewer(reader: Reader) -> None:
@@ -107,21 +118,27 @@ def reads_unanswered_questions(reader: Reader) -> bool:
 
 def readable_verdicts(reader: Reader) -> QuerySet[Verdict]:
     """A correction may repeat what its evidence says, and the reviewer may read more than the asker."""
-    return verdicts_on(reader, inspectable_answers(reader))
+    return _verdicts_within(quotable_extractions(reader)).filter(review__answer__in=inspectable_answers(reader))
 
 
-def verdicts_on(reader: Reader, permitted: QuerySet[Answer]) -> QuerySet[Verdict]:
-    verdicts = Verdict.objects.filter(review__answer__in=permitted)
-    return verdicts.filter(~Exists(_closed_evidence(reader).filter(verdicts=OuterRef("pk"))))
+def readable_corrections(reader: Reader) -> QuerySet[Verdict]:
+    """Return the readable verdicts with a correction that was not taken back. The last on an answer stands."""
+    return readable_verdicts(reader).filter(is_retracted=False).exclude(correction="")
 
 
 def readable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
     """Expired and retired ones included."""
-    return VerifiedAnswer.objects.filter(~Exists(_closed_evidence(reader).filter(verified_answers=OuterRef("pk"))))
+    return _verified_answers_within(quotable_extractions(reader))
+
+
+def servable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
+    """Return the unretired ones that draw on no closed or withdrawn document. Their evidence may have expired."""
+    unwithdrawn = quotable_extractions(reader).filter(version__document__in=readable_documents(reader))
+    return _verified_answers_within(unwithdrawn).filter(is_retired=False)
 
 
 def notices_for(reader: Reader) -> QuerySet[Notice]:
-    corrected = readable_verdicts(reader).filter(review=OuterRef("answer")).exclude(correction="")
+    corrected = readable_corrections(reader).filter(review=OuterRef("answer"))
     return Notice.objects.filter(~Q(kind=Notice.Kind.CORRECTED) | Exists(corrected), answer__in=visible_answers(reader))
 
 
@@ -135,14 +152,17 @@ def unseen_notices(reader: Reader) -> QuerySet[Notice]:
 def openable_citations(reader: Reader) -> QuerySet[Citation]:
     """A citation's link shows the document and nothing of the conversation, so it can be passed on.
 
-    A version that no longer serves opens only for the asker, the answer's reviewers and admins.
+    Of a version that the reader may not open, only the asker and the answer's reviewers get the quoted passage.
     """
-    citations = Citation.objects.filter(source__chunk__extraction__version__document__in=citable_documents(reader))
-    if manages_documents(reader):
-        return citations
-    serving = searchable_documents(reader).values("live_extraction")
+    extraction = "source__chunk__extraction"
     is_concerned = Q(answer__in=own_answers(reader)) | Q(answer__in=reviews_for(reader).values("pk"))
-    return citations.filter(is_concerned | Q(source__chunk__extraction__in=serving))
+    citations = Citation.objects.filter(~_is_outside(quotable_extractions(reader), extraction))
+    return citations.filter(is_concerned | ~_is_outside(readable_extractions(reader), extraction))
+
+
+def opens_whole_source(reader: Reader, citation: Citation) -> bool:
+    """Return whether the reader gets the cited version's text, pages and original, and not the quote alone."""
+    return readable_extractions(reader).filter(pk=citation.source.chunk.extraction_id).exists()
 
 
 def get_conversation(reader: Reader, conversation_id: UUID | str) -> Conversation:
@@ -194,7 +214,8 @@ def get_verdict(reader: Reader, verdict_id: int) -> Verdict:
 @lru_cache(maxsize=256)
 def _visible_answers(reader: Reader) -> QuerySet[Answer]:
     """Each frame of a stream needs this, and it takes longer to build than to run. Only copies of it are ever run."""
-    return own_answers(reader).filter(~Exists(_closed_sources(reader).filter(answer=OuterRef("pk"))))
+    closed = AnswerDependency.objects.filter(_is_outside(quotable_extractions(reader)), answer=OuterRef("pk"))
+    return own_answers(reader).filter(~Exists(closed))
 
 
 def _reviewers_among(reader: Reader) -> QuerySet[User]:
@@ -202,22 +223,33 @@ def _reviewers_among(reader: Reader) -> QuerySet[User]:
 
 
 def _answers_within_reach(reader: Reader) -> QuerySet[Answer]:
-    return Answer.objects.filter(~Exists(_so_far(_closed_sources(reader))))
+    """An answer as of a past day comes from versions that only some may search, so quoting them is not enough."""
+    is_closed_history = ABOUT_THE_PAST & _is_outside(readable_extractions(reader))
+    return _open_so_far(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
 
 
-def _so_far(sources: QuerySet[AnswerSource]) -> QuerySet[AnswerSource]:
-    """A follow-up's question and answer may repeat the answers before it, so their sources count too."""
-    return sources.filter(answer__turn__conversation=OuterRef("turn__conversation"), answer__turn__lte=OuterRef("turn"))
+def _open_so_far(answers: QuerySet[Answer], is_closed: Q) -> QuerySet[Answer]:
+    """Leave out each answer from the first erased or closed one on, since any later question may repeat it."""
+    conversation, turn = OuterRef("turn__conversation"), OuterRef("turn")
+    closed = AnswerDependency.objects.filter(is_closed, answer__turn__conversation=conversation, answer__turn__lte=turn)
+    erased = Answer.objects.filter(is_erased=True, turn__conversation=conversation, turn__lte=turn)
+    return answers.filter(~Exists(closed), ~Exists(erased))
 
 
-def _closed_sources(reader: Reader) -> QuerySet[AnswerSource]:
-    return AnswerSource.objects.filter(_is_from_closed_document(reader))
+def _verdicts_within(extractions: QuerySet[Extraction]) -> QuerySet[Verdict]:
+    closed = VerdictDependency.objects.filter(_is_outside(extractions), verdict=OuterRef("pk"))
+    return Verdict.objects.filter(~Exists(closed))
 
 
-def _closed_evidence(reader: Reader) -> QuerySet[Evidence]:
-    return Evidence.objects.filter(_is_from_closed_document(reader))
+def _verified_answers_within(extractions: QuerySet[Extraction]) -> QuerySet[VerifiedAnswer]:
+    closed = VerifiedDependency.objects.filter(_is_outside(extractions), verified=OuterRef("pk"))
+    return VerifiedAnswer.objects.filter(~Exists(closed))
 
 
-def _is_from_closed_document(reader: Reader) -> Q:
-    """NOT IN would list every document that the reader may read."""
-    return Q(~Exists(citable_documents(reader).filter(pk=OuterRef("chunk__extraction__version__document"))))
+def _serving(reader: Reader) -> QuerySet[Extraction]:
+    return readable_extractions(reader).filter(live_for__in=searchable_documents(reader))
+
+
+def _is_outside(extractions: QuerySet[Extraction], field: str = "extraction") -> Q:
+    """NOT IN would list every extraction that the reader may read."""
+    return Q(~Exists(extractions.filter(pk=OuterRef(field))))

@@ -11,7 +11,14 @@ class Case:
     evidence: list[str] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)
     is_model_labelled: bool = False
+    omitted: frozenset[str] = field(default=frozenset(), compare=False)  # Fields that an imported file lacks.
 
     @classmethod
     def of(cls, row: Any) -> "Case":
-        return cls(**{each.name: getattr(row, each.name) for each in fields(cls)})
+        return cls(**{name: getattr(row, name) for name in _STORED})
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STORED}
+
+
+_STORED = [each.name for each in fields(Case) if each.name != "omitted"]

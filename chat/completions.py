@@ -50,7 +50,7 @@ class ChatMessage(BaseModel):
         return clean("\n".join(part.text for part in parts if part.type == "text"))
 
 
-class CompletionIn(InquiryIn):
+class CompletionIn(InquiryIn, extra="ignore"):
     """Sampling options, tools and system messages are accepted and have no effect."""
 
     model: str

@@ -64,10 +64,10 @@ def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
         return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
     parts = [shown.text]
     parts += [gettext("Not confirmed: “{words}”").format(words=escape(words)) for words, _reason in shown.doubts]
-    if shown.verdict and shown.verdict.correction:
-        parts.append(
-            gettext("A reviewer's correction: {correction}").format(correction=escape(shown.verdict.correction))
-        )
+    if shown.correction:
+        correction = gettext("A reviewer's correction: {correction}")
+        outdated = gettext(" (out of date)") if shown.is_correction_outdated else ""
+        parts.append(correction.format(correction=escape(shown.correction.correction)) + outdated)
     for source in shown.citations:
         page = gettext(", page {page}").format(page=source.page) if source.page else ""
         stale = gettext(" (out of date)") if source.staleness else ""

@@ -1,6 +1,7 @@
 """Answers as their reader sees them, in the page, the socket, the API and the terminal alike."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
@@ -12,8 +13,8 @@ from django.utils.safestring import SafeString, mark_safe
 from chat import access, markdown
 from chat.drafts import Check
 from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, Notice, Verdict
-from chat.staleness import with_staleness
-from knowledge.access import readable_documents
+from chat.staleness import with_outdated, with_staleness
+from knowledge.access import readable_extractions
 from knowledge.changes import Piece, pieces_between
 from knowledge.layout import page_at
 from knowledge.models import Chunk, Extraction
@@ -60,6 +61,7 @@ class ShownAnswer:
     checks: list[Check] = field(default_factory=list)
     feedback: Feedback | None = None
     verdict: Verdict | None = None  # The latest.
+    correction: Verdict | None = None  # The latest with a correction that stands.
     chunks: dict[int, Chunk] = field(default_factory=dict)  # Of each of its sources.
 
     @property
@@ -74,6 +76,10 @@ class ShownAnswer:
     @property
     def stale(self) -> list[Source]:
         return [source for source in self.citations if source.staleness]
+
+    @property
+    def is_correction_outdated(self) -> bool:
+        return getattr(self.correction, "is_outdated", False)
 
     @property
     def as_of(self) -> datetime.date | None:
@@ -119,7 +125,9 @@ def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
 def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
     """For a colleague: those that they may see, without the asker's ratings."""
     permitted = access.shared_answers_for(reader, conversation)
-    listed = _show(reader, permitted.order_by("created_at"), permitted)
+    listed = _show(
+        reader, permitted.order_by("created_at"), permitted, access.shared_verdicts_for(reader, conversation)
+    )
     return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]
 
 
@@ -129,7 +137,9 @@ def _sources() -> QuerySet[AnswerSource]:
     return sources.defer("chunk__terms", *Extraction.bulky_fields("chunk__extraction", live))
 
 
-def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]) -> list[ShownAnswer]:
+def _show(
+    reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer], verdicts: QuerySet[Verdict] | None = None
+) -> list[ShownAnswer]:
     loaded = list(
         answers.select_related("turn", "feedback", "review").prefetch_related(
             Prefetch("sources", _sources()), Prefetch("citations", with_staleness(Citation.objects.order_by("number")))
@@ -137,18 +147,25 @@ def _show(reader: Reader, answers: QuerySet[Answer], permitted: QuerySet[Answer]
     )
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(permitted.filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True))
+    given = defaultdict[UUID, list[Verdict]](list)
+    if reviewed := [each.pk for each in loaded if hasattr(each, "review")]:
+        verdicts = access.readable_verdicts(reader) if verdicts is None else verdicts
+        for verdict in with_outdated(verdicts.filter(review__in=reviewed)):
+            given[verdict.review_id].append(verdict)
     return [
-        _judged(reader, each, permitted) if each.pk in visible else ShownAnswer(each, is_hidden=True) for each in loaded
+        _judged(reader, each, given[each.pk]) if each.pk in visible else ShownAnswer(each, is_hidden=True)
+        for each in loaded
     ]
 
 
-def _judged(reader: Reader, answer: Answer, permitted: QuerySet[Answer]) -> ShownAnswer:
+def _judged(reader: Reader, answer: Answer, verdicts: list[Verdict]) -> ShownAnswer:
     chunks = {source.pk: source.chunk for source in answer.sources.all()}
-    verdict = (
-        access.verdicts_on(reader, permitted).filter(review=answer.pk).last() if hasattr(answer, "review") else None
+    return replace(
+        _shown(reader, answer, chunks, answer.citations.all()),
+        feedback=getattr(answer, "feedback", None),
+        verdict=next(reversed(verdicts), None),
+        correction=next((each for each in reversed(verdicts) if each.standing_correction), None),
     )
-    shown = _shown(reader, answer, chunks, answer.citations.all())
-    return replace(shown, feedback=getattr(answer, "feedback", None), verdict=verdict)
 
 
 def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: Iterable[Citation]) -> ShownAnswer:
@@ -183,7 +200,7 @@ def _difference(reader: Reader, source: Source) -> list[Piece]:
         return [Piece("removed", source.quote)] if source.staleness else []
     document = source.extraction.version.document
     current = document.superseded_by_id if source.staleness == Notice.Kind.SUPERSEDED else document.pk
-    live = readable_documents(reader).filter(pk__in=[current]).values_list("live_extraction", flat=True).first()
+    live = readable_extractions(reader).filter(live_for__in=[current]).values_list("pk", flat=True).first()
     return pieces_between(source.quote, successor_of(source.quote, live) if live else "")
 
 

@@ -10,6 +10,7 @@ from chat import access
 from chat.models import Citation, Verdict
 from chat.presentation import show_inspected
 from chat.schemas import AnswerOut
+from chat.staleness import with_outdated
 from knowledge.models import Extraction
 from ragsite.accounts.identity import Reader
 
@@ -36,6 +37,8 @@ class VerdictOut(BaseModel):
     result: str
     cause: str
     correction: str
+    is_retracted: bool = Field(description="A later verdict took the correction back.")
+    is_outdated: bool = Field(description="A document behind the verdict has changed, or left search, since.")
     citations: list[CitationVerdictOut]
 
 
@@ -54,7 +57,7 @@ def receipt_of(reader: Reader, answer_id: UUID, site_url: str) -> Receipt:
     shown = show_inspected(reader, answer_id)
     answer, cited = shown.answer, {source.extraction.pk for source in shown.citations}
     extractions = dict.fromkeys(source.chunk.extraction for source in answer.sources.all())
-    verdicts = access.readable_verdicts(reader).filter(review=answer.pk).select_related("reviewer")
+    verdicts = with_outdated(access.readable_verdicts(reader).filter(review=answer.pk).select_related("reviewer"))
     return Receipt(
         **dict(AnswerOut.of(shown, site_url)),
         question=answer.turn.question,
@@ -88,6 +91,8 @@ def _verdict(verdict: Verdict, citations: list[Citation], text: str) -> VerdictO
         result=verdict.result,
         cause=verdict.cause,
         correction=verdict.correction,
+        is_retracted=verdict.is_retracted,
+        is_outdated=getattr(verdict, "is_outdated", False),
         citations=[
             CitationVerdictOut(n=each.number, claim=text[each.claim_start : each.claim_end], support=support)
             for each in citations

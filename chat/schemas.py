@@ -15,7 +15,7 @@ class AskIn(InquiryIn):
     question: str
 
 
-class VerifyIn(BaseModel):
+class VerifyIn(BaseModel, extra="forbid"):
     claim: str = Field(max_length=4000, pattern=r"\S")
     evidence: str = Field(max_length=200_000)
 

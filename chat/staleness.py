@@ -1,13 +1,14 @@
-"""Citations whose passage no longer holds: it has changed, or its document was superseded or withdrawn."""
+"""Citations and corrections whose passage has changed, or whose document was superseded or withdrawn."""
 
 from typing import Any
 
-from django.db.models import Case, CharField, F, Q, QuerySet, Value, When
+from django.db.models import Case, CharField, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import StrIndex
 from django.db.models.lookups import Exact
 from django.utils import timezone
 
-from chat.models import Citation, Notice
+from chat.models import Citation, Evidence, Notice, Verdict, VerdictDependency
+from chat.models.answers import ABOUT_THE_PAST
 
 VERSION = "source__chunk__extraction__version"
 DOCUMENT = f"{VERSION}__document"
@@ -15,18 +16,32 @@ DOCUMENT = f"{VERSION}__document"
 
 def with_staleness(citations: QuerySet[Citation]) -> Any:
     """Adds `staleness`: a `Notice.Kind`, or nothing. An answer about a past date meant to cite what held then."""
-    live = f"{DOCUMENT}__live_extraction"
-    is_about_the_past = Q(answer__turn__scope__as_of__regex=r"^\d")
+    return citations.annotate(staleness=_staleness(VERSION, "quote", is_exempt=ABOUT_THE_PAST))
+
+
+def with_outdated(verdicts: QuerySet[Verdict]) -> Any:
+    """Add `is_outdated`: a ticked passage no longer holds or, if none was ticked, a dependency has left service."""
+    evidence = Evidence.objects.filter(verdicts=OuterRef("pk"))
+    stale_evidence = evidence.alias(staleness=_staleness("chunk__extraction__version", "quote")).exclude(staleness="")
+    dependencies = VerdictDependency.objects.filter(verdict=OuterRef("pk"))
+    stale_dependencies = dependencies.alias(staleness=_staleness("extraction__version")).exclude(staleness="")
+    return verdicts.annotate(is_outdated=Exists(stale_evidence) | (~Exists(evidence) & Exists(stale_dependencies)))
+
+
+def _staleness(version: str, quote: str = "", is_exempt: Q | None = None) -> Case:
+    """`version` and `quote` are field paths. Without a quote, any new version counts as a change."""
+    document = f"{version}__document"
+    live = f"{document}__live_extraction"
     is_superseded = Q(
-        **{f"{DOCUMENT}__superseded_by__isnull": False, f"{DOCUMENT}__superseded_from__lte": timezone.localdate()}
+        **{f"{document}__superseded_by__isnull": False, f"{document}__superseded_from__lte": timezone.localdate()}
     )
-    staleness = Case(
-        When(Q(**{f"{DOCUMENT}__withdrawn_at__isnull": False}), then=Value(Notice.Kind.WITHDRAWN)),
-        When(is_about_the_past, then=Value("")),
+    has_changed = Exact(StrIndex(f"{live}__text", quote), 0) if quote else Q(**{f"{live}__isnull": False})
+    return Case(
+        When(Q(**{f"{document}__withdrawn_at__isnull": False}), then=Value(Notice.Kind.WITHDRAWN)),
+        *([When(is_exempt, then=Value(""))] if is_exempt else []),
         When(is_superseded, then=Value(Notice.Kind.SUPERSEDED)),
-        When(Q(**{f"{live}__version": F(VERSION)}), then=Value("")),
-        When(Exact(StrIndex(f"{live}__text", "quote"), 0), then=Value(Notice.Kind.CHANGED)),
+        When(Q(**{f"{live}__version": F(version)}), then=Value("")),
+        When(has_changed, then=Value(Notice.Kind.CHANGED)),
         default=Value(""),
         output_field=CharField(),
     )
-    return citations.annotate(staleness=staleness)

@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -17,17 +18,20 @@ from chat.answering.asking import ask_in_conversation
 from chat.answering.inquiry import Inquiry
 from chat.exports import answer_as_markdown
 from chat.filters import FilterForm
-from chat.models import Answer, Feedback
+from chat.models import Answer, Citation, Feedback
 from chat.presentation import show_answer, show_answers
 from chat.receipts import receipt_of
 from chat.sidebar import sidebar
 from chat.suggestions import suggestions_for
 from chat.writers.configuration import configuration
-from knowledge.access import get_document, searchable_documents
+from knowledge.access import get_document, readable_extractions, searchable_documents
 from knowledge.downloads import attachment, original_response
+from knowledge.layout import page_at
 from knowledge.views import source_response
 from ragsite.accounts import limits
 from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound
+from ragsite.translation import gettext
 from ragsite.visits import site_url_of
 
 MOST_NOTICES = 200
@@ -138,6 +142,8 @@ def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse
     urls = [reverse("citation", args=[answer_id, each]) for each in numbers]
     place = numbers.index(number)
     steps = {"number": number, "count": len(urls), "previous": urls[:place][-1:], "next": urls[place + 1 :][:1]}
+    if not access.opens_whole_source(user, cited):
+        return _quote_alone(request, cited, steps)
     original_url = reverse("citation-original", args=[answer_id, number])
     return source_response(request, cited.source.chunk.extraction, original_url, (cited.start, cited.end), steps)
 
@@ -146,4 +152,22 @@ def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse
 @never_cache
 def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileResponse:
     user = signed_in_user(request)
-    return original_response(access.get_citation(user, answer_id, number).source.chunk.extraction, user)
+    cited = access.get_citation(user, answer_id, number)
+    if not access.opens_whole_source(user, cited):
+        raise NotFound(gettext("This version is no longer open to you; only the quoted passage is."))
+    return original_response(cited.source.chunk.extraction, user)
+
+
+def _quote_alone(request: HttpRequest, cited: Citation, steps: dict[str, Any]) -> HttpResponse:
+    extraction = cited.source.chunk.extraction
+    context = {
+        "title": extraction.title,
+        "version": extraction.version,
+        "page": page_at(extraction.page_starts, cited.start),
+        "quote": cited.quote,
+        "has_current": readable_extractions(signed_in_user(request))
+        .filter(live_for=extraction.version.document_id)
+        .exists(),
+        "steps": steps,
+    }
+    return render(request, "chat/_quote.html" if "panel" in request.GET else "chat/quote.html", context)

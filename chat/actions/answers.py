@@ -1,7 +1,7 @@
 """An answer's progress. Each change commits with its numbered event and wakes those who follow it."""
 
 import datetime
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, astuple
 from typing import Any
@@ -11,13 +11,17 @@ from django.db import connection, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from chat import access
 from chat.actions.queue import queue_for_review
 from chat.drafts import Draft
-from chat.models import Answer, AnswerEvent, AnswerSource, Citation, Conversation, Turn
+from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Citation, Conversation, Turn
+from knowledge.models import Extraction
 from knowledge.retrieval.passages import Passage
 from ragsite.accounts import audit
-from ragsite.accounts.identity import OPERATOR
+from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.errors import Conflict
 from ragsite.runtime.database import release_connection
+from ragsite.translation import gettext
 
 NOTIFY_CHANNEL = "ragsite_answers"
 ABANDONED_AFTER = datetime.timedelta(seconds=20)
@@ -43,6 +47,13 @@ def check_still_wanted(answer_id: UUID) -> None:
         raise AnswerEnded
 
 
+def record_dependencies(answer_id: UUID, extraction_ids: Collection[int]) -> None:
+    """Call this before storing any step or text that may repeat these extractions."""
+    if extraction_ids:
+        with _running(answer_id) as answer:
+            _add_dependencies(answer, extraction_ids)
+
+
 def record_sources(
     answer_id: UUID,
     query: str,
@@ -51,6 +62,7 @@ def record_sources(
     runners_up: Sequence[Passage] = (),
 ) -> None:
     with _running(answer_id) as answer:
+        _add_dependencies(answer, (each.extraction_id for each in passages))
         answer.settings = settings
         answer.runners_up = [[each.chunk_id, each.start, each.end] for each in runners_up]
         Turn.objects.filter(pk=answer.turn_id).update(query=query)
@@ -112,6 +124,15 @@ def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
         queue_for_review(answer)
 
 
+def stop_hidden_answers(reader: Reader) -> None:
+    """Stop the reader's running answers that are now hidden from them, since they have no Stop button."""
+    running = set(access.own_answers(reader).filter(status=Answer.Status.RUNNING).values_list("pk", flat=True))
+    if running:
+        visible = access.visible_answers(reader).filter(pk__in=running).values_list("pk", flat=True)
+        for answer_id in running - set(visible):
+            end_answer(answer_id, Answer.Status.STOPPED)
+
+
 def keep_alive(answer_ids: Collection[UUID]) -> None:
     Answer.objects.filter(pk__in=answer_ids, status=Answer.Status.RUNNING).update(heartbeat_at=Now())
 
@@ -134,6 +155,14 @@ def _running(answer_id: UUID) -> Iterator[Answer]:
             answer.save()
     finally:
         release_connection()
+
+
+def _add_dependencies(answer: Answer, extraction_ids: Iterable[int]) -> None:
+    wanted = set(extraction_ids)
+    if Extraction.objects.filter(pk__in=wanted, version__document__purged_at=None).count() < len(wanted):
+        raise Conflict(gettext("A document was purged while the answer was being written; ask again."))
+    rows = (AnswerDependency(answer=answer, extraction_id=pk) for pk in wanted)
+    AnswerDependency.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def _add_event(answer: Answer, kind: str, **data: Any) -> None:

@@ -1,13 +1,15 @@
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
 
+from chat import access
 from chat.cases import Case
-from chat.models import EvalCase, EvalResult, EvalRun, EvalSet
+from chat.models import Answer, CaseDependency, EvalCase, EvalResult, EvalRun, EvalSet, Verdict
+from chat.rulings import ruling_of
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, user_of
@@ -17,19 +19,55 @@ from ragsite.translation import gettext
 
 RUN_TASK = "chat.advance_run"
 GENERATE_TASK = "chat.generate_case"
+REVIEWED_SET = "From reviews"
 
 
 @transaction.atomic
 def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: bool = False) -> int:
-    """A question that the set has already is updated, so that runs can still be compared by it."""
+    """Add the cases and return their number. A known question is updated, and keeps the labels that were omitted."""
     require_admin(actor)
-    known = {_key(Case.of(row)): row.pk for row in eval_set.cases.all()}
-    rows = {_key(case): EvalCase(pk=known.get(_key(case)), eval_set=eval_set, **asdict(case)) for case in cases}
-    for row in rows.values():
-        row.save(update_fields=[each.name for each in fields(Case)] if row.pk else None)
+    known = defaultdict[str, dict[tuple[str, ...], EvalCase]](dict)
+    for row in eval_set.cases.all():
+        known[row.question][_key(Case.of(row))] = row
+    kept = set()
+    for case in cases:
+        alike = known[case.question]
+        if _key(case) in alike or not alike or "history" not in case.omitted:
+            rows = [alike.setdefault(_key(case), EvalCase(eval_set=eval_set))]
+        else:
+            rows = list(alike.values())
+        for row in rows:
+            vars(row).update({name: value for name, value in case.values().items() if name not in case.omitted})
+            row.save()
+            kept.add(row.pk)
     if replace:
-        eval_set.cases.exclude(pk__in=[row.pk for row in rows.values()]).delete()
-    return len(rows)
+        eval_set.cases.exclude(pk__in=kept).delete()
+    return len(kept)
+
+
+@transaction.atomic
+def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
+    """The same question again takes the place of the earlier case."""
+    verdict = access.get_verdict(reader, verdict_id)
+    answer, ruling = verdict.review.answer, ruling_of(reader, verdict)
+    was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
+    is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
+    if is_answerable and not (ruling.text or ruling.evidence):
+        raise Refusal(
+            gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
+        )
+    eval_set, _ = EvalSet.objects.select_for_update().get_or_create(name=REVIEWED_SET)
+    case = eval_set.cases.filter(question=answer.turn.query).first() or EvalCase(eval_set=eval_set)
+    case.question, case.is_answerable, case.is_model_labelled = answer.turn.query, is_answerable, False
+    case.answers = [ruling.text] if is_answerable and ruling.text else []
+    case.evidence = [each.quote for each in ruling.evidence] if is_answerable else []
+    case.save()
+    case.reviewed_evidence.set(ruling.evidence)
+    case.dependencies.all().delete()
+    CaseDependency.objects.bulk_create(
+        CaseDependency(case=case, extraction_id=pk) for pk in ruling.dependencies_with(case.question)
+    )
+    return case
 
 
 @transaction.atomic
@@ -42,7 +80,7 @@ def start_generating(actor: Reader, eval_set: EvalSet, count: int) -> None:
 @transaction.atomic
 def add_generated_case(eval_set: EvalSet, case: Case, document: Document) -> None:
     if EvalSet.objects.filter(pk=eval_set.pk, generating__gt=0).update(generating=F("generating") - 1):
-        EvalCase.objects.create(eval_set=eval_set, written_from=document, **asdict(case))
+        EvalCase.objects.create(eval_set=eval_set, written_from=document, **case.values())
         enqueue(GENERATE_TASK, set_id=eval_set.pk)
 
 
@@ -72,7 +110,9 @@ def create_run(
         with_answers=with_answers,
         case_count=len(cases),
     )
-    EvalResult.objects.bulk_create(EvalResult(run=run, case=case, expected=asdict(Case.of(case))) for case in cases)
+    results = [EvalResult(run=run, case=case, expected=Case.of(case).values()) for case in cases]
+    EvalResult.objects.bulk_create(results)
+    _link_labels(run)
     return run
 
 
@@ -92,6 +132,14 @@ def save_result(result: EvalResult, documents: set[UUID]) -> None:
 
 def end_run(run_id: int, status: str, **values: Any) -> None:
     EvalRun.objects.filter(pk=run_id, status=EvalRun.Status.RUNNING).update(status=status, **values)
+
+
+def _link_labels(run: EvalRun) -> None:
+    """Record which documents each result's labels came from, since the result outlives its case."""
+    link = EvalResult.labelled_from.through
+    origins = run.results.values_list("pk", "case__written_from", "case__dependencies__extraction__version__document")
+    pairs = {(result, document) for result, *documents in origins for document in documents if document}
+    link.objects.bulk_create(link(evalresult_id=result, document_id=document) for result, document in pairs)
 
 
 def _key(case: Case) -> tuple[str, ...]:

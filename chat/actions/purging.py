@@ -1,51 +1,103 @@
+"""Erasing a purged document, with everything in the chat that may repeat its words."""
+
+from functools import cache
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q
 
 from chat.actions.answers import end_answer
+from chat.actions.conversations import title_for
 from chat.models import (
     Answer,
+    AnswerDependency,
     AnswerEvent,
     AnswerSource,
+    Conversation,
     EvalCase,
     EvalResult,
     Evidence,
     Feedback,
     Notice,
     Review,
+    Turn,
     Verdict,
     VerifiedAnswer,
 )
+from chat.vocabulary import has_all_terms, terms_in
 from knowledge.actions.originals import may_erase
 from knowledge.actions.purging import erase_document, queue_erasing
+from knowledge.models import Chunk
+from knowledge.terms import terms_of
 from ragsite.translation import gettext
 
 ERASED = gettext("This answer was erased, because a document that it drew on was purged.")
+LONGEST_COMMON_LABEL = 3  # "Yes" is no trace of a document.
 
 
 @transaction.atomic
 def purge_document(document_id: UUID) -> None:
-    """Erases every answer that was given one of its passages, cited or not, and then the document."""
+    """Erase every answer, verdict and evaluation case that depends on the document, and then the document."""
     if not may_erase():
         queue_erasing(document_id, in_seconds=30)
         return
-    passages = AnswerSource.objects.filter(chunk__extraction__version__document=document_id)
-    answers = list(passages.values_list("answer", flat=True).distinct())
-    for answer_id in Answer.objects.filter(pk__in=answers, status=Answer.Status.RUNNING).values_list("pk", flat=True):
-        end_answer(answer_id, Answer.Status.INTERRUPTED)
-    Answer.objects.filter(pk__in=answers).update(text="", searches=[], checks=[], outcome="", notice=ERASED)
-    for model in (AnswerEvent, AnswerSource, Feedback, Notice, Review):
-        model.objects.filter(answer__in=answers).delete()
-    _erase_what_rests_on(Evidence.objects.filter(chunk__extraction__version__document=document_id))
-    EvalResult.objects.filter(documents=document_id).update(answer="", passages=[])
-    EvalResult.objects.filter(case__written_from=document_id).delete()
+    depends = Q(dependencies__extraction__version__document=document_id)
+    passages = Chunk.objects.filter(extraction__version__document=document_id)
+    terms = terms_in(passages)
+    answers = list(Answer.objects.filter(depends).values_list("pk", flat=True).distinct())
+    _reset_titles(answers, terms)
+    _erase_answers(answers)
+    _erase_reviewers_work(depends)
+    _erase_evaluations(document_id, depends, terms)
+    Evidence.objects.filter(Q(chunk__in=passages) | Q(verdicts=None, verified_answers=None, cases=None)).delete()
     erase_document(document_id)
 
 
-def _erase_what_rests_on(evidence: QuerySet[Evidence]) -> None:
-    EvalResult.objects.filter(case__reviewed_evidence__in=evidence).delete()
-    EvalCase.objects.filter(reviewed_evidence__in=evidence).delete()
-    VerifiedAnswer.objects.filter(evidence__in=evidence).delete()
-    Verdict.objects.filter(evidence__in=evidence).delete()
-    evidence.delete()
+def _erase_answers(answers: list[UUID]) -> None:
+    for answer_id in Answer.objects.filter(pk__in=answers, status=Answer.Status.RUNNING).values_list("pk", flat=True):
+        end_answer(answer_id, Answer.Status.INTERRUPTED)
+    Answer.objects.filter(pk__in=answers).update(
+        is_erased=True, text="", searches=[], checks=[], runners_up=[], withheld=0, outcome="", notice=ERASED
+    )
+    Turn.objects.filter(answers__in=answers).update(query="")  # A model may have rewritten it from the history.
+    for model in (AnswerDependency, AnswerEvent, AnswerSource, Feedback, Notice, Review):
+        model.objects.filter(answer__in=answers).delete()
+
+
+def _reset_titles(answers: list[UUID], terms: set[str]) -> None:
+    """Give the automatic title back to conversations that were renamed with words of the document."""
+    for conversation in Conversation.objects.filter(turns__answers__in=answers).distinct().iterator():
+        if copied := terms & set(terms_of(conversation.title)):
+            questions = list(conversation.turns.order_by("pk").values_list("question", flat=True))
+            if copied - set(terms_of(" ".join(questions))):
+                Conversation.objects.filter(pk=conversation.pk).update(title=title_for(questions[0]))
+
+
+def _erase_reviewers_work(depends: Q) -> None:
+    VerifiedAnswer.objects.filter(depends).delete()
+    verdicts = Verdict.objects.filter(depends)
+    reviews = list(verdicts.values_list("review", flat=True))
+    verdicts.delete()
+    Review.objects.filter(pk__in=reviews, verdicts=None).update(is_open=True)
+
+
+def _erase_evaluations(document_id: UUID, depends: Q, terms: set[str]) -> None:
+    passages = Chunk.objects.filter(extraction__version__document=document_id)
+    others = Chunk.objects.filter(extraction__version__document__purged_at=None)
+
+    @cache
+    def is_quoted(label: str) -> bool:
+        """Typed and imported labels name no document, so those that only this one bears out count as its words."""
+        needed = set(terms_of(label))
+        is_telling = needed and (len(label) > LONGEST_COMMON_LABEL or label.isdecimal())
+        return bool(is_telling) and needed <= terms and has_all_terms(passages, label) > has_all_terms(others, label)
+
+    labelled = EvalCase.objects.values_list("pk", "evidence", "answers").iterator()
+    quoting = [pk for pk, evidence, answers in labelled if any(map(is_quoted, evidence + answers))]
+    cases = EvalCase.objects.filter(depends | Q(written_from=document_id) | Q(pk__in=quoting))
+    # A result keeps its case as it was, even after the case has been edited or deleted.
+    expected = EvalResult.objects.values_list("pk", "expected__evidence", "expected__answers").iterator()
+    quoting = [pk for pk, evidence, answers in expected if any(map(is_quoted, [*(evidence or ()), *(answers or ())]))]
+    EvalResult.objects.filter(Q(case__in=cases) | Q(labelled_from=document_id) | Q(pk__in=quoting)).delete()
+    EvalResult.objects.filter(documents=document_id).update(answer="", passages=[])
+    cases.delete()

@@ -61,6 +61,15 @@ def assign_review(reader: Reader, answer_id: UUID, assignee: User | None) -> Non
     Review.objects.filter(pk=review.pk).update(assignee=assignee)
 
 
+def release_lost_assignments() -> None:
+    """Unassign the open reviews that their assignee may no longer open."""
+    assigned = Review.objects.filter(is_open=True)
+    for assignee in User.objects.filter(pk__in=assigned.values("assignee")):
+        theirs = assigned.filter(assignee=assignee)
+        within_reach = access.reviews_for(assignee).filter(is_open=True, assignee=assignee)
+        theirs.exclude(pk__in=within_reach.values("pk")).update(assignee=None)
+
+
 def _finished(reader: Reader, answer_id: UUID) -> Answer:
     answer = access.get_own_answer(reader, answer_id)
     if answer.is_running:

@@ -1,27 +1,19 @@
-"""A reviewer's verdict, and what can be made of it: an evaluation case, or a verified answer."""
+"""Saving a reviewer's verdict, and deciding which documents its correction depends on."""
 
-import hashlib
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from chat import access
+from chat.actions.verified import verified_answers_behind
 from chat.markdown import as_plain_text
-from chat.models import Answer, EvalCase, EvalSet, Evidence, Notice, Review, Verdict, VerifiedAnswer
-from knowledge.access import searchable_documents
-from knowledge.models import Chunk
-from ragsite.accounts.identity import OPERATOR, Reader, user_of
-from ragsite.errors import NotFound, Refusal
-from ragsite.text import clean_line
-from ragsite.translation import gettext
-
-REVIEWED_SET = "From reviews"
-_FILLERS = {"a", "an", "the", "please"}
+from chat.models import Evidence, Notice, Review, ReviewSearchHit, Verdict, VerdictDependency
+from knowledge.access import readable_extractions
+from ragsite.accounts.identity import Reader, user_of
+from ragsite.accounts.models import User
 
 
 @dataclass(frozen=True)
@@ -29,13 +21,78 @@ class Judgement:
     result: str
     citations: Mapping[int, str] = field(default_factory=dict)
     cause: str = ""
-    correction: str = ""
+    correction: str = ""  # Empty leaves an earlier correction in place.
     evidence: Sequence[Evidence] = ()  # Not yet saved.
+    uses_only_evidence: bool = False  # The reviewer's word that the correction repeats no other passage.
+    retracts: bool = False  # Takes the earlier corrections back.
+
+
+def record_search_hits(reviewer: User, review: Review, extraction_ids: Iterable[int]) -> None:
+    hits = (ReviewSearchHit(review=review, reviewer=reviewer, extraction_id=pk) for pk in set(extraction_ids))
+    ReviewSearchHit.objects.bulk_create(hits, ignore_conflicts=True)
 
 
 @transaction.atomic
 def give_verdict(reader: Reader, answer_id: UUID, judgement: Judgement) -> Verdict:
-    review = access.get_review(reader, answer_id)
+    """Save the verdict and return it. Sending the same one again returns the first."""
+    review = Review.objects.select_for_update().get(pk=access.get_review(reader, answer_id).pk)
+    Review.objects.filter(pk=review.pk).update(is_open=False)
+    corrections = access.readable_corrections(reader).filter(review=review)
+    standing = corrections.last()
+    dependencies = _dependencies(reader, review, judgement, standing)
+    if judgement.retracts:
+        Verdict.objects.filter(pk__in=corrections.values("pk")).update(is_retracted=True)
+    verdict = _already_given(reader, review, judgement, dependencies) or _save(reader, review, judgement, dependencies)
+    if judgement.correction and (standing is None or standing.correction != judgement.correction):
+        review.search_hits.filter(reviewer=user_of(reader)).delete()
+        _announce_correction(review)
+    elif judgement.correction and standing and not _dependencies_of([standing]) <= dependencies:
+        _announce_correction(review)  # The asker may see it now for the first time.
+    _retire_contradicted(reader, review, verdict)
+    return verdict
+
+
+def _dependencies(reader: Reader, review: Review, judgement: Judgement, standing: Verdict | None) -> set[int]:
+    ticked = {each.chunk.extraction_id for each in judgement.evidence}
+    if not judgement.correction or judgement.uses_only_evidence:
+        return ticked
+    kept = ticked | _dependencies_of([standing] if standing else [])
+    if standing and standing.correction == judgement.correction:
+        return kept
+    # A tick that the form carried over says nothing about what the reviewer has found since.
+    carried_over = set(standing.evidence.values_list("chunk", flat=True)) if standing else set()
+    if any(each.chunk_id not in carried_over for each in judgement.evidence):
+        return kept
+    found = set(review.search_hits.filter(reviewer=user_of(reader)).values_list("extraction", flat=True))
+    if ticked:
+        return kept | found
+    runners_up = readable_extractions(reader).filter(chunks__in=[place[0] for place in review.answer.runners_up])
+    earlier = _dependencies_of(access.readable_verdicts(reader).filter(review=review))
+    return kept | found | earlier | set(runners_up.values_list("pk", flat=True))
+
+
+def _dependencies_of(verdicts: Iterable[Verdict]) -> set[int]:
+    return set(VerdictDependency.objects.filter(verdict__in=list(verdicts)).values_list("extraction", flat=True))
+
+
+def _already_given(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict | None:
+    def places(evidence: Iterable[Evidence]) -> set[tuple[int, int, int]]:
+        return {(each.chunk_id, each.start, each.end) for each in evidence}
+
+    last = review.verdicts.last()
+    is_same = (
+        last is not None
+        and not last.is_retracted
+        and last.reviewer == user_of(reader)
+        and (last.result, last.cause, last.correction) == (judgement.result, judgement.cause, judgement.correction)
+        and last.citations == {str(pk): support for pk, support in judgement.citations.items()}
+        and places(last.evidence.all()) == places(judgement.evidence)
+        and _dependencies_of([last]) == dependencies
+    )
+    return last if is_same else None
+
+
+def _save(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict:
     verdict = review.verdicts.create(
         reviewer=user_of(reader),
         result=judgement.result,
@@ -44,87 +101,21 @@ def give_verdict(reader: Reader, answer_id: UUID, judgement: Judgement) -> Verdi
         correction=judgement.correction,
     )
     verdict.evidence.set(Evidence.objects.bulk_create(judgement.evidence))
-    Review.objects.filter(pk=review.pk).update(is_open=False)
-    if verdict.correction:
-        fresh = {"is_seen": False, "created_at": Now()}
-        Notice.objects.update_or_create(answer=review.answer, kind=Notice.Kind.CORRECTED, defaults=fresh)
+    VerdictDependency.objects.bulk_create(VerdictDependency(verdict=verdict, extraction_id=pk) for pk in dependencies)
     return verdict
 
 
-@transaction.atomic
-def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
-    """The same question again takes the place of the earlier case."""
-    verdict = access.get_verdict(reader, verdict_id)
-    answer, evidence = verdict.review.answer, list(verdict.evidence.select_related("chunk__extraction__version"))
-    was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
-    is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
-    if is_answerable and not (right_answer(verdict) or evidence):
-        raise Refusal(
-            gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
-        )
-    values = {
-        "is_answerable": is_answerable,
-        "answers": list(filter(None, [right_answer(verdict)])) if is_answerable else [],
-        "evidence": [each.quote for each in evidence] if is_answerable else [],
-    }
-    eval_set, _ = EvalSet.objects.select_for_update().get_or_create(name=REVIEWED_SET)
-    case = eval_set.cases.filter(question=answer.turn.query).first() or EvalCase(eval_set=eval_set)
-    for name, value in {**values, "question": answer.turn.query, "is_model_labelled": False}.items():
-        setattr(case, name, value)
-    case.save()
-    case.reviewed_evidence.set(evidence)
-    return case
+def _announce_correction(review: Review) -> None:
+    fresh = {"is_seen": False, "created_at": Now()}
+    Notice.objects.update_or_create(answer=review.answer, kind=Notice.Kind.CORRECTED, defaults=fresh)
 
 
-@transaction.atomic
-def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> VerifiedAnswer:
-    verdict, question = access.get_verdict(reader, verdict_id), clean_line(question)
-    if not re.search(r"\w", question):
-        raise Refusal(gettext("The question is empty."))
-    if not (right_answer(verdict) and verdict.evidence.exists()):
-        raise Refusal(
-            gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
-        )
-    verified = VerifiedAnswer.objects.create(
-        question=question,
-        key=question_key(question),
-        text=right_answer(verdict),
-        verdict=verdict,
-        published_by=user_of(reader),
-    )
-    verified.evidence.set(verdict.evidence.all())
-    everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
-    if not resting_on(everything).filter(pk=verified.pk).exists():
-        raise Refusal(
-            gettext("A passage that you ticked has changed or been withdrawn; tick one from the current version.")
-        )
-    earlier = access.readable_verified_answers(reader).filter(key=verified.key).exclude(pk=verified.pk)
-    earlier.update(is_retired=True)
-    return verified
-
-
-def retire_verified_answer(reader: Reader, verified_id: int) -> None:
-    access.require_reviewer(reader)
-    if not access.readable_verified_answers(reader).filter(pk=verified_id).update(is_retired=True):
-        raise NotFound(gettext("There is no such verified answer."))
-
-
-def resting_on(chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:
-    """Those whose every source is among these: one test for the asker's rights, their filters and expiry."""
-    same_version = chunks.filter(extraction__version=OuterRef("chunk__extraction__version"))
-    outside = Evidence.objects.filter(~Exists(same_version), verified_answers=OuterRef("pk"))
-    return VerifiedAnswer.objects.filter(~Exists(outside), is_retired=False)
-
-
-def right_answer(verdict: Verdict) -> str:
-    answer = verdict.review.answer
-    is_right = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.ANSWERED
-    return verdict.correction or (as_plain_text(answer.text) if is_right else "")
-
-
-def question_key(question: str) -> str:
-    """Not by likeness of meaning: "before" and "after" are alike, and the answer would carry a reviewer's word."""
-    words = re.findall(r"\d+(?:[.,]\d+)*|\w+[+#]*|[<>$€£%]", re.sub("['’]", "", question.casefold()))
-    # Only a lower-case "a" is an article: plan A is not plan B.
-    kept = [word for word in words if word not in _FILLERS or (word == "a" and re.search(r"\w A\b", question))]
-    return hashlib.sha256(" ".join(kept).encode()).hexdigest()
+def _retire_contradicted(reader: Reader, review: Review, verdict: Verdict) -> None:
+    """Retire the verified answers behind the review that say neither the standing correction nor a right answer."""
+    correction = access.readable_corrections(reader).filter(review=review).last()
+    upheld = [correction.correction] if correction else []
+    contradicted = verified_answers_behind(reader, review.answer)
+    if verdict.result == Verdict.Result.RIGHT:
+        contradicted = contradicted.filter(verdict__review=review)
+        upheld.append(as_plain_text(review.answer.text))
+    contradicted.exclude(text__in=upheld).update(is_retired=True)

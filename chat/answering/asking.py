@@ -6,9 +6,9 @@ from dataclasses import replace
 from django.db import transaction
 
 from chat import access
-from chat.actions.answers import interrupt_abandoned_answers
+from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
 from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
-from chat.answering.history import history_of
+from chat.answering.history import History, history_of, traced_history
 from chat.answering.inquiry import Inquiry
 from chat.answering.runner import require_room, start_answer
 from chat.models import Answer, Conversation, Turn
@@ -22,10 +22,10 @@ from ragsite.translation import gettext
 def ask_in_conversation(
     inquiry: Inquiry, conversation: Conversation | None = None, replacing: Turn | None = None
 ) -> Answer:
-    history = history_of(conversation, inquiry.reader, replacing) if conversation else []
-    answer = _begin(replace(inquiry, history=history), Conversation.Channel.WEB, conversation, replacing)[0]
+    history = history_of(conversation, inquiry.reader, replacing) if conversation else History()
+    answer = _begin(_with(history, inquiry), Conversation.Channel.WEB, conversation, replacing)[0]
     # The title follows the first real question, unless the owner has chosen one.
-    if conversation and not history and _has_automatic_title(conversation):
+    if conversation and not history.messages and _has_automatic_title(conversation):
         rename_conversation(conversation, title_for(answer.turn.question))
     return answer
 
@@ -49,6 +49,10 @@ def require_done(visible: Answer | None) -> Answer:
     return visible
 
 
+def _with(history: History, inquiry: Inquiry) -> Inquiry:
+    return replace(inquiry, history=history.messages, history_dependencies=history.dependencies)
+
+
 def _has_automatic_title(conversation: Conversation) -> bool:
     return conversation.title in map(title_for, conversation.turns.values_list("question", flat=True))
 
@@ -58,8 +62,11 @@ def _begin(
 ) -> tuple[Answer, Future[None]]:
     chunks_in(inquiry.scope, inquiry.reader)  # Refuses an unknown collection before anything is stored.
     inquiry = replace(inquiry, question=checked_question(inquiry.question))
+    if channel == Conversation.Channel.API:
+        inquiry = _with(traced_history(inquiry.history, inquiry.reader), inquiry)
     require_room()
     interrupt_abandoned_answers()
+    stop_hidden_answers(inquiry.reader)
     with transaction.atomic():
         conversation = conversation or start_conversation(inquiry.reader, channel, inquiry.question)
         answer = add_turn(conversation, inquiry.question, inquiry.scope, replacing)

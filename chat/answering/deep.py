@@ -29,8 +29,16 @@ JUDGE = (
 
 
 class DeepSearch:
-    def __init__(self, inquiry: Inquiry, query: str, assistant: Assistant | None, on_step: Callable[[str], None]):
-        self.inquiry, self.query, self.assistant, self.on_step = inquiry, query, assistant, on_step
+    def __init__(
+        self,
+        inquiry: Inquiry,
+        query: str,
+        assistant: Assistant | None,
+        on_step: Callable[[str], None],
+        on_read: Callable[[Sequence[Passage]], None],
+    ):
+        self.inquiry, self.query, self.assistant = inquiry, query, assistant
+        self.on_step, self.on_read = on_step, on_read
         self.deadline = time.monotonic() + inquiry.options.deep_seconds
         self.searched = [query]
         self.runners_up: list[Passage] = []
@@ -42,8 +50,9 @@ class DeepSearch:
 
     def run(self, passages: Sequence[Passage], parts: list[str]) -> tuple[list[Passage], list[str]]:
         """The best passage of each search, and the sub-questions."""
-        planned = self._plan() or [(part, self._named_in(part)) for part in parts]
         leaders = [passages[0]]
+        self.on_read(leaders)
+        planned = self._plan() or [(part, self._named_in(part)) for part in parts]
         for part, collection in planned:
             leaders += _new(self._look_up(part, collection)[:1], leaders)
         while self._has_budget() and (missing := self._missing(leaders)):
@@ -100,6 +109,7 @@ class DeepSearch:
         return found
 
     def _missing(self, leaders: list[Passage]) -> str:
+        self.on_read(leaders)
         if self.assistant and not self.assistant.failure:
             notes = "\n".join(f"<note>{inert(f'{each.place}: {each.text}')[:700]}</note>" for each in leaders)
             reply = clean_line(self._ask(JUDGE, f"{notes}\n\nQuestion: {self.query}", 80))

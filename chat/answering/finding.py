@@ -1,6 +1,6 @@
 """From a question in a conversation to ranked passages. Chat, API, commands and evaluation all come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from chat.answering.deep import DeepSearch
@@ -39,7 +39,9 @@ def find(
     trace: Trace | None = None,
     on_step: Callable[[str], None] = lambda step: None,
     on_tick: Callable[[], None] = lambda: None,
+    on_read: Callable[[Sequence[Passage]], None] = lambda passages: None,
 ) -> Findings:
+    """`on_read` gets the passages that a deep search reads, before any step that may repeat them."""
     trace, options, model = trace or Trace(), inquiry.options, configured_model()
     assistant = Assistant(model, on_tick=on_tick) if model else None
     query = query_for(inquiry.question, inquiry.history if options.use_history else ())
@@ -59,7 +61,7 @@ def find(
     if not passages or not (inquiry.deep or (inquiry.deep is None and options.deep_by_itself and parts)):
         return Findings(query.text, passages)
     with trace.timed("deep"):
-        deep = DeepSearch(inquiry, query.text, assistant, on_step)
+        deep = DeepSearch(inquiry, query.text, assistant, on_step, on_read)
         leaders, parts = deep.run(passages, parts)
     trace.notes += [
         gettext("Deep mode also looked for: {looked_up}").format(looked_up=looked_up) for looked_up in deep.searched[1:]

@@ -1,5 +1,16 @@
+"""The earlier turns that a question is answered with, and the extractions that they depend on."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import MD5
+
 from chat import access
-from chat.models import Conversation, Turn
+from chat.models import Answer, AnswerDependency, Conversation, Turn
 from chat.models.answers import COURTESY
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
@@ -7,15 +18,58 @@ from ragsite.accounts.identity import Reader
 MOST_TURNS = 6
 
 
-def history_of(conversation: Conversation, reader: Reader, before: Turn | None = None) -> list[Message]:
+@dataclass
+class History:
+    messages: list[Message] = field(default_factory=list)
+    dependencies: set[int] = field(default_factory=set)  # Extractions.
+
+
+def history_of(conversation: Conversation, reader: Reader, before: Turn | None = None) -> History:
     """The latest questions, each with its answer if the reader could still be given that answer today."""
     standing = conversation.turns.filter(is_replaced=False).exclude(answers__writer=COURTESY)
+    # The questions up to an erased answer may repeat the purged document.
+    erased = Answer.objects.filter(turn__in=standing, turn__gte=OuterRef("pk"), is_erased=True)
+    standing = standing.filter(~Exists(erased))
     turns = list((standing.filter(pk__lt=before.pk) if before else standing).order_by("-pk")[:MOST_TURNS])
     usable = access.answers_fit_for_prompts(reader).filter(turn__in=turns).order_by("created_at")
-    answers = dict(usable.values_list("turn", "text"))
-    history = []
+    answers = {answer.turn_id: answer for answer in _with_dependencies(usable)}
+    history = History()
     for turn in reversed(turns):
-        history.append(Message("user", turn.question))
-        if turn.pk in answers:
-            history.append(Message("assistant", answers[turn.pk]))
+        history.messages.append(Message("user", turn.question))
+        if answer := answers.get(turn.pk):
+            history.messages.append(Message("assistant", answer.text))
+            history.dependencies.update(answer.extractions)
     return history
+
+
+def traced_history(messages: Sequence[Message], reader: Reader) -> History:
+    """Match the history that a client sent with the reader's stored answers, by their text.
+
+    An answer that is now hidden from the reader is left out, with its question.
+    """
+    digests = [_digest(each.content.strip()) for each in messages if each.role == "assistant"]
+    if not digests:
+        return History(list(messages))
+    own = access.own_answers(reader).alias(digest=MD5("text")).exclude(status=Answer.Status.RUNNING)
+    latest = own.filter(digest__in=digests).exclude(outcome=Answer.Outcome.NOT_FOUND).order_by("text", "-created_at")
+    answers = {answer.text: answer for answer in _with_dependencies(latest.distinct("text"))}
+    visible = set(access.visible_answers(reader).filter(pk__in=[each.pk for each in answers.values()]).only("pk"))
+    history = History()
+    for message in messages:
+        answer = answers.get(message.content.strip()) if message.role == "assistant" else None
+        if answer is None or answer in visible:
+            history.messages.append(message)
+            history.dependencies.update(answer.extractions if answer else ())
+        elif history.messages and history.messages[-1].role == "user":
+            history.messages.pop()
+    return history
+
+
+def _with_dependencies(answers: QuerySet[Answer]) -> Any:
+    """Add `extractions` in the query that reads the text, so that no purge can come between the two."""
+    extractions = AnswerDependency.objects.filter(answer=OuterRef("pk")).values("extraction")
+    return answers.annotate(extractions=ArraySubquery(extractions)).only("turn", "text")
+
+
+def _digest(text: str) -> str:
+    return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()

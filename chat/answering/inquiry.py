@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from knowledge.retrieval.followups import Message
@@ -15,3 +15,4 @@ class Inquiry:
     scope: Scope = field(default_factory=Scope)
     deep: bool | None = None  # None: decide by the question.
     options: Options = field(default_factory=live_options)
+    history_dependencies: Collection[int] = ()  # The extractions that the history's answers may repeat.

@@ -105,6 +105,7 @@ class _Production:
             self._end(Draft(reply), COURTESY)
         elif verified := verified_answer_for(self.inquiry):
             draft, self.sources = as_draft(verified)
+            answers.record_dependencies(self.answer_id, [each.extraction_id for each in verified.dependencies.all()])
             about = {"writer": VERIFIED, "verified_on": str(timezone.localdate(verified.created_at))}
             query = standalone_query(self.inquiry.question, self.inquiry.history)
             answers.record_sources(self.answer_id, query, self.sources, about)
@@ -113,8 +114,15 @@ class _Production:
             self._answer(self._search())
 
     def _search(self) -> Brief:
+        answers.record_dependencies(self.answer_id, self.inquiry.history_dependencies)
         answers.record_step(self.answer_id, gettext("Searching the documents"))
-        findings = find(self.inquiry, MOST_DEEP_SOURCES, on_step=self._record_search, on_tick=self._check_for_stop)
+        findings = find(
+            self.inquiry,
+            MOST_DEEP_SOURCES,
+            on_step=self._record_search,
+            on_tick=self._check_for_stop,
+            on_read=self._record_reading,
+        )
         brief = brief_for(self.inquiry, findings)
         self.sources, runners_up = brief.sources, findings.passages[len(brief.found) :]
         self._note_time("search_ms")
@@ -143,6 +151,9 @@ class _Production:
 
     def _record_search(self, step: str) -> None:
         answers.record_step(self.answer_id, step, is_search=True)
+
+    def _record_reading(self, passages: Sequence[Passage]) -> None:
+        answers.record_dependencies(self.answer_id, [each.extraction_id for each in passages])
 
     def _check_for_stop(self) -> None:
         if time.monotonic() - self.checked_at > STOP_CHECK_S:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chat.actions.verdicts import question_key, resting_on
+from chat.actions.verified import question_key, resting_on
 from chat.answering.inquiry import Inquiry
 from chat.drafts import Draft
 from chat.markdown import escape
@@ -17,7 +17,7 @@ def verified_answer_for(inquiry: Inquiry) -> VerifiedAnswer | None:
     key = question_key(standalone_query(inquiry.question, inquiry.history))
     if inquiry.scope.as_of or not VerifiedAnswer.objects.filter(key=key, is_retired=False).exists():
         return None
-    return resting_on(chunks_in(inquiry.scope, inquiry.reader)).filter(key=key).first()
+    return resting_on(inquiry.reader, chunks_in(inquiry.scope, inquiry.reader)).filter(key=key).first()
 
 
 def as_draft(verified: VerifiedAnswer) -> tuple[Draft, list[Passage]]:

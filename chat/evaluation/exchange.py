@@ -29,6 +29,7 @@ _NAMES = {
     "model_labelled": ("model_labelled",),
     "history": ("history",),
 }
+_FIELDS = {"answerable": "is_answerable", "model_labelled": "is_model_labelled"}
 
 
 def read_cases(data: bytes) -> list[Case]:
@@ -151,6 +152,7 @@ def _case(row: Any) -> Case:
         evidence=_texts(given["evidence"]),
         documents=_texts(given["documents"]),
         is_model_labelled=_flag(given["model_labelled"], False),
+        omitted=frozenset(_FIELDS.get(ours, ours) for ours, names in _NAMES.items() if row.keys().isdisjoint(names)),
     )
 
 

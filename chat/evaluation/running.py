@@ -69,9 +69,9 @@ def _score(run: EvalRun, result: EvalResult) -> None:
     if run.with_answers:
         answer = ask_and_wait(inquiry, Conversation.Channel.EVALUATION)
         try:
-            given = list(answer.sources.select_related("chunk__extraction__version"))
+            given = list(answer.sources.select_related("chunk__extraction"))
             texts = [source.chunk.extraction.text[source.start : source.end] for source in given]
-            documents |= {source.chunk.extraction.version.document_id for source in given}
+            documents |= set(answer.dependencies.values_list("extraction__version__document", flat=True))
             citations = answer.citations.filter(is_closest=False)
             cited = [(answer.text[c.claim_start : c.claim_end], _as_shown(c)) for c in citations]
         finally:

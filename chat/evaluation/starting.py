@@ -1,4 +1,6 @@
 from dataclasses import asdict
+from itertools import chain, count
+from pathlib import Path
 
 from django.conf import settings
 from django.core.files.base import ContentFile
@@ -12,6 +14,9 @@ from knowledge.actions.uploads import upload_file
 from knowledge.retrieval.options import Options
 from knowledge.spaces import active_space, reranker_in_use
 from ragsite.accounts.identity import Reader
+from ragsite.text import clean_line
+
+LONGEST_NAME = 100
 
 
 def start_run(
@@ -24,6 +29,23 @@ def start_run(
     return create_run(actor, eval_set, reader, asdict(options), models, with_answers, limit)
 
 
+def set_for_file(path: Path, data: bytes) -> EvalSet:
+    """Return the set that this file was imported into before, or else a new and unsaved one with a free name."""
+    path = path.resolve()
+    if known := EvalSet.objects.filter(imported_from=clean_line(str(path))).first():
+        return known
+    names = [clean_line("/".join(path.parts[-depth:]))[-LONGEST_NAME:] for depth in range(1, len(path.parts))]
+    # A set that remembers no file is taken over only if that loses none of its questions.
+    eval_set = EvalSet.objects.filter(name=names[0], imported_from="").first()
+    questions = [case.question for case in read_cases(data)]
+    if eval_set is None or eval_set.cases.exclude(question__in=questions).exists():
+        numbered = (f"{names[0][: LONGEST_NAME - 10]} ({number})" for number in count(2))
+        taken = set(EvalSet.objects.values_list("name", flat=True))
+        eval_set = EvalSet(name=next(name for name in chain(names, numbered) if name not in taken))
+    eval_set.imported_from = clean_line(str(path))
+    return eval_set
+
+
 def import_file(actor: Reader, eval_set: EvalSet, data: bytes, replace: bool = False) -> tuple[int, list[int]]:
     """How many questions, and the extractions of any documents that came with them.
 
@@ -31,11 +53,11 @@ def import_file(actor: Reader, eval_set: EvalSet, data: bytes, replace: bool = F
     """
     cases = read_cases(data)
     corpus = [] if eval_set.collection_id else list(beir_corpus(data))
-    count = add_cases(actor, eval_set, cases, replace)
+    imported = add_cases(actor, eval_set, cases, replace)
     if not corpus:
-        return count, []
+        return imported, []
     collection = ensure_collection(actor, f"Corpus of {eval_set.name}"[:100])
     added = [upload_file(actor, collection, path, ContentFile(content)).document for path, content in corpus]
     eval_set.collection = collection
     eval_set.save(update_fields=["collection"])
-    return count, [document.newest_extraction_id or 0 for document in added]
+    return imported, [document.newest_extraction_id or 0 for document in added]

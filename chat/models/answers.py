@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.db.models.functions import MD5
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
@@ -9,6 +10,7 @@ from chat.models.conversations import Turn
 from knowledge.models import Chunk
 
 COURTESY, VERIFIED = "courtesy", "verified"  # Kinds of `Answer.writer` that need no search.
+ABOUT_THE_PAST = models.Q(answer__turn__scope__as_of__regex=r"^\d")  # For rows that belong to an answer.
 
 
 class Answer(models.Model):
@@ -39,6 +41,8 @@ class Answer(models.Model):
     checks = models.JSONField(default=list)
     withheld = models.PositiveSmallIntegerField(default=0)
     runners_up = models.JSONField(default=list)  # [chunk, start, end] of what was found but not given to the writer.
+    # By a purge. Its turn and the later ones stay closed to everyone but the asker.
+    is_erased = models.BooleanField(default=False)
     writer = models.CharField(max_length=16, blank=True)
     settings = models.JSONField(default=dict)
     timings = models.JSONField(default=dict)
@@ -51,6 +55,8 @@ class Answer(models.Model):
         indexes = [
             models.Index(fields=["heartbeat_at"], condition=models.Q(status="running"), name="answer_running"),
             models.Index(fields=["created_at"], name="answer_by_date"),
+            # Finds the answers that an API client sends back as history.
+            models.Index(MD5("text"), condition=~models.Q(status="running"), name="answer_by_text"),
         ]
 
     def __str__(self) -> str:

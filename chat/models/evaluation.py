@@ -16,6 +16,7 @@ class EvalSet(models.Model):
         help_text=gettext_lazy("Where to search. Empty: everywhere."),
         verbose_name=gettext_lazy("collection"),
     )
+    imported_from = models.TextField(blank=True, editable=False)  # The file that `evaluate` reads it from.
     generating = models.PositiveIntegerField(default=0, editable=False)  # Questions still to be written.
     notice = models.TextField(blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -92,6 +93,7 @@ class EvalResult(models.Model):
     answer = models.TextField(blank=True)
     passages = models.JSONField(default=list)
     documents = models.ManyToManyField(Document, related_name="+")  # Whose text it holds, for a purge.
+    labelled_from = models.ManyToManyField(Document, related_name="+")  # The same, of `expected`.
 
     class Meta:
         ordering = ["pk"]

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy
 
 from chat.models.answers import Answer
-from knowledge.models import Chunk
+from knowledge.models import Chunk, Extraction
 
 
 class Feedback(models.Model):
@@ -41,6 +41,22 @@ class Review(models.Model):
         return f"Review {self.pk}"
 
 
+class ReviewSearchHit(models.Model):
+    """An extraction that a reviewer's search showed them since their last correction of this answer."""
+
+    review = models.ForeignKey(Review, models.CASCADE, related_name="search_hits", db_index=False)
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    extraction = models.ForeignKey(Extraction, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["review", "reviewer", "extraction"], name="search_hit_is_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"Search hit {self.pk}"
+
+
 class Evidence(models.Model):
     """Words that a reviewer chose as holding the right answer. What rests on them has their document's readers."""
 
@@ -57,7 +73,7 @@ class Evidence(models.Model):
 
 
 class Verdict(models.Model):
-    """A trigger keeps it from being changed. A later one takes its place."""
+    """A trigger keeps it from being changed. A later one takes its place; its correction stands until replaced."""
 
     class Result(models.TextChoices):
         RIGHT = "right", gettext_lazy("Right")
@@ -81,6 +97,7 @@ class Verdict(models.Model):
     citations = models.JSONField(default=dict)  # A `Support` for each citation's id.
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
     correction = models.TextField(blank=True)
+    is_retracted = models.BooleanField(default=False)  # A later verdict took the correction back.
     evidence = models.ManyToManyField(Evidence, related_name="verdicts")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -89,6 +106,10 @@ class Verdict(models.Model):
 
     def __str__(self) -> str:
         return f"Verdict {self.pk}"
+
+    @property
+    def standing_correction(self) -> str:
+        return "" if self.is_retracted else self.correction
 
 
 class VerifiedAnswer(models.Model):

@@ -14,13 +14,17 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from chat import access
-from chat.actions import verdicts
-from chat.actions.queue import assign_review
-from chat.models import Evidence
+from chat.actions import evaluations, verdicts
+from chat.actions.queue import assign_review, release_lost_assignments
+from chat.actions.verified import publish_verified_answer, resting_on, retire_verified_answer, verified_answers_behind
+from chat.models import Evidence, Review, Verdict
 from chat.presentation import show_inspected
 from chat.reviewing.insights import PERIODS, Insights, stacked_bars
 from chat.reviewing.queue import QueueFilters, queue_rows
 from chat.reviewing.workbench import VerdictForm, offers, unused_passages
+from chat.rulings import ruling_of
+from chat.staleness import with_outdated
+from knowledge.access import readable_extractions
 from knowledge.downloads import attachment
 from knowledge.models import Extraction
 from knowledge.retrieval.scope import Scope, chunks_in
@@ -48,6 +52,7 @@ def for_reviewers(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
 
 @for_reviewers
 def queue(request: HttpRequest, user: User) -> HttpResponse:
+    release_lost_assignments()
     filters = QueueFilters(user, request.GET)
     if "csv" in request.GET:
         audit.record(user, audit.Action.EXPORTED, "review queue")
@@ -58,10 +63,11 @@ def queue(request: HttpRequest, user: User) -> HttpResponse:
 
 @for_reviewers
 def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
+    release_lost_assignments()
     review, shown = access.get_review(user, answer_id), show_inspected(user, answer_id)
-    form = VerdictForm(user, shown.answer, request.POST if request.method == "POST" else None)
+    form = VerdictForm(user, shown.answer, shown.correction, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        verdicts.give_verdict(user, answer_id, form.judgement())
+        _give_verdict(request, user, review, form.judgement())
         return redirect("review", answer_id)
     waiting = QueueFilters(user, {}).reviews().filter(Q(assignee=None) | Q(assignee=user)).exclude(pk=answer_id)
     unused, sentences = unused_passages(user, shown.answer), form.sentences()
@@ -75,8 +81,11 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
         "found": [
             offer for offer in form.ticked_offers() if offer.token not in {each.token for each in listed if each}
         ],
-        "verdicts": access.readable_verdicts(user).filter(review=review).select_related("reviewer").reverse(),
-        "right_answer": verdicts.right_answer(shown.verdict) if shown.verdict else "",
+        "verdicts": with_outdated(
+            access.readable_verdicts(user).filter(review=review).select_related("reviewer").reverse()
+        ),
+        "right_answer": ruling_of(user, shown.verdict).text if shown.verdict else "",
+        "is_closed_to_asker": shown.correction and not _is_shown_to_asker(shown.correction),
         "reviewers": User.objects.filter(role=Role.REVIEWER, is_active=True),
         "following": waiting.first(),
     }
@@ -85,10 +94,13 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
 
 @for_reviewers
 def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
-    access.get_review(user, answer_id)
+    review = access.get_review(user, answer_id)
     found = search(user, checked_question(request.GET.get("q", "")), PASSAGES_FOUND)
+    verdicts.record_search_hits(user, review, (passage.extraction_id for passage in found))
     places = [(passage.chunk_id, passage.start, passage.end) for passage in found]
-    return render(request, "review/_offers.html", {"offers": offers(user, places), "is_open": True})
+    return render(
+        request, "review/_offers.html", {"offers": offers(readable_extractions(user), places), "is_open": True}
+    )
 
 
 @require_POST
@@ -110,10 +122,10 @@ def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse
     with _reported(
         request,
         gettext("Added to the question set “{reviewed_set}”, which admins can read and run.").format(
-            reviewed_set=verdicts.REVIEWED_SET
+            reviewed_set=evaluations.REVIEWED_SET
         ),
     ):
-        verdicts.add_case_from_verdict(user, verdict_id)
+        evaluations.add_case_from_verdict(user, verdict_id)
     return redirect("review", verdict.review_id)
 
 
@@ -122,7 +134,11 @@ def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse
 def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
     with _reported(request, gettext("Published. It is served to those who may read its sources, until they change.")):
-        verdicts.publish_verified_answer(user, verdict_id, request.POST.get("question", ""))
+        verified = publish_verified_answer(user, verdict_id, request.POST.get("question", ""))
+        unticked = verified.dependencies.exclude(extraction__in=verified.evidence.values("chunk__extraction"))
+        if titles := ", ".join(sorted(set(unticked.values_list("extraction__title", flat=True)))):
+            also = gettext("It also uses words from {titles}, so it is served only to those who may read that too.")
+            messages.warning(request, also.format(titles=titles))
     return redirect("review", verdict.review_id)
 
 
@@ -130,9 +146,9 @@ def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
 def verified_answers(request: HttpRequest, user: User) -> HttpResponse:
     if request.method == "POST":
         retired = request.POST.get("retire", "")
-        verdicts.retire_verified_answer(user, int(retired) if retired.isdecimal() and len(retired) < 18 else 0)
+        retire_verified_answer(user, int(retired) if retired.isdecimal() and len(retired) < 18 else 0)
         return redirect("verified-answers")
-    serving = verdicts.resting_on(chunks_in(Scope(), user)).filter(pk=OuterRef("pk"))
+    serving = resting_on(user, chunks_in(Scope(), user)).filter(pk=OuterRef("pk"))
     evidence = Evidence.objects.select_related("chunk__extraction").defer(*Extraction.bulky_fields("chunk__extraction"))
     listed = access.readable_verified_answers(user).annotate(is_serving=Exists(serving)).select_related("published_by")
     page = Paginator(listed.prefetch_related(Prefetch("evidence", evidence)), PER_PAGE)
@@ -154,6 +170,19 @@ def insights(request: HttpRequest) -> HttpResponse:
     context["ratings"] = stacked_bars(context["days"], ["helpful", "unhelpful"])
     context["flagged"] = sum(day["flagged"] for day in context["days"])
     return render(request, "review/insights.html", context | {"period": period, "periods": PERIODS})
+
+
+def _give_verdict(request: HttpRequest, user: User, review: Review, judgement: verdicts.Judgement) -> None:
+    serving = verified_answers_behind(user, review.answer)
+    before = serving.count()
+    verdicts.give_verdict(user, review.pk, judgement)
+    if serving.count() < before:
+        messages.success(request, gettext("The verified answer that this verdict contradicts was retired."))
+
+
+def _is_shown_to_asker(verdict: Verdict) -> bool:
+    asker = verdict.review.answer.turn.conversation.owner
+    return asker is not None and access.readable_verdicts(asker).filter(pk=verdict.pk).exists()
 
 
 @contextmanager

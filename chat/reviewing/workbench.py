@@ -8,6 +8,7 @@ from typing import Any
 
 from django import forms
 from django.core import signing
+from django.db.models import QuerySet
 from django.db.models.functions import Substr
 from django.utils.translation import gettext_lazy
 
@@ -16,7 +17,7 @@ from chat.drafts import Check
 from chat.markdown import as_plain_text
 from chat.models import Answer, Citation, Evidence, Verdict
 from chat.writers.markers import locate
-from knowledge.access import citable_documents
+from knowledge.access import quotable_extractions, readable_extractions
 from knowledge.models import Chunk, Extraction
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean
@@ -45,25 +46,27 @@ class Sentence:
     citations: list[dict[str, Any]]
 
 
-def offers(reader: Reader, places: Iterable[Place], label: str = "") -> list[Offer]:
-    chunks = Chunk.objects.filter(extraction__version__document__in=citable_documents(reader))
+def offers(within: QuerySet[Extraction], places: Iterable[Place], label: str = "") -> list[Offer]:
+    chunks = Chunk.objects.filter(extraction__in=within)
     chunks = chunks.select_related("extraction__version").defer("terms", *Extraction.bulky_fields("extraction"))
     return [
-        Offer(chunk, start, chunk.piece, _signer().sign_object([pk, start, end]), label)
+        Offer(chunk, start, chunk.piece, _token((pk, start, end)), label)
         for pk, start, end in places
         for chunk in chunks.filter(pk=pk).annotate(piece=Substr("extraction__text", start + 1, end - start))
     ]
 
 
 def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
+    """No answer quotes these, so they are listed only from versions that the reader may open."""
     cited = {citation.source_id for citation in answer.citations.all() if not citation.is_closest}
     given = [
         (source.chunk_id, *((source.start, source.end) if source.end else (source.chunk.start, source.chunk.end)))
         for source in answer.sources.all()
         if source.pk not in cited
     ]
-    return offers(reader, given, gettext("Given to the writer")) + offers(
-        reader, answer.runners_up, gettext("Ranked too low")
+    readable = readable_extractions(reader)
+    return offers(readable, given, gettext("Given to the writer")) + offers(
+        readable, answer.runners_up, gettext("Ranked too low")
     )
 
 
@@ -83,12 +86,22 @@ class VerdictForm(forms.Form):
         widget=forms.Textarea({"rows": 3}),
         label=gettext_lazy("Correction"),
     )
+    uses_only_evidence = forms.BooleanField(
+        required=False,
+        label=gettext_lazy(
+            "It repeats nothing but the answer’s sources and the ticked passages: show it to their readers"
+        ),
+    )
+    retracts = forms.BooleanField(required=False, label=gettext_lazy("Take the correction back"))
 
-    def __init__(self, reader: Reader, answer: Answer, data: Any = None) -> None:
-        super().__init__(data, label_suffix="")
-        self.reader, self.answer = reader, answer
+    def __init__(self, reader: Reader, answer: Answer, standing: Verdict | None, data: Any = None) -> None:
+        """The form starts from the standing correction, with its passages ticked."""
+        super().__init__(data, initial={"correction": standing.correction if standing else ""}, label_suffix="")
+        self.answer, self.standing, self.quotable = answer, standing, quotable_extractions(reader)
         self.citations = [citation for citation in answer.citations.all() if not citation.is_closest]
-        self.ticked: list[str] = data.getlist("evidence") if data else []
+        earlier = standing.evidence.values_list("chunk", "start", "end") if standing else ()
+        self.carried_over = [_token(place) for place in earlier]
+        self.ticked: list[str] = list(dict.fromkeys(data.getlist("evidence"))) if data else self.carried_over
         for citation in self.citations:
             self.fields[f"citation_{citation.pk}"] = forms.ChoiceField(
                 choices=Verdict.Support.choices, widget=forms.RadioSelect, required=False
@@ -109,38 +122,49 @@ class VerdictForm(forms.Form):
 
     def ticked_offers(self) -> list[Offer]:
         with suppress(signing.BadSignature):
-            return offers(self.reader, [_signer().unsign_object(token) for token in self.ticked])
+            return offers(self.quotable, [_signer().unsign_object(token) for token in self.ticked])
         return []
 
     def clean(self) -> dict[str, Any]:
         data = super().clean() or {}
         if data.get("result") in (Verdict.Result.PARTLY, Verdict.Result.WRONG) and not data.get("cause"):
             self.add_error("cause", gettext("Say what caused the fault."))
+        is_rewritten = self.standing and clean(data.get("correction", "")) not in ("", self.standing.correction)
+        if data.get("retracts") and is_rewritten:
+            self.add_error(None, gettext("Either change the correction or take it back."))
         if len(self.ticked_offers()) < len(self.ticked):
             self.add_error(None, gettext("A passage that you ticked is no longer there; tick another."))
         return data
 
     def judgement(self) -> Judgement:
         data, correction = self.cleaned_data, clean(self.cleaned_data["correction"])
-        cited = offers(self.reader, map(_place, self.citations))
+        correction = "" if data["retracts"] else correction
+        cited = offers(self.quotable, map(_place, self.citations))
         # An answer that stands as it is rests on all that it cites.
         stands = data["result"] == Verdict.Result.RIGHT and not correction
         evidence: dict[Place, Evidence] = {}
         for offer in [*(cited if stands else []), *self.ticked_offers()]:
-            is_whole = not correction or any(offer.text == each.text for each in cited)
+            is_whole = (
+                not correction or offer.token in self.carried_over or any(offer.text == each.text for each in cited)
+            )
             left, right = (0, len(offer.text)) if is_whole else locate(offer.text, "", correction)
             start, end, quote = offer.start + left, offer.start + right, offer.text[left:right]
             evidence[offer.chunk.pk, start, end] = Evidence(chunk=offer.chunk, start=start, end=end, quote=quote)
         supports = {each.pk: data[f"citation_{each.pk}"] for each in self.citations if data[f"citation_{each.pk}"]}
-        return Judgement(data["result"], supports, data["cause"], correction, list(evidence.values()))
+        choices = {name: data[name] for name in ("uses_only_evidence", "retracts")}
+        return Judgement(data["result"], supports, data["cause"], correction, list(evidence.values()), **choices)
 
     def _cited(self, citation: Citation) -> dict[str, Any]:
-        offer = next(iter(offers(self.reader, [_place(citation)])), None)
+        offer = next(iter(offers(self.quotable, [_place(citation)])), None)
         return {"citation": citation, "field": self[f"citation_{citation.pk}"], "offer": offer}
 
 
 def _signer() -> signing.Signer:
     return signing.Signer(salt=__name__)
+
+
+def _token(place: Place) -> str:
+    return _signer().sign_object(list(place))
 
 
 def _place(citation: Citation) -> Place:

@@ -54,6 +54,22 @@ async function findPassages() {
   byId("found").prepend(...ticked);
 }
 
+// Sends one of the page's other forms without leaving it, which would lose a draft of the verdict.
+async function submitInPlace(event) {
+  event.preventDefault();
+  const { action } = event.target;
+  const reply = await fetch(action, { method: "POST", body: new FormData(event.target) }).catch(() => null);
+  const page = new DOMParser().parseFromString(reply?.ok ? await reply.text() : "", "text/html");
+  const failure = Object.assign(document.createElement("p"), {
+    className: "notice is-error",
+    role: "alert",
+    textContent: gettext("That was not saved: the server is out of reach, or this answer is no longer open to you."),
+  });
+  byId("messages").replaceChildren(...(page.getElementById("messages")?.children ?? [failure]));
+  byId("messages").scrollIntoView({ block: "nearest" });
+}
+
+for (const other of document.querySelectorAll("form[data-in-place]")) other.addEventListener("submit", submitInPlace);
 document.addEventListener("focusin", ({ target }) => select(target.closest("[data-stop]")));
 document.addEventListener("keydown", (event) => {
   const hasModifier = event.ctrlKey || event.metaKey || event.altKey;

@@ -14,17 +14,13 @@ from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import Visitor
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish
 from tests.support.endpoint import FINISH
+from tests.support.reviews import link_to
 
 PARKING_QUESTION = "How many spaces has the car park?"
 
 
 def titles(visitor, sought=""):
     return re.findall(r">\s*([^<>]+)</a>", visitor.get("/conversations/list", params={"find": sought}).text)
-
-
-def link_to(visitor, chat):
-    visitor.post(f"{chat['url']}/share")
-    return re.search(r"/shared/[\w-]+", visitor.get(f"{chat['url']}/share").text)[0]
 
 
 def test_a_title_is_the_sentence_that_asks():

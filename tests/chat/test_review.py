@@ -1,6 +1,5 @@
 import csv
 import datetime
-import html
 import re
 
 import pytest
@@ -15,13 +14,9 @@ from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish, run_jobs
+from tests.support.reviews import tokens_in
 
 SECRET = "# Leave for directors\n\nDirectors get 45 days of annual leave. Their cars are washed."
-
-
-@pytest.fixture
-def rae(site, people):
-    return Visitor(site, people.rae)
 
 
 @pytest.fixture
@@ -29,10 +24,6 @@ def flagged(eli, leave):
     chat = eli.converse(LEAVE_QUESTION)
     eli.post(f"/answers/{chat['answer']}/feedback", reason="wrong", comment="=1+1 <b>").raise_for_status()
     return chat | {"review": f"/review/{chat['answer']}"}
-
-
-def tokens_in(page):
-    return list(map(html.unescape, re.findall(r'name="evidence" value="([^"]+)"', page.text)))
 
 
 def correct(rae, flagged, correction="It is 27 days, plus public holidays.", evidence=None):

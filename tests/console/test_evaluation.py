@@ -140,3 +140,36 @@ def test_evaluation_is_for_admins(admin, site, people):
     admin.post(f"{run}do/stop/")
     run_jobs()
     assert (EvalRun.objects.get().status, EvalRun.objects.get().figures) == ("stopped", {})
+
+
+def test_importing_again_keeps_the_labels_whose_columns_are_missing(admin):
+    def labels():
+        return list(EvalCase.objects.values_list("answers", "evidence", "is_answerable", "history"))
+
+    page, history = new_set(admin), [{"role": "user", "content": "Where do cars go?"}]
+    admin.post(page, do="import", files={"file": ("q.csv", QUESTIONS)})
+    follow_up = json.dumps({"question": "And vans?", "answer": "outside", "history": history})
+    admin.post(page, do="import", files={"file": ("q.jsonl", follow_up)})
+    before = labels()
+    only_questions = "\n".join(["question", *EvalCase.objects.values_list("question", flat=True), "New?"])
+    admin.post(page, do="import", files={"file": ("q.csv", only_questions)})
+    assert labels() == [*before, ([], [], True, [])]
+    admin.post(page, do="import", files={"file": ("q.csv", f"question,answer\n{LEAVE_QUESTION},")})
+    assert labels()[0] == ([], ["27 days of paid"], True, [])
+
+
+def test_files_of_one_name_in_two_folders_are_two_sets(admin, tmp_path):
+    def evaluate(folder, *questions):
+        (file := tmp_path / folder / "questions.csv").parent.mkdir(exist_ok=True)
+        file.write_text("\n".join(["question", *questions]))
+        call_command("evaluate", str(file), "--search-only", stdout=io.StringIO())
+
+    EvalSet.objects.create(name="questions.csv").cases.create(question="Typed in?")
+    evaluate("it", "Which laptop?")
+    evaluate("hr", "Typed in?", "How much leave?")
+    evaluate("it", "Which phone?")
+    assert sorted(EvalCase.objects.values_list("eval_set__name", "question")) == [
+        ("it/questions.csv", "Which phone?"),
+        ("questions.csv", "How much leave?"),
+        ("questions.csv", "Typed in?"),
+    ]

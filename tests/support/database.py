@@ -12,3 +12,12 @@ def empty_database():
         cursor.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE 'embedding_hnsw_%'")
         for (index,) in cursor.fetchall():
             cursor.execute(f"DROP INDEX {index}")
+
+
+def tables_holding(word):
+    with connection.cursor() as cursor:
+        return {
+            table
+            for table in connection.introspection.table_names(cursor)
+            if cursor.execute(f"SELECT 1 FROM {table} t WHERE t::text ILIKE %s", [f"%{word}%"]).fetchone()
+        }

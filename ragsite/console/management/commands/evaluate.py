@@ -4,15 +4,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
 from tqdm import tqdm
 
 from chat.actions.evaluations import RUN_TASK, end_run
 from chat.evaluation.exchange import as_lines
 from chat.evaluation.figures import LABELS, LOWER_IS_BETTER, WRITING, gain
 from chat.evaluation.running import advance_run, ragas_rows
-from chat.evaluation.starting import import_file, start_run
+from chat.evaluation.starting import import_file, set_for_file, start_run
 from chat.models import EvalRun, EvalSet
 from knowledge.access import get_collection
+from knowledge.models import Collection
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR
@@ -97,25 +99,29 @@ class Command(RagsiteCommand):
                 raise Refusal(message.format(name=name, value=run.figures[name], limit=limit))
 
     def _question_set(self, questions: str, collection: str | None) -> EvalSet:
-        path = Path(questions)
-        eval_set = EvalSet.objects.filter(name=shorten(path.name if path.is_file() else questions, 100)).first()
-        if eval_set is None and not path.is_file():
+        chosen = get_collection(OPERATOR, collection) if collection else None
+        if (path := Path(questions)).is_file():
+            return self._import(path, chosen)
+        if (eval_set := EvalSet.objects.filter(name=shorten(questions, 100)).first()) is None:
             raise Refusal(
                 gettext("There is no question set or file named “{questions}”.").format(questions=clean_line(questions))
             )
-        eval_set = eval_set or EvalSet(name=shorten(path.name, 100))
-        eval_set.collection = get_collection(OPERATOR, collection) if collection else eval_set.collection
-        is_new = eval_set.pk is None
+        eval_set.collection = chosen or eval_set.collection
         eval_set.save()
-        if path.is_file():
-            try:
-                _, documents = import_file(OPERATOR, eval_set, path.read_bytes(), replace=True)
-            except (Refusal, OSError) as error:
-                if is_new:
-                    eval_set.delete()
-                raise Refusal(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-            if documents:
-                wait_until_read(documents)
+        return eval_set
+
+    def _import(self, path: Path, collection: Collection | None) -> EvalSet:
+        try:
+            data = path.read_bytes()
+            with transaction.atomic():
+                eval_set = set_for_file(path, data)
+                eval_set.collection = collection or eval_set.collection
+                eval_set.save()
+                _, documents = import_file(OPERATOR, eval_set, data, replace=True)
+        except (Refusal, OSError) as error:
+            raise Refusal(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        if documents:
+            wait_until_read(documents)
         return eval_set
 
     def _carry_out(self, run: EvalRun) -> None:

@@ -1,0 +1,84 @@
+"""Publishing and retiring verified answers."""
+
+import hashlib
+import re
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from chat import access
+from chat.markdown import escape
+from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
+from chat.models.answers import VERIFIED
+from chat.rulings import ruling_of
+from knowledge.access import searchable_documents
+from knowledge.models import Chunk
+from ragsite.accounts.identity import OPERATOR, Reader, user_of
+from ragsite.errors import NotFound, Refusal
+from ragsite.text import clean_line
+from ragsite.translation import gettext
+
+_FILLERS = {"a", "an", "the", "please"}
+
+
+@transaction.atomic
+def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> VerifiedAnswer:
+    ruling, question = ruling_of(reader, access.get_verdict(reader, verdict_id)), clean_line(question)
+    if not re.search(r"\w", question):
+        raise Refusal(gettext("The question is empty."))
+    if not (ruling.text and ruling.evidence):
+        raise Refusal(
+            gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
+        )
+    verified = VerifiedAnswer.objects.create(
+        question=question,
+        key=question_key(question),
+        text=ruling.text,
+        verdict=ruling.verdict,
+        published_by=user_of(reader),
+    )
+    verified.evidence.set(ruling.evidence)
+    VerifiedDependency.objects.bulk_create(
+        VerifiedDependency(verified=verified, extraction_id=pk) for pk in ruling.dependencies_with(question)
+    )
+    everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
+    if not resting_on(reader, everything).filter(pk=verified.pk).exists():
+        raise Refusal(
+            gettext("A passage that it draws on has changed or been withdrawn; tick one from the current version.")
+        )
+    earlier = access.readable_verified_answers(reader).filter(key=verified.key).exclude(pk=verified.pk)
+    earlier.update(is_retired=True)
+    return verified
+
+
+def retire_verified_answer(reader: Reader, verified_id: int) -> None:
+    access.require_reviewer(reader)
+    if not access.readable_verified_answers(reader).filter(pk=verified_id).update(is_retired=True):
+        raise NotFound(gettext("There is no such verified answer."))
+
+
+def verified_answers_behind(reader: Reader, answer: Answer) -> QuerySet[VerifiedAnswer]:
+    """Return the unretired verified answers that were served as this answer, or published from a verdict on it."""
+    unretired = access.readable_verified_answers(reader).filter(is_retired=False)
+    related = Q(verdict__in=access.readable_verdicts(reader).filter(review=answer.pk))
+    if answer.writer == VERIFIED:
+        for served in VerifiedAnswer.objects.filter(key=question_key(answer.turn.query)):
+            if re.fullmatch(rf"{re.escape(escape(served.text))}(\s*\[\d+\])+", answer.text):
+                # The same text may have been published for other wordings of the question.
+                related |= Q(text=served.text, evidence__in=served.evidence.all())
+    return unretired.filter(pk__in=VerifiedAnswer.objects.filter(related).values("pk"))
+
+
+def resting_on(reader: Reader, chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:
+    """Return those that the reader may be served, and whose evidence lies in the same versions as these chunks."""
+    same_version = chunks.filter(extraction__version=OuterRef("chunk__extraction__version"))
+    outside = Evidence.objects.filter(~Exists(same_version), verified_answers=OuterRef("pk"))
+    return access.servable_verified_answers(reader).filter(~Exists(outside))
+
+
+def question_key(question: str) -> str:
+    """Not by likeness of meaning: "before" and "after" are alike, and the answer would carry a reviewer's word."""
+    words = re.findall(r"\d+(?:[.,]\d+)*|\w+[+#]*|[<>$€£%]", re.sub("['’]", "", question.casefold()))
+    # Only a lower-case "a" is an article: plan A is not plan B.
+    kept = [word for word in words if word not in _FILLERS or (word == "a" and re.search(r"\w A\b", question))]
+    return hashlib.sha256(" ".join(kept).encode()).hexdigest()
