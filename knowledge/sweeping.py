@@ -8,11 +8,12 @@ from knowledge import scratch
 from knowledge.actions import checkpoints
 from knowledge.actions.archives import FINISH_TASK
 from knowledge.actions.originals import carry_out
-from knowledge.actions.purging import PURGE_TASK
+from knowledge.actions.purging import PURGE_TASK, queue_erasing
 from knowledge.actions.reading import INGEST_TASK, queue_reading
 from knowledge.actions.situations import SITUATE_TASK, queue_situating
 from knowledge.actions.sources import SYNC_TASK
-from knowledge.actions.spaces import FILL_TASK, queue_filling
+from knowledge.actions.spaces import FILL_TASK, chunks_missing_from, queue_filling
+from knowledge.actions.versions import EMBED_TASK
 from knowledge.models import Document, EmbeddingSpace, Erasure, Extraction, Source, StalledJob, Status
 from ragsite.jobs import enqueue, sweeping_alone, without_job
 from ragsite.translation import gettext
@@ -31,10 +32,19 @@ def sweep() -> None:
     StalledJob.objects.exclude(pk__in=ProcrastinateJob.objects.values("pk")).delete()
 
 
+def requeue_missing_vectors() -> None:
+    """Apart from the sweep, since it looks at every live chunk."""
+    with sweeping_alone():
+        for space in EmbeddingSpace.objects.filter(is_active=True):
+            lacking = Extraction.objects.filter(pk__in=chunks_missing_from(space).values("extraction"))
+            for pk in without_job(lacking, "extraction_id", EMBED_TASK).values_list("pk", flat=True):
+                enqueue(EMBED_TASK, extraction_id=pk)
+
+
 def _requeue_purges() -> None:
     purged = Document.objects.exclude(purged_at=None)
     for pk in without_job(purged, "document_id", PURGE_TASK).values_list("pk", flat=True):
-        enqueue(PURGE_TASK, priority=0, document_id=str(pk))  # Behind those that an admin is waiting for.
+        queue_erasing(pk, is_bulk=True)
 
 
 def _requeue_extractions() -> None:

@@ -115,6 +115,12 @@ def sweep(timestamp: int = 0) -> None:
     sweeping.sweep()
 
 
+@app.periodic(cron="23 * * * *")
+@app.task(name="knowledge.requeue_missing_vectors", queue=Queue.UPKEEP, queueing_lock="requeue_missing_vectors")
+def requeue_missing_vectors(timestamp: int = 0) -> None:
+    sweeping.requeue_missing_vectors()
+
+
 @app.periodic(cron="37 3 * * *")
 @app.task(name=ORPHANS_TASK, queue=Queue.UPKEEP, queueing_lock="erase_orphans")
 def erase_orphans(timestamp: int = 0) -> None:

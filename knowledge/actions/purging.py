@@ -43,7 +43,7 @@ def purge_documents(actor: Reader, documents: QuerySet[Document]) -> list[Docume
         if document.pk in kept_out:
             decisions.record_removal(document, Decision.Kind.PURGED, is_inherited=document.pk not in named)
         _detach(document)
-        queue_erasing(document.pk)
+        queue_erasing(document.pk, is_bulk=len(doomed) > 20)
     return doomed
 
 
@@ -63,8 +63,9 @@ def _detach(document: Document) -> None:
     Document.objects.filter(pk=document.pk).update(purged_at=timezone.now(), path=path, origin_path=path)
 
 
-def queue_erasing(document_id: UUID, in_seconds: int = 0) -> None:
-    enqueue(PURGE_TASK, delay_s=in_seconds, document_id=str(document_id))
+def queue_erasing(document_id: UUID, in_seconds: int = 0, is_bulk: bool = False) -> None:
+    """A purge of a few documents goes ahead of a bulk one."""
+    enqueue(PURGE_TASK, delay_s=in_seconds, priority=0 if is_bulk else None, document_id=str(document_id))
 
 
 @transaction.atomic

@@ -86,6 +86,14 @@ def test_of_a_burst_of_uploads_only_the_latest_stay_in_front(site, people):
     assert (place_of(small), place_of(large)) == (("uploads", 2), ("ingestion", 1))
 
 
+def test_a_single_purge_goes_ahead_of_a_bulk_one():
+    *_, last = [queue(f"{n}.txt", f"Note {n}".encode()) for n in range(22)]
+    purge_documents(OPERATOR, Document.objects.exclude(pk=last.pk))
+    purge_documents(OPERATOR, Document.objects.filter(pk=last.pk))
+    first = ProcrastinateJob.objects.filter(queue_name=Queue.PURGES).order_by("-priority", "id").first()
+    assert first.args == {"document_id": str(last.pk)}
+
+
 def test_a_small_archive_of_many_files_leaves_the_kept_slot_before_it_adds_any():
     archive = queue("many.zip", zipped({f"{n}.txt": f"Note {n}" for n in range(ingestion.QUICK_MEMBERS + 1)}))
     with pytest.raises(GiveWay):

@@ -11,11 +11,12 @@ from chat.models import EvalRun, EvalSet
 from knowledge import ingestion
 from knowledge.actions.documents import reprocess_document
 from knowledge.actions.purging import purge_documents
+from knowledge.actions.sources import save_source
 from knowledge.actions.spaces import add_space
 from knowledge.backlog import backlog
-from knowledge.models import Chunk, Collection, Document, EmbeddingSpace, Extraction, Source
+from knowledge.models import Chunk, Collection, Document, Embedding, EmbeddingSpace, Extraction, Source
 from knowledge.scratch import scratch_folder
-from knowledge.sweeping import sweep
+from knowledge.sweeping import requeue_missing_vectors, sweep
 from ragsite.accounts.identity import OPERATOR
 from ragsite.console.workers import running_here
 from ragsite.runtime.presets import ENGLISH
@@ -73,7 +74,7 @@ def test_lost_purges_syncs_and_changes_of_model_are_finished():
     purged, kept = publish("leave.md", LEAVE), publish("parking.md", PARKING)
     purge_documents(OPERATOR, Document.objects.filter(pk=purged.pk))
     space = add_space(OPERATOR, ENGLISH.embedder)
-    Source.objects.create(name="Share", kind="folder", collection=kept.collection, activity="syncing")
+    save_source(OPERATOR, Source(name="Share", kind="folder", collection=kept.collection), {})
     lose_jobs()
     assert swept() == ["chat.purge_document", "knowledge.fill_space", "knowledge.sync_source"]
     run_jobs()
@@ -92,6 +93,16 @@ def test_lost_contexts_are_asked_for_once(endpoint, reply):
     run_jobs()
     assert bool(Chunk.objects.get().situation) == isinstance(reply, list)
     assert swept() == []
+
+
+def test_lost_vectors_are_queued_once():
+    publish("parking.md", PARKING)
+    Embedding.objects.all().delete()
+    for _ in range(2):
+        requeue_missing_vectors()
+    assert ProcrastinateJob.objects.count() == 1
+    run_jobs()
+    assert Embedding.objects.count() == 1
 
 
 def test_lost_evaluations_are_queued_but_not_one_that_a_command_is_running():
