@@ -63,6 +63,7 @@ def pages(site, people, endpoint):
             *(chat["url"] + end for end in ("", "/share", "/delete")),
             *(f"{chat['url']} {selector}" for selector in in_chat),
             *(f"/shared/{shared.share_key}", f"/answers/{answer}/receipt", f"/documents/{document.pk}"),
+            f"/answers/{answer}/citations/1",
         ],
         "rae": ["/review?state=all", f"/review/{answer}", "/review/verified", "/review/insights"],
         "admin": [f"/admin/{path}" for path in (*CONSOLE, *details)],

@@ -30,6 +30,10 @@ def test_from_flag_to_verdict_to_evaluation_case(site, people, open_page):
     for key in ("1", "x", "j", "k", "p", "a", "W", "Tab"):
         page.keyboard.press(key)
     page.keyboard.type(CORRECTION)
+    page.get_by_label("Assignee").select_option("rae")
+    page.get_by_role("button", name="Assign").click()
+    expect(page.get_by_role("status")).to_contain_text("Assigned to rae")
+    expect(page.get_by_label("Correction", exact=True)).to_have_value(CORRECTION)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("region", name="Verdicts")).to_contain_text(CORRECTION)
     page.wait_for_load_state()

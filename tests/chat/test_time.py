@@ -75,11 +75,13 @@ def test_superseded_documents_answer_only_for_their_own_time(ask, rivals):
 
 
 @pytest.mark.parametrize("from_each", [25, 3])
-def test_asking_as_of_a_date_finds_the_version_of_that_day(people, ask, eli, monkeypatch, from_each):
+def test_asking_as_of_a_date_finds_the_version_of_that_day(people, ask, eli, admin_api, monkeypatch, from_each):
     monkeypatch.setattr(past, "FROM_EACH", from_each)
     text = LEAVE + "".join(f"\n## Room {number}\n\nRoom {number} has a projector.\n" for number in range(10))
     for year, days in {2023: "25", 2024: "27", 2025: "30"}.items():
         document = publish("leave.md", text.replace("27", days), effective_date=date(year, 1, 1))
+    assert ask(as_of="2024-06-01")["outcome"] == "not_found"
+    admin_api.post("/collections", json={"name": "General", "everyone": True, "open_history": True})
     reply = ask("How many days of annual holiday are there?", as_of="2024-06-01")
     assert [(each["version"], each["stale"]) for each in reply["citations"]][:1] == [(2, None)]
     assert "27 days" in eli.get(reply["citations"][0]["url"]).text
