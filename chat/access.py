@@ -133,7 +133,9 @@ def readable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
 
 def servable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
     """Return the unretired ones that draw on no closed or withdrawn document. Their evidence may have expired."""
-    unwithdrawn = quotable_extractions(reader).filter(version__document__in=readable_documents(reader))
+    unwithdrawn = quotable_extractions(reader).filter(
+        version__document__in=readable_documents(reader), version__withdrawn_at=None
+    )
     return _verified_answers_within(unwithdrawn).filter(is_retired=False)
 
 

@@ -23,7 +23,11 @@ def with_outdated(verdicts: QuerySet[Verdict]) -> Any:
     """Add `is_outdated`: a ticked passage no longer holds or, if none was ticked, a dependency has left service."""
     evidence = Evidence.objects.filter(verdicts=OuterRef("pk"))
     stale_evidence = evidence.alias(staleness=_staleness("chunk__extraction__version", "quote")).exclude(staleness="")
-    dependencies = VerdictDependency.objects.filter(verdict=OuterRef("pk"))
+    # What had already left service when the correction was written cannot have outdated it.
+    dependencies = VerdictDependency.objects.filter(verdict=OuterRef("pk")).exclude(
+        Q(extraction__version__replaced_at__lt=F("verdict__created_at"))
+        | Q(extraction__version__document__withdrawn_at__lt=F("verdict__created_at"))
+    )
     stale_dependencies = dependencies.alias(staleness=_staleness("extraction__version")).exclude(staleness="")
     return verdicts.annotate(is_outdated=Exists(stale_evidence) | (~Exists(evidence) & Exists(stale_dependencies)))
 

@@ -104,6 +104,11 @@ def test_a_correction_is_marked_when_its_passage_changes(case, eli, rae):
     assert marks() == [False] * 4
     publish("parking.md", PARKING.replace("18", "20"), "General")
     assert marks() == [True] * 4
+    passage_with(rae, case.review, PARKING_QUESTION)
+    judge(rae, case.review, "It has 20, all for staff.")
+    assert marks()[:2] == [False] * 2
+    publish("parking.md", PARKING.replace("18", "22"), "General")
+    assert marks()[:2] == [True] * 2
 
 
 def test_a_shared_page_drops_a_correction_whose_evidence_is_withdrawn(case, hana, rita, pay, admin_api):
