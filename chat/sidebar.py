@@ -5,6 +5,7 @@ from django.http import HttpRequest
 
 from chat import access
 from chat.models import Conversation
+from knowledge.access import opens_console
 from ragsite.accounts.identity import signed_in_user
 from ragsite.text import shorten
 
@@ -19,5 +20,6 @@ def sidebar(request: HttpRequest) -> dict[str, Any]:
     return {
         "conversations": pages.get_page(request.GET.get("page")),
         "sought": sought,
+        "opens_console": opens_console(user),
         "unseen_notices": access.unseen_notices(user).count(),
     }

@@ -11,9 +11,11 @@ from chat.actions.conversations import share_conversation
 from chat.actions.queue import flag_answer
 from chat.actions.verdicts import Judgement, give_verdict
 from chat.models import Conversation, EvalSet
+from knowledge.audiences import Audience
+from knowledge.models import Collection
 from ragsite.console.demo import SOURCES
 from tests.support.clients import PASSWORD, Visitor
-from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
+from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish
 from tests.support.endpoint import FINISH
 
 WCAG = {
@@ -26,6 +28,7 @@ SCROLLS_SIDEWAYS = "document.documentElement.scrollWidth > innerWidth"
 CONSOLE = [
     *("", "company/", "models/writer/", "models/embedder/", "knowledge/embeddingspace/", "accounts/auditevent/"),
     *("knowledge/document/", "knowledge/document/add/", "knowledge/collection/", "knowledge/collection/add/"),
+    "knowledge/decision/",
     *("knowledge/source/", "knowledge/source/add/", "knowledge/source/add/?kind=website"),
     *("accounts/user/", "accounts/user/add/", "auth/group/", "auth/group/add/"),
     *("chat/evalset/", "chat/evalset/answering/", "chat/evalset/playground/", "chat/evalcase/add/"),
@@ -37,6 +40,9 @@ def pages(site, people, endpoint):
     """For each person: addresses, some with what to click there."""
     publish("handbook.pdf", (SOURCES / "handbook.md").read_text())
     publish("broken.pdf", b"%PDF-1.4 and no more")
+    publish("leave.md", "Old rules.", audience=Audience())
+    narrow(opened := publish("leave.md", LEAVE), Audience(users=[people.hana]))
+    Collection.objects.update(open_history=True)
     publish("parking.md", PARKING, effective_date=datetime.date(2026, 1, 1))
     endpoint.will(["The car park has 18 spaces [1]. It costs 40 euros [1].", FINISH])
     chat = Visitor(site, "eli").converse("How many spaces has the car park?")
@@ -51,6 +57,7 @@ def pages(site, people, endpoint):
     in_chat = ["[data-citation]", "[data-flag]", "#filter-summary", "[popovertarget]", "[data-edit]"]
     details = [
         *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "passages", "versions")),
+        f"knowledge/document/{opened.pk}/versions/ .rows button",  # Asks whether to widen.
         f"accounts/user/{people.eli.pk}/change/",
         f"accounts/user/{people.eli.pk}/password/",
         f"auth/group/{Group.objects.get().pk}/change/",

@@ -1,7 +1,12 @@
+import re
+
 from playwright.sync_api import expect
 
+from knowledge.actions.collections import save_collection
+from knowledge.audiences import Audience
+from ragsite.accounts.identity import OPERATOR
 from tests.browser.conftest import ask
-from tests.support.documents import LEAVE, PARKING, publish, run_jobs
+from tests.support.documents import LEAVE, PARKING, found, publish, run_jobs
 from tests.support.sources import serving
 
 
@@ -28,6 +33,38 @@ def test_uploading_a_folder_and_watching_the_queue(site, people, open_page, tmp_
     expect(page.get_by_text("was changed successfully")).to_be_visible()
     old.refresh_from_db()
     assert old.superseded_by.path == "office/index.md"
+
+
+def test_a_manager_uploads_two_folders_and_opens_the_collection(site, people, open_page, tmp_path):
+    for name in ("Offices", "Pay"):
+        save_collection(OPERATOR, name, [], False, managers=Audience(users=[people.hana]))
+    for country in ("Germany", "France"):
+        (tmp_path / country).mkdir()
+        (tmp_path / country / "holidays.md").write_text(f"Holidays in {country}.")
+    page = open_page(site, "hana")
+    page.get_by_role("link", name="Manage documents").click()
+    expect(page.get_by_role("navigation", name="Console").get_by_role("link")).to_have_count(3)
+    page.goto("/admin/knowledge/document/add/")
+    page.set_input_files("#folder", tmp_path / "Germany")
+    expect(page.locator("#summary")).to_contain_text("Choose a collection first")
+    page.get_by_label("Collection", exact=True).select_option(label="Offices (Admins and managers only)")
+    for count, country in enumerate(("Germany", "France", "Germany"), 1):
+        page.set_input_files("#folder", tmp_path / country)
+        expect(page.locator("#uploads a[href]")).to_have_count(count)
+        (tmp_path / country / "holidays.md").write_text(f"More holidays in {country}.")
+    run_jobs()
+    expect(page.locator("#uploads .name")).to_have_text(["holidays.md", "France/holidays.md", "holidays.md"])
+    expect(page.locator("#uploads li").nth(1)).to_contain_text(re.compile("Readers: Admins and.*document of its own"))
+    expect(page.locator("#replaced")).to_have_text("Replaced with a new version: holidays.md")
+
+    page.get_by_role("link", name="Collections").click()
+    page.get_by_role("link", name="Offices").click()
+    page.get_by_label("Open to everyone").check()
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".gain")).to_contain_text(re.compile("2 people: eli, rae.*2 documents, 0 earlier", re.S))
+    page.get_by_role("button", name="Give access").click()
+    expect(page.get_by_text("was changed successfully")).to_be_visible()
+    assert "France" in found("holidays", people.eli)
 
 
 def test_the_playground_and_the_chats_filters(site, people, open_page):
