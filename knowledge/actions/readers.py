@@ -107,7 +107,7 @@ def change_readers(
 
 
 def record_gain(actor: Reader, subject: str, gain: Gain) -> None:
-    counts = {"documents": len(gain.documents), "earlier_versions": len(gain.earlier_versions)}
+    counts = {"document_count": len(gain.documents), "earlier_version_count": len(gain.earlier_versions)}
     audit.record(actor, audit.Action.PERMISSIONS_CHANGED, subject, gained_access=gain.usernames(), **counts)
 
 

@@ -41,7 +41,7 @@ def test_widening_is_refused_unless_it_is_meant(people, hr):
     change_readers(OPERATOR, [DocumentChange(document, audience=Audience(users=[people.hana]))])
     assert (found("leave", people.eli), gained()) == ("", [])
     narrow(document, None)
-    assert gained() == [{"gained_access": ["eli", "rae"], "documents": 1, "earlier_versions": 0}]
+    assert gained() == [{"gained_access": ["eli", "rae"], "document_count": 1, "earlier_version_count": 0}]
 
 
 @pytest.mark.parametrize("close", ["narrow", "move"])
@@ -65,7 +65,7 @@ def test_opening_a_document_asks_first_and_offers_its_earlier_versions(admin, pe
     assert (state_of(document).tags, found("leave", people.eli)) == ([], "")
     assert admin.confirm(asked, earlier_versions="on").status_code == 302
     assert (state_of(document).tags, "27 days" in found("leave", people.eli)) == (["leave"], True)
-    assert gained()[-1] == {"gained_access": ["eli", "rae"], "documents": 1, "earlier_versions": 1}
+    assert gained()[-1] == {"gained_access": ["eli", "rae"], "document_count": 1, "earlier_version_count": 1}
 
 
 def test_earlier_versions_can_be_given_later(admin, people, hr):
@@ -74,7 +74,7 @@ def test_earlier_versions_can_be_given_later(admin, people, hr):
     narrow(document := publish("leave.md", LEAVE), None)
     assert "1 earlier version has fewer" in admin.get(f"{DOCUMENTS}{document.pk}/versions/").text
     admin.confirm(admin.post(f"{DOCUMENTS}{document.pk}/do/release_versions/"))
-    assert gained()[-1] == {"gained_access": ["eli", "rae"], "documents": 0, "earlier_versions": 1}
+    assert gained()[-1] == {"gained_access": ["eli", "rae"], "document_count": 0, "earlier_version_count": 1}
 
 
 def test_agreement_holds_only_for_what_was_shown(admin, people):
