@@ -133,7 +133,7 @@ class _Sync:
             reason = gettext("The source has lost {count:,} of its {total:,} files, so nothing was changed.")
         else:
             return 0, ""
-        return count, f"{reason.format(count=count, total=total)} {gettext('Confirm this if it is right.')}"
+        return count, " ".join([reason.format(count=count, total=total), gettext("Confirm this if it is right.")])
 
     def _apply_staged(self, renamed: Container[str]) -> None:
         for path, found, content in self.stage.drain():

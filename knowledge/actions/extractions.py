@@ -56,6 +56,20 @@ def publish_extraction(
     lock_spaces(shared=True)
     if not EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise SpaceChanged
+    if not Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).exists():
+        return
+    Chunk.objects.bulk_create(chunks, batch_size=INSERT_BATCH)
+    Acronym.objects.bulk_create(
+        Acronym(chunk=chunk, short=short.upper(), long=long, terms=terms_of(long))
+        for chunk in chunks
+        for short, long in acronyms_in(chunk.text).items()
+        if terms_of(long)
+    )
+    embeddings = [
+        Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
+    ]
+    Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
+    # Locked only now: whoever waits for this row holds up all uploads, and the vectors of a large file take long.
     document = Document.objects.select_for_update(no_key=True).filter(pk=extraction.version.document_id).first()
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,
@@ -71,17 +85,7 @@ def publish_extraction(
         chunk_count=len(chunks),
         finished_at=timezone.now(),
     )
-    if not (document and is_still_wanted):
-        return
-    Chunk.objects.bulk_create(chunks, batch_size=INSERT_BATCH)
-    Acronym.objects.bulk_create(
-        Acronym(chunk=chunk, short=short.upper(), long=long, terms=terms_of(long))
-        for chunk in chunks
-        for short, long in acronyms_in(chunk.text).items()
-        if terms_of(long)
-    )
-    embeddings = [
-        Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
-    ]
-    Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
-    serve_version_in_effect(document)
+    if document and is_still_wanted:
+        serve_version_in_effect(document)
+    else:
+        transaction.set_rollback(True)

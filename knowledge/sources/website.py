@@ -199,7 +199,7 @@ class _Crawl:
             for _ in range(MOST_REDIRECTS):
                 target = self.redirects.get(target, target)
             if target in self.sign_ins:
-                yield Trouble(f"{address}: {gettext('It asks for a sign-in.')}", stops_sync=True)
+                yield Trouble(gettext("{address}: It asks for a sign-in.").format(address=address), stops_sync=True)
 
     def _read_sitemap(self, address: str, content: bytes) -> None:
         if (entries := sitemap_entries(content, address)) is None:

@@ -67,6 +67,8 @@ def test_a_job_that_keeps_failing_is_a_fault(leave):
     connection.cursor().execute("UPDATE procrastinate_jobs SET attempts = 12, status = 'doing'")
     assert faults() == ["Jobs that fail again and again: knowledge.ingest"]
     assert "held by a worker that has died: 1" in doctor()[0]
+    connection.cursor().execute("UPDATE knowledge_extraction SET retry_at = now() + interval '1 minute'")
+    assert faults() == []  # It waits for a server's rate limit.
 
 
 def test_servers_models_and_settings(leave, settings, tmp_path):

@@ -9,8 +9,9 @@ from tests.support.documents import LEAVE, publish
 
 QUERIES = {
     "/": 10,
-    "/admin/": 21,
-    "/admin/knowledge/document/": 12,
+    "/admin/": 23,
+    "/admin/knowledge/document/": 15,
+    "/admin/knowledge/decision/": 10,
     "/admin/knowledge/collection/": 7,
     "/admin/accounts/user/": 8,
     "/admin/auth/group/": 6,

@@ -94,7 +94,12 @@ def _stuck_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
             gettext("Jobs held by a worker that has died: {count:,}.").format(count=count),
             gettext("The next free worker takes them back."),
         )
-    if failing := sorted(set(open_jobs.filter(attempts__gte=MANY_ATTEMPTS).values_list("task_name", flat=True))):
+    retried = open_jobs.filter(attempts__gte=MANY_ATTEMPTS)
+    # One that waits for a server says so in the console, and has not failed.
+    for model, argument in ((Extraction, "extraction_id"), (EmbeddingSpace, "space_id")):
+        waiting = list(model.objects.filter(retry_at__gt=Now()).values_list("pk", flat=True))
+        retried = retried.exclude(pk__in=retried.filter(**{f"args__{argument}__in": waiting}).values("pk"))
+    if failing := sorted(set(retried.values_list("task_name", flat=True))):
         yield fault(
             gettext("Jobs that fail again and again: {failing}").format(failing=listed(failing)),
             gettext("The worker's log has the reason."),
