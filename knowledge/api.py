@@ -21,7 +21,8 @@ router = Router(tags=["Knowledge"])
 
 @router.get("/collections", response=list[schemas.CollectionOut])
 def list_collections(request: HttpRequest) -> QuerySet[Collection]:
-    return access.readable_collections(signed_in_user(request)).prefetch_related("groups")
+    listed = access.readable_collections(signed_in_user(request)).select_related("managers")
+    return listed.prefetch_related("groups", "managers__groups", "managers__users")
 
 
 @router.post("/collections", response=schemas.CollectionOut)

@@ -3,7 +3,7 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.db.models import F
@@ -12,7 +12,7 @@ from pydantic import BaseModel, StringConstraints
 
 from knowledge import access
 from knowledge.actions.uploads import Outcome, Upload
-from knowledge.audiences import Membership, document_readers
+from knowledge.audiences import NOBODY, Audience, Membership, document_readers
 from knowledge.duplicates import duplicate_warnings
 from knowledge.models import Collection, Document, Extraction, Status
 from knowledge.retrieval.followups import Message
@@ -43,10 +43,18 @@ class CollectionOut(Schema):
     groups: list[str]
     everyone: bool
     open_history: bool
+    managers: ReadersIn | None = Field(description="Null, except for admins.")
 
     @staticmethod
     def resolve_groups(collection: Collection) -> list[str]:
         return sorted(group.name for group in collection.groups.all())
+
+    @staticmethod
+    def resolve_managers(collection: Collection, context: dict[str, Any]) -> ReadersIn | None:
+        if not access.manages_documents(context["request"].user):
+            return None
+        managers = Audience.of(collection.managers) or NOBODY
+        return ReadersIn(groups=sorted(map(str, managers.groups)), users=sorted(map(str, managers.users)))
 
 
 class UploadIn(Schema):

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from django.core.files import File
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 
 from knowledge import access
@@ -18,7 +18,7 @@ from knowledge.actions.details import set_effective_date
 from knowledge.actions.documents import has_failed, return_to_search, start_reading
 from knowledge.actions.originals import Original, erase_if_unused, store_original
 from knowledge.actions.origins import free_path, origin_of_upload
-from knowledge.actions.placement import Arrival, LeftOut, Placement, place
+from knowledge.actions.placement import Arrival, Placement, place
 from knowledge.actions.readers import KEEP, DocumentChange, change_readers
 from knowledge.actions.versions import retire_versions
 from knowledge.audiences import Audience
@@ -27,7 +27,6 @@ from knowledge.parsing import title_from_filename
 from knowledge.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
-from ragsite.errors import Refusal
 from ragsite.translation import gettext
 
 
@@ -64,7 +63,7 @@ def upload_file(
 
 @contextmanager
 def storing(file: "File[Any]") -> Iterator[Original]:
-    """Store the bytes, and run the block in a transaction with the library locked. If it refuses, they are erased."""
+    """Store the bytes, and run the block in a transaction with the library locked. If it fails, they are erased."""
     with transaction.atomic():
         original = store_original(file)
         try:
@@ -72,7 +71,9 @@ def storing(file: "File[Any]") -> Iterator[Original]:
                 lock_library()
                 yield original
             return
-        except (LeftOut, Refusal) as error:
+        except (OperationalError, InterfaceError):
+            raise  # The sweep erases them, once the database is back.
+        except Exception as error:
             erase_if_unused(original.sha256, original.name)
             failure = error
     raise failure

@@ -55,6 +55,14 @@ def test_a_manager_uploads_sets_readers_and_withdraws(hr, people):
     assert "eli" in hr.visitor.get("/admin/autocomplete/", params=picker).text
 
 
+def test_managers_are_named_through_the_api_and_lose_their_rights_at_once(hr, site, people):
+    admin, managers = api_client(site, people.admin), {"groups": [], "users": ["eli"]}
+    assert admin.post("/collections", json={"name": "Personnel", "managers": managers}).json()["managers"] == managers
+    assert api_client(site, people.eli).get("/collections").json()[0]["managers"] is None
+    assert ("27 days" in found("leave", people.eli), found("leave", people.hana)) == (True, "")
+    assert hr.visitor.get(DOCUMENTS, follow_redirects=True).status_code == 403
+
+
 def test_a_manager_changes_nothing_else(hr, people):
     general, files = publish("parking.md", PARKING), {"file": ("a.md", b"Text.")}
     refused = [
