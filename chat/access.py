@@ -78,9 +78,9 @@ def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[A
     return _open_so_far(shared_answers(conversation), _is_outside(_serving(reader)))
 
 
-def shared_verdicts_for(reader: Reader, conversation: Conversation) -> QuerySet[Verdict]:
-    """Return the verdicts that a shared page shows: like its answers, only those that draw on what serves today."""
-    return _verdicts_within(_serving(reader)).filter(review__answer__in=shared_answers_for(reader, conversation))
+def shareable_verdicts(reader: Reader) -> QuerySet[Verdict]:
+    """Return the verdicts that draw only on what serves the reader today. The caller checks their answers."""
+    return _verdicts_within(_serving(reader))
 
 
 def require_reviewer(reader: Reader) -> None:
@@ -118,7 +118,12 @@ def reads_unanswered_questions(reader: Reader) -> bool:
 
 def readable_verdicts(reader: Reader) -> QuerySet[Verdict]:
     """A correction may repeat what its evidence says, and the reviewer may read more than the asker."""
-    return _verdicts_within(quotable_extractions(reader)).filter(review__answer__in=inspectable_answers(reader))
+    return quotable_verdicts(reader).filter(review__answer__in=inspectable_answers(reader))
+
+
+def quotable_verdicts(reader: Reader) -> QuerySet[Verdict]:
+    """Return the verdicts whose dependencies are open to the reader. The caller checks their answers."""
+    return _verdicts_within(quotable_extractions(reader))
 
 
 def readable_corrections(reader: Reader) -> QuerySet[Verdict]:

@@ -125,9 +125,7 @@ def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
 def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
     """For a colleague: those that they may see, without the asker's ratings."""
     permitted = access.shared_answers_for(reader, conversation)
-    listed = _show(
-        reader, permitted.order_by("created_at"), permitted, access.shared_verdicts_for(reader, conversation)
-    )
+    listed = _show(reader, permitted.order_by("created_at"), permitted, access.shareable_verdicts(reader))
     return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]
 
 
@@ -148,8 +146,8 @@ def _show(
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(permitted.filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True))
     given = defaultdict[UUID, list[Verdict]](list)
-    if reviewed := [each.pk for each in loaded if hasattr(each, "review")]:
-        verdicts = access.readable_verdicts(reader) if verdicts is None else verdicts
+    if reviewed := [each.pk for each in loaded if each.pk in visible and hasattr(each, "review")]:
+        verdicts = access.quotable_verdicts(reader) if verdicts is None else verdicts
         for verdict in with_outdated(verdicts.filter(review__in=reviewed)):
             given[verdict.review_id].append(verdict)
     return [
