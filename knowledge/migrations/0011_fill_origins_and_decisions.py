@@ -40,7 +40,7 @@ class Upgrade:
     def run(self) -> None:
         self.fill_origins()
         self.purge_dropped_members()
-        for document in self.Document.objects.filter(purged_at=None).select_related("collection").iterator():
+        for document in self.documents_with_a_past().select_related("collection").iterator():
             versions, events = list(document.versions.order_by("number")), self.events[str(document.pk)]
             if document.restricted:
                 named = (
@@ -56,6 +56,15 @@ class Upgrade:
         self.record_purges()
         titled = self.apps.get_model("admin", "LogEntry").objects.filter(content_type__model="document")
         titled.delete()  # The audit log has the same changes, without the titles.
+
+    def documents_with_a_past(self) -> Any:
+        """Most have one version and no decision, and so need nothing but their origin."""
+        moved = {event.details["id"] for event in self.log if "moved_to" in event.details}
+        items = self.model("SourceItem").objects.exclude(document__collection=models.F("source__collection"))
+        replaced = self.model("DocumentVersion").objects.filter(number__gt=1)
+        has_past = models.Q(restricted=True) | models.Q(withdrawn_at__isnull=False) | models.Q(pk__in=moved)
+        has_past |= models.Q(superseded_from__isnull=False) | models.Q(pk__in=replaced.values("document"))
+        return self.Document.objects.filter(has_past | models.Q(pk__in=items.values("document")), purged_at=None)
 
     def fill_origins(self) -> None:
         documents = self.Document.objects
