@@ -39,6 +39,7 @@ class Console(Visitor):
         if 'id="confirm-widening"' in reply.text:
             reply = self.submit(Form(reply, "@id='confirm-widening'"))
         assert reply.status_code == 302, errors_on(reply)
+        self.get(reply.headers["Location"])  # Or its message, which names the document, would show on a later page.
 
     def press(self, model, pk, button):
         reply = self.post(f"/admin/knowledge/{model}/{pk}/do/{button}/", confirmed="yes")
