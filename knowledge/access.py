@@ -93,10 +93,17 @@ def quotable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
 
 
 def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
-    """Return the versions whose whole text and original the reader may open."""
+    """Return the versions whose whole text the reader may open."""
     is_current = Q(replaced_at=None) | Q(document__live_extraction__version=F("pk"))
     is_open = Q(withdrawn_at=None) & (is_current | Q(document__collection__open_history=True))
     return quotable_versions(reader).filter(Q(document__collection__in=managed_collections(reader)) | is_open)
+
+
+def downloadable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
+    """Return the readable versions, but for those of an archive holding a file that the reader does not manage."""
+    copies = Document.copies_in.through.objects.filter(to_document=OuterRef("document"))
+    elsewhere = copies.exclude(from_document__collection__in=managed_collections(reader))
+    return readable_versions(reader).filter(~Exists(elsewhere))
 
 
 def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:

@@ -11,15 +11,17 @@ from knowledge.actions.common import record_about
 from knowledge.actions.originals import open_original
 from knowledge.models import Document, Extraction
 from ragsite.accounts import audit
-from ragsite.accounts.identity import OPERATOR, Reader
-from ragsite.errors import Conflict
+from ragsite.accounts.identity import Reader
+from ragsite.errors import Conflict, NotFound
 from ragsite.translation import gettext
 
 
-def original_response(extraction: Extraction, reader: Reader = OPERATOR) -> FileResponse:
+def original_response(extraction: Extraction, reader: Reader) -> FileResponse:
     """Only a PDF opens in the browser: an uploaded page would run with this site's rights."""
     is_pdf = extraction.media_type == "application/pdf"
     version = extraction.version
+    if not access.downloadable_versions(reader).filter(pk=version.pk).exists():
+        raise NotFound(gettext("You may not open this original; an archive may hold files that are closed to you."))
     file = open_original(version)
     record_about(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
     response = FileResponse(

@@ -83,16 +83,20 @@ def test_a_manager_changes_nothing_else(hr, people):
     assert (Document.objects.filter(withdrawn_at=None).count(), Decision.objects.count()) == (3, 2)
 
 
-def test_a_manager_cannot_replace_a_file_that_was_moved_out_of_reach(hr):
+def test_a_manager_can_neither_replace_nor_download_a_file_that_was_moved_out_of_reach(hr):
     def send(name, content):
         reply = hr.api.post("/documents", files={"file": (name, content)}, data={"collection": "Personnel"})
         run_jobs()
         return reply
 
     send("a.md", b"Alpha.")
-    send("all.zip", archive({"b.md": "Beta.", "c.md": "Gamma."}))
+    zipped = Document.objects.get(pk=send("all.zip", archive({"b.md": "Beta.", "c.md": "Gamma."})).json()["id"])
+    original = f"/documents/{zipped.pk}/original"
+    assert hr.api.get(original).is_success
     for document in Document.objects.filter(path__in=["a.md", "b.md"]):
         move(document, "Board")
+    in_console = hr.visitor.get(f"{DOCUMENTS}{zipped.pk}/versions/{zipped.live_extraction_id}/")
+    assert {reply.status_code for reply in (hr.api.get(original), hr.visitor.get(original), in_console)} == {404}
     assert send("a.md", b"Changed.").status_code == 409
     send("all.zip", archive({"b.md": "Changed.", "c.md": "Gamma."}))
     assert "Changed" not in found("changed")
