@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from knowledge.models import Collection, Decision, Document, DocumentVersion, Extraction, ReaderList, Status
@@ -83,20 +84,9 @@ def searchable_documents(reader: Reader) -> QuerySet[Document]:
     return _in_force(readable_documents(reader).filter(live_extraction__isnull=False), timezone.localdate())
 
 
-def quotable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
-    """Return the versions whose passages, as a stored answer or correction quotes them, the reader may see."""
-    versions = DocumentVersion.objects.filter(document__in=citable_documents(reader))
-    if reader is OPERATOR:
-        return versions
-    is_withheld = Exists(_former_lists_without(reader).filter(documentversion=OuterRef("pk")))
-    return versions.filter(Q(document__collection__in=managed_collections(reader)) | ~is_withheld)
-
-
 def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
     """Return the versions whose whole text the reader may open."""
-    is_current = Q(replaced_at=None) | Q(document__live_extraction__version=F("pk"))
-    is_open = Q(withdrawn_at=None) & (is_current | Q(document__collection__open_history=True))
-    return quotable_versions(reader).filter(Q(document__collection__in=managed_collections(reader)) | is_open)
+    return DocumentVersion.objects.filter(_may_open(reader, ""), document__in=citable_documents(reader))
 
 
 def downloadable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
@@ -107,22 +97,30 @@ def downloadable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
 
 
 def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:
-    return Extraction.objects.filter(version__in=quotable_versions(reader))
+    """Return the extractions whose passages, as a stored answer or correction quotes them, the reader may see."""
+    return Extraction.objects.filter(_may_quote(reader, "version__"), version__document__in=citable_documents(reader))
 
 
 def readable_extractions(reader: Reader) -> QuerySet[Extraction]:
-    return Extraction.objects.filter(version__in=readable_versions(reader))
+    """Return the extractions whose whole text the reader may open."""
+    return Extraction.objects.filter(_may_open(reader, "version__"), version__document__in=citable_documents(reader))
 
 
-def extractions_in_effect(reader: Reader, date: datetime.date) -> QuerySet[Extraction]:
-    """Return, of each document, the last version that had taken effect by then, if the reader may open that one.
+def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> QuerySet[Extraction]:
+    """Return, of each matching document, the last version in effect on that day, if the reader may open that one.
 
     Withdrawn versions stay out, for managers too.
     """
-    documents = _in_force(readable_documents(reader).filter(live_extraction__isnull=False, is_archive=False), date)
-    read = Extraction.objects.filter(version__document__in=documents, version__withdrawn_at=None, status=Status.READY)
-    newest = read.filter(version__effective_date__lte=date).order_by("version__document", "-version__number", "-pk")
-    return readable_extractions(reader).filter(pk__in=newest.distinct("version__document").values("pk"))
+    documents = readable_documents(reader).filter(narrowing, live_extraction__isnull=False, is_archive=False)
+    read = Extraction.objects.filter(status=Status.READY, version__withdrawn_at=None, version__effective_date__lte=date)
+    # Each part is a lookup by index or in a hash. With more joins, the planner has chosen quadratic plans.
+    is_later = Q(version__number__gt=OuterRef("version__number")) | Q(
+        version=OuterRef("version"), pk__gt=OuterRef("pk")
+    )
+    later = read.filter(is_later, version__document=OuterRef("version__document"))
+    replaced = DocumentVersion.objects.filter(_may_open(reader, ""), replaced_at__isnull=False)
+    is_open = Q(version__replaced_at=None) | Q(version__in=replaced)
+    return read.filter(is_open, ~Exists(later), version__document__in=_in_force(documents, date))
 
 
 def people_who_read(document: Document) -> QuerySet[User]:
@@ -159,20 +157,48 @@ def _citable_documents(reader: Reader) -> QuerySet[Document]:
     if reader is OPERATOR:
         return Document.objects.filter(purged_at=None)
     own = _lists_naming(reader)
-    barred_by_source = Document.source_readers.through.objects.exclude(readerlist__in=own)
+    barred_by_source = Document.source_readers.through.objects.exclude(readerlist__in=own).values("document")
     # A replaced version serves until its successor has been read, and meanwhile must gain no readers.
-    barred_by_version = _former_lists_without(reader).filter(documentversion__extractions=OuterRef("live_extraction"))
+    outdated = Document.objects.exclude(live_extraction=F("newest_extraction")).filter(
+        live_extraction__version__in=_former_lists_without(reader).values("documentversion")
+    )
+    # Lists, not EXISTS: PostgreSQL would cost that for each document, and spend longer compiling than running it.
     is_granted = (
         Q(is_archive=False)  # An archive holds copies of documents that may each have fewer readers.
         & (Q(narrowed_to=None) | Q(narrowed_to__in=own))
-        & ~Exists(barred_by_source.filter(document=OuterRef("pk")))
-        & (Q(live_extraction=F("newest_extraction")) | ~Exists(barred_by_version))
+        & ~Q(pk__in=_compiled(barred_by_source))
+        & (Q(live_extraction=F("newest_extraction")) | ~Q(pk__in=_compiled(outdated.values("pk"))))
     )
     return Document.objects.filter(
-        Q(collection__in=managed_collections(reader)) | is_granted,
-        collection__in=readable_collections(reader),
+        Q(collection__in=_managed_ids(reader)) | is_granted,
+        collection__in=_compiled(readable_collections(reader).order_by().values("pk")),
         purged_at=None,
     )
+
+
+def _may_quote(reader: Reader, prefix: str) -> Q:
+    """A condition on a version of a citable document. `prefix` leads to the version."""
+    if reader is OPERATOR:
+        return Q()
+    is_withheld = Exists(_former_lists_without(reader).filter(documentversion=OuterRef(f"{prefix}pk")))
+    is_managed = Q(**{f"{prefix}document__collection__in": _managed_ids(reader)})
+    return is_managed | Q(**{f"{prefix}replaced_at": None}) | ~is_withheld
+
+
+def _may_open(reader: Reader, prefix: str) -> Q:
+    """A condition on a version of a citable document. `prefix` leads to the version."""
+    if reader is OPERATOR:
+        return Q()
+
+    def where(lookup: str, value: object) -> Q:
+        return Q(**{prefix + lookup: value})
+
+    is_live = Exists(
+        Extraction.objects.filter(pk=OuterRef(f"{prefix}document__live_extraction"), version=OuterRef(f"{prefix}pk"))
+    )
+    is_shown = where("replaced_at", None) | where("document__collection__open_history", True) | is_live
+    is_open = where("withdrawn_at", None) & is_shown & _may_quote(reader, prefix)
+    return where("document__collection__in", _managed_ids(reader)) | is_open
 
 
 def _in_force(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Document]:
@@ -181,10 +207,21 @@ def _in_force(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Do
     return documents.exclude(superseded_from__lte=date).exclude(pk__in=waiting.values("superseded_by"))
 
 
-def _lists_naming(user: User) -> QuerySet[Any, Any]:
+def _compiled(rows: QuerySet[Any, Any]) -> RawSQL:
+    """Return the subquery as SQL. Django would otherwise copy and compile it anew in each query that contains it."""
+    return RawSQL(*rows.query.sql_with_params())
+
+
+@lru_cache(maxsize=256)
+def _managed_ids(user: User) -> RawSQL:
+    return _compiled(managed_collections(user).order_by().values("pk"))
+
+
+@lru_cache(maxsize=256)
+def _lists_naming(user: User) -> RawSQL:
     by_name = ReaderList.users.through.objects.filter(user=user.pk).values("readerlist")
     by_group = ReaderList.groups.through.objects.filter(group__members=user.pk).values("readerlist")
-    return by_name.union(by_group, all=True)
+    return _compiled(by_name.union(by_group, all=True))
 
 
 def _former_lists_without(user: User) -> QuerySet[Any]:

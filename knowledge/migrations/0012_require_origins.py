@@ -47,4 +47,9 @@ class Migration(migrations.Migration):
                 to="knowledge.origin",
             ),
         ),
+        # The planner has no statistics for the new columns, and autovacuum would wait until the rows change.
+        migrations.RunSQL(
+            "ANALYZE knowledge_collection, knowledge_document, knowledge_documentversion, knowledge_extraction",
+            migrations.RunSQL.noop,
+        ),
     ]

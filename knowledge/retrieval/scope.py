@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from knowledge import access
 from knowledge.models import Chunk, Extraction
@@ -29,19 +29,20 @@ def chunks_in(scope: Scope, reader: Reader) -> QuerySet[Chunk]:
 
 def extractions_in(scope: Scope, reader: Reader) -> QuerySet[Any, Any]:
     """Their ids."""
-    documents = access.readable_documents(reader) if scope.as_of else access.searchable_documents(reader)
+    narrowing = Q()
     if scope.collections:
-        collections = [access.get_collection(reader, name) for name in scope.collections]
-        documents = documents.filter(collection__in=collections)
+        narrowing &= Q(collection__in=[access.get_collection(reader, name) for name in scope.collections])
     if scope.documents:
-        documents = documents.filter(pk__in=scope.documents)
+        narrowing &= Q(pk__in=scope.documents)
     if scope.tags:
-        documents = documents.filter(tags__overlap=list(scope.tags))
-    if not (scope.as_of or scope.effective_from or scope.effective_to):
-        return documents.values("live_extraction")
-    extractions = Extraction.objects.filter(live_for__in=documents)
+        narrowing &= Q(tags__overlap=list(scope.tags))
     if scope.as_of:
-        extractions = access.extractions_in_effect(reader, scope.as_of).filter(version__document__in=documents)
+        extractions = access.extractions_in_effect(reader, scope.as_of, narrowing)
+    else:
+        documents = access.searchable_documents(reader).filter(narrowing)
+        if not (scope.effective_from or scope.effective_to):
+            return documents.values("live_extraction")
+        extractions = Extraction.objects.filter(live_for__in=documents)
     if scope.effective_from:
         extractions = extractions.filter(version__effective_date__gte=scope.effective_from)
     if scope.effective_to:
