@@ -219,7 +219,7 @@ def test_the_api(site, world):
     clients["stranger"] = Visitor(site, "admin").http  # A session is no token.
     for operation, rule in API.items():
         method, route = operation.split()
-        upload = {"files": {"file": ("new.md", b"New.")}}
+        upload = {"files": {"file": ("new.md", b"New.")}, "data": {"collection": "General"}}
         body = upload if operation == "POST /api/v1/documents" else {"json": BODIES.get(operation, {})}
         replies = {
             name: clients[name].request(method, site + world.address(route), **body) for name in refused_first(rule)

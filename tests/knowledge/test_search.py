@@ -73,7 +73,7 @@ def test_scopes(database):
     assert found(effective_from=datetime.date(2021, 1, 1)) == {"parking.md"}
     leave.superseded_by, leave.superseded_from = parking, datetime.date(2999, 1, 1)
     leave.save()
-    assert found() == {"leave.md", "parking.md"}
+    assert found() == {"leave.md"}
     leave.superseded_from = datetime.date(2021, 1, 1)
     leave.save()
     assert found() == {"parking.md"}

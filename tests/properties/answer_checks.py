@@ -72,7 +72,7 @@ def _allowed_in_own_answers(run, person):
 
 def _is_intact_for(run, person, conversation):
     """Whether this person could still be given everything that its answers may have drawn on."""
-    return conversation.within_reach <= run.model.must_find(person)
+    return not conversation.may_be_erased and conversation.within_reach <= run.model.must_find(person)
 
 
 def _ask(run, person, file):

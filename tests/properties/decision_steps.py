@@ -99,6 +99,10 @@ def restore(run):
 def purge(run):
     left_out_copies = [each for each in run.fixed if each.state == "withdrawn" and _has_no_twin(run, each)]
     document = _pick_document(run, ["live", "missing", "withdrawn"], may_race=True, despite_copies=left_out_copies)
+    doomed = [document, *(members_of(run.model, document.contents) if document.contents else ())]
+    words = {version.file.word for each in doomed for version in each.versions}
+    for conversation in run.conversations:
+        conversation.may_be_erased |= bool(conversation.within_reach & words)
     decisions.purge(run.model, document)
     run.fixed |= {document, *members_of(run.model, document.contents)} if document.contents else set()
     run.log(f"ada purges {document}")

@@ -23,6 +23,7 @@ class Conversation:
     citations: list = field(default_factory=list)
     said: set = field(default_factory=set)
     within_reach: set = field(default_factory=set)  # The words that its answers could have drawn on.
+    may_be_erased: bool = False  # It stays so, even if the purged bytes are uploaded again.
     link: str = ""
     said_when_shared: set = field(default_factory=set)
 
