@@ -119,7 +119,7 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
 
 @router.delete("/documents/{document_id}", response={204: None})
 def delete_document(request: HttpRequest, document_id: str) -> HttpResponse:
-    """Out of search at once. Old citations still open, marked as withdrawn."""
+    """Out of search at once. Old citations show the passage that they quoted, marked as withdrawn."""
     user = signed_in_user(request)
     documents.withdraw_document(user, access.get_document(user, document_id))
     return HttpResponse(status=204)
