@@ -182,7 +182,7 @@ def _may_quote(reader: Reader, prefix: str) -> Q:
         return Q()
     is_withheld = Exists(_former_lists_without(reader).filter(documentversion=OuterRef(f"{prefix}pk")))
     is_managed = Q(**{f"{prefix}document__collection__in": _managed_ids(reader)})
-    return is_managed | Q(**{f"{prefix}replaced_at": None}) | ~is_withheld
+    return is_managed | Q(**{f"{prefix}replaced_at": None}) | ~Q(is_withheld)
 
 
 def _may_open(reader: Reader, prefix: str) -> Q:
