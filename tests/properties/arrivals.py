@@ -45,6 +45,20 @@ def is_decided(document):
     return bool(document.moved_from) or document.narrowed_to is not None or document.state in ("withdrawn", "purged")
 
 
+def copy_follows(document, sent_to):
+    """Whether a copy of a moved document goes where that went. It does not go to more readers."""
+    there = document.collection
+    comparisons = {
+        (readers <= others, readers > others)
+        for readers, others in [
+            (there.readers, sent_to.readers),
+            (there.readers | there.managers, sent_to.readers | sent_to.managers),
+        ]
+    }
+    require(comparisons in ({(True, False)}, {(False, True)}))
+    return comparisons == {(True, False)}
+
+
 def upload(model, collection, path, file, day, named=None):
     """A single upload, or with no `file` that of an archive. Returns its document."""
     document = _single_document_for(model, collection, path)
@@ -65,7 +79,7 @@ def upload(model, collection, path, file, day, named=None):
         document.id = None
     document.state = "live"
     if file:
-        _add_version(document, file, day, before[document])
+        _add_version(document, file, day, before[document], is_ahead=day > model.today)
     return document, before
 
 
@@ -135,7 +149,7 @@ def _document_for(model, origin, path, file):
         return None
     place = origin.archive or origin
     document = Document(path, place.collection, origin, origin.archive and origin.archive.narrowed_to)
-    if earlier and earlier.moved_from:
+    if earlier and earlier.moved_from and copy_follows(earlier, place.collection):
         document.collection, document.moved_from = earlier.collection, list(earlier.moved_from)
     if earlier and earlier.was_narrowed_by_hand:
         document.narrowed_to, document.was_narrowed_by_hand = earlier.narrowed_to, True
@@ -143,13 +157,13 @@ def _document_for(model, origin, path, file):
     return document
 
 
-def _add_version(document, file, day, readers_before):
+def _add_version(document, file, day, readers_before, is_ahead=False):
     last = document.versions[-1] if document.versions else None
     if last and last.file == file and not last.is_purged:
         last.is_doubtful |= last.is_withdrawn
         last.is_withdrawn = False
         return
-    if last:
+    if last and not is_ahead:
         last.sure_readers, last.possible_readers = document.readers, readers_before | document.collection.managers
         last.is_doubtful |= not last.is_read
     document.versions.append(Version(file, day))

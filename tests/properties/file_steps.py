@@ -83,6 +83,8 @@ def copy_file(run):
     require(document.narrowed_to is None or document.was_narrowed_by_hand)
     require(not archive or (not archive.moved_from and archive.state == "live"))
     home = document.origin.collection if document.origin else [*document.moved_from, document.collection][0]
+    if document.moved_from:
+        arrivals.copy_follows(document, home)  # Raises if the manual does not say, while the model is unchanged.
     plain = [each for each in _usable_origins(run) if not (each.archive and arrivals.is_decided(each.archive))]
     folder = Origin("folder", run.new_name("folder"), home)
     origin = run.pick([*(each for each in plain if each.collection is home), folder])
