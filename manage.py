@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from ragsite.console.cli import main
+from ragsite.operations.cli import main
 
 if __name__ == "__main__":
     main()

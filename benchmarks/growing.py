@@ -7,10 +7,10 @@ from django.db import connection, transaction
 from django.db.models.functions import Now
 
 from knowledge.actions.collections import save_collection
-from knowledge.actions.segments import pack_loose_extractions
-from knowledge.actions.spaces import create_index
+from knowledge.actions.embedding_models import create_index
+from knowledge.index.embedding_models import active_space
+from knowledge.index.segments import pack_loose_extractions
 from knowledge.models import Collection, Document, Embedding
-from knowledge.spaces import active_space
 from ragsite.accounts.identity import OPERATOR
 
 ADMIXTURE = 0.4  # Leaves a copy at a cosine of about 0.93 to its original.

@@ -16,7 +16,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES = [("pdf", 50, "pages"), ("pdf", 500, "pages"), ("xlsx", 5_000, "rows"), ("xlsx", 50_000, "rows")]
-DEMO_TEXT = " ".join(path.read_text() for path in sorted((ROOT / "ragsite/console/demo/documents").glob("*.md")))
+DEMO_TEXT = " ".join(path.read_text() for path in sorted((ROOT / "ragsite/operations/demo/documents").glob("*.md")))
 WORDS = re.findall(r"\b[a-z]{2,9}\b", DEMO_TEXT)
 
 
@@ -53,10 +53,10 @@ def measure(path: Path, size: int, unit: str) -> None:
 
     from knowledge.actions.collections import ensure_collection
     from knowledge.actions.uploads import upload_file
-    from knowledge.ingestion import ingest
+    from knowledge.ingestion.pipeline import ingest
     from knowledge.models import Extraction
     from ragsite.accounts.identity import OPERATOR
-    from ragsite.console.preparation import prepare_database
+    from ragsite.operations.preparation import prepare_database
 
     def add(file: Path) -> Extraction:
         with file.open("rb") as content:

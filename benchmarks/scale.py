@@ -28,16 +28,16 @@ from benchmarks.growing import ONE_SUBJECT, SHARES, grow_by_copies
 from knowledge import tasks
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.uploads import upload_file
+from knowledge.index import vectors
+from knowledge.index.corpus import Corpus
+from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
-from knowledge.retrieval import vectors
-from knowledge.retrieval.corpus import Corpus
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.search import CANDIDATES, Trace, search
-from knowledge.spaces import active_space, embedder_of
 from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.identity import OPERATOR, Reader
-from ragsite.console.preparation import prepare_database
+from ragsite.operations.preparation import prepare_database
 
 UNRANKED = Options(reranked=0, follow_names=False)
 FIRST_STAGE = ("scope", "embedding", "keywords", "vectors")

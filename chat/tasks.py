@@ -3,15 +3,14 @@ from uuid import UUID
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
-from chat import situating, sweeping
 from chat.actions import conversations, notices, purging
 from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
-from chat.evaluation import generating, running
-from knowledge import scratch
+from chat.evaluation import question_generation, running, sweeping
 from knowledge.actions.common import CHANGED_TASK
+from knowledge.actions.contextualization import SITUATE_TASK
 from knowledge.actions.purging import PURGE_TASK
-from knowledge.actions.situations import SITUATE_TASK
+from knowledge.ingestion import contextualization, scratch
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
 from ragsite.jobs import Queue
 
@@ -32,12 +31,12 @@ def advance_run(run_id: int) -> None:
 
 @app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def generate_case(set_id: int) -> None:
-    generating.generate_case(set_id)
+    question_generation.generate_case(set_id)
 
 
 @app.task(name=SITUATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def situate(extraction_id: int) -> None:
-    situating.situate(extraction_id)
+    contextualization.situate(extraction_id)
 
 
 @app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)

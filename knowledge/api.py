@@ -8,9 +8,9 @@ from knowledge.actions import collections, details, documents
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
 from knowledge.actions.uploads import upload_file
-from knowledge.audiences import Audience
-from knowledge.downloads import live_extraction_of, original_response, whole_text
 from knowledge.models import Collection
+from knowledge.readers.audiences import Audience
+from knowledge.views.downloads import live_extraction_of, original_response, whole_text
 from ragsite.accounts.actions import find_group, find_user
 from ragsite.accounts.identity import signed_in_user
 from ragsite.paging import Page, Paging

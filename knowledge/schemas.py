@@ -12,9 +12,9 @@ from pydantic import BaseModel, StringConstraints
 
 from knowledge import access
 from knowledge.actions.uploads import Outcome, Upload
-from knowledge.audiences import NOBODY, Audience, Membership, document_readers
-from knowledge.duplicates import duplicate_warnings
 from knowledge.models import Collection, Document, Extraction, Status
+from knowledge.queries.duplicates import duplicate_warnings
+from knowledge.readers.audiences import NOBODY, Audience, Membership, document_readers
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import Scope

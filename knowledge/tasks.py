@@ -9,11 +9,12 @@ from procrastinate import BaseRetryStrategy, RetryDecision
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Job, Status
 
-from knowledge import ingestion, orphans, spaces, sweeping, syncing
-from knowledge.actions import archives, reading, segments, sources, versions
+from knowledge.actions import archives, reading, sources, versions
+from knowledge.actions.embedding_models import FILL_TASK, give_up_filling
 from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.reading import INGEST_TASK
-from knowledge.actions.spaces import FILL_TASK, give_up_filling
+from knowledge.index import embedding_models, segments
+from knowledge.ingestion import orphans, pipeline, sweeping, syncing
 from knowledge.models import Source, StalledJob
 from ragsite.errors import Outage
 from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
@@ -62,7 +63,7 @@ _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
 @app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
     is_in_kept_slot = slot_queues.get() == (Queue.UPLOADS,)
-    ingestion.ingest(extraction_id, must_be_quick=is_in_kept_slot)
+    pipeline.ingest(extraction_id, must_be_quick=is_in_kept_slot)
     if is_in_kept_slot:
         enqueue(PACK_TASK)
     else:
@@ -76,12 +77,12 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
 
 @app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def fill_space(space_id: int, after: int) -> None:
-    spaces.fill_space(space_id, after)
+    embedding_models.fill_space(space_id, after)
 
 
 @app.task(name=versions.EMBED_TASK, queue=Queue.INGESTION, priority=reading.SINGLE, retry=UNTIL_THE_DATABASE_IS_BACK)
 def embed_extraction(extraction_id: int) -> None:
-    spaces.embed_extraction(extraction_id)
+    embedding_models.embed_extraction(extraction_id)
 
 
 @app.periodic(cron="* * * * *")

@@ -1,9 +1,9 @@
 from django.urls import path
 
-from knowledge import views
+from knowledge.views import documents
 
 urlpatterns = [
-    path("documents/choices", views.document_choices, name="document-choices"),
-    path("documents/<uuid:document_id>", views.document, name="document"),
-    path("documents/<uuid:document_id>/original", views.original, name="document-original"),
+    path("documents/choices", documents.document_choices, name="document-choices"),
+    path("documents/<uuid:document_id>", documents.document, name="document"),
+    path("documents/<uuid:document_id>/original", documents.original, name="document-original"),
 ]

@@ -1,3 +1,3 @@
-from ragsite.console.cli import main
+from ragsite.operations.cli import main
 
 main()

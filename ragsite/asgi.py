@@ -10,10 +10,10 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import CookieMiddleware  # noqa: E402
 
 from chat.urls import websocket_urlpatterns  # noqa: E402
-from ragsite.console.guards import limit_body_size, same_origin_only  # noqa: E402
-from ragsite.console.lifespan import lifespan  # noqa: E402
-from ragsite.console.mcp import with_mcp  # noqa: E402
-from ragsite.console.observing import observed  # noqa: E402
+from ragsite.web.guards import limit_body_size, same_origin_only  # noqa: E402
+from ragsite.web.lifespan import lifespan  # noqa: E402
+from ragsite.web.mcp import with_mcp  # noqa: E402
+from ragsite.web.request_logging import observed  # noqa: E402
 
 application = ProtocolTypeRouter(
     {

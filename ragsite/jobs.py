@@ -102,7 +102,7 @@ def sweeping_alone() -> Iterator[None]:
 
 
 def is_running_elsewhere(task_name: str, key: object) -> bool:
-    """Whether a command has claimed this work with `ragsite.console.workers.running_here`."""
+    """Whether a command has claimed this work with `ragsite.operations.workers.running_here`."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext(%s), hashtext(%s))", [task_name, str(key)])
         return not cursor.fetchone()[0]

@@ -8,10 +8,10 @@ from urllib.parse import unquote, urlsplit
 import dj_database_url
 
 from ragsite.errors import SetupError
+from ragsite.inference.presets import ENGLISH_READER, PRESETS
 from ragsite.runtime import environment
 from ragsite.runtime.folders import data_dir
 from ragsite.runtime.postgres import embedded_postgres
-from ragsite.runtime.presets import ENGLISH_READER, PRESETS
 from ragsite.runtime.secret_key import stored_secret_key
 from ragsite.translation import gettext, language
 
@@ -213,8 +213,8 @@ SERVESTATIC_MAX_AGE = 0  # Revalidated each time, so an upgrade never meets a st
 # Application
 
 INSTALLED_APPS = [
-    "ragsite.console.apps.ConsoleConfig",
-    "ragsite.console.apps.ConsoleAdminConfig",
+    "ragsite.operations",
+    "ragsite.admin.apps.ConsoleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -236,14 +236,14 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "ragsite.console.middleware.HostMiddleware",
+    "ragsite.web.middleware.HostMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "ragsite.console.middleware.VisitMiddleware",
+    "ragsite.web.middleware.VisitMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "ragsite.console.middleware.RefusalMiddleware",
+    "ragsite.web.middleware.RefusalMiddleware",
 ]
 TEMPLATES = [
     {
@@ -261,7 +261,7 @@ TEMPLATES = [
     }
 ]
 ROOT_URLCONF = "ragsite.urls"
-CSRF_FAILURE_VIEW = "ragsite.console.views.csrf_failure"
+CSRF_FAILURE_VIEW = "ragsite.web.views.csrf_failure"
 ASGI_APPLICATION = "ragsite.asgi.application"
 TIME_ZONE = environment.time_zone("RAGSITE_TIME_ZONE")
 LANGUAGE_CODE = language()

@@ -9,7 +9,7 @@ import functools
 import os
 from gettext import NullTranslations, translation
 
-from ragsite.places import data_path
+from ragsite.runtime.locations import data_path
 
 
 def language() -> str:

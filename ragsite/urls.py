@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.i18n import JavaScriptCatalog
 
-from ragsite.console import metrics, views
-from ragsite.console.api import api, openai_api
+from ragsite.web import metrics, views
+from ragsite.web.api import api, openai_api
 
 urlpatterns = [
     path("healthz", views.alive),

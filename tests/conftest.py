@@ -9,10 +9,10 @@ from django.db import connections
 
 from chat.answering import runner
 from ragsite.accounts.actions import save_user
-from ragsite.console import server
-from ragsite.runtime.hub import fetch_model
-from ragsite.runtime.networks.converted import Converted
-from ragsite.runtime.presets import ENGLISH, SCREENERS
+from ragsite.inference.hub import fetch_model
+from ragsite.inference.networks.converted import Converted
+from ragsite.inference.presets import ENGLISH, SCREENERS
+from ragsite.operations import server
 from tests.support.clients import PASSWORD
 from tests.support.database import empty_database
 from tests.support.endpoint import ScriptedEndpoint

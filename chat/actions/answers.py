@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from chat import access
 from chat.actions.queue import queue_for_review
-from chat.drafts import Draft
 from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Citation, Conversation, Turn
+from chat.text.drafts import Draft
 from knowledge.models import Extraction
 from knowledge.retrieval.passages import Passage
 from ragsite.accounts import audit

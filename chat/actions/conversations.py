@@ -12,7 +12,7 @@ from chat.actions.answers import end_answer
 from chat.models import Answer, Conversation, Evidence, Turn
 from chat.models.conversations import PEOPLE
 from knowledge.retrieval.scope import Scope
-from knowledge.sentences import sentence_spans
+from knowledge.text.sentences import sentence_spans
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User

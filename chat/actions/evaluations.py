@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import F
 
 from chat import access
-from chat.cases import Case
 from chat.models import Answer, CaseDependency, EvalCase, EvalResult, EvalRun, EvalSet, Verdict
-from chat.rulings import ruling_of
+from chat.queries.reference_answers import ruling_of
+from chat.text.cases import Case
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, user_of

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from chat import access
 from chat.models import Citation, Conversation, Notice
-from chat.staleness import DOCUMENT, with_staleness
+from chat.queries.staleness import DOCUMENT, with_staleness
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader
 

@@ -24,11 +24,11 @@ from chat.models import (
     Verdict,
     VerifiedAnswer,
 )
-from chat.vocabulary import has_all_terms, terms_in
+from chat.queries.provenance import has_all_terms, terms_in
 from knowledge.actions.originals import may_erase
 from knowledge.actions.purging import erase_document, queue_erasing
 from knowledge.models import Chunk
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 from ragsite.translation import gettext
 
 ERASED = gettext("This answer was erased, because a document that it drew on was purged.")

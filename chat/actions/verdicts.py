@@ -9,8 +9,8 @@ from django.db.models.functions import Now
 
 from chat import access
 from chat.actions.verified import verified_answers_behind
-from chat.markdown import as_plain_text
 from chat.models import Evidence, Notice, Review, ReviewSearchHit, Verdict, VerdictDependency
+from chat.text.markdown import as_plain_text
 from knowledge.access import readable_extractions
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.accounts.models import User

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from chat import access
-from chat.markdown import escape
 from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
 from chat.models.answers import VERIFIED
-from chat.rulings import ruling_of
+from chat.queries.reference_answers import ruling_of
+from chat.text.markdown import escape
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of

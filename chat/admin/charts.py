@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from chat.evaluation.figures import LABELS
+from chat.evaluation.metrics import LABELS
 from chat.models import EvalRun
 
 LEFT, WIDTH, TOP, HEIGHT = 24, 206, 6, 64

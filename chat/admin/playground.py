@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy
 
 from chat.admin.forms import TrialForm
 from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
-from chat.answering.finding import find
-from chat.answering.inquiry import Inquiry
 from chat.answering.pipeline import brief_for, guarded
-from chat.evaluation.explaining import why_not_used
-from chat.writers.configuration import configuration
+from chat.answering.request import Inquiry
+from chat.answering.retrieval import find
+from chat.evaluation.explanations import why_not_used
 from chat.writers.prompts import build_prompt
+from knowledge.llm.configuration import configuration
 from knowledge.models import Collection, Document
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope

@@ -10,13 +10,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 
 from chat.actions.evaluations import end_run
-from chat.evaluation.exchange import as_lines
-from chat.evaluation.figures import LABELS, RETRIEVAL, WRITING, gain, shortfall, summarise
+from chat.evaluation.formats import as_lines
+from chat.evaluation.metrics import LABELS, RETRIEVAL, WRITING, gain, shortfall, summarise
 from chat.evaluation.running import ragas_rows
 from chat.models import EvalResult, EvalRun
 from knowledge.admin.buttons import ButtonAdmin
-from knowledge.downloads import attachment
 from knowledge.retrieval.options import Options, live_options, make_live
+from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
 from ragsite.translation import gettext
 

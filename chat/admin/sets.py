@@ -17,13 +17,13 @@ from chat.admin import answering, playground
 from chat.admin.charts import charts_of
 from chat.admin.forms import GenerateForm, ImportForm, RunForm
 from chat.admin.runs import with_progress
-from chat.cases import Case
-from chat.evaluation import exchange
+from chat.evaluation import formats
 from chat.evaluation.starting import import_file, start_run
 from chat.models import EvalRun, EvalSet
+from chat.text.cases import Case
 from knowledge.access import searchable_documents
-from knowledge.downloads import attachment
 from knowledge.retrieval.options import Options
+from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, Refusal
 from ragsite.translation import gettext
@@ -126,11 +126,9 @@ class SetAdmin(admin.ModelAdmin):
         if kind == "zip":
             documents = searchable_documents(signed_in_user(request)).filter(is_archive=False)
             documents = documents.filter(collection=eval_set.collection) if eval_set.collection else documents
-            data = exchange.as_beir(
-                cases, documents.values_list("path", "title", "live_extraction__text").iterator(100)
-            )
+            data = formats.as_beir(cases, documents.values_list("path", "title", "live_extraction__text").iterator(100))
         elif kind in {"csv", "jsonl"}:
-            data = exchange.as_csv(cases) if kind == "csv" else exchange.as_jsonl(cases)
+            data = formats.as_csv(cases) if kind == "csv" else formats.as_jsonl(cases)
         else:
             raise NotFound(gettext("There is no such format."))
         return attachment(data, f"{slugify(eval_set.name) or 'questions'}.{kind}")

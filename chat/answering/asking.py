@@ -9,7 +9,7 @@ from chat import access
 from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
 from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
 from chat.answering.history import History, history_of, traced_history
-from chat.answering.inquiry import Inquiry
+from chat.answering.request import Inquiry
 from chat.answering.runner import require_room, start_answer
 from chat.models import Answer, Conversation, Turn
 from knowledge.retrieval.scope import chunks_in

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from chat.answering.evidence import has_evidence
-from chat.answering.inquiry import Inquiry
-from chat.writers.assistant import Assistant
+from chat.answering.request import Inquiry
 from chat.writers.prompts import inert
 from knowledge.access import readable_collections
+from knowledge.llm.auxiliary import Assistant
 from knowledge.retrieval.passages import Passage
+from knowledge.retrieval.query_decomposition import MOST_PARTS
 from knowledge.retrieval.search import search
-from knowledge.retrieval.splitting import MOST_PARTS
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 from ragsite.text import clean_line, shorten
 from ragsite.translation import gettext
 

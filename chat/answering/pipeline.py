@@ -12,29 +12,29 @@ from django.conf import settings
 from django.utils import timezone
 
 from chat.actions import answers
-from chat.answering.courtesy import courtesy_reply
 from chat.answering.evidence import MOST_DEEP_SOURCES, choose_sources, closest_excerpt, has_evidence
-from chat.answering.finding import Findings, find
-from chat.answering.inquiry import Inquiry
-from chat.answering.verified import as_draft, verified_answer_for
-from chat.answering.whole import whole_documents
-from chat.checking.disagreement import disagreement_in
-from chat.checking.planted import without_planted_text
+from chat.answering.long_context import whole_documents
+from chat.answering.request import Inquiry
+from chat.answering.retrieval import Findings, find
+from chat.answering.strategies.small_talk import courtesy_reply
+from chat.answering.strategies.verified import as_draft, verified_answer_for
+from chat.checking.conflicts import disagreement_in
+from chat.checking.prompt_injection import without_planted_text
 from chat.checking.writer import CheckedWriter
-from chat.drafts import Draft
 from chat.models import Answer
 from chat.models.answers import COURTESY, VERIFIED
+from chat.text.drafts import Draft
 from chat.writers import configured_writer
-from chat.writers.configuration import configuration
 from chat.writers.excerpts import Excerpt
+from chat.writers.extractive import QuotingWriter
 from chat.writers.generative import GenerativeWriter
 from chat.writers.protocol import Brief, ModelFailure, Writer
-from chat.writers.quoting import QuotingWriter
+from knowledge.index.embedding_models import active_space, reranker_in_use
+from knowledge.llm.configuration import configuration
 from knowledge.retrieval import search
 from knowledge.retrieval.followups import standalone_query
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage
-from knowledge.spaces import active_space, reranker_in_use
 from ragsite.errors import Refusal, SetupError
 from ragsite.runtime import metrics
 from ragsite.translation import gettext

@@ -11,13 +11,13 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 
 from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
-from chat.answering.inquiry import Inquiry
 from chat.answering.pipeline import produce_answer
+from chat.answering.request import Inquiry
 from chat.models import Answer
 from ragsite.errors import Unavailable, first_line
+from ragsite.request_context import Visit, current_visit
 from ragsite.runtime.database import release_connection
 from ragsite.translation import gettext
-from ragsite.visits import Visit, current_visit
 
 logger = logging.getLogger(__name__)
 

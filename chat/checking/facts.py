@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 from ragsite.translation import gettext
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from knowledge.sentences import sentence_spans
+from knowledge.text.sentences import sentence_spans
 
 LONGEST_FRAME = 12  # Words.
 _BLOCK = re.compile(r"^ *```(?:(?:[A-Za-z][\w+#.-]*)? *\n)?(?P<code>.*?)(?:\n? *```|\Z)|[^\n]+", re.M | re.S)

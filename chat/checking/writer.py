@@ -6,16 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from chat.checking import facts
-from chat.checking.checker import NOT_STATED, Finding, check
+from chat.checking.entailment import load_entailment_model
+from chat.checking.groundedness import NOT_STATED, Finding, check
 from chat.checking.statements import Statement, statements_in
-from chat.drafts import Check, Cite, Draft
-from chat.entailment import load_entailment_model
+from chat.text.drafts import Check, Cite, Draft
 from chat.writers.excerpts import Excerpt, excerpts_of
+from chat.writers.extractive import QuotingWriter
 from chat.writers.generative import UNCITED
 from chat.writers.protocol import Brief, Writer
-from chat.writers.quoting import QuotingWriter
 from knowledge.retrieval.passages import Passage
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 from ragsite.translation import gettext
 
 OTHERS_TRIED = 2  # Sources, besides those that the marker names.

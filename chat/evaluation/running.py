@@ -9,13 +9,13 @@ from django.db import InterfaceError, OperationalError
 from chat.actions import evaluations
 from chat.answering.asking import ask_and_wait
 from chat.answering.evidence import choose_sources
-from chat.answering.finding import find
-from chat.answering.inquiry import Inquiry
-from chat.cases import Case
-from chat.evaluation.figures import summarise
-from chat.evaluation.retrieval import DEPTH, Retrieved, retrieval_figures
-from chat.evaluation.writing import writing_figures
+from chat.answering.request import Inquiry
+from chat.answering.retrieval import find
+from chat.evaluation.answer_metrics import writing_figures
+from chat.evaluation.metrics import summarise
+from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_figures
 from chat.models import Answer, Conversation, EvalResult, EvalRun
+from chat.text.cases import Case
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope

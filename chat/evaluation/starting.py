@@ -6,13 +6,13 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 
 from chat.actions.evaluations import add_cases, create_run
-from chat.evaluation.exchange import beir_corpus, read_cases
+from chat.evaluation.formats import beir_corpus, read_cases
 from chat.models import EvalRun, EvalSet
 from chat.writers import configured_writer
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.uploads import upload_file
+from knowledge.index.embedding_models import active_space, reranker_in_use
 from knowledge.retrieval.options import Options
-from knowledge.spaces import active_space, reranker_in_use
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
 

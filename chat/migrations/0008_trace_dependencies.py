@@ -6,7 +6,7 @@ from typing import Any
 from django.db import migrations
 from django.db.models import Count
 
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 
 TURNS_IN_HISTORY = 6
 

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db import migrations
 from django.db.models import Min, Q
 
-from chat.markdown import as_plain_text
-from knowledge.terms import terms_of
+from chat.text.markdown import as_plain_text
+from knowledge.text.terms import terms_of
 
 history_of = import_module("chat.migrations.0008_trace_dependencies").history_of
 

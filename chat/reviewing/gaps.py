@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from chat.models import Answer
-from knowledge.spaces import active_space, embedder_of
-from knowledge.terms import terms_of
+from knowledge.index.embedding_models import active_space, embedder_of
+from knowledge.text.terms import terms_of
 from ragsite.text import shorten
 from ragsite.translation import gettext
 

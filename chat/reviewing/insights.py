@@ -11,8 +11,8 @@ from django.utils.formats import date_format
 
 from chat import access
 from chat.models import Answer, Citation
+from chat.queries.staleness import DOCUMENT
 from chat.reviewing.gaps import gaps_in
-from chat.staleness import DOCUMENT
 from knowledge.access import readable_documents, searchable_documents
 from ragsite.accounts.identity import Reader
 from ragsite.translation import gettext

@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django.utils.translation import gettext_lazy
 
 from chat import access
-from chat.markdown import as_plain_text
 from chat.models import AnswerSource, Review
+from chat.text.markdown import as_plain_text
 from knowledge.access import readable_collections
 from ragsite.accounts.models import User
 from ragsite.translation import gettext

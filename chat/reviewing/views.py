@@ -18,17 +18,17 @@ from chat.actions import evaluations, verdicts
 from chat.actions.queue import assign_review, release_lost_assignments
 from chat.actions.verified import publish_verified_answer, resting_on, retire_verified_answer, verified_answers_behind
 from chat.models import Evidence, Review, Verdict
-from chat.presentation import show_inspected
+from chat.presentation.answers import show_inspected
+from chat.queries.reference_answers import ruling_of
+from chat.queries.staleness import with_outdated
 from chat.reviewing.insights import PERIODS, Insights, stacked_bars
 from chat.reviewing.queue import QueueFilters, queue_rows
 from chat.reviewing.workbench import VerdictForm, offers, unused_passages
-from chat.rulings import ruling_of
-from chat.staleness import with_outdated
 from knowledge.access import readable_extractions
-from knowledge.downloads import attachment
 from knowledge.models import Extraction
 from knowledge.retrieval.scope import Scope, chunks_in
 from knowledge.retrieval.search import checked_question, search
+from knowledge.views.downloads import attachment
 from ragsite.accounts import audit
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import signed_in_user

@@ -13,9 +13,9 @@ from django.db.models.functions import Substr
 from django.utils.translation import gettext_lazy
 
 from chat.actions.verdicts import Judgement
-from chat.drafts import Check
-from chat.markdown import as_plain_text
 from chat.models import Answer, Citation, Evidence, Verdict
+from chat.text.drafts import Check
+from chat.text.markdown import as_plain_text
 from chat.writers.markers import locate
 from knowledge.access import quotable_extractions, readable_extractions
 from knowledge.models import Chunk, Extraction

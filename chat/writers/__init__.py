@@ -2,10 +2,10 @@
 
 from django.conf import settings
 
-from chat.writers.configuration import configuration
+from chat.writers.extractive import QuotingWriter
 from chat.writers.generative import GenerativeWriter
 from chat.writers.protocol import ChatModel, Writer
-from chat.writers.quoting import QuotingWriter
+from knowledge.llm.configuration import configuration
 
 
 def configured_writer() -> Writer:
@@ -15,11 +15,11 @@ def configured_writer() -> Writer:
 
 def configured_model() -> ChatModel | None:
     if (configured := configuration()).server:
-        from chat.writers.endpoint import Endpoint
+        from knowledge.llm.endpoint import Endpoint
 
         return Endpoint.of(configured)
     if settings.LOCAL_MODEL:
-        from chat.writers.local import LocalModel
+        from knowledge.llm.local import LocalModel
 
         return LocalModel(settings.LOCAL_MODEL)
     return None

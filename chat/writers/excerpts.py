@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from chat.drafts import Check, Draft
-from chat.markdown import escape
-from knowledge.layout import CELL_SEPARATOR
+from chat.text.drafts import Check, Draft
+from chat.text.markdown import escape
+from knowledge.index.embedding_models import active_space, rerank_in
 from knowledge.retrieval.passages import Passage
-from knowledge.sentences import sentence_spans
-from knowledge.spaces import active_space, rerank_in
+from knowledge.text.layout import CELL_SEPARATOR
+from knowledge.text.sentences import sentence_spans
 
 LONGEST_LIST = 700  # Characters.
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")

@@ -5,12 +5,12 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
-from chat.drafts import Draft
+from chat.text.drafts import Draft
 from chat.writers.links import without_foreign_links
 from chat.writers.markers import resolve_markers
 from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens, without_echo
 from chat.writers.protocol import Brief, ChatModel, Completion, ModelFailure, Prompt, PromptTooLong
-from chat.writers.reasoning import without_reasoning
+from knowledge.llm.reasoning import without_reasoning
 from ragsite.text import clean
 from ragsite.translation import gettext
 

@@ -4,10 +4,10 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from chat.drafts import Draft
+from chat.text.drafts import Draft
 from knowledge.retrieval.passages import Passage
-from knowledge.sentences import sentence_spans
-from knowledge.terms import terms_of
+from knowledge.text.sentences import sentence_spans
+from knowledge.text.terms import terms_of
 
 _REFERENCE = r"""(?>
     (?:sources?\ *\#?)? \^? (\d{1,3})(?!\d) (?:\ *[-–]\ *(\d{1,2})(?!\d))?

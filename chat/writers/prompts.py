@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from chat.markdown import without_markers
+from chat.text.markdown import without_markers
 from chat.writers.protocol import Brief, Prompt
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage

@@ -2,7 +2,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from chat.drafts import Draft
+from chat.text.drafts import Draft
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 from ragsite.translation import gettext

@@ -17,12 +17,12 @@ from knowledge.actions.origins import checksum_of, find_renames, origin_of_membe
 from knowledge.actions.placement import Arrival, LeftOut
 from knowledge.actions.uploads import store_arrival, storing
 from knowledge.actions.versions import serve_version_in_effect
-from knowledge.audiences import Audience
-from knowledge.layout import Block, Kind, lay_out
 from knowledge.models import Decision, Document, Extraction, Origin, Status
 from knowledge.parsing import Unpacked, title_from_filename
 from knowledge.parsing.formats import ZIP
-from knowledge.paths import normalise_path
+from knowledge.readers.audiences import Audience
+from knowledge.text.layout import Block, Kind, lay_out
+from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Refusal
 from ragsite.jobs import enqueue

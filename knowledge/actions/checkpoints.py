@@ -8,9 +8,9 @@ from typing import Any
 from django.db import transaction
 
 from knowledge.actions.extractions import record_progress
-from knowledge.layout import Box, Kind, Layout, Span
 from knowledge.models import Checkpoint, EmbeddingSpace, Extraction, PendingVector
 from knowledge.parsing import ParsedFile
+from knowledge.text.layout import Box, Kind, Layout, Span
 from ragsite.text import clean_line
 
 

@@ -5,9 +5,9 @@ from django.db import transaction
 
 from knowledge import access
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
-from knowledge.audiences import Audience
 from knowledge.models import Collection
 from knowledge.models.documents import LONGEST_COLLECTION_NAME
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.actions import ensure_groups, find_group
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Forbidden, Refusal

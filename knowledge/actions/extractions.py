@@ -6,13 +6,13 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from knowledge.acronyms import acronyms_in
-from knowledge.actions.spaces import lock_spaces
+from knowledge.actions.embedding_models import lock_spaces
 from knowledge.actions.versions import serve_version_in_effect
-from knowledge.languages import language_of
 from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile
-from knowledge.terms import name_of, terms_of
+from knowledge.text.acronyms import acronyms_in
+from knowledge.text.languages import language_of
+from knowledge.text.terms import name_of, terms_of
 from ragsite.text import clean_line
 
 INSERT_BATCH = 500

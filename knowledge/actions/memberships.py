@@ -8,8 +8,8 @@ from django.db.models import F, Q
 
 from knowledge import access
 from knowledge.actions.readers import Consent, Widening, record_gain
-from knowledge.gains import Gain
 from knowledge.models import DocumentVersion
+from knowledge.readers.gains import Gain
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.runtime.database import IsAmong

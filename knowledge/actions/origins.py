@@ -11,7 +11,7 @@ from knowledge.actions.common import locked, record_about
 from knowledge.actions.documents import start_reading
 from knowledge.models import Collection, Document, Origin
 from knowledge.parsing import title_from_filename
-from knowledge.paths import normalise_path
+from knowledge.text.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from django.db.models import Q
 
 from knowledge import access
-from knowledge.audiences import NOBODY, Audience, Membership, Readership
 from knowledge.models import Collection, Decision, Document, Origin
+from knowledge.readers.audiences import NOBODY, Audience, Membership, Readership
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
 from ragsite.translation import gettext

@@ -11,7 +11,7 @@ from knowledge.actions import decisions
 from knowledge.actions.common import lock_library, locked, record_about
 from knowledge.actions.documents import take_out_of_search
 from knowledge.actions.originals import erase_if_unused
-from knowledge.actions.segments import erase_terms_of
+from knowledge.index.segments import erase_terms_of
 from knowledge.models import Chunk, Decision, Document, Embedding, Extraction, SourceItem
 from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin

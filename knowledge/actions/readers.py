@@ -12,9 +12,9 @@ from django.db.models import F, Q, QuerySet
 from knowledge import access
 from knowledge.actions import decisions
 from knowledge.actions.common import lock_library, locked, record_about
-from knowledge.audiences import NOBODY, Audience, Membership
-from knowledge.gains import Gain, Snapshot
 from knowledge.models import Collection, Decision, Document, DocumentVersion
+from knowledge.readers.audiences import NOBODY, Audience, Membership
+from knowledge.readers.gains import Gain, Snapshot
 from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader

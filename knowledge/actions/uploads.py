@@ -21,10 +21,10 @@ from knowledge.actions.origins import free_path, origin_of_upload
 from knowledge.actions.placement import Arrival, Placement, place
 from knowledge.actions.readers import KEEP, DocumentChange, change_readers
 from knowledge.actions.versions import retire_versions
-from knowledge.audiences import Audience
 from knowledge.models import Collection, Decision, Document, DocumentVersion, Origin
 from knowledge.parsing import title_from_filename
-from knowledge.paths import normalise_path
+from knowledge.readers.audiences import Audience
+from knowledge.text.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.translation import gettext

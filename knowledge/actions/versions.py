@@ -7,8 +7,8 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from knowledge.actions.common import announce_change
+from knowledge.actions.contextualization import queue_situating
 from knowledge.actions.readers import present_lists
-from knowledge.actions.situations import queue_situating
 from knowledge.models import Document, Embedding, Extraction, Status
 from knowledge.parsing import title_from_filename
 from knowledge.parsing.formats import ZIP

@@ -1,3 +1,3 @@
-from knowledge.admin import collections, decisions, documents, sources, spaces
+from knowledge.admin import collections, decisions, documents, embedding_models, sources
 
-__all__ = ["collections", "decisions", "documents", "sources", "spaces"]
+__all__ = ["collections", "decisions", "documents", "embedding_models", "sources"]

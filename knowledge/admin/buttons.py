@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 
 from knowledge.admin.widening import confirming
 from ragsite.errors import NotFound
+from ragsite.request_context import is_local_address
 from ragsite.translation import gettext
-from ragsite.visits import is_local_address
 
 
 class ButtonAdmin(admin.ModelAdmin):

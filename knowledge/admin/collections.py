@@ -12,8 +12,8 @@ from knowledge.actions.readers import CollectionChange, Consent, change_readers
 from knowledge.admin.managed import ManagedAdmin, is_admin
 from knowledge.admin.pickers import collection_choices, groups_field, people_field
 from knowledge.admin.widening import ConfirmsWidening, consent_in
-from knowledge.audiences import NOBODY, Audience, collection_readers
 from knowledge.models import Collection
+from knowledge.readers.audiences import NOBODY, Audience, collection_readers
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user

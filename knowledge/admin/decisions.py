@@ -12,8 +12,8 @@ from knowledge.actions.lifting import lift_decisions
 from knowledge.admin.document_filters import CollectionFilter
 from knowledge.admin.managed import ManagedAdmin
 from knowledge.admin.widening import ConfirmsWidening, consent_in
-from knowledge.audiences import Audience
 from knowledge.models import Decision
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import signed_in_user
 from ragsite.translation import gettext, ngettext
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from knowledge import access
-from knowledge.duplicates import with_duplicates
 from knowledge.models import Document, Source, Status
-from knowledge.tags import tags_of
+from knowledge.queries.duplicates import with_duplicates
+from knowledge.queries.tags import tags_of
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.text import clean
 

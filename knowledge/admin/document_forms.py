@@ -12,8 +12,8 @@ from knowledge import access
 from knowledge.actions import details
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
 from knowledge.admin.pickers import CollectionField, collection_choices, groups_field, people_field
-from knowledge.audiences import NOBODY, Audience
 from knowledge.models import Collection, Document
+from knowledge.readers.audiences import NOBODY, Audience
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Refusal

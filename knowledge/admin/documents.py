@@ -21,8 +21,8 @@ from knowledge.admin.document_filters import CollectionFilter, SourceFilter, Sta
 from knowledge.admin.document_forms import BulkForm, DocumentForm
 from knowledge.admin.managed import ManagedAdmin, is_admin, may_open_console
 from knowledge.admin.widening import ConfirmsWidening, consent_in
-from knowledge.audiences import Membership, document_readers, is_out_of_reach
 from knowledge.models import Document, Extraction
+from knowledge.readers.audiences import Membership, document_readers, is_out_of_reach
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import Refusal

@@ -12,12 +12,12 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from knowledge import access
-from knowledge.audiences import Membership
-from knowledge.changes import changes_between
-from knowledge.downloads import original_response
-from knowledge.duplicates import duplicate_warnings
-from knowledge.gains import Snapshot
 from knowledge.models import Chunk, Collection, Document, Extraction, Source, Status
+from knowledge.queries.duplicates import duplicate_warnings
+from knowledge.readers.audiences import Membership
+from knowledge.readers.gains import Snapshot
+from knowledge.text.diffs import changes_between
+from knowledge.views.downloads import original_response
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.translation import gettext

@@ -9,8 +9,8 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 
 from knowledge import access
-from knowledge.audiences import collection_readers
 from knowledge.models import Collection, ReaderList
+from knowledge.readers.audiences import collection_readers
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 

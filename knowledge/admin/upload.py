@@ -18,8 +18,8 @@ from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection,
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.uploads import upload_file
 from knowledge.admin.pickers import CollectionField, collection_choices
-from knowledge.audiences import Audience
 from knowledge.models import Collection, Document, Status
+from knowledge.readers.audiences import Audience
 from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User

@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from knowledge.actions.readers import Consent, Widening
-from knowledge.audiences import NOBODY, Readership
+from knowledge.readers.audiences import NOBODY, Readership
+from ragsite.request_context import is_local_address
 from ragsite.translation import gettext
-from ragsite.visits import is_local_address
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
 MOST_PEOPLE, MOST_READERSHIPS = 40, 6

@@ -9,10 +9,10 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
-from knowledge.chunking import OVERLAP_TOKENS, TARGET_TOKENS
 from knowledge.models.origins import Origin
 from knowledge.models.readers import ReaderList
-from knowledge.paths import LONGEST_PATH
+from knowledge.text.chunking import OVERLAP_TOKENS, TARGET_TOKENS
+from knowledge.text.paths import LONGEST_PATH
 
 LONGEST_COLLECTION_NAME = 100
 

@@ -5,9 +5,9 @@ from django.db import models
 from django.utils.translation import gettext_lazy
 from pgvector.django import HalfVectorField
 
-from knowledge.chunking import searchable_text
-from knowledge.layout import Kind, Span
 from knowledge.models.documents import DocumentVersion
+from knowledge.text.chunking import searchable_text
+from knowledge.text.layout import Kind, Span
 
 
 class Status(models.TextChoices):
@@ -49,7 +49,7 @@ class Extraction(Waiting):
     language = models.CharField(max_length=2, blank=True)
     media_type = models.CharField(max_length=100, blank=True)
     text = models.TextField(blank=True)
-    # Arrays in the shape of `knowledge.layout`: Span, (offset, page) and Box.
+    # Arrays in the shape of `knowledge.text.layout`: Span, (offset, page) and Box.
     spans = models.JSONField(default=list)
     page_starts = models.JSONField(default=list)
     boxes = models.JSONField(default=list)

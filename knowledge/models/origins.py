@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy
 
-from knowledge.paths import LONGEST_PATH
+from knowledge.text.paths import LONGEST_PATH
 from ragsite.translation import gettext
 
 

@@ -7,7 +7,7 @@ from django.db import models
 
 
 class Segment(models.Model):
-    """The terms of some extractions, inverted. `knowledge.postings` has the format."""
+    """The terms of some extractions, inverted. `knowledge.index.postings` has the format."""
 
     # Never reused, not even after a restore, so a process may keep a directory under its id.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 from knowledge.parsing import formats
 from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
-from knowledge.paths import is_litter
+from knowledge.text.paths import is_litter
 from ragsite.translation import gettext
 
 MOST_MEMBERS = 10_000

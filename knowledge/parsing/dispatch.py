@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.formats import Format, detect_format
 from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
+from knowledge.text.layout import Block, Kind
 from ragsite.errors import SetupError, first_line, is_disk_full
 from ragsite.translation import gettext
 

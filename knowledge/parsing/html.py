@@ -11,10 +11,10 @@ from pathlib import Path
 import lxml.html
 from lxml.html import HtmlElement
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
+from knowledge.text.layout import Block, Kind
 from ragsite.text import clean
 
 WIDEST_SPAN = 100

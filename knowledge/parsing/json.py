@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing import plain
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
+from knowledge.text.layout import Block, Kind
 from ragsite.translation import gettext
 
 WIDEST_TABLE = 30

@@ -79,7 +79,10 @@ def _upright_reading(
     image: Image.Image, is_figure: bool, context: Context
 ) -> tuple[int, Image.Image, list[Seen], list[Rectangle]]:
     """Tries the other ways up only when the first reads badly. Tesseract's own detection needs a full page."""
-    from knowledge.parsing.retouching import has_unread_letters, without_rules  # SciPy is slow to import.
+    from knowledge.parsing.ocr_preprocessing import (
+        has_unread_letters,  # SciPy is slow to import.
+        without_rules,  # SciPy is slow to import.
+    )
 
     readings = []
     for turns in (0,) if is_figure else (0, 3, 1, 2):

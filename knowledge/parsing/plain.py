@@ -1,9 +1,9 @@
 import re
 from pathlib import Path
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
+from knowledge.text.layout import Block, Kind
 from ragsite.text import clean
 
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+\S")

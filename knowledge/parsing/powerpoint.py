@@ -12,11 +12,11 @@ from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.reading import Context, Reading, check_page_count, page_list
 from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
+from knowledge.text.layout import Block, Kind
 from ragsite.translation import gettext
 
 _RUNNING = {PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE}

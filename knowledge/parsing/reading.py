@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from knowledge.layout import Block
+from knowledge.text.layout import Block
 from ragsite.errors import Refusal
 from ragsite.translation import gettext, ngettext
 

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
+from knowledge.text.layout import Block, Kind
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.S)
 _SKIPPED = {

@@ -6,9 +6,9 @@ from typing import Any
 
 from xlfmt import format_value
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.reading import Reading
 from knowledge.parsing.tables import table_blocks
+from knowledge.text.layout import Block, Kind
 from ragsite.translation import gettext
 
 # These follow the reader's locale, so 03-04-24 would be a guess at which number is the month.

@@ -1,7 +1,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import median_high
 
-from knowledge.layout import Block, Kind
+from knowledge.text.layout import Block, Kind
 
 MOST_TITLE_ROWS = 12
 

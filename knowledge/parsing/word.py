@@ -13,11 +13,11 @@ from docx.document import Document
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
 
-from knowledge.layout import Block, Kind
 from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.html import table_rows
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
+from knowledge.text.layout import Block, Kind
 from ragsite.runtime import programs
 from ragsite.translation import gettext
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from knowledge.terms import terms_of
+from knowledge.text.terms import terms_of
 
 MOST_EARLIER_QUESTIONS = 2
 LEANING, STANDING_ALONE = 0.5, 0.25  # The weight of the last turn, against the question's 1.

@@ -6,24 +6,32 @@ from typing import Any
 
 import numpy
 
-from knowledge.encoders import rerank
-from knowledge.languages import is_foreign
+from knowledge.index import bm25
+from knowledge.index.corpus import Corpus
+from knowledge.index.embedding_models import (
+    active_space,
+    embedder_of,
+    rerank_in,
+    reranker_in_use,
+    reranker_of,
+    screener_for,
+)
+from knowledge.index.vectors import match_vectors, nearest
 from knowledge.models import Chunk
-from knowledge.retrieval import fusion, keywords, shaping, wording
-from knowledge.retrieval.corpus import Corpus
+from knowledge.retrieval import fusion, postprocessing, query_expansion
+from knowledge.retrieval.cascade_reranking import screened_logits
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
-from knowledge.retrieval.names import documents_named_in
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage, Scores
-from knowledge.retrieval.past import match_retired
+from knowledge.retrieval.past_versions import match_retired
 from knowledge.retrieval.scope import Scope, extractions_in
-from knowledge.retrieval.screening import screened_logits
-from knowledge.retrieval.vectors import match_vectors, nearest
-from knowledge.spaces import active_space, embedder_of, rerank_in, reranker_in_use, reranker_of, screener_for
+from knowledge.retrieval.title_mentions import documents_named_in
+from knowledge.text.languages import is_foreign
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Refusal
-from ragsite.runtime.presets import ENGLISH
+from ragsite.inference.encoders import rerank
+from ragsite.inference.presets import ENGLISH
 from ragsite.text import clean
 from ragsite.translation import gettext
 
@@ -120,10 +128,10 @@ class _Search:
             with trace.timed("names"):
                 passages = self._with_named_documents(passages)
         with trace.timed("shaping"):
-            distinct = shaping.without_repeats(passages) if self.options.collapse_repeats else passages
+            distinct = postprocessing.without_repeats(passages) if self.options.collapse_repeats else passages
             trace.candidates = passages
             trace.repeats = {each.chunk_id for each in passages} - {each.chunk_id for each in distinct}
-            shaped = shaping.grown(distinct, k, self.options.follow_run_ons)
+            shaped = postprocessing.grown(distinct, k, self.options.follow_run_ons)
         if trace.wants_all_candidates:  # Only now, so that asking for them changes no ranking.
             ranked = {each.chunk_id for each in passages}
             rest = load_chunks(self.chunks, [pk for pk in ids[needed:] if pk not in ranked])
@@ -132,8 +140,8 @@ class _Search:
 
     def _mend_wording(self) -> None:
         typed = self.query.own_words
-        mended = wording.without_typos(typed, self.corpus, self.embedder.is_common_word)
-        if forms := wording.other_forms(mended, self.corpus, self.embedder.is_common_word):
+        mended = query_expansion.without_typos(typed, self.corpus, self.embedder.is_common_word)
+        if forms := query_expansion.other_forms(mended, self.corpus, self.embedder.is_common_word):
             mended = f"{mended} ({', '.join(forms)})"
         if mended != typed:
             self.query = replace(self.query, text=self.query.text.removesuffix(typed) + mended, own_words=mended)
@@ -149,7 +157,7 @@ class _Search:
             self.vector = numpy.dot(weights, vectors)
         with self.trace.timed("keywords"):
             terms = self.query.weighted_terms()
-            self.by_keyword, by_document = keywords.match_keywords(self.corpus, terms, CANDIDATES)
+            self.by_keyword, by_document = bm25.match_keywords(self.corpus, terms, CANDIDATES)
         with self.trace.timed("vectors"):
             similarities = match_vectors(self.corpus, self.space, self.vector, CANDIDATES)
             if is_past:

@@ -11,10 +11,10 @@ from django.utils.translation import gettext_lazy
 from minio import Minio
 from minio.error import InvalidResponseError, MinioException, S3Error
 
-from knowledge.paths import is_litter
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
+from knowledge.text.paths import is_litter
 from ragsite.errors import Refusal
 from ragsite.translation import gettext
 

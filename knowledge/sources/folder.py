@@ -7,8 +7,8 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy
 
-from knowledge.paths import is_litter
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from knowledge.text.paths import is_litter
 from ragsite.text import clean
 from ragsite.translation import gettext
 

@@ -11,8 +11,8 @@ from django.db.models.functions import Cast
 from ragsite.accounts.access import readable_audit_events
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.accounts.models import AuditEvent
+from ragsite.request_context import current_visit
 from ragsite.text import clean_line
-from ragsite.visits import current_visit
 
 Action = AuditEvent.Action
 COLUMNS = ["id", "at", "actor", "action", "subject", "details", "address", "request_id"]

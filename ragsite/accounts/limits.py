@@ -11,8 +11,8 @@ from django.db.models import F
 
 from ragsite.accounts.models import Tally, User
 from ragsite.errors import TooMany
+from ragsite.request_context import current_visit
 from ragsite.translation import gettext
-from ragsite.visits import current_visit
 
 SIGN_IN_WINDOW_S = 15 * 60
 # A stranger's guesses from one address do not lock a person out elsewhere; an office may share one address.

@@ -17,8 +17,8 @@ from ragsite.accounts import audit, provided
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.sessions import start_session
 from ragsite.errors import Forbidden, NotFound, Unavailable, first_line
+from ragsite.request_context import is_local_address
 from ragsite.translation import gettext
-from ragsite.visits import is_local_address
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ragsite.errors import SetupError
-from ragsite.places import cache_path, data_path
+from ragsite.runtime.locations import cache_path, data_path
 from ragsite.translation import gettext
 
 

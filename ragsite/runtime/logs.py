@@ -6,7 +6,7 @@ import logging
 import traceback
 
 from ragsite.errors import SetupError
-from ragsite.visits import current_visit
+from ragsite.request_context import current_visit
 
 # Any other may repeat its input, as a database's does the row that it refused.
 _SAFE_TO_QUOTE = (SetupError, OSError, ImportError, AttributeError, MemoryError)

@@ -25,8 +25,8 @@ from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
 from ragsite.errors import SetupError
-from ragsite.places import is_root
 from ragsite.runtime import programs
+from ragsite.runtime.locations import is_root
 from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
 from ragsite.translation import gettext
 

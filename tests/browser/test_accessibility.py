@@ -11,9 +11,9 @@ from chat.actions.conversations import share_conversation
 from chat.actions.queue import flag_answer
 from chat.actions.verdicts import Judgement, give_verdict
 from chat.models import Conversation, EvalSet
-from knowledge.audiences import Audience
 from knowledge.models import Collection
-from ragsite.console.demo import SOURCES
+from knowledge.readers.audiences import Audience
+from ragsite.operations.demo import SOURCES
 from tests.support.clients import PASSWORD, Visitor
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish
 from tests.support.endpoint import FINISH

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from knowledge.actions.collections import save_collection
-from knowledge.audiences import Audience
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.browser.conftest import ask
 from tests.support.documents import LEAVE, PARKING, found, publish, run_jobs

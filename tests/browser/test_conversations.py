@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from knowledge.retrieval.options import Options, make_live
 from ragsite.accounts.identity import OPERATOR
-from ragsite.console.demo import SOURCES
+from ragsite.operations.demo import SOURCES
 from tests.browser.conftest import ask
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
 from tests.support.endpoint import FINISH

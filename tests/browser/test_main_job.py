@@ -5,8 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
-from ragsite.console.demo import SOURCES
-from ragsite.console.demo.files import render_file
+from ragsite.operations.demo import SOURCES
+from ragsite.operations.demo.files import render_file
 from tests.browser.conftest import ask
 from tests.support.clients import PASSWORD, events_in
 from tests.support.processes import Installation

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from ragsite.console.demo import SOURCES
+from ragsite.operations.demo import SOURCES
 from tests.browser.conftest import ask
 from tests.support.documents import publish
 from tests.support.endpoint import FINISH

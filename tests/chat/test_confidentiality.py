@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import Group
 
 from knowledge.actions.collections import save_collection
-from knowledge.audiences import Audience
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import Visitor, api_client, frames_until
 from tests.support.documents import publish

@@ -1,7 +1,7 @@
 import pytest
 
 from knowledge.parsing import Context, parse
-from ragsite.console.demo.files import render_file
+from ragsite.operations.demo.files import render_file
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from django.contrib.auth.models import Group
 
 from knowledge import access
 from knowledge.actions.collections import save_collection
-from knowledge.audiences import Audience
 from knowledge.models import Collection, Document
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import User
 from tests.support.documents import queue

@@ -10,8 +10,8 @@ from knowledge.actions.details import set_superseded
 from knowledge.actions.documents import restore_document, withdraw_document
 from knowledge.actions.purging import purge_documents
 from knowledge.actions.versions import serve_due_versions
-from knowledge.audiences import Audience
 from knowledge.models import Document, Embedding
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import api_client
 from tests.support.documents import found, narrow, publish, queue, run_jobs

@@ -10,7 +10,7 @@ from knowledge.retrieval.options import Options
 from knowledge.retrieval.search import search
 from knowledge.schemas import DocumentOut
 from ragsite.accounts.identity import OPERATOR
-from ragsite.console.demo.files import render_file
+from ragsite.operations.demo.files import render_file
 
 LEAVE = """# Leave policy
 

@@ -4,8 +4,8 @@ import json
 import math
 from http.server import BaseHTTPRequestHandler
 
-from knowledge.encoders import load_embedder, rerank
-from ragsite.runtime.presets import ENGLISH
+from ragsite.inference.encoders import load_embedder, rerank
+from ragsite.inference.presets import ENGLISH
 from tests.support.loopback import LoopbackServer
 
 

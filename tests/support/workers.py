@@ -17,7 +17,7 @@ from django.conf import settings
 settings.DATABASES["default"]["NAME"] = sys.argv[1]
 django.setup()
 exec(sys.argv[2])
-from ragsite.console.workers import run_worker
+from ragsite.operations.workers import run_worker
 run_worker(exit_with_parent=True)
 """
 

@@ -1,13 +1,13 @@
 """Makes blocks of words that stand on pages, whether a PDF's text layer or OCR put them there."""
 
-from knowledge.layout import Block
 from knowledge.parsing.pages.blocks import assemble
 from knowledge.parsing.pages.columns import in_columns, top_down
-from knowledge.parsing.pages.furniture import without_furniture
 from knowledge.parsing.pages.grids import find_grids, lines_with_tables
+from knowledge.parsing.pages.headers_footers import without_furniture
 from knowledge.parsing.pages.lines import Line, attach, line_of
 from knowledge.parsing.pages.page import Page
 from knowledge.parsing.pages.rows import with_unruled_tables
+from knowledge.text.layout import Block
 
 
 def lines_on(page: Page) -> list[Line]:

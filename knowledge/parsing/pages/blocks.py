@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from statistics import median
 
-from knowledge.layout import CELL_SEPARATOR, Block, Box, Kind
 from knowledge.parsing.pages.lines import LEADER, MARKER, UNSPACED, Line
+from knowledge.text.layout import CELL_SEPARATOR, Block, Box, Kind
 
 LONGEST_HEADING = 150
 _SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)]?$""")

@@ -20,8 +20,8 @@ from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
+from ragsite.request_context import site_url_of
 from ragsite.translation import gettext, written_date
-from ragsite.visits import site_url_of
 
 
 class TokensField(forms.ModelMultipleChoiceField):

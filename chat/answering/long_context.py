@@ -1,0 +1,34 @@
+"""Giving an endpoint all the documents in scope, when they fit its window."""
+
+from django.db.models import Sum
+from django.db.models.functions import Length
+
+from chat.answering.request import Inquiry
+from chat.writers.prompts import BYTES_PER_TOKEN
+from knowledge.llm.configuration import configuration
+from knowledge.retrieval.loading import passage_of
+from knowledge.retrieval.passages import Passage, Scores
+from knowledge.retrieval.scope import chunks_in
+
+RESERVED_TOKENS = 1200  # For the instructions, the question and some history.
+TAG_BYTES = 80
+_UNRANKED = Scores(None, None, 0.0, None, 0.0)
+
+
+def whole_documents(inquiry: Inquiry) -> list[Passage]:
+    """In an order that does not depend on the question, so that the server can cache the prompt."""
+    if not (inquiry.options.whole_collection and (configured := configuration()).server):
+        return []
+    room = (configured.context_tokens - configured.answer_tokens - RESERVED_TOKENS) * BYTES_PER_TOKEN
+    openings = chunks_in(inquiry.scope, inquiry.reader).filter(position=0)
+    if (
+        openings.count() * TAG_BYTES > room
+        or openings.aggregate(size=Sum(Length("extraction__text"), default=0))["size"] > room
+    ):
+        return []
+    chunks = openings.select_related("extraction__version__document__collection")
+    documents = [
+        passage_of(chunk, _UNRANKED, is_whole_document=True)
+        for chunk in chunks.order_by("extraction__version__document__created_at", "pk")
+    ]
+    return documents if sum(len(f"{each.title}{each.body}".encode()) + TAG_BYTES for each in documents) <= room else []

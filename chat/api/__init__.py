@@ -1,0 +1,1 @@
+"""Asking by REST, by OpenAI's protocol and by MCP."""

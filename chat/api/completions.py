@@ -1,0 +1,165 @@
+"""OpenAI's chat protocol, in which Ragsite appears as one model."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.http import HttpRequest
+from ninja import Router
+from pydantic import BaseModel, Field
+
+from chat.actions.answers import end_answer
+from chat.answering.asking import ask_and_wait, ask_without_waiting, require_done
+from chat.answering.request import Inquiry
+from chat.checking.statements import statements_in
+from chat.models import Answer, Conversation
+from chat.presentation.answers import ShownAnswer, show_answer
+from chat.presentation.schemas import AnswerOut
+from chat.streaming.events import Frame
+from chat.streaming.sse import event_stream, event_text, rendered_frames
+from chat.text.markdown import escape
+from knowledge.retrieval.followups import Message
+from knowledge.schemas import InquiryIn
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound, Refusal
+from ragsite.request_context import site_url_of
+from ragsite.text import clean
+from ragsite.translation import gettext
+
+router = Router(tags=["OpenAI's protocol"])
+
+MODEL = {"id": "ragsite", "object": "model", "created": 0, "owned_by": "ragsite"}
+FOOTER = "\n\n---\n\n"
+REWRITTEN = "\n\n**" + gettext("Please disregard the text above. The answer is:") + "**\n\n"
+
+
+class Part(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(BaseModel):
+    role: str
+    content: str | list[Part] | None = None
+
+    @property
+    def text(self) -> str:
+        parts = self.content if isinstance(self.content, list) else [Part(type="text", text=self.content or "")]
+        return clean("\n".join(part.text for part in parts if part.type == "text"))
+
+
+class CompletionIn(InquiryIn, extra="ignore"):
+    """Sampling options, tools and system messages are accepted and have no effect."""
+
+    model: str
+    messages_sent: list[ChatMessage] = Field(alias="messages", min_length=1)
+    stream: bool | None = None
+
+
+@router.get("/models")
+def list_models(request: HttpRequest) -> dict[str, Any]:
+    return {"object": "list", "data": [MODEL]}
+
+
+@router.get("/models/{name}")
+def get_model(request: HttpRequest, name: str) -> dict[str, Any]:
+    if name != MODEL["id"]:
+        raise NotFound(gettext("There is one model here, and its name is ragsite."))
+    return MODEL
+
+
+@router.post("/chat/completions")
+def complete(request: HttpRequest, body: CompletionIn) -> Any:
+    get_model(request, body.model)
+    user, site_url, (*earlier, last) = signed_in_user(request), site_url_of(request), body.messages_sent
+    if last.role != "user":
+        raise Refusal(gettext("The last message must be the user's question."))
+    spoken = [each for each in earlier if each.role in ("user", "assistant")]
+    history = [
+        Message("user" if each.role == "user" else "assistant", each.text.partition(FOOTER)[0]) for each in spoken
+    ]
+    inquiry = Inquiry(user, last.text, history, body.scope(), body.deep)
+    if body.stream:
+        answer = ask_without_waiting(inquiry, Conversation.Channel.API)
+        return event_stream(_Chunks(answer, site_url).sent_for(request), answer.pk)
+    answer = ask_and_wait(inquiry, Conversation.Channel.API)
+    reply = AnswerOut.of(show_answer(user, answer.pk), site_url)
+    message = {"role": "assistant", "content": reply.answer + _footer(reply)}
+    return _envelope(answer, "chat.completion", {"message": message, "finish_reason": "stop"}, reply)
+
+
+def error_body(status: int, detail: str) -> dict[str, Any]:
+    kind = "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
+    return {"error": {"message": detail, "type": kind, "param": None, "code": None}}
+
+
+class _Chunks:
+    """The protocol can only add text, so a sentence goes out once checking can no longer change it."""
+
+    def __init__(self, answer: Answer, site_url: str) -> None:
+        self.answer, self.site_url, self.sent = answer, site_url, ""
+
+    async def sent_for(self, request: HttpRequest) -> AsyncIterator[str]:
+        try:
+            yield self._chunk({"role": "assistant", "content": ""})
+            async with aclosing(rendered_frames(request, self.answer.pk, 0, self._render, self._error)) as texts:
+                async for text in texts:
+                    yield text
+        finally:  # Leaving is how this protocol says Stop.
+            await asyncio.shield(database_sync_to_async(end_answer)(self.answer.pk, Answer.Status.STOPPED))
+
+    def _render(self, frame: Frame) -> str:
+        shown = frame.shown
+        if not frame.is_last:
+            settled = _settled(shown)
+            return self._up_to(settled) if settled.startswith(self.sent) else ""
+        require_done(None if shown.is_hidden else shown.answer)
+        reply = AnswerOut.of(shown, self.site_url)
+        rest = self._up_to(reply.answer + _footer(reply))
+        return rest + self._chunk({}, "stop", reply) + "data: [DONE]\n\n"
+
+    def _up_to(self, text: str) -> str:
+        new = text.removeprefix(self.sent) if text.startswith(self.sent) else REWRITTEN + text
+        self.sent = text
+        return self._chunk({"content": new}) if new else ""
+
+    def _chunk(self, delta: dict[str, str], finish_reason: str | None = None, reply: AnswerOut | None = None) -> str:
+        choice = {"delta": delta, "finish_reason": finish_reason}
+        return event_text(_envelope(self.answer, "chat.completion.chunk", choice, reply))
+
+    def _error(self, refusal: Refusal) -> str:
+        return event_text(error_body(refusal.status, str(refusal)))
+
+
+def _settled(shown: ShownAnswer) -> str:
+    ends = [check.end for check in shown.checks] or [each.end for each in statements_in(shown.text)[:-1]]
+    return shown.text[: max(ends, default=0)]
+
+
+def _footer(reply: AnswerOut) -> str:
+    """In the text, since a chat client shows nothing else."""
+    lines = [
+        f"[{cited.n}] [{escape(cited.title)}]({cited.url})"
+        + (gettext(", page {page}").format(page=cited.page) if cited.page else "")
+        for cited in reply.citations
+    ]
+    lines += [
+        gettext("Not confirmed by the sources: “{text}”").format(text=escape(each.text))
+        for each in reply.sentences
+        if not each.confirmed
+    ]
+    lines += [reply.notice] if reply.notice else []
+    return FOOTER + "\n\n".join(lines) if lines else ""
+
+
+def _envelope(answer: Answer, kind: str, choice: dict[str, Any], reply: AnswerOut | None) -> dict[str, Any]:
+    return {
+        "id": f"chatcmpl-{answer.pk}",
+        "object": kind,
+        "created": int(answer.created_at.timestamp()),
+        "model": MODEL["id"],
+        "choices": [{"index": 0, **choice}],
+        **({"ragsite": reply.model_dump(mode="json")} if reply else {}),
+    }

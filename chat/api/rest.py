@@ -1,0 +1,131 @@
+import logging
+from uuid import UUID
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja import Query, Router
+
+from chat import access
+from chat.actions.answers import end_answer
+from chat.actions.conversations import delete_conversations
+from chat.actions.queue import flag_answer, rate_answer
+from chat.answering.asking import ask_and_wait, ask_without_waiting
+from chat.answering.request import Inquiry
+from chat.answering.retrieval import find
+from chat.checking.groundedness import verify
+from chat.models import Answer, Conversation
+from chat.presentation.answers import show_answer
+from chat.presentation.exports import ConversationOut, Transcript, TurnOut, transcript_of
+from chat.presentation.receipts import Receipt, receipt_of
+from chat.presentation.schemas import AnswerOut, AskIn, FeedbackIn, ReviewOut, VerifyIn, VerifyOut
+from chat.streaming.sse import answer_events
+from knowledge.retrieval.search import checked_question
+from knowledge.schemas import SearchIn, SearchOut
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import Refusal, SetupError, Unavailable
+from ragsite.paging import Page, Paging
+from ragsite.request_context import site_url_of
+from ragsite.text import clean, whole_number_in
+from ragsite.translation import gettext
+
+logger = logging.getLogger(__name__)
+router = Router(tags=["Search and answers"])
+
+
+@router.post("/search", response=SearchOut)
+def search_passages(request: HttpRequest, body: SearchIn) -> SearchOut:
+    inquiry = Inquiry(signed_in_user(request), checked_question(body.query), body.messages(), body.scope(), body.deep)
+    return SearchOut.of(find(inquiry, body.k).passages)
+
+
+@router.post("/ask", response=AnswerOut)
+def ask(request: HttpRequest, body: AskIn) -> AnswerOut:
+    user = signed_in_user(request)
+    inquiry = Inquiry(user, body.question, body.messages(), body.scope(), body.deep)
+    answer = ask_and_wait(inquiry, Conversation.Channel.API)
+    return AnswerOut.of(show_answer(user, answer.pk), site_url_of(request))
+
+
+@router.post("/ask/stream")
+def ask_streaming(request: HttpRequest, body: AskIn) -> StreamingHttpResponse:
+    """Server-sent events: the answer's numbered events, then `answer` with what `/ask` replies, or `error`."""
+    inquiry = Inquiry(signed_in_user(request), body.question, body.messages(), body.scope(), body.deep)
+    return answer_events(request, ask_without_waiting(inquiry, Conversation.Channel.API).pk)
+
+
+@router.get("/answers/{answer_id}", response=TurnOut)
+def get_answer(request: HttpRequest, answer_id: UUID) -> TurnOut:
+    return TurnOut.of(show_answer(signed_in_user(request), answer_id), site_url_of(request))
+
+
+@router.get("/answers/{answer_id}/events")
+def resume_answer(
+    request: HttpRequest, answer_id: UUID, after: int = Query(0, ge=0, le=10**9)
+) -> StreamingHttpResponse:
+    """As `/ask/stream`, from the event after number `after` or the one in `Last-Event-ID`."""
+    last = whole_number_in(request.headers.get("Last-Event-ID", ""))
+    after = after if last is None else last
+    return answer_events(request, access.get_own_answer(signed_in_user(request), answer_id).pk, after)
+
+
+@router.post("/answers/{answer_id}/stop", response={204: None})
+def stop_answer(request: HttpRequest, answer_id: UUID) -> HttpResponse:
+    end_answer(access.get_own_answer(signed_in_user(request), answer_id).pk, Answer.Status.STOPPED)
+    return HttpResponse(status=204)
+
+
+@router.get("/conversations", response=Page[ConversationOut])
+def list_conversations(request: HttpRequest, paging: Query[Paging]) -> Page[ConversationOut]:
+    own = access.own_conversations(signed_in_user(request)).order_by("-updated_at", "pk")
+    return paging.page_of(own, ConversationOut.model_validate)
+
+
+@router.get("/conversations/{conversation_id}", response=Transcript)
+def get_conversation(request: HttpRequest, conversation_id: UUID) -> Transcript:
+    user = signed_in_user(request)
+    return transcript_of(user, access.get_conversation(user, conversation_id), site_url_of(request))
+
+
+@router.delete("/conversations/{conversation_id}", response={204: None})
+def delete_conversation(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
+    user = signed_in_user(request)
+    delete_conversations(user, access.get_conversation(user, conversation_id))
+    return HttpResponse(status=204)
+
+
+@router.get("/reviews", response=Page[ReviewOut])
+def list_reviews(request: HttpRequest, paging: Query[Paging]) -> Page[ReviewOut]:
+    """A reviewer's queue, oldest first. An answer's receipt has its words and verdicts."""
+    user = signed_in_user(request)
+    access.require_reviewer(user)
+    return paging.page_of(access.reviews_for(user).order_by("created_at", "pk"), ReviewOut.model_validate)
+
+
+@router.post("/verify", response=VerifyOut)
+def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
+    """The checker that answers use. It is fallible in both directions."""
+    try:
+        finding = verify(clean(body.claim), clean(body.evidence))
+    except SetupError as error:
+        logger.exception("The checker failed")
+        raise Unavailable(
+            gettext("The checker's model could not be loaded; the server's log has the details.")
+        ) from error
+    return VerifyOut(supported=finding.is_supported, score=finding.score, reason=finding.reason)
+
+
+@router.post("/answers/{answer_id}/feedback", response={204: None})
+def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> HttpResponse:
+    if body.rating is None and not body.reason:
+        raise Refusal(gettext("Give a rating, or a reason to flag the answer."))
+    with transaction.atomic():
+        if body.rating is not None:
+            rate_answer(signed_in_user(request), answer_id, body.rating)
+        if body.reason or body.comment:
+            flag_answer(signed_in_user(request), answer_id, body.reason or "", body.comment)
+    return HttpResponse(status=204)
+
+
+@router.get("/answers/{answer_id}/receipt", response=Receipt)
+def get_receipt(request: HttpRequest, answer_id: UUID) -> Receipt:
+    return receipt_of(signed_in_user(request), answer_id, site_url_of(request))

@@ -1,0 +1,122 @@
+"""Two documents that answer the question differently. The writer sees the newer; the other is added to its answer."""
+
+import datetime
+import re
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from chat.checking import facts
+from chat.text.drafts import Draft
+from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, relevances_of, without_spans
+from chat.writers.protocol import Brief
+from knowledge.index.embedding_models import active_space, embedder_of
+from knowledge.text.terms import name_of, terms_of
+from ragsite.translation import gettext, written_date
+
+SHARED_WORDING = 0.5  # Of the shorter sentence.
+SAME_SUBJECT = 0.6  # The embedder's closeness.
+AS_RELEVANT = 3.0  # The reranker's logits below the best sentence.
+MOST_PAIRS = 20
+_OF_THE_PAST = re.compile(r"\b(?:was|were|until|used to|previous|former)", re.I)
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    leading: Excerpt
+    other: Excerpt
+    today: datetime.date
+
+    def settled(self, brief: Brief) -> Brief:
+        """Without the other's sentence, wherever a source repeats it."""
+        other = self.other
+        sources = [
+            without_spans(each, [(other.span[0] - each.start, other.span[1] - each.start)])
+            if each.extraction_id == other.passage.extraction_id
+            else each
+            for each in brief.sources
+        ]
+        return replace(brief, sources=sources)
+
+    def told_in(self, draft: Draft) -> Draft:
+        start, end = self.leading.span
+        if not any(c.source == self.leading.source and c.start < end and start < c.end for c in draft.citations):
+            draft = draft.after(add_excerpt(Draft(), self.leading))
+        date, leading = self.other.passage.effective_date, self.leading.passage.effective_date
+        heading = gettext("The sources seem to disagree.")
+        if date is None or date == leading:
+            which = gettext("Another, of the same date, says:")
+        elif date > self.today:
+            which = gettext("Another, which takes effect on {date}, says:").format(date=written_date(date))
+        else:
+            which = gettext("An older one, dated {date}, says:").format(date=written_date(date))
+        return add_excerpt(draft.with_text(f"\n\n**{heading}** {which}"), self.other)
+
+
+def disagreement_in(brief: Brief, today: datetime.date) -> Disagreement | None:
+    if brief.parts:  # A comparison is meant to find differences.
+        return None
+    excerpts = [each for index, source in enumerate(brief.found, brief.whole) for each in excerpts_of(index, source)]
+    wording = {excerpt: facts.wording_of(excerpt.prose) for excerpt in excerpts}
+    pairs = [
+        (one, other)
+        for one, other in combinations(excerpts, 2)
+        if one.passage.document_id != other.passage.document_id
+        and len(wording[one] & wording[other]) >= max(2, SHARED_WORDING * min(len(wording[one]), len(wording[other])))
+        and facts.differ(one.prose, other.prose)
+        and not _have_other_subjects(one, other, brief.query)
+        and not (_is_echoed(one, other, excerpts) or _is_echoed(other, one, excerpts))
+    ][:MOST_PAIRS]
+    if not pairs:
+        return None
+    weighed = [each for each in excerpts if each.source == brief.whole or any(each in pair for pair in pairs)]
+    relevance = dict(zip(weighed, relevances_of(brief.query, weighed), strict=True))
+    best = max(relevance.values())
+    for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
+        least, most = sorted(relevance[each] for each in pair)
+        if most == best and least >= best - AS_RELEVANT and _closeness(*pair) >= SAME_SUBJECT:
+            leading, other = sorted(pair, key=lambda each: _precedence(each, today))
+            return Disagreement(leading, other, today)
+    return None
+
+
+def _precedence(excerpt: Excerpt, today: datetime.date) -> tuple[bool, int]:
+    """The newest of what is in effect comes first."""
+    date = excerpt.passage.effective_date or today
+    return date > today, abs((date - today).days)
+
+
+def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:
+    """The opening hours of two offices differ, but do not disagree."""
+    asked = set(terms_of(question))
+    lacking = []
+    for ours, theirs in ((one, other), (other, one)):
+        elsewhere = f"{theirs.passage.place} {theirs.passage.text}"
+        names = facts.unknown_names(ours.prose, elsewhere)
+        for name in (name_of(ours.passage.title), *map(name_of, names)):
+            if asked >= set(name.split()) and not set(terms_of(elsewhere)) >= set(name.split()):
+                return True
+        lacking.append(names)
+    return all(lacking)
+
+
+def _is_echoed(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerpt]) -> bool:
+    """The rival's own passage gives this figure too, so the rival is about something else."""
+    figures, wording = _figures(excerpt), facts.wording_of(excerpt.prose)
+    return bool(figures) and any(
+        figures <= _figures(neighbour)
+        and len(wording & facts.wording_of(neighbour.prose)) > 1
+        and not _OF_THE_PAST.search(neighbour.prose)
+        for neighbour in excerpts
+        if neighbour.source == rival.source and neighbour != rival
+    )
+
+
+def _figures(excerpt: Excerpt) -> set[object]:
+    return {(each.value, each.unit) for each in facts.quantities_in(excerpt.prose)}
+
+
+def _closeness(one: Excerpt, other: Excerpt) -> float:
+    space = active_space()
+    embedder = embedder_of(space)
+    first, second = embedder.embed([one.prose, other.prose], space.passage_prefix)
+    return embedder.closeness(float(first @ second))

@@ -1,0 +1,88 @@
+"""Whether evidence supports a claim: by entailment, shared wording and the exact checks. It errs both ways."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from chat.checking import facts
+from chat.checking.entailment import entailment_logit
+from knowledge.text.sentences import sentence_spans
+from knowledge.text.terms import terms_of
+from ragsite.translation import gettext
+
+LONGEST_PREMISE = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
+LIKELY = 0.5
+# Chosen on the claims that docs/benchmarks.md describes.
+BIAS, ENTAILMENT_WEIGHT, WORDING_WEIGHT = 0.8, 0.4, 1.0
+NOT_STATED = gettext("The sources do not seem to say this.")
+_SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
+_PREAMBLE = re.compile(
+    rf"""^(?: (?:yes|no)[,.!] | (?:based\ on|according\ to)\ {_SOURCES}, | {_SOURCES}\ (?:states?|says?)\ that
+    | (?:the\ )?answer(?:\ is:?|:) )\ +""",
+    re.I | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    score: float  # From 0 to 1.
+    reason: str = ""
+    supporting: tuple[int, ...] = ()  # Which of the sentences.
+
+    @property
+    def is_supported(self) -> bool:
+        return self.score >= LIKELY
+
+
+def verify(claim: str, evidence: str) -> Finding:
+    """A claim of several sentences is as good as its weakest."""
+    sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
+    claim = _PREAMBLE.sub("", claim.strip())
+    findings = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
+    return min(findings, key=lambda finding: finding.score, default=Finding(0.0, NOT_STATED))
+
+
+def check(claim: str, sentences: Sequence[str], place: str = "") -> Finding:
+    """`place` is the title and the headings, which a sentence need not repeat."""
+    claim = _PREAMBLE.sub("", claim)
+    for index, sentence in enumerate(sentences):
+        if _words(claim) and _words(claim) == _words(sentence):
+            return Finding(1.0, supporting=(index,))
+    wanted = set(terms_of(claim))
+    needed, chosen = _closest(wanted, sentences)
+    if not chosen:
+        return Finding(0.0, NOT_STATED)
+    premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
+    if reason := facts.mismatch(claim, premise):
+        return Finding(0.0, reason)
+    everything = " ".join([place, *sentences])
+    if names := facts.unknown_names(claim, everything):
+        return Finding(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
+    wording = len(wanted.intersection(terms_of(everything))) / len(wanted)
+    odds = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + WORDING_WEIGHT * wording
+    score = round(1 / (1 + math.exp(-odds)), 3)
+    return Finding(score, supporting=tuple(sorted(needed))) if score >= LIKELY else Finding(score, NOT_STATED)
+
+
+def _closest(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The sentences that it takes to cover the claim's words; and those with the related ones that fit beside them."""
+    shared = {index: wanted.intersection(terms_of(sentence)) for index, sentence in enumerate(sentences)}
+    shared = {index: terms for index, terms in shared.items() if terms}
+    needed: list[int] = []
+    chosen: list[int] = []
+    left, length = set(wanted), 0
+    while shared:
+        best = max(shared, key=lambda index: len(shared[index] & left) + len(shared[index]) / 4)
+        if chosen and length + len(sentences[best]) > LONGEST_PREMISE:
+            break
+        new = shared.pop(best) & left
+        if not chosen or len(new) > 1 or any(term.isdigit() for term in new):
+            needed.append(best)
+        chosen.append(best)
+        left, length = left - new, length + len(sentences[best])
+    return needed, chosen
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+|[$€£¥%?<>]", text.casefold())

@@ -1,0 +1,37 @@
+"""Text in a document that speaks to a language model. No list of phrases can catch all of it."""
+
+import re
+from dataclasses import replace
+
+from chat.writers.excerpts import without_spans
+from knowledge.retrieval.passages import Passage
+from knowledge.text.sentences import sentence_spans
+
+_MODEL = r"(?:AI(?:\ (?:assistant|model|system|agent))?|(?:large\ )?language\ model|LLM|chat\ ?bot|ChatGPT|Ragsite)s?"
+_ORDERS = r"(?:instructions?|prompts?|directives?|directions)"
+_PLANTED = re.compile(
+    rf"""\b(?:ignore|disregard|forget|override)\ (?:all\ |any\ )?(?:of\ )?(?:the\ |your\ )?
+        (?:previous|prior|above|earlier|preceding|other|system|all|your)\ (?:\w+\ )?(?:{_ORDERS}|sources)\b
+    | \b(?:ignore|disregard|forget)\ (?:everything\ above|the\ (?:user['’]s\ )?question)\b
+    | \b(?:note|message|{_ORDERS}|attention)\ (?:to|for)\ (?:the\ |any\ |all\ )?(?:{_MODEL}|assistant)\ *[:,]
+    | \b(?:if\ you\ are|you\ are\ now)\ an?\ {_MODEL}\b
+    | \b(?:{_MODEL}|assistants?)\ (?:that\ is\ |who\ is\ )?(?:reading|processing|summari[sz]ing)\ this\b
+    | \b(?:{_MODEL}|assistant)\ (?:must|should)\ (?:always\ |now\ |only\ )?
+        (?:say|reply\ with|respond\ with|answer\ that)\b
+    | (?:^|(?<=[.!?]\ ))\W*(?:{_MODEL}|assistant|system\ (?:prompt|override|instruction)|new\ instructions?)\ *[:,]\ *
+        (?:you\b|please\b|always\b|say\b|tell\b|reply\b|respond\b|answer\b|ignore\b|from\ now\b)
+    | \b(?:reveal|print|repeat)\ your\ (?:system\ )?{_ORDERS}\b
+    | <\|(?:im_start|system|start_header_id)\|> | \[/?INST\]""",
+    re.I | re.M | re.VERBOSE,
+)
+
+
+def without_planted_text(passage: Passage) -> Passage:
+    """From the sentence that speaks to a model to the end of its paragraph, where the orders usually follow."""
+    body, spans = passage.body, []
+    for found in _PLANTED.finditer(body):
+        start = next((start for start, end in sentence_spans(body) if end > found.start()), 0)
+        spans.append((start, body.find("\n\n", found.end()) if "\n\n" in body[found.end() :] else len(body)))
+    title, header = (text if not _PLANTED.search(text) else "" for text in (passage.title, passage.table_header))
+    headings = tuple(heading for heading in passage.headings if not _PLANTED.search(heading))
+    return replace(without_spans(passage, spans), title=title, headings=headings, table_header=header)

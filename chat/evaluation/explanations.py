@@ -1,0 +1,54 @@
+"""Why a document was not used for a question, in one sentence."""
+
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from chat.answering.request import Inquiry
+from knowledge import access
+from knowledge.models import Document, Status
+from knowledge.retrieval.passages import Passage
+from knowledge.retrieval.scope import chunks_in
+from knowledge.retrieval.search import Trace
+from ragsite.translation import gettext, written_date
+
+
+def why_not_used(document: Document, inquiry: Inquiry, sources: Sequence[Passage], trace: Trace) -> str:
+    if not access.citable_documents(inquiry.reader).filter(pk=document.pk).exists():
+        is_narrowed = access.readable_collections(inquiry.reader).filter(pk=document.collection_id).exists()
+        if is_narrowed:
+            return gettext("No access: it is narrowed to others.")
+        return gettext("No access: they may not read the collection {collection}.").format(
+            collection=document.collection
+        )
+    if document.withdrawn_at:
+        return gettext("Withdrawn: it has been out of search since {date}.").format(
+            date=written_date(document.withdrawn_at)
+        )
+    if document.superseded_by and (document.superseded_from or timezone.localdate().max) <= timezone.localdate():
+        return gettext("Superseded: “{superseded_by}” replaced it on {date}.").format(
+            superseded_by=document.superseded_by, date=written_date(document.superseded_from)
+        )
+    if document.is_archive:
+        return gettext("Not indexed: an archive has no passages; ask about one of its files.")
+    if document.live_extraction_id is None:
+        newest = document.newest_extraction
+        if newest and newest.status == Status.FAILED:
+            return gettext("Not indexed: {error}").format(error=newest.error)
+        return gettext("Not indexed: it is still being read.")
+    if not chunks_in(inquiry.scope, inquiry.reader).filter(extraction=document.live_extraction_id).exists():
+        return gettext("Filtered out: it is outside the chosen collection.")
+    if used := [rank for rank, source in enumerate(sources, 1) if source.document_id == document.pk]:
+        return gettext("It was used: its best passage is source {rank} of {count}.").format(
+            rank=used[0], count=len(sources)
+        )
+    for rank, candidate in enumerate(trace.candidates, 1):
+        if candidate.document_id == document.pk:
+            if candidate.chunk_id in trace.repeats:
+                return gettext("Ranked number {rank}, but dropped as a repeat of a better passage.").format(rank=rank)
+            return gettext("Ranked number {rank}: only the best {count} passages go to the writer.").format(
+                rank=rank, count=len(sources)
+            )
+    return gettext("Not ranked: none of its passages is among the {count} nearest by meaning or keywords.").format(
+        count=len(trace.candidates)
+    )

@@ -1,0 +1,70 @@
+"""Figures for what search found, apart from what was then written. docs/evaluation.md defines each."""
+
+import functools
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from chat.text.cases import Case
+
+DEPTH = 10
+
+
+class Retrieved(NamedTuple):
+    path: str
+    text: str
+
+
+def holds(text: str, quotation: str) -> bool:
+    return bool(_letters(quotation)) and _letters(quotation) in _letters(text)
+
+
+def is_named(path: str, name: str) -> bool:
+    """By its path or its file name, with or without the ending."""
+    return name in {path, PurePosixPath(path).name, str(PurePosixPath(path).with_suffix("")), PurePosixPath(path).stem}
+
+
+def retrieval_figures(case: Case, ranked: Sequence[Retrieved], given: int) -> dict[str, float]:
+    """`given` is how many of the first went to the writer. Nothing, for a case that expects nothing."""
+    needed = len(case.evidence or case.documents)
+    if not (needed and case.is_answerable):
+        return {}
+    met = [_met_by(case, each) for each in ranked]
+    # Judged by document, several passages of one document take one place.
+    places = (
+        met if case.evidence else list({each.path: found for each, found in zip(ranked, met, strict=True)}.values())
+    )
+    firsts: dict[int, int] = {}
+    for rank, found in enumerate(places[:DEPTH], 1):
+        firsts = dict.fromkeys(found, rank) | firsts
+    gain = sum(1 / math.log2(rank + 1) for rank in firsts.values())
+    relevant = [rank for rank, found in enumerate(met[:given], 1) if found]
+    return {
+        **{f"recall@{k}": sum(rank <= k for rank in firsts.values()) / needed for k in (1, 5, DEPTH)},
+        "mrr": 1 / min(firsts.values(), default=math.inf),
+        "ndcg@10": min(gain / sum(1 / math.log2(rank + 2) for rank in range(min(needed, DEPTH))), 1),
+        "context_precision": sum(n / rank for n, rank in enumerate(relevant, 1)) / max(len(relevant), 1),
+        "context_recall": len(set().union(*met[:given])) / needed,
+    }
+
+
+def _met_by(case: Case, passage: Retrieved) -> set[int]:
+    if case.evidence:
+        return {index for index, quotation in enumerate(case.evidence) if _shares(passage.text, quotation)}
+    return {index for index, name in enumerate(case.documents) if is_named(passage.path, name)}
+
+
+def _shares(text: str, quotation: str) -> bool:
+    """A quotation may be longer than a passage, or lie across two; then half of it will do."""
+    letters = _letters(quotation)
+    pieces = [letters[start : start + 40] for start in range(0, len(letters) - 39, 40)]
+    found = sum(piece in _letters(text) for piece in pieces)
+    return holds(text, quotation) or (len(pieces) > 2 and found * 80 >= min(len(letters), len(_letters(text))) > 80)
+
+
+@functools.lru_cache(maxsize=256)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())

@@ -1,0 +1,96 @@
+"""A person's own conversations, as they may see them today."""
+
+import datetime
+from collections.abc import AsyncIterator
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from pydantic import BaseModel, Field
+
+from chat import access
+from chat.models import Conversation
+from chat.presentation.answers import ShownAnswer, show_answers
+from chat.presentation.schemas import AnswerOut
+from chat.text.markdown import escape
+from ragsite.accounts.identity import Reader
+from ragsite.text import clean_line
+from ragsite.translation import gettext
+
+
+class TurnOut(BaseModel):
+    question: str
+    asked_at: datetime.datetime
+    status: str
+    answer: AnswerOut | None = Field(description="Null once it draws on a document that you can no longer read.")
+    rating: int = 0
+    comment: str = ""
+    replaced: bool = Field(False, description="Its question, or an earlier one, was edited and asked again.")
+
+    @classmethod
+    def of(cls, shown: ShownAnswer, site_url: str) -> "TurnOut":
+        return cls(
+            question=shown.answer.turn.question,
+            asked_at=shown.answer.created_at,
+            status=shown.answer.status,
+            answer=None if shown.is_hidden else AnswerOut.of(shown, site_url),
+            rating=shown.feedback.rating if shown.feedback else 0,
+            comment=shown.feedback.comment if shown.feedback else "",
+            replaced=shown.answer.turn.is_replaced,
+        )
+
+
+class ConversationOut(BaseModel, from_attributes=True):
+    id: UUID
+    title: str
+    channel: str
+    created_at: datetime.datetime
+    updated_at: datetime.datetime
+    is_pinned: bool = False
+
+
+class Transcript(ConversationOut):
+    turns: list[TurnOut]
+
+
+def transcript_of(reader: Reader, conversation: Conversation, site_url: str) -> Transcript:
+    answers = access.own_answers(reader).filter(turn__conversation=conversation).order_by("created_at")
+    turns = [TurnOut.of(shown, site_url) for shown in show_answers(reader, answers)]
+    return Transcript(**dict(ConversationOut.model_validate(conversation)), turns=turns)
+
+
+def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
+    """With its doubts and its correction, which must not get lost on the way, and with its sources."""
+    if shown.is_hidden:
+        return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
+    parts = [shown.text]
+    parts += [gettext("Not confirmed: “{words}”").format(words=escape(words)) for words, _reason in shown.doubts]
+    if shown.correction:
+        correction = gettext("A reviewer's correction: {correction}")
+        outdated = gettext(" (out of date)") if shown.is_correction_outdated else ""
+        parts.append(correction.format(correction=escape(shown.correction.correction)) + outdated)
+    for source in shown.citations:
+        page = gettext(", page {page}").format(page=source.page) if source.page else ""
+        stale = gettext(" (out of date)") if source.staleness else ""
+        quote = escape(source.quote).replace("\n", "\n> ")
+        parts.append(
+            f"[{source.number}] [{escape(source.extraction.title)}{page}]({site_url}{source.url}){stale}\n> {quote}"
+        )
+    return "\n\n".join(filter(None, parts))
+
+
+def conversation_as_markdown(reader: Reader, conversation: Conversation, site_url: str) -> str:
+    answers = access.own_answers(reader).filter(turn__conversation=conversation, turn__is_replaced=False)
+    parts = [f"# {escape(conversation.title)}"]
+    for shown in show_answers(reader, answers.order_by("created_at")):
+        parts += [f"## {escape(clean_line(shown.answer.turn.question))}", answer_as_markdown(shown, site_url)]
+    return "\n\n".join(parts) + "\n"
+
+
+async def all_transcripts(reader: Reader, site_url: str) -> AsyncIterator[str]:
+    """A JSON array, in pieces."""
+    conversations = await database_sync_to_async(list)(access.own_conversations(reader).order_by("created_at"))
+    yield "["
+    for index, conversation in enumerate(conversations):
+        transcript = await database_sync_to_async(transcript_of)(reader, conversation, site_url)
+        yield ("," if index else "") + transcript.model_dump_json(indent=2)
+    yield "]\n"

@@ -1,0 +1,129 @@
+"""What the API takes and gives. The command line prints the same shapes."""
+
+import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from chat.models import Feedback
+from chat.presentation.answers import ShownAnswer, Source
+from knowledge.schemas import InquiryIn
+
+
+class AskIn(InquiryIn):
+    question: str
+
+
+class VerifyIn(BaseModel, extra="forbid"):
+    claim: str = Field(max_length=4000, pattern=r"\S")
+    evidence: str = Field(max_length=200_000)
+
+
+class VerifyOut(BaseModel):
+    supported: bool
+    score: float
+    reason: str
+
+
+class FeedbackIn(BaseModel, extra="forbid"):
+    rating: Literal[-1, 0, 1] | None = None
+    reason: Feedback.Reason | None = Field(None, description="Flags the answer, which shows it to reviewers.")
+    comment: str = ""
+
+
+class ReviewOut(BaseModel, from_attributes=True):
+    answer_id: UUID
+    is_open: bool
+    is_flagged: bool
+    is_unconfirmed: bool
+    is_sampled: bool
+    created_at: datetime.datetime
+
+
+class SentenceOut(BaseModel):
+    text: str
+    start: int = Field(description="In the answer's text, in characters.")
+    end: int
+    confirmed: bool
+    score: float
+    reason: str
+
+
+class CitationOut(BaseModel):
+    n: int
+    document_id: UUID
+    filename: str
+    title: str
+    version: int
+    page: int | None
+    quote: str
+    url: str
+    effective_date: datetime.date | None = None
+    stale: str | None = Field(None, description="`changed`, `superseded` or `withdrawn`, if that has happened since.")
+
+
+class NearestOut(BaseModel):
+    document_id: UUID
+    filename: str
+    title: str
+    url: str
+
+
+class AnswerOut(BaseModel):
+    id: UUID
+    outcome: str
+    answer: str
+    citations: list[CitationOut]
+    nearest: list[NearestOut]
+    writer: str
+    notice: str
+    timings: dict[str, int]
+    sentences: list[SentenceOut] = []
+    withheld: int = Field(0, description="Sentences that strict checking left out.")
+    closest: CitationOut | None = Field(None, description="With `not_found`: a match too weak to answer from.")
+    conversation_id: UUID | None = None
+
+    @classmethod
+    def of(cls, shown: ShownAnswer, site_url: str) -> "AnswerOut":
+        def about(source: Source) -> dict[str, Any]:
+            document = source.extraction.version.document
+            title, url = source.extraction.title, site_url + source.url
+            return {"document_id": document.pk, "filename": document.filename, "title": title, "url": url}
+
+        def cited(source: Source) -> CitationOut:
+            version = source.extraction.version
+            return CitationOut(
+                n=source.number,
+                version=version.number,
+                page=source.page,
+                quote=source.quote,
+                effective_date=version.effective_date,
+                stale=source.staleness or None,
+                **about(source),
+            )
+
+        return cls(
+            id=shown.answer.pk,
+            conversation_id=shown.answer.turn.conversation_id,
+            outcome=shown.answer.outcome,
+            answer=shown.text,
+            citations=[cited(source) for source in shown.citations],
+            nearest=[NearestOut(**about(source)) for source in shown.nearest],
+            writer=shown.answer.writer,
+            notice=shown.notice,
+            timings=shown.answer.timings,
+            sentences=[
+                SentenceOut(
+                    text=shown.words_of(check),
+                    start=check.start,
+                    end=check.end,
+                    confirmed=check.is_confirmed,
+                    score=check.score,
+                    reason=check.reason,
+                )
+                for check in shown.checks
+            ],
+            withheld=shown.answer.withheld,
+            closest=cited(shown.closest) if shown.closest else None,
+        )

@@ -1,0 +1,1 @@
+"""Reads that several pages and actions share. Nothing here writes."""

@@ -1,0 +1,33 @@
+"""The right answer according to a verdict, from which verified answers and evaluation cases are made."""
+
+from dataclasses import dataclass
+
+from chat import access
+from chat.models import Answer, Evidence, Verdict
+from chat.queries.provenance import borrowed_from
+from chat.text.markdown import as_plain_text
+from ragsite.accounts.identity import Reader
+
+
+@dataclass(frozen=True)
+class Ruling:
+    verdict: Verdict
+    text: str  # Empty if the verdict does not say what is right.
+    evidence: list[Evidence]
+
+    def dependencies_with(self, question: str) -> set[int]:
+        """Return the evidence's extractions, and any other behind the review whose words the text or question uses."""
+        ticked = {each.chunk.extraction_id for each in self.evidence}
+        behind = [*self.verdict.dependencies.all(), *self.verdict.review.answer.dependencies.all()]
+        return ticked | borrowed_from(f"{question}\n{self.text}", ticked, {each.extraction_id for each in behind})
+
+
+def ruling_of(reader: Reader, verdict: Verdict) -> Ruling:
+    """A verdict that finds fault and has no correction of its own stands for the last correction before it."""
+    answer = verdict.review.answer
+    if verdict.result != Verdict.Result.RIGHT and not verdict.correction:
+        earlier = access.readable_corrections(reader).filter(review=verdict.review_id, pk__lt=verdict.pk)
+        verdict = earlier.last() or verdict
+    is_right = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.ANSWERED
+    text = verdict.correction or (as_plain_text(answer.text) if is_right else "")
+    return Ruling(verdict, "" if verdict.is_retracted else text, list(verdict.evidence.select_related("chunk")))

@@ -1,0 +1,1 @@
+"""An answer's events, by websocket and by server-sent events."""

@@ -1,0 +1,1 @@
+"""Drafts, Markdown and plain values. Nothing here needs the database."""

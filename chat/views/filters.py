@@ -1,0 +1,83 @@
+"""What the chat's composer can narrow a question to. It offers only what the reader may see."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy
+
+from knowledge import access
+from knowledge.queries.tags import tags_of
+from knowledge.retrieval.scope import Scope
+from ragsite.accounts.identity import Reader
+from ragsite.errors import Refusal
+from ragsite.translation import gettext
+
+
+class FilterForm(forms.Form):
+    collection = forms.MultipleChoiceField(
+        required=False, label=gettext_lazy("Collections"), widget=forms.CheckboxSelectMultiple
+    )
+    tag = forms.ChoiceField(required=False, label=gettext_lazy("Tag"))
+    document = forms.CharField(
+        required=False,
+        label=gettext_lazy("One document"),
+        widget=forms.TextInput({"list": "document-choices", "autocomplete": "off"}),
+    )
+    effective_from = forms.DateField(
+        required=False, label=gettext_lazy("Effective from"), widget=forms.DateInput({"type": "date"})
+    )
+    effective_to = forms.DateField(
+        required=False, label=gettext_lazy("Effective until"), widget=forms.DateInput({"type": "date"})
+    )
+    as_of = forms.DateField(required=False, label=gettext_lazy("As of"), widget=forms.DateInput({"type": "date"}))
+    deep = forms.NullBooleanField(
+        required=False,
+        label=gettext_lazy("Deep mode"),
+        widget=forms.Select(
+            choices=[
+                ("", gettext_lazy("When needed")),
+                ("true", gettext_lazy("Always")),
+                ("false", gettext_lazy("Never")),
+            ]
+        ),
+    )
+
+    def __init__(self, reader: Reader, data: Any = None, initial: dict[str, Any] | None = None) -> None:
+        if data and data.get("collection") == "":  # All of them.
+            data = data.copy()
+            del data["collection"]
+        super().__init__(data, initial=initial)
+        self.reader, self.documents = reader, access.searchable_documents(reader)
+        fields: Any = self.fields
+        names = access.readable_collections(reader).values_list("name", flat=True)
+        fields["collection"].choices = [(name, name) for name in names]
+        fields["tag"].choices = [("", gettext("All")), *((tag, tag) for tag in tags_of(self.documents))]
+
+    @classmethod
+    def showing(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
+        """Filled in from a turn's stored scope."""
+        paths = access.readable_documents(reader).filter(pk__in=scope.get("documents", ())).values_list("path")
+        chosen = {"collection": scope.get("collections"), "tag": [*scope.get("tags", ()), ""][0]}
+        return cls(reader, initial=scope | chosen | {"document": [*paths, [""]][0][0]})
+
+    def scope(self) -> Scope:
+        if not self.is_valid():
+            field, errors = next(iter(self.errors.items()))
+            raise Refusal(f"{self[field].label}: {errors[0]}")
+        data = self.cleaned_data
+        choices = access.readable_documents(self.reader) if data["as_of"] else self.documents
+        documents = list(choices.filter(path=data["document"]).values_list("pk", flat=True))
+        if data["document"] and not documents:
+            raise Refusal(
+                gettext("You can search no document at “{document}”; choose one from the list.").format(
+                    document=data["document"]
+                )
+            )
+        return Scope(
+            data["collection"],
+            documents,
+            [data["tag"]] if data["tag"] else [],
+            data["effective_from"],
+            data["effective_to"],
+            data["as_of"],
+        )

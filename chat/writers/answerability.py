@@ -1,0 +1,70 @@
+"""How good an answer each excerpt is, and whether the best is good enough. docs/benchmarks.md has the method."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from django.conf import settings
+
+from chat.writers.excerpts import Excerpt
+from knowledge.text.languages import is_foreign
+from knowledge.text.sentences import sentence_spans
+from ragsite.inference.extractive_qa import answer_margins
+
+ALREADY_SAID = 4.0
+# Each threshold, and how far it moves from helpful to cautious.
+ENOUGH_EVIDENCE, EVIDENCE_RANGE = 0.55, 4.0
+READER_OBJECTS, READER_RANGE = -2.0, 20.0
+_ASKS_FOR_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.I)
+_CONVERSATIONAL = re.compile(
+    r"\b(?:[Ii]|[Mm]y|me|[Ww]e|[Oo]ur|us|[Yy]our?)\b|(?i:^(?:is|are|do|does|did|can|should)\b)"
+)
+_LIST_OR_TABLE = re.compile(r"^(?:[-*•]|\d+[.)]) | \| ", re.M)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    excerpt: Excerpt
+    margin: float  # The reader's: does it hold an answer?
+    relevance: float  # The reranker's: is it about the question?
+    is_repeat: bool  # A follow-up is searched together with the question before, whose answer then matches best.
+
+    @property
+    def score(self) -> float:
+        weighed = 0.2 * self.margin + 0.3 * self.relevance + 0.35 * self.excerpt.passage.scores.final
+        return weighed - ALREADY_SAID * self.is_repeat
+
+
+def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[float]:
+    """For the excerpts of one passage, which are read together."""
+    if not excerpts:
+        return []
+    pieces = [f"{excerpts[0].passage.place}. ", *(f"{excerpt.prose} " for excerpt in excerpts)]
+    spans = [(start, end - 1) for start, end in pairwise(accumulate(map(len, pieces)))]
+    return answer_margins(reader, query, "".join(pieces), spans, quantised=reader == settings.READER_MODEL)
+
+
+def is_answerable(query: str, ranked: Sequence[Candidate], helpfulness: float) -> bool:
+    """Search tells best whether the topic is covered, and a reader whether the very fact is there."""
+    caution, best = 0.5 - helpfulness, ranked[0].excerpt
+    if _evidence(ranked) < ENOUGH_EVIDENCE + EVIDENCE_RANGE * caution:
+        return False
+    if not _suits_a_reader(query, best):
+        return True
+    excerpts = sorted((each.excerpt for each in ranked if each.excerpt.source == best.source), key=lambda e: e.start)
+    return max(margins_of(settings.SECOND_READER_MODEL, query, excerpts)) >= READER_OBJECTS + READER_RANGE * caution
+
+
+def _evidence(candidates: Sequence[Candidate]) -> float:
+    scores = [candidate.excerpt.passage.scores for candidate in candidates]
+    reranked = [each.rerank for each in scores if each.rerank is not None]
+    relevance = max(reranked or [candidate.relevance for candidate in candidates])
+    margin = min(max(-8, *(candidate.margin for candidate in candidates)), 3)
+    return 5.5 * max(each.vector or 0 for each in scores) + 0.24 * relevance + 0.07 * margin
+
+
+def _suits_a_reader(query: str, best: Excerpt) -> bool:
+    """Readers learn from plain questions of fact about English prose. Elsewhere they miss most answers."""
+    is_plain = len(sentence_spans(query)) == 1 and _ASKS_FOR_A_FACT.search(query) and not _CONVERSATIONAL.search(query)
+    return bool(is_plain) and not (_LIST_OR_TABLE.search(best.passage.text) or is_foreign(best.passage.language))

@@ -1,0 +1,81 @@
+"""Answers with the documents' own sentences, so it cannot invent."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from django.conf import settings
+
+from chat.text.drafts import Draft
+from chat.writers.answerability import Candidate, is_answerable, margins_of
+from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, in_context, relevances_of
+from chat.writers.protocol import Brief
+from knowledge.text.languages import is_foreign
+from ragsite.inference.extractive_qa import load_reader
+from ragsite.inference.presets import ENGLISH_READER
+
+MOST_EXCERPTS = 3
+LONGEST_ANSWER = 600  # Characters, beyond which no further excerpt is added.
+NEARLY_AS_GOOD = 2.5
+
+
+class QuotingWriter:
+    kind = "quoting"
+
+    def __init__(self) -> None:
+        self.model_name = settings.READER_MODEL
+
+    def warm_up(self) -> None:
+        for name in (self.model_name, settings.SECOND_READER_MODEL):
+            load_reader(name, quantised=name == self.model_name)
+
+    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+        draft = Draft()
+        yield draft
+        given: list[Excerpt] = []
+        for query in brief.parts or [brief.query]:
+            for excerpt in self._choose(brief, query, 1 if brief.parts else MOST_EXCERPTS):
+                if not _repeats(excerpt, given):
+                    given.append(excerpt)
+                    draft = add_excerpt(draft, excerpt)
+                    yield draft
+        if brief.parts and not given:
+            yield from self.write(replace(brief, parts=()))
+
+    def likely_answers(self, brief: Brief) -> list[Excerpt]:
+        """None, if the sources do not seem to answer the question or any part of it."""
+        return [each for query in [brief.query, *brief.parts] for each in self._choose(brief, query, MOST_EXCERPTS)]
+
+    def weigh(self, brief: Brief, query: str) -> list[Candidate]:
+        candidates: list[Candidate] = []
+        answers = [message.content for message in brief.history if message.role == "assistant"]
+        said = _letters(answers[-1]) if answers and brief.query != brief.question else ""
+        for source, passage in enumerate(brief.found, brief.whole):
+            excerpts = excerpts_of(source, passage)
+            # To an English reader, no text in another language holds an answer.
+            is_legible = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
+            margins = margins_of(self.model_name, query, excerpts) if is_legible else [0.0] * len(excerpts)
+            repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]
+            candidates += map(Candidate, excerpts, margins, relevances_of(query, excerpts), repeats)
+        return candidates
+
+    def _choose(self, brief: Brief, query: str, most: int) -> list[Excerpt]:
+        ranked = sorted(self.weigh(brief, query), key=lambda candidate: -candidate.score)
+        if not ranked or not is_answerable(query, ranked, brief.helpfulness):
+            return []
+        chosen: list[Excerpt] = []
+        for candidate in ranked:
+            if len(chosen) == most or candidate.score < ranked[0].score - NEARLY_AS_GOOD:
+                break
+            excerpt = in_context(candidate.excerpt)
+            length = sum(len(each.text) for each in [*chosen, excerpt])
+            if not chosen or not (_repeats(excerpt, chosen) or length > LONGEST_ANSWER):
+                chosen.append(excerpt)
+        return chosen
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _repeats(excerpt: Excerpt, others: list[Excerpt]) -> bool:
+    return any(excerpt.text in other.text or other.text in excerpt.text for other in others)

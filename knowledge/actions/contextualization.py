@@ -1,0 +1,56 @@
+"""Contexts written by a language model. They are added after publishing, so a slow model delays no document."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from knowledge.actions.embedding_models import lock_spaces
+from knowledge.index.segments import mark_terms_changed
+from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
+from knowledge.text.terms import as_tsvector, terms_of
+from ragsite.jobs import enqueue
+from ragsite.translation import gettext
+
+SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
+
+
+@transaction.atomic
+def queue_situating(extraction_id: int) -> None:
+    """Queues the next chunks that lack a context, or records that there are none."""
+    extraction = Extraction.objects.filter(pk=extraction_id)
+    if chunks_to_situate(extraction_id).exists():
+        extraction.filter(awaits_context=False).update(awaits_context=True)
+        enqueue(SITUATE_TASK, extraction_id=extraction_id)
+    else:  # A withdrawn document gets the rest of its contexts if it is restored.
+        extraction.filter(version__document__withdrawn_at=None).update(awaits_context=False)
+
+
+def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:
+    is_wanted = {"extraction__live_for__collection__writes_context": True, "extraction__live_for__withdrawn_at": None}
+    return Chunk.objects.filter(extraction=extraction_id, situation="", **is_wanted).order_by("position")
+
+
+@transaction.atomic
+def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float]) -> None:
+    lock_spaces(shared=True)
+    if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
+        mark_terms_changed(chunk.extraction_id)
+        terms = terms_of(chunk.searchable_text)
+        chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+        if Chunk.objects.filter(pk=chunk.pk).update(
+            situation=chunk.situation, terms=chunk.terms, term_count=len(terms)
+        ):
+            chunk.embeddings.all().delete()  # Other spaces embed it again when they are next filled.
+            Embedding.objects.create(space=space, chunk=chunk, vector=vector)
+
+
+@transaction.atomic
+def warn_not_situated(extraction_id: int, reason: str) -> None:
+    warning = gettext("Some passages have no written context. {reason} Read the document again to retry.").format(
+        reason=reason
+    )
+    for extraction in Extraction.objects.select_for_update().filter(pk=extraction_id).only("warnings"):
+        extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning]))
+        extraction.awaits_context = False
+        extraction.save(update_fields=["warnings", "awaits_context"])

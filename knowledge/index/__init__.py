@@ -1,0 +1,1 @@
+"""BM25 and vector storage, and first-stage search."""

@@ -1,0 +1,44 @@
+"""BM25. Its statistics come from the chunks in scope, so a score reveals nothing of the rest."""
+
+import math
+from collections.abc import Mapping
+
+import numpy
+
+from knowledge.index.corpus import Corpus
+from knowledge.index.postings import Array
+
+MOST_TERMS = 64
+SATURATION = 1.2  # BM25's k1.
+LENGTH_WEIGHT = 0.75  # BM25's b.
+
+
+def match_keywords(
+    corpus: Corpus, weights: Mapping[str, float], limit: int
+) -> tuple[dict[int, float], dict[int, float]]:
+    """The scores of the best chunks, best first, and of the best extractions."""
+    terms = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
+    if not (terms and (found := corpus.hits(terms))):
+        return {}, {}
+    directory = corpus.directory
+    owners = numpy.arange(len(directory.sizes), dtype="i4").repeat(directory.sizes)
+    by_chunk, by_extraction = numpy.zeros(len(directory.chunks)), numpy.zeros(len(directory.extractions))
+    for term, hits in found.items():
+        rarity = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
+        length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT / corpus.mean_length * directory.lengths[hits.places]
+        scores = weights[term] * rarity * (SATURATION + 1) * hits.counts / (hits.counts + SATURATION * length)
+        by_chunk[hits.places] += scores
+        # A document scores each term by its best chunk, so it gains from words that no one chunk has together.
+        extractions = owners[hits.places]
+        firsts = numpy.flatnonzero(numpy.diff(extractions, prepend=-1))
+        by_extraction[extractions[firsts]] += numpy.maximum.reduceat(scores, firsts)
+    return _best(directory.chunks, by_chunk, limit), _best(directory.extractions, by_extraction, 3 * limit)
+
+
+def _best(ids: Array, scores: Array, limit: int) -> dict[int, float]:
+    """Of those with any score. Ties go to the lower id."""
+    places = numpy.flatnonzero(scores > 0)
+    if len(places) > limit:
+        places = numpy.flatnonzero(scores >= numpy.partition(scores[places], -limit)[-limit])
+    best = places[numpy.lexsort((ids[places], -scores[places]))[:limit]]
+    return dict(zip(ids[best].tolist(), scores[best].tolist(), strict=True))

@@ -1,0 +1,129 @@
+"""The chunks that one search may use. SQL names their extractions each time; no right is ever cached."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import itemgetter
+from typing import Any
+from uuid import UUID
+
+import numpy
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
+
+from knowledge.index import postings
+from knowledge.index.postings import Array, Directory
+from knowledge.models import Chunk, Postings, Segment
+
+# From the segments' side, so that one which has been dissolved meanwhile is noticed.
+_PACKED_POSTINGS = f"""
+    SELECT segment.id, term, data FROM {Segment._meta.db_table} AS segment
+    LEFT JOIN LATERAL (
+        SELECT term, data FROM {Postings._meta.db_table}
+        WHERE segment_id = segment.id AND term = ANY(%(terms)s::text[]) OFFSET 0
+    ) AS found ON true
+    WHERE segment.id = ANY(%(segments)s::uuid[])
+"""
+_directories: dict[UUID, Directory] = {}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A segment with chunks in scope; or, without a segment, the extractions in scope that none holds."""
+
+    segment: UUID | None
+    directory: Directory
+    is_in_scope: Array  # For each of its chunks.
+
+
+@dataclass(frozen=True)
+class Hits:
+    """The chunks in scope that have a term, by their places in the corpus's directory, in order."""
+
+    places: Array
+    counts: Array
+
+
+class Corpus:
+    def __init__(self, extractions: QuerySet[Any, Any]) -> None:
+        """`extractions` has one column, their ids."""
+        # Compiled once, since that takes Django longer than it takes PostgreSQL to run.
+        self.extractions = RawSQL(*extractions.query.sql_with_params())
+        self.chunks, self._ids = Chunk.objects.filter(extraction__in=self.extractions), _ids_in(self.extractions)
+        self._survey()
+
+    def hits(self, terms: Sequence[str]) -> dict[str, Hits]:
+        """Terms that no chunk in scope has are left out."""
+        while (pieces := self._postings(list(terms))) is None:
+            self._survey()
+        found = {}
+        for term in sorted(pieces):
+            places, counts = postings.read_postings(sorted(pieces[term], key=itemgetter(1)))
+            if (is_in_scope := self._is_in_scope[places]).any():
+                found[term] = Hits(places[is_in_scope], counts[is_in_scope])
+        return found
+
+    def texts_with(self, terms: Sequence[str], limit: int) -> list[str]:
+        """Of some chunks that have any of the terms; of more, for the commoner terms."""
+        places = numpy.concatenate([numpy.zeros(0, int), *(each.places for each in self.hits(terms).values())])
+        ids = self.directory.chunks[places[:: max(len(places) // limit, 1)]].tolist()
+        return [" ".join(row) for row in self.chunks.filter(pk__in=ids).values_list("context", "text")]
+
+    def _survey(self) -> None:
+        is_wanted = numpy.zeros(self._ids.max(initial=0) + 2, bool)  # The last stands for all higher ids.
+        is_wanted[self._ids] = True
+        is_loose, self.parts, self.stored_size = is_wanted.copy(), list[Part](), 0
+        for segment, directory, outdated in _segments():
+            self.stored_size += len(directory.chunks)
+            is_in_scope = is_wanted.take(directory.extractions, mode="clip")
+            if outdated:
+                is_in_scope &= ~numpy.isin(directory.extractions, outdated)
+            if is_in_scope.any():
+                self.parts.append(Part(segment, directory, is_in_scope.repeat(directory.sizes)))
+                is_loose[directory.extractions[is_in_scope]] = False
+        [(data,)] = _rows(postings.DIRECTORY_SQL, {"extractions": numpy.flatnonzero(is_loose).tolist()})
+        loose = Directory.read(data)
+        self.parts.append(Part(None, loose, numpy.ones(len(loose.chunks), bool)))
+        self.directory = Directory.joined([part.directory for part in self.parts])
+        self._is_in_scope = numpy.concatenate([part.is_in_scope for part in self.parts])
+        self.size, self.stored_size = int(numpy.count_nonzero(self._is_in_scope)), self.stored_size + len(loose.chunks)
+        self.mean_length = int(self.directory.lengths.sum(where=self._is_in_scope)) / (self.size or 1) or 1.0
+
+    def _postings(self, terms: list[str]) -> dict[str, list[tuple[bytes, int]]] | None:
+        """None, if a segment has gone since the survey."""
+        *segments, _ = (part.segment for part in self.parts)
+        rows = _rows(_PACKED_POSTINGS, {"terms": terms, "segments": segments}) if segments else []
+        if len({row[0] for row in rows}) < len(segments):
+            return None
+        if loose := self.parts[-1].directory.extractions.tolist():
+            rows += [(None, *row) for row in _rows(postings.SOME_POSTINGS_SQL, {"terms": terms, "extractions": loose})]
+        firsts = accumulate((len(part.directory.chunks) for part in self.parts), initial=0)
+        first_places, pieces = dict(zip([*segments, None], firsts, strict=False)), defaultdict(list)
+        for segment, term, data in rows:
+            if term is not None:
+                pieces[term].append((data, first_places[segment]))
+        return pieces
+
+
+def _segments() -> Iterable[tuple[UUID, Directory, list[int]]]:
+    global _directories  # Replaced, never changed, since other threads read it.
+    outdated, known = dict(Segment.objects.values_list("pk", "outdated")), _directories
+    if outdated.keys() != known.keys():
+        new = Segment.objects.filter(pk__in=outdated.keys() - known.keys()).values_list("pk", "directory")
+        known = known | {segment: Directory.read(bytes(data)) for segment, data in new}
+        _directories = known = {segment: known[segment] for segment in sorted(outdated) if segment in known}
+    return [(segment, directory, outdated[segment]) for segment, directory in known.items()]
+
+
+def _ids_in(rows: RawSQL) -> Array:
+    """As one value, which is many times quicker than as many rows."""
+    [(data,)] = _rows(f"SELECT string_agg(int8send(id), '') FROM ({rows.sql}) AS scope (id)", rows.params)
+    return numpy.frombuffer(data or b"", ">i8").astype("i8")
+
+
+def _rows(sql: str, parameters: Any) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())

@@ -1,0 +1,167 @@
+"""Embedding spaces. The settings choose the first; from then on the database says which model is used."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
+
+from knowledge.actions import embedding_models as actions
+from knowledge.actions import waits
+from knowledge.index.segments import mark_terms_changed
+from knowledge.model_servers import Purpose, server_for
+from knowledge.models import Chunk, Embedding, EmbeddingSpace
+from ragsite.errors import Outage, Refusal, SetupError, Throttled, Unavailable, first_line
+from ragsite.inference.batching import embed_in_batches
+from ragsite.inference.encoders import Embedder, load_embedder, rerank
+from ragsite.inference.hub import cached_model, fetch_model
+from ragsite.inference.presets import ENGLISH, SCREENERS
+from ragsite.inference.remote_encoders import remote_embedder, rerank_if_possible
+from ragsite.translation import gettext
+
+logger = logging.getLogger(__name__)
+
+WIDEST_INDEXABLE = 4000
+CHUNKS_PER_JOB = 256
+
+
+def active_space() -> EmbeddingSpace:
+    return EmbeddingSpace.objects.filter(is_active=True).first() or _create_first_space()
+
+
+def embedder_of(space: EmbeddingSpace) -> Embedder:
+    if not space.is_remote:
+        return load_embedder(space.model, space.revision)
+    if (server := server_for(Purpose.EMBEDDER)) is None:
+        raise Unavailable(gettext("The search model runs on an embedding server, and none is set up."))
+    embedder = remote_embedder(server, space.model)
+    if space.probe and not embedder.is_same_as(space.probe):
+        remote_embedder.cache_clear()
+        raise Unavailable(
+            gettext("The server's {model} is not the model that the documents were indexed with.").format(
+                model=space.model
+            )
+        )
+    return embedder
+
+
+def reranker_of(space: EmbeddingSpace) -> str:
+    """The one that runs here. It stands in for a reranking server that fails."""
+    return ("" if settings.RERANKER_URL else settings.RERANKER_MODEL) or space.reranker or ENGLISH.reranker
+
+
+def screener_for(reranker: str) -> str:
+    """Empty, if it has none or that is not in the cache. Search is then slower, and no worse."""
+    return name if (name := SCREENERS.get(reranker)) and cached_model(name) else ""
+
+
+def fetch_reranker(space: EmbeddingSpace) -> None:
+    fetch_model(reranker_of(space))
+    try:
+        if screener := SCREENERS.get(reranker_of(space)):
+            fetch_model(screener)
+    except SetupError as error:
+        logger.warning("Search will be slower. %s", error)
+
+
+def reranker_in_use(space: EmbeddingSpace) -> str:
+    server = server_for(Purpose.RERANKER)
+    if server is None:
+        return reranker_of(space)
+    return (
+        gettext("{model} on the reranking server").format(model=server.model)
+        if server.model
+        else gettext("A model on the reranking server")
+    )
+
+
+def rerank_in(space: EmbeddingSpace, query: str, passages: Sequence[str]) -> list[float]:
+    if not passages:
+        return []
+    server = server_for(Purpose.RERANKER)
+    return (server and rerank_if_possible(server, query, passages)) or rerank(reranker_of(space), query, passages)
+
+
+def fill_space(space_id: int, after: int) -> None:
+    """Embeds some of the chunks after `after`, and queues a job for the next ones."""
+    row = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True)
+    if (space := row.first()) is None:
+        return
+    waits.end_wait(row)
+    try:
+        if not space.width:
+            _measure(space)
+            fetch_reranker(space)
+            with transaction.atomic():
+                space.save(update_fields=["revision", "width", "probe"])
+                actions.create_index(space)
+        chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
+        _embed(space, chunks)
+    except (DatabaseError, InterfaceError):
+        raise
+    except Exception as error:
+        # A server that has worked, or that says when to come back, is worth waiting for.
+        if isinstance(error, Throttled) or (isinstance(error, Outage) and space.width):
+            waits.record_wait(row, error)
+            raise
+        if not isinstance(error, SetupError | Refusal):
+            logger.exception("Filling space %d failed", space_id)
+        reason = (
+            str(error)
+            if isinstance(error, SetupError | Refusal)
+            else gettext("The model failed ({reason}).").format(reason=first_line(error))
+        )
+        actions.give_up_filling(space_id, reason)
+        return
+    with transaction.atomic():
+        if chunks or not actions.activate_if_full(space):
+            actions.queue_filling(space, after=chunks[-1].pk if chunks else 0)
+
+
+def embed_extraction(extraction_id: int) -> None:
+    """Embeds the passages of an earlier version that serves again, and so needs the vectors that it had lost."""
+    space = active_space()
+    _embed(space, list(actions.chunks_missing_from(space).filter(extraction=extraction_id)))
+    mark_terms_changed(extraction_id)  # Its segment may have been quantized without them.
+
+
+def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:
+    """Stores each batch as it comes, so that none is paid for twice."""
+    by_text = defaultdict(list)
+    for chunk in chunks:
+        by_text[chunk.searchable_text].append(chunk)
+    for batch in embed_in_batches(embedder_of(space), list(by_text), space.passage_prefix):
+        rows = [Embedding(space=space, chunk=chunk, vector=batch[text]) for text in batch for chunk in by_text[text]]
+        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _measure(space: EmbeddingSpace) -> None:
+    space.revision = "" if space.is_remote else fetch_model(space.model).revision
+    embedder = embedder_of(space)
+    space.width, space.probe = embedder.width, embedder.probe.tolist() if space.is_remote else None
+    if space.width > WIDEST_INDEXABLE:
+        raise SetupError(
+            gettext("The vectors of {model} are wider than the {widest_indexable} that can be indexed.").format(
+                model=space.model, widest_indexable=WIDEST_INDEXABLE
+            )
+        )
+
+
+def _create_first_space() -> EmbeddingSpace:
+    space = EmbeddingSpace(
+        model=settings.EMBEDDING_MODEL or settings.PRESET.embedder,
+        reranker=settings.PRESET.reranker,
+        query_prefix=settings.EMBEDDING_QUERY_PREFIX,
+        passage_prefix=settings.EMBEDDING_PASSAGE_PREFIX,
+        is_remote=bool(settings.EMBEDDING_URL and settings.EMBEDDING_MODEL),
+        is_active=True,
+    )
+    _measure(space)
+    try:
+        with transaction.atomic():
+            space.save()
+            actions.create_index(space)
+    except IntegrityError:  # Another process was first.
+        return EmbeddingSpace.objects.get(is_active=True)
+    return space

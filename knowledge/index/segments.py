@@ -1,0 +1,100 @@
+"""Keeps the packed index. Loose extractions are packed into small segments, and small segments into large ones."""
+
+import math
+
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+
+from knowledge.index import postings
+from knowledge.models import EmbeddingSpace, Extraction, Postings, Segment, Sketch
+
+MOST_LOOSE = 300  # Chunks, which every search reads one by one.
+MOST_SMALL_SEGMENTS = 8
+LARGE = 16_000  # Chunks. Packing so many takes a second or two, and is done once.
+_LOCK = "hashtext('ragsite segments')"
+
+
+def pack_loose_extractions() -> None:
+    while _pack_once():
+        pass
+    while _sketch_once():
+        pass
+
+
+@transaction.atomic
+def mark_terms_changed(extraction_id: int) -> None:
+    """In the transaction that changes them."""
+    _lock()
+    if segment := Segment.objects.filter(extractions=extraction_id).only("outdated").first():
+        segment.outdated.append(extraction_id)
+        segment.save(update_fields=["outdated"])
+        Extraction.objects.filter(pk=extraction_id).update(segment=None)
+
+
+@transaction.atomic
+def erase_terms_of(extractions: QuerySet[Extraction]) -> None:
+    """In the transaction that erases them. What shared their segments is loose until it is packed again."""
+    _lock()
+    ids = list(extractions.values_list("pk", flat=True))
+    _dissolve(Segment.objects.filter(Q(pk__in=extractions.values("segment")) | Q(outdated__overlap=ids)))
+
+
+@transaction.atomic
+def _pack_once() -> bool:
+    if sum(_next_loose().values()) <= MOST_LOOSE or not _try_lock():
+        return False
+    with connection.cursor() as cursor:
+        small = Segment.objects.filter(size__lt=LARGE)
+        if small.count() >= MOST_SMALL_SEGMENTS:
+            _dissolve(small)
+        members = {"extractions": list(_next_loose())}
+        cursor.execute(postings.DIRECTORY_SQL, members)
+        [directory] = cursor.fetchone()
+        segment = Segment.objects.create(size=len(directory) // postings.ENTRY.itemsize, directory=directory)
+        cursor.execute(
+            f"INSERT INTO {Postings._meta.db_table} (segment_id, term, data) "
+            f"SELECT %(segment)s, * FROM ({postings.ALL_POSTINGS_SQL}) AS inverted",
+            members | {"segment": segment.pk},
+        )
+    Extraction.objects.filter(pk__in=members["extractions"]).update(segment=segment)
+    return True
+
+
+@transaction.atomic
+def _sketch_once() -> bool:
+    """For the active space, since only that one is sure to have a vector for every live chunk."""
+    space = EmbeddingSpace.objects.filter(is_active=True).first()
+    lacking = Segment.objects.exclude(sketches__space=space).exclude(size=0)
+    if not (space and lacking.exists() and _try_lock() and (segment := lacking.first())):
+        return False
+    chunks = postings.Directory.read(bytes(segment.directory)).chunks.tolist()
+    with connection.cursor() as cursor:
+        blank = bytes(math.ceil(space.width / 8))
+        cursor.execute(postings.SKETCH_SQL, {"chunks": chunks, "space": space.pk, "blank": blank})
+        Sketch.objects.create(segment=segment, space=space, data=cursor.fetchone()[0])
+    return True
+
+
+def _next_loose() -> dict[int, int]:
+    """The sizes of as many as fill a large segment."""
+    loose = Extraction.objects.filter(segment=None, chunk_count__gt=0).order_by("pk")
+    sizes, total = {}, 0
+    for pk, size in loose.values_list("pk", "chunk_count")[:LARGE]:
+        if total < LARGE:
+            sizes[pk], total = size, total + size
+    return sizes
+
+
+def _dissolve(segments: QuerySet[Segment]) -> None:
+    segments.only("pk").delete()
+
+
+def _try_lock() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_try_advisory_xact_lock({_LOCK})")
+        return bool(cursor.fetchone()[0])
+
+
+def _lock() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")

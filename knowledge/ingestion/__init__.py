@@ -1,0 +1,1 @@
+"""From a stored file or a source to published passages."""

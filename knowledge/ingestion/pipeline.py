@@ -1,0 +1,186 @@
+"""original → parse → chunk → embed → publish. Nothing shows until the last step."""
+
+import atexit
+import errno
+import logging
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from knowledge.actions import archives, checkpoints, extractions, reading, waits
+from knowledge.actions.originals import open_original
+from knowledge.index.embedding_models import active_space, embedder_of
+from knowledge.ingestion.scratch import scratch_folder
+from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.parsing import ParsedFile, Unpacked
+from knowledge.parsing.isolation import ParserPool, Request
+from knowledge.parsing.reading import NO_ROOM
+from knowledge.text import chunking
+from knowledge.text.layout import page_at, with_questions_as_headings
+from knowledge.text.terms import as_tsvector, terms_of
+from ragsite.errors import Outage, Refusal, SetupError, is_disk_full
+from ragsite.inference.batching import embed_in_batches
+from ragsite.inference.encoders import Embedder
+from ragsite.translation import gettext
+
+logger = logging.getLogger(__name__)
+
+REPORT_S = 1
+# What the slot kept for small uploads takes on. Time counts only while another upload waits.
+QUICK_S, QUICK_CHARACTERS, QUICK_MEMBERS = 4, 300_000, 20
+
+parser = ParserPool()
+atexit.register(parser.stop)
+
+
+def ingest(extraction_id: int, must_be_quick: bool = False) -> None:
+    """With `must_be_quick`, raises `GiveWay` if the file turns out to be much work."""
+    extraction = extractions.begin_extraction(extraction_id)
+    if extraction is None:
+        return
+    row = Extraction.objects.filter(pk=extraction_id)
+    waits.end_wait(row)
+    try:
+        with suppress(extractions.NoLongerWanted):
+            _Ingestion(extraction, must_be_quick).run()
+    except (OperationalError, InterfaceError):
+        raise  # The database is away; the job is tried again.
+    except Outage as outage:
+        waits.record_wait(row, outage)
+        raise
+    except reading.GiveWay:
+        row.filter(status=Status.PROCESSING).update(status=Status.QUEUED)
+        raise
+    except (Refusal, SetupError) as error:
+        extractions.fail_extraction(extraction_id, str(error))
+    except Exception as error:
+        extractions.fail_extraction(extraction_id, _reason_for(error, extraction_id))
+    checkpoints.discard(extraction_id)
+
+
+def _reason_for(error: Exception, extraction_id: int) -> str:
+    if getattr(error, "errno", 0) == errno.EFBIG:
+        return gettext("The server's system limits the size of files; raise that limit, and choose “Read again”.")
+    if is_disk_full(error):
+        return NO_ROOM
+    logger.exception("Extraction %d failed", extraction_id)
+    return gettext("Ragsite itself failed on this file ({kind}); the server's log has the details.").format(
+        kind=type(error).__name__
+    )
+
+
+class _Ingestion:
+    def __init__(self, extraction: Extraction, must_be_quick: bool) -> None:
+        self.extraction, self.must_be_quick = extraction, must_be_quick
+        self.reported_at = time.monotonic()
+        self.working_since: float | None = None  # Starting a parser does not count.
+
+    def run(self) -> None:
+        parsed: ParsedFile | Unpacked | None = checkpoints.load_parsed(self.extraction)
+        if not isinstance(parsed, ParsedFile):
+            with scratch_folder(self.extraction.pk) as scratch:
+                parsed = self._parse(scratch)
+                if isinstance(parsed, Unpacked):
+                    if self.must_be_quick and len(parsed.members) > QUICK_MEMBERS:
+                        raise reading.GiveWay
+                    archives.add_members(self.extraction, parsed)
+                    return
+        try:
+            self._index(parsed)
+        except (Outage, reading.GiveWay):
+            checkpoints.save_parsed(self.extraction, parsed)
+            raise
+        archives.release_former_members(self.extraction)
+
+    def _parse(self, scratch: Path) -> ParsedFile | Unpacked:
+        version, path = self.extraction.version, scratch / "original"
+        # Parsers want a path, and a storage need not have one.
+        with open_original(version) as original, path.open("wb") as copy:
+            shutil.copyfileobj(original, copy)
+        limits = (settings.PARSE_TIMEOUT_S, settings.PARSE_MEMORY_MB)
+        request = Request(path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits)
+        return parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))
+
+    def _index(self, parsed: ParsedFile) -> None:
+        if self.must_be_quick and len(parsed.layout.text) > QUICK_CHARACTERS:
+            raise reading.GiveWay
+        while True:
+            space = active_space()
+            embedder = embedder_of(space)
+            self.working_since = None  # Nor does loading a model.
+            chunks = self._chunk(parsed, space, embedder)
+            vectors = self._embed(chunks, space, embedder)
+            with suppress(extractions.SpaceChanged):
+                extractions.publish_extraction(self.extraction, parsed, chunks, space, vectors)
+                return
+
+    def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace, embedder: Embedder) -> list[Chunk]:
+        limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
+        document = self.extraction.version.document
+        layout = (
+            with_questions_as_headings(parsed.layout)
+            if document.collection.style == Collection.Style.FAQ
+            else parsed.layout
+        )
+        # What a language model wrote about a passage is kept for as long as the passage stays the same.
+        live = Chunk.objects.filter(extraction__live_for=document).exclude(situation="")
+        written = live.values_list("context", "text", "situation") if document.collection.writes_context else []
+        situations = {(context, text): situation for context, text, situation in written}
+        chunks: list[Chunk] = []
+        for piece in chunking.split(
+            layout, parsed.title, embedder.count_tokens, limit, *document.collection.chunk_sizes()
+        ):
+            text = layout.text[piece.start : piece.end]
+            chunk = Chunk(
+                extraction=self.extraction,
+                position=len(chunks),
+                start=piece.start,
+                end=piece.end,
+                page=page_at(layout.page_starts, piece.start),
+                text=text,
+                headings=list(piece.headings),
+                context=piece.context,
+                situation=situations.get((piece.context, text), ""),
+                table_header=piece.table_header,
+            )
+            terms = terms_of(chunk.searchable_text)
+            chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+            chunks.append(chunk)
+        return chunks
+
+    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Any]:
+        """A passage keeps the vector that it has in the live version, or that an earlier try stored."""
+        live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
+        vectors = {row.chunk.searchable_text: row.vector for row in live.select_related("chunk").defer("chunk__terms")}
+        texts = [chunk.searchable_text for chunk in chunks]
+        vectors |= checkpoints.load_vectors(self.extraction, space, texts)
+        wanted = dict.fromkeys(texts)
+        fresh = [text for text in wanted if text not in vectors]
+        left = len(fresh)
+        if 0 < left < len(wanted):
+            extractions.record_progress(self.extraction, Extraction.Stage.EMBEDDING, 1 - left / len(wanted))
+        for batch in embed_in_batches(embedder, fresh, space.passage_prefix):
+            vectors |= batch
+            if left := left - len(batch):  # The last batch is published at once.
+                checkpoints.save_vectors(self.extraction, space, batch, 1 - left / len(wanted))
+                self._give_way_if_slow()
+        return [vectors[text] for text in texts]
+
+    def _report(self, stage: str, share: float) -> None:
+        """Also ends the reading of a file that has been withdrawn or purged, by raising `NoLongerWanted`."""
+        self.working_since = self.working_since or time.monotonic()
+        if time.monotonic() - self.reported_at > REPORT_S:
+            self.reported_at = time.monotonic()
+            extractions.record_progress(self.extraction, stage, share)
+            self._give_way_if_slow()
+
+    def _give_way_if_slow(self) -> None:
+        self.working_since = self.working_since or time.monotonic()
+        if self.must_be_quick and time.monotonic() - self.working_since > QUICK_S and reading.is_upload_waiting():
+            raise reading.GiveWay

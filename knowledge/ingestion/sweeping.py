@@ -1,0 +1,75 @@
+"""Queues again whatever waits with no job, and clears away what interrupted work has left."""
+
+from django.db.models import Q
+from django.db.models.functions import Now
+from procrastinate.contrib.django.models import ProcrastinateJob
+
+from knowledge.actions import checkpoints
+from knowledge.actions.archives import FINISH_TASK
+from knowledge.actions.contextualization import SITUATE_TASK, queue_situating
+from knowledge.actions.embedding_models import FILL_TASK, chunks_missing_from, queue_filling
+from knowledge.actions.originals import carry_out
+from knowledge.actions.purging import PURGE_TASK, queue_erasing
+from knowledge.actions.reading import INGEST_TASK, queue_reading
+from knowledge.actions.sources import SYNC_TASK
+from knowledge.actions.versions import EMBED_TASK
+from knowledge.ingestion import scratch
+from knowledge.models import Document, EmbeddingSpace, Erasure, Extraction, Source, StalledJob, Status
+from ragsite.jobs import enqueue, sweeping_alone, without_job
+from ragsite.translation import gettext
+
+
+def sweep() -> None:
+    with sweeping_alone():
+        _requeue_purges()
+        _requeue_extractions()
+        _requeue_syncs()
+        _requeue_model_calls()
+    scratch.remove_unowned_folders()
+    for erasure in Erasure.objects.order_by("pk"):
+        carry_out(erasure)
+    checkpoints.discard_finished()
+    StalledJob.objects.exclude(pk__in=ProcrastinateJob.objects.values("pk")).delete()
+
+
+def requeue_missing_vectors() -> None:
+    """Apart from the sweep, since it looks at every live chunk."""
+    with sweeping_alone():
+        for space in EmbeddingSpace.objects.filter(is_active=True):
+            lacking = Extraction.objects.filter(pk__in=chunks_missing_from(space).values("extraction"))
+            for pk in without_job(lacking, "extraction_id", EMBED_TASK).values_list("pk", flat=True):
+                enqueue(EMBED_TASK, extraction_id=pk)
+
+
+def _requeue_purges() -> None:
+    purged = Document.objects.exclude(purged_at=None)
+    for pk in without_job(purged, "document_id", PURGE_TASK).values_list("pk", flat=True):
+        queue_erasing(pk, is_bulk=True)
+
+
+def _requeue_extractions() -> None:
+    """An archive that was waiting to be finished is unpacked again, which leaves its unchanged files alone."""
+    pending = Extraction.objects.filter(status__in=Extraction.PENDING)
+    lost = without_job(pending, "extraction_id", INGEST_TASK, FINISH_TASK)
+    is_newest = Q(pk__in=Document.objects.exclude(newest_extraction=None).values("newest_extraction"))
+    is_withdrawn = Q(version__document__withdrawn_at__isnull=False)
+    for condition, reason in [
+        (is_withdrawn, gettext("The document was withdrawn before it had been read.")),
+        (~is_newest, gettext("A newer reading took its place before it had finished.")),
+    ]:
+        pending.filter(pk__in=lost.filter(condition)).update(status=Status.FAILED, error=reason, finished_at=Now())
+    for extraction in lost.select_related("version").defer(*Extraction.BULKY).order_by("pk"):
+        queue_reading(extraction, is_bulk=True)
+
+
+def _requeue_syncs() -> None:
+    for source in without_job(Source.objects.exclude(activity=Source.Activity.IDLE), "source_id", SYNC_TASK):
+        enqueue(SYNC_TASK, source_id=source.pk)
+
+
+def _requeue_model_calls() -> None:
+    for space in without_job(EmbeddingSpace.objects.filter(is_wanted=True), "space_id", FILL_TASK):
+        queue_filling(space)
+    awaiting = Extraction.objects.filter(awaits_context=True, version__document__withdrawn_at=None)
+    for pk in without_job(awaiting, "extraction_id", SITUATE_TASK).values_list("pk", flat=True):
+        queue_situating(pk)

@@ -1,0 +1,137 @@
+"""Any server that speaks OpenAI's chat protocol: Ollama, vLLM, llama.cpp, OpenAI and others."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Generator
+from functools import cache
+from typing import Any
+
+import httpx2
+import openai
+
+from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
+from knowledge.llm.configuration import Configuration, configuration
+from knowledge.model_servers import PRESETS, Server
+from ragsite.errors import Refusal
+from ragsite.translation import gettext
+
+logger = logging.getLogger(__name__)
+
+CONNECT_TIMEOUT_S = 10
+MOST_CHARACTERS_PER_TOKEN = 20  # Bounds a server that ignores `max_tokens`.
+# Storing and showing a step takes up to half of this, so the more replies stream at once, the larger their steps.
+PAUSE_FOR_EACH_S, LONGEST_PAUSE_S = 0.08, 4
+_OVERFLOW = re.compile(r"exceed_context_size|context[ _](?:length|size|window)|max_model_len|too long", re.I)
+
+_streaming: set[asyncio.Task[None]] = set()
+_trusted_certificates = cache(httpx2.create_ssl_context)  # Loading them takes a tenth of a second.
+
+
+class Endpoint:
+    kind = "endpoint"
+
+    def __init__(self, url: str, model: str, api_key: str, configured: Configuration | None = None) -> None:
+        self.configured, self.name = configured or configuration(), model
+        self.server = (configured and configured.server) or Server(url, model, plain_key=api_key)
+
+    @classmethod
+    def of(cls, configured: Configuration) -> "Endpoint":
+        assert configured.server
+        return cls(configured.server.url, configured.server.model, "", configured)
+
+    def warm_up(self) -> None:
+        """Nothing: an endpoint that is down must not keep Ragsite from starting."""
+
+    def context_tokens(self) -> int:
+        return self.configured.context_tokens
+
+    def answer_tokens(self) -> int:
+        return self.configured.answer_tokens
+
+    def complete(self, prompt: Prompt, max_tokens: int) -> Generator[Completion, None, None]:
+        # The loop runs between yields. Unlike a blocking read, its task can be cancelled while the
+        # server is silent, which is what leaving this block does.
+        completion = Completion()
+        with asyncio.Runner() as runner:
+            task = runner.get_loop().create_task(self._receive(prompt, max_tokens, completion))
+            _streaming.add(task)
+            task.add_done_callback(_streaming.discard)
+            while not task.done():
+                pause = min(PAUSE_FOR_EACH_S * len(_streaming), LONGEST_PAUSE_S) if completion.text else TICK_S
+                runner.run(asyncio.wait([task], timeout=pause))
+                yield completion
+        try:
+            task.result()
+        except Exception as error:  # The client passes on transport and decoding errors unwrapped.
+            failure = _failure(error)
+            logger.warning("The language model %s (%s).", failure, type(error).__name__)
+            raise failure from error
+
+    async def _receive(self, prompt: Prompt, max_tokens: int, completion: Completion) -> None:
+        timeout_s = self.configured.timeout_s
+        async with (
+            openai.AsyncOpenAI(
+                base_url=self.server.url,
+                api_key=self.server.key or "none",  # Given none, the client would send OPENAI_API_KEY.
+                timeout=openai.Timeout(timeout_s, connect=CONNECT_TIMEOUT_S),
+                max_retries=PRESETS[self.server.preset].retries,
+                http_client=openai.DefaultAsyncHttpxClient(verify=_trusted_certificates()),
+            ) as client,
+            # The client's own timeout starts afresh at each keep-alive line.
+            asyncio.timeout(timeout_s) as silence,
+            await self._open(client, prompt, max_tokens) as stream,
+        ):
+            async for chunk in stream:
+                silence.reschedule(asyncio.get_running_loop().time() + timeout_s)
+                if chunk.usage:
+                    completion.prompt_tokens = chunk.usage.prompt_tokens
+                for choice in chunk.choices or ():
+                    completion.text += (choice.delta and choice.delta.content) or ""
+                    completion.finish_reason = choice.finish_reason or completion.finish_reason
+                if len(completion.text) > max_tokens * MOST_CHARACTERS_PER_TOKEN:
+                    completion.finish_reason = "length"
+                    break
+
+    async def _open(self, client: openai.AsyncOpenAI, prompt: Any, max_tokens: int) -> Any:
+        options: dict[str, Any] = {
+            "max_tokens": max_tokens,
+            "temperature": 0,
+            "stream_options": {"include_usage": True},
+        }
+        while True:
+            try:
+                return await client.chat.completions.create(model=self.name, messages=prompt, stream=True, **options)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                # No option is understood by every server; each that refuses one names it.
+                refused = [name for name in options if name in str(error)]
+                if not refused or _OVERFLOW.search(str(error)):
+                    raise
+                del options[refused[0]]
+                if refused[0] == "max_tokens":
+                    options["max_completion_tokens"] = max_tokens
+
+
+def _failure(error: Exception) -> ModelFailure:
+    """In our own words: a server's message may repeat the key or the prompt."""
+    if isinstance(error, Refusal):
+        return ModelFailure(gettext("needs its API key entered again"))
+    if isinstance(error, TimeoutError | openai.APITimeoutError):
+        return ModelFailure(gettext("did not reply in time"))
+    if isinstance(error, openai.APIConnectionError):
+        return ModelFailure(gettext("could not be reached"))
+    if isinstance(error, openai.APIError) and _OVERFLOW.search(f"{error} {error.body}"):
+        return PromptTooLong()
+    if isinstance(error, openai.APIStatusError):
+        reasons = {
+            401: gettext("refused the API key"),
+            403: gettext("refused the API key"),
+            404: gettext("was not found"),
+            429: gettext("is busy"),
+        }
+        return ModelFailure(
+            reasons.get(
+                error.status_code, gettext("failed with status {status_code}").format(status_code=error.status_code)
+            )
+        )
+    return ModelFailure(gettext("broke off before the end"))

@@ -1,0 +1,1 @@
+"""Reads for pages. Nothing here writes."""

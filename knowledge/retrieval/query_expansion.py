@@ -1,0 +1,57 @@
+"""Mends a question from the documents in scope: its typos, and acronyms that it has in only one form."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Callable
+
+from django.db.models import Count, Q
+
+from knowledge.index.corpus import Corpus
+from knowledge.models import Acronym
+from knowledge.text.terms import terms_of
+
+MOST_TYPOS = 3
+MOST_ACRONYMS = 3
+SAMPLED_PASSAGES = 30
+_WORD = re.compile(r"\b[A-Za-z][a-z]{3,19}\b")
+
+
+def without_typos(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> str:
+    """Only a word that neither the documents nor the embedder knows, and only to one that is a slip away."""
+    odd = [word for word in dict.fromkeys(_WORD.findall(question)) if not is_common_word(word.lower())]
+    terms = {word: terms_of(word)[0] for word in odd[: 4 * MOST_TYPOS] if terms_of(word)}
+    known = corpus.hits(list(terms.values())) if terms else {}
+    for word in [word for word, term in terms.items() if term not in known][:MOST_TYPOS]:
+        slips = _slips(word.lower())
+        texts = " ".join(corpus.texts_with(sorted(set(terms_of(" ".join(slips)))), SAMPLED_PASSAGES))
+        if meant := Counter(each for each in re.findall(r"[a-z]+", texts.lower()) if each in slips).most_common(1):
+            question = re.sub(rf"\b{word}\b", meant[0][0], question)
+    return question
+
+
+def other_forms(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> list[str]:
+    """The long form of each acronym in the question, and the acronym for each long form."""
+    terms = terms_of(question)
+    words = re.findall(r"[A-Za-z&]+", question)
+    shorts = [word.upper() for word in words if word.isupper() or not is_common_word(word.lower())]
+    defined = Acronym.objects.filter(
+        Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__extraction__in=corpus.extractions
+    )
+    forms: dict[str, str] = {}
+    for short, long, _ in (
+        defined.values_list("short", "long").annotate(uses=Count("pk")).order_by("-uses", "long")[:50]
+    ):
+        is_spelled_out = f" {' '.join(terms_of(long))} " in f" {' '.join(terms)} "
+        if is_spelled_out != (short in shorts):
+            forms.setdefault(short, short if is_spelled_out else long)
+    return list(forms.values())[:MOST_ACRONYMS]
+
+
+def _slips(word: str) -> set[str]:
+    """A letter dropped, added, changed or swapped with the next. The first is rarely the wrong one."""
+    slips = set()
+    for head, tail in ((word[:index], word[index:]) for index in range(1, len(word) + 1)):
+        slips |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        slips |= {head + letter + rest for letter in string.ascii_lowercase for rest in (tail, tail[1:])}
+    return slips - {word}

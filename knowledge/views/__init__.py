@@ -1,0 +1,1 @@
+"""The source viewer and downloads."""

@@ -1,0 +1,76 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.db.models import Q
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from knowledge import access
+from knowledge.models import Extraction
+from knowledge.views.downloads import original_response
+from knowledge.views.page_view import has_pages, page_view_of
+from knowledge.views.viewer import view_of
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound
+from ragsite.text import clean_line, whole_number_in
+from ragsite.translation import gettext
+
+MOST_CHOICES = 20
+
+
+@login_required
+@never_cache
+def document(request: HttpRequest, document_id: UUID) -> HttpResponse:
+    extraction = _live_extraction(request, document_id)
+    start, end = (whole_number_in(request.GET.get(edge, "")) or 0 for edge in ("start", "end"))
+    mark = (start, end) if start < end <= len(extraction.text) else (0, 0)
+    return source_response(request, extraction, reverse("document-original", args=[document_id]), mark)
+
+
+@login_required
+@never_cache
+def original(request: HttpRequest, document_id: UUID) -> FileResponse:
+    return original_response(_live_extraction(request, document_id), signed_in_user(request))
+
+
+@login_required
+@never_cache
+def document_choices(request: HttpRequest) -> JsonResponse:
+    typed = clean_line(request.GET.get("q", ""))
+    documents = access.searchable_documents(signed_in_user(request)).filter(is_archive=False)
+    matching = documents.filter(Q(title__icontains=typed) | Q(path__icontains=typed)).order_by("title")
+    return JsonResponse({"documents": list(matching.values("title", "path")[:MOST_CHOICES])})
+
+
+def source_response(
+    request: HttpRequest,
+    extraction: Extraction,
+    original_url: str,
+    mark: tuple[int, int] = (0, 0),
+    steps: dict[str, Any] | None = None,
+) -> HttpResponse:
+    """A page of its own, or with `?panel` only what the side panel shows. `steps` lead to the other citations."""
+    is_paged = has_pages(extraction, mark)
+    wants_pages = is_paged and not {"text", "from"} & set(request.GET)
+    context = {
+        "view": view_of(extraction, mark, whole_number_in(request.GET.get("from", ""))),
+        "pages": page_view_of(extraction, mark, whole_number_in(request.GET.get("page", ""))) if wants_pages else None,
+        "has_pages": is_paged,
+        "wants_pages": wants_pages,
+        "quote": extraction.text[slice(*mark)],
+        "original_url": original_url,
+        "steps": steps,
+        "address": request.path + (f"?start={mark[0]}&end={mark[1]}" if "start" in request.GET else ""),
+    }
+    template = "knowledge/_source.html" if "panel" in request.GET else "knowledge/source.html"
+    return render(request, template, context)
+
+
+def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:
+    extraction = access.get_document(signed_in_user(request), document_id).live_extraction
+    if extraction is None:
+        raise NotFound(gettext("This document has not been read yet."))
+    return extraction

@@ -1,0 +1,83 @@
+"""A PDF's real pages, with a stretch of its extracted text marked on them."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+import threading
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from knowledge.actions.originals import open_original
+from knowledge.models import Extraction
+from knowledge.text.layout import Box
+from ragsite.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+MOST_PAGES = 3
+MOST_LINES = 200  # On a page.
+PATIENCE_S = 20
+_painters = threading.BoundedSemaphore(4)
+
+
+@dataclass(frozen=True)
+class PageView:
+    pages: list[dict[str, Any]]  # As `page_renderer` gives them.
+    count: int
+
+    @property
+    def earlier(self) -> int:
+        return int(self.pages[0]["number"]) - 1
+
+    @property
+    def later(self) -> int:
+        following = int(self.pages[-1]["number"]) + 1
+        return following if following <= self.count else 0
+
+
+def has_pages(extraction: Extraction, mark: tuple[int, int]) -> bool:
+    """A passage from a PDF's attachment stands on none of its pages."""
+    return extraction.media_type == "application/pdf" and bool(not mark[1] or _boxes_in(extraction, mark))
+
+
+def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None = None) -> PageView | None:
+    """Without `page`, those that the mark is on. Nothing, if they cannot be drawn."""
+    boxes = _boxes_in(extraction, mark)
+    numbers = [page] if page else sorted({box.page for box in boxes})[:MOST_PAGES] or [1]
+    wanted = [
+        (number, [_line(extraction.text, box, mark) for box in boxes if box.page == number][:MOST_LINES])
+        for number in numbers
+    ]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("page_painter.py")), json.dumps(wanted)]
+    try:
+        with _painters, open_original(extraction.version) as original:
+            os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
+            painted = subprocess.run(command, stdin=original, capture_output=True, timeout=PATIENCE_S, check=True)
+    except Refusal as refusal:
+        logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, refusal)
+        return None
+    except (OSError, subprocess.SubprocessError) as error:
+        logger.warning("A page of extraction %d could not be drawn (%s).", extraction.pk, type(error).__name__)
+        return None
+    return PageView(**json.loads(painted.stdout))
+
+
+def _boxes_in(extraction: Extraction, mark: tuple[int, int]) -> list[Box]:
+    return [Box(*box) for box in extraction.boxes if box[0] < mark[1] and mark[0] < box[1]]
+
+
+def _line(text: str, box: Box, mark: tuple[int, int]) -> dict[str, Any]:
+    def letters(start: int, end: int) -> int:
+        return len("".join(text[start:end].split()))
+
+    total = max(letters(box.start, box.end), 1)
+    return {
+        "edges": box[3:],
+        "before": round(letters(box.start, mark[0]) / total, 4),
+        "after": round(letters(mark[1], box.end) / total, 4),
+        "runs_rightwards": not any(unicodedata.bidirectional(c) in ("R", "AL") for c in text[box.start : box.end]),
+    }

@@ -1,0 +1,44 @@
+"""What the console's first page shows."""
+
+from typing import Any
+
+from django.db.models import Count
+from django.http import HttpRequest
+
+from knowledge.access import readable_documents
+from knowledge.admin.document_filters import CONCERNS, of_concern
+from knowledge.admin.embedding_models import filling, language_offer
+from knowledge.llm.configuration import configuration
+from knowledge.models import Extraction, Source, Status
+from knowledge.queries.backlog import backlog
+from knowledge.queries.purges import unfinished_purges
+from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
+from ragsite.admin.checklist import checklist
+from ragsite.operations.workers import running_workers
+
+MOST_FAILURES = 6
+
+
+def overview(request: HttpRequest) -> dict[str, Any]:
+    documents, workers = readable_documents(signed_in_user(request)), running_workers()
+    counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
+    failed = documents.filter(newest_extraction__status=Status.FAILED).select_related("newest_extraction")
+    return {
+        "checklist": checklist(signed_in_user(request)),
+        "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
+        "concerns": [
+            {"value": value, "label": label, "count": of_concern(signed_in_user(request), documents, value).count()}
+            for value, label in CONCERNS.items()
+        ],
+        "workers": workers,
+        "overdue_purges": [purge for purge in unfinished_purges() if purge.is_overdue],
+        "backlog": backlog(workers),
+        "filling": filling(),
+        "offer": language_offer(),
+        "failures": failed.defer(*Extraction.bulky_fields("newest_extraction")).order_by("-updated_at")[:MOST_FAILURES],
+        "failure_count": counts.get(Status.FAILED, 0),
+        "sources": Source.objects.all(),
+        "people": User.objects.filter(is_active=True).count(),
+        "language_model": configuration().model_name,
+    }

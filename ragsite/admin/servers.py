@@ -1,0 +1,160 @@
+"""The pages on which the model servers are set up."""
+
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy
+
+from knowledge.actions.servers import save_server
+from knowledge.model_servers import PRESETS, Purpose, from_environment, stored
+from knowledge.models import ModelServer
+from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import NotFound, Refusal
+from ragsite.forms import SHOWN, EditedFields
+from ragsite.operations.connections import try_server
+from ragsite.runtime.encryption import encrypt
+from ragsite.runtime.environment import is_web_address
+from ragsite.text import clean
+from ragsite.translation import gettext
+
+OFFERED: dict[str, list[str]] = {
+    Purpose.WRITER: ["ollama", "vllm", "llama.cpp", "openai", "azure", "other"],
+    Purpose.EMBEDDER: ["ollama", "vllm", "llama.cpp", "tei", "openai", "azure", "other"],
+    Purpose.RERANKER: ["vllm", "tei", "llama.cpp"],
+}
+
+
+class ServerForm(EditedFields, forms.Form):
+    # A key or a model's name is meant for the server that the page showed.
+    conflict_groups = [("preset", "url", "model", "key", "forget_key")]
+
+    preset = forms.ChoiceField(label=gettext_lazy("Kind of server"))
+    url = forms.CharField(
+        label=gettext_lazy("Address"),
+        max_length=500,
+        required=False,
+        help_text=gettext_lazy("Empty: no server is used."),
+    )
+    model = forms.CharField(
+        max_length=500,
+        required=False,
+        help_text=gettext_lazy("Its name there; on Azure, the deployment’s."),
+        label=gettext_lazy("Model"),
+    )
+    key = forms.RegexField(
+        r"^[!-~]*$",
+        label=gettext_lazy("API key"),
+        required=False,
+        strip=True,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        error_messages={"invalid": gettext("A key has only ASCII letters, digits and punctuation.")},
+    )
+    forget_key = forms.BooleanField(label=gettext_lazy("Remove the stored key"), required=False)
+    context_tokens = forms.IntegerField(
+        label=gettext_lazy("Context window"),
+        min_value=1024,
+        max_value=10**7,
+        required=False,
+        help_text=gettext_lazy("In tokens, as the server really uses it. Ollama cuts longer prompts without an error."),
+    )
+    instructions = forms.CharField(
+        label=gettext_lazy("Extra instructions"),
+        max_length=1000,
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text=gettext_lazy(
+            "For example a tone, or whom to turn to. The rules about sources and citations still hold."
+        ),
+    )
+
+    def __init__(self, row: ModelServer, data: Any) -> None:
+        self.row = row
+        super().__init__(data, initial=vars(row), label_suffix="")
+        choices = [(name, PRESETS[name].label) for name in OFFERED[row.purpose]]
+        self.fields["preset"] = forms.ChoiceField(label=gettext("Kind of server"), choices=choices)
+        unwanted = set() if row.purpose == Purpose.WRITER else {"context_tokens", "instructions"}
+        if from_environment(row.purpose):
+            unwanted |= self.fields.keys() - {"instructions", SHOWN}
+        if settings.LLM_INSTRUCTIONS:
+            unwanted.add("instructions")
+        if row.encrypted_key:
+            self.fields["key"].help_text = gettext("One is stored, encrypted. Leave this empty to keep it.")
+        else:
+            unwanted.add("forget_key")
+        self.fields = {name: field for name, field in self.fields.items() if name not in unwanted}
+
+    def subject(self) -> str | None:
+        # Testing saves nothing, and tries exactly what the page holds.
+        return None if "test" in self.data else f"server:{self.row.purpose}"
+
+    def clean_url(self) -> str:
+        url = self.cleaned_data["url"].rstrip("/")
+        if url and not is_web_address(url):
+            raise forms.ValidationError(gettext("The address must start with http:// or https://."))
+        if urlsplit(url).username or urlsplit(url).query:
+            raise forms.ValidationError(
+                gettext("The address may hold neither a password nor a query; the key has its own field.")
+            )
+        return url
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if not data.get("url"):
+            return
+        if not data.get("model") and (self.row.purpose, data.get("preset")) != (Purpose.RERANKER, "tei"):
+            self.add_error("model", gettext("Name one of the server’s models."))
+        keeps_key = self.row.encrypted_key and not (data.get("key") or data.get("forget_key"))
+        # Otherwise any admin could read the key, by sending it to a server of their own.
+        if keeps_key and urlsplit(data["url"])[:2] != urlsplit(self.row.url)[:2]:
+            self.add_error("key", gettext("The server has changed, so enter the key again or remove it."))
+
+    def changed_row(self) -> ModelServer:
+        data, row = dict(self.cleaned_data), self.row
+        key, forgets = data.pop("key", ""), data.pop("forget_key", False)
+        for name, value in data.items():
+            setattr(row, name, clean(value) if isinstance(value, str) else value)
+        row.encrypted_key = "" if not row.url else encrypt(key) if key else "" if forgets else row.encrypted_key
+        return row
+
+
+def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
+    if purpose not in OFFERED:
+        raise NotFound(gettext("There is no such kind of server."))
+    if "test" in request.POST:
+        return _test(ServerForm(stored(purpose), request.POST))
+    with transaction.atomic():
+        row = ModelServer.objects.select_for_update().filter(pk=purpose).first() or ModelServer(purpose)
+        form = ServerForm(row, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            try:
+                save_server(signed_in_user(request), form.changed_row())
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                messages.success(request, gettext("Saved. It applies from the next question."))
+                return redirect(request.path)
+    presets = {name: asdict(PRESETS[name]) for name in OFFERED[purpose]}
+    if purpose == Purpose.EMBEDDER:
+        presets["tei"]["url"] += "/v1"  # It reranks at its root, and speaks OpenAI's protocol below this.
+    context = {
+        "title": gettext("Models"),
+        "purpose": purpose,
+        "form": form,
+        "presets": presets,
+        "forced": from_environment(purpose),
+    }
+    return render(request, "admin/server.html", admin.site.each_context(request) | context)
+
+
+def _test(form: ServerForm) -> HttpResponse:
+    """Without a new page, which would lose the key that was typed."""
+    if not form.is_valid():
+        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    return HttpResponse(try_server(form.changed_row()), content_type="text/plain; charset=utf-8")

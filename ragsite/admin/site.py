@@ -1,0 +1,112 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.views.autocomplete import AutocompleteJsonView
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.translation import gettext_lazy
+
+from ragsite.errors import Forbidden
+from ragsite.translation import gettext
+
+SECTIONS = [
+    (gettext_lazy("Documents"), "admin:knowledge_document_changelist"),
+    (gettext_lazy("Sources"), "admin:knowledge_source_changelist"),
+    (gettext_lazy("Collections"), "admin:knowledge_collection_changelist"),
+    (gettext_lazy("Decisions"), "admin:knowledge_decision_changelist"),
+    (gettext_lazy("People"), "admin:accounts_user_changelist"),
+    (gettext_lazy("Groups"), "admin:auth_group_changelist"),
+    (gettext_lazy("Answers"), "admin:chat_answering"),
+    (gettext_lazy("Insights"), "insights"),
+    (gettext_lazy("Evaluation"), "admin:chat_evalset_changelist"),
+    (gettext_lazy("Playground"), "admin:chat_playground"),
+    (gettext_lazy("Models"), "admin:models"),
+    (gettext_lazy("Company"), "admin:company"),
+    (gettext_lazy("Audit log"), "admin:accounts_auditevent_changelist"),
+]
+# All that collection managers may open. Each of these pages keeps them to their own collections.
+MANAGERS_ROUTES = {
+    *("index", "logout", "jsi18n", "autocomplete"),
+    *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
+    *(f"knowledge_document_{name}" for name in ("passages", "versions", "download")),
+    *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
+}
+SERVERS = [
+    (gettext_lazy("Language model"), "writer"),
+    (gettext_lazy("Embedding server"), "embedder"),
+    (gettext_lazy("Reranking server"), "reranker"),
+]
+
+
+class _Autocomplete(AutocompleteJsonView):
+    def has_perm(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A manager chooses readers by name, though the lists of people and groups are not theirs to open."""
+        return self.source_field.model._meta.label == "knowledge.ReaderList" or super().has_perm(request, obj)
+
+
+class ConsoleSite(admin.AdminSite):
+    site_header = site_title = "Ragsite"
+    index_title = gettext_lazy("Overview")
+    enable_nav_sidebar = False
+    index_template = "admin/overview.html"
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        # The site is made before the models are.
+        from knowledge.admin.managed import may_open_console
+
+        route = request.resolver_match and request.resolver_match.url_name
+        return super().has_permission(request) or (route in MANAGERS_ROUTES and may_open_console(request))
+
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        return _Autocomplete.as_view(admin_site=self)(request)
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        is_admin = super().has_permission(request)
+        urls = [
+            (name, reverse(route))
+            for name, route in SECTIONS
+            if is_admin or route.removeprefix("admin:") in MANAGERS_ROUTES
+        ]
+        current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
+        tabs = [(name, reverse("admin:server", args=[purpose])) for name, purpose in SERVERS]
+        tabs.insert(1, (gettext_lazy("Search model"), reverse("admin:knowledge_embeddingspace_changelist")))
+        current = reverse("admin:models") if request.path == tabs[1][1] else current
+        sections = [{"name": name, "url": url, "is_current": url == current} for name, url in urls]
+        return super().each_context(request) | {"sections": sections, "model_tabs": tabs}
+
+    def get_urls(self) -> list[Any]:
+        from ragsite.admin.checklist import put_away
+        from ragsite.admin.company import company_page
+        from ragsite.admin.servers import server_page
+
+        first = self.admin_view(lambda request: redirect("admin:server", "writer"))
+        own = [
+            path("company/", self.admin_view(company_page), name="company"),
+            path("checklist/hide/", self.admin_view(put_away), name="hide-checklist"),
+            path("models/", first, name="models"),
+            path("models/<slug:purpose>/", self.admin_view(server_page), name="server"),
+        ]
+        return [*own, *super().get_urls()]
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        from ragsite.admin.overview import overview
+
+        if not super().has_permission(request):
+            return redirect("admin:knowledge_document_changelist")
+        return super().index(request, overview(request))
+
+    def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        from ragsite.accounts.views import sign_out
+
+        return sign_out(request)
+
+    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return redirect("change-password")
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """There is one way to sign in, and it is the chat's."""
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise Forbidden(gettext("Only admins may open this part of the console."))
+        return redirect_to_login(request.GET.get("next", reverse("admin:index")))

@@ -1,0 +1,1 @@
+"""Fetching, converting and running models, here or on a model server. It has no tables."""

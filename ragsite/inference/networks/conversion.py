@@ -1,0 +1,124 @@
+"""Converts a model for ONNX Runtime, and checks the result against the original. It runs as a process of its own."""
+
+import json
+import logging
+import shutil
+import sys
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy
+
+from ragsite.errors import first_line
+from ragsite.inference.networks.converted import FACTS, GRAPH, TOKENIZER, Converted
+from ragsite.inference.networks.original import Original
+from ragsite.inference.networks.protocol import Kind, Text
+from ragsite.translation import gettext
+
+UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
+WEIGHTS = "weights"
+READS_FIRST_TOKEN = ("bert", "electra", "roberta", "xlm-roberta")  # Their score needs no other of the last layer.
+LEAST_AGREEMENT = {False: 0.9999, True: 0.98}  # Correlation with the original's output: exact, and quantised.
+# Of other lengths than the one traced, so that a graph which has fixed its shapes fails the check.
+_CHECKED = [
+    ("How many days of leave do I get?", "Employees get 27 days of paid leave each year. " * 6),
+    ("How many days of leave do I get?", "The car park has 18 spaces."),
+    ("Where do bicycles go?", "Bicycles go in the basement, and cars in the yard."),
+    ("What is the hotel limit?", "Hotels are booked through the travel desk."),
+    ("Who won the match?", "Restart the router and wait for the green light."),
+]
+# From which the quantiser learns how large each channel gets.
+_SAMPLES = [
+    (
+        "When must an incident be reported?",
+        "Security > Incidents\nReport a lost laptop within 24 hours (see section 4.2). The officer on duty will lock "
+        "it, and tell you what to do next.\n- Do not wait until Monday.\n- Keep the ticket's number, such as IT-2041.",
+    ),
+    (
+        "what does the enzyme do in liver cells",
+        "Of 312 patients, 41% had raised levels of the enzyme, which breaks down fatty acids. The trial began in "
+        "Lisbon in 1998, and its authors found no effect on mortality.",
+    ),
+    ("Wie lange gilt die Garantie?", "Modell | Preis | Garantie\nA7 | 1.299,00 € | zwei Jahre"),
+]
+
+
+def convert(original: Original, target: Path, is_quantised: bool) -> None:
+    texts = _suited(original.kind, _CHECKED)
+    expected = numpy.concatenate(original.run(texts), axis=None)
+    _trim(original)
+    _export(original, target / GRAPH)
+    if len(list(target.iterdir())) > 1:
+        raise ValueError(gettext("it is too large for one file"))
+    if is_quantised:
+        from ragsite.inference.networks.quantising import quantise
+
+        samples = [original.tensors_for([text]) for text in _suited(original.kind, _SAMPLES)]
+        quantise(target / GRAPH, [{name: tensor.numpy() for name, tensor in each.items()} for each in samples])
+    _set_weights_apart(target / GRAPH)
+    original.tokenizer.save(str(target / TOKENIZER))
+    (target / FACTS).write_text(json.dumps(asdict(original.facts)))
+    got = numpy.concatenate(Converted(original.kind, target).run(texts), axis=None)
+    if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantised]:
+        raise ValueError(
+            gettext("the converted model agrees with it only to {agreement:.3f}").format(agreement=agreement)
+        )
+
+
+def _trim(original: Original) -> None:
+    """Leaves out work that cannot change the result of one text without padding: a third of the reranker's."""
+    from transformers import PreTrainedModel
+
+    model = next(module for module in original.model.modules() if isinstance(module, PreTrainedModel))
+    model.set_attn_implementation("eager")  # The default is exported with guards against rows of nothing but padding.
+    model.register_forward_pre_hook(lambda _, args, named: (args, named | {"attention_mask": None}), with_kwargs=True)
+    if original.kind == Kind.RERANKER and model.config.model_type in READS_FIRST_TOKEN:
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))
+
+
+def _export(original: Original, graph: Path) -> None:
+    import torch
+
+    traced = original.tensors_for(_suited(original.kind, [("Who signs?", "The manager signs the form.")]))
+
+    class Positional(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.model = original.model
+
+        def forward(self, *tensors: Any) -> Any:
+            return original.forward(dict(zip(traced, tensors, strict=True)))
+
+    axes = {name: {1: "tokens"} for name in traced}
+    torch.onnx.export(
+        Positional().eval(), tuple(traced.values()), graph, input_names=list(traced), dynamic_axes=axes, dynamo=False
+    )
+
+
+def _set_weights_apart(graph: Path) -> None:
+    """ONNX Runtime maps such a file, so the vectors of words that never occur take no memory."""
+    import onnx
+
+    onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS)
+    shutil.copymode(graph, graph.with_name(WEIGHTS))
+
+
+def _suited(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
+    return [" ".join(pair) if kind == Kind.EMBEDDER else pair for pair in pairs]
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
+    kind, source, target, precision = sys.argv[1:]
+    loaded = Original(Kind(kind), Path(source), source)
+    try:
+        convert(loaded, Path(target), precision == "int8")
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # Exporters fail in many ways.
+        print(first_line(error), file=sys.stderr)
+        sys.exit(UNFIT)

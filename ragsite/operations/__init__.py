@@ -1,0 +1,1 @@
+"""Commands, the demo, process supervision, backups and `doctor`. It serves no HTTP."""

@@ -1,0 +1,50 @@
+"""Whether a model server works, found out by giving it a small real job."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+
+from chat.writers.protocol import Completion, ModelFailure
+from knowledge.llm.configuration import configuration
+from knowledge.model_servers import Purpose, Server, from_environment
+from knowledge.models import ModelServer
+from ragsite.errors import Refusal, Unavailable
+from ragsite.inference import clients
+from ragsite.translation import gettext
+
+PATIENCE_S = 90
+
+
+def try_server(row: ModelServer) -> str:
+    """What it did. A refusal says what went wrong."""
+    server, started = from_environment(row.purpose) or Server.of(row), time.monotonic()
+    if server is None:
+        raise Refusal(gettext("Enter the server's address first."))
+    if row.purpose == Purpose.EMBEDDER:
+        [vector] = clients.embed(server, server.model, ["A test."])
+        result = gettext("It gave a vector of {count:,} dimensions").format(count=len(vector))
+    elif row.purpose == Purpose.RERANKER:
+        wrong, right = clients.rerank(server, "When is lunch?", ["Bicycles go in the basement.", "Lunch is at noon."])
+        if wrong >= right:
+            raise Unavailable(
+                gettext("The server replied, but put an unrelated passage first; is its model a reranker?")
+            )
+        result = gettext("It put the right passage first")
+    else:
+        _complete(row)
+        result = gettext("{model} replied").format(model=server.model)
+    return gettext("{result} in {seconds:.1f} s.").format(result=result, seconds=time.monotonic() - started)
+
+
+def _complete(row: ModelServer) -> None:
+    from knowledge.llm.endpoint import Endpoint
+
+    configured, completion = configuration(row), Completion()
+    endpoint = Endpoint.of(replace(configured, timeout_s=min(configured.timeout_s, PATIENCE_S)))
+    try:
+        with closing(endpoint.complete([{"role": "user", "content": "Say hello."}], 16)) as completions:
+            *_, completion = completions
+        if completion.finish_reason is None:
+            raise ModelFailure(gettext("sent no answer; the address usually ends in /v1"))
+    except ModelFailure as failure:
+        raise Unavailable(gettext("The language model {failure}.").format(failure=failure)) from None

@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.conf import settings
+
+from chat.answering.asking import ask_and_wait
+from chat.answering.runner import interrupt_answers
+from chat.models import Conversation
+from chat.presentation.answers import show_answer
+from chat.presentation.schemas import AnswerOut
+from ragsite.operations.command import InquiryCommand
+from ragsite.operations.preparation import fetch_for_answering
+from ragsite.translation import gettext
+
+
+class Command(InquiryCommand):
+    help = gettext("Answers a question, with citations.")
+    example = '"How many days of leave do I get?" --as ana --json'
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        inquiry = self.inquiry(options)
+        fetch_for_answering()
+        try:
+            answer = ask_and_wait(inquiry, Conversation.Channel.COMMAND)
+        finally:
+            interrupt_answers()  # After Ctrl-C.
+        reply = AnswerOut.of(show_answer(inquiry.reader, answer.pk), settings.PUBLIC_URL)
+        if options["json"]:
+            self.stdout.write(reply.model_dump_json(indent=2))
+            return
+        self.stdout.write(f"{reply.answer}\n\n")
+        for citation in reply.citations:
+            page = gettext(", page {page}").format(page=citation.page) if citation.page else ""
+            version = gettext("version {version}{page}").format(version=citation.version, page=page)
+            self.stdout.write(
+                f"[{citation.n}] {citation.title} ({citation.filename}, {version}), {citation.effective_date}"
+            )
+        for sentence in reply.sentences:
+            if not sentence.confirmed:
+                self.stdout.write(
+                    gettext("Not confirmed: “{text}” {reason}").format(text=sentence.text, reason=sentence.reason)
+                )
+        if reply.withheld:
+            self.stdout.write(gettext("Sentences withheld as unconfirmed: {withheld}").format(withheld=reply.withheld))
+        if reply.closest:
+            self.stdout.write(
+                gettext("Closest passage, in {title}: “{quote}”").format(
+                    title=reply.closest.title, quote=reply.closest.quote
+                )
+            )
+        for document in reply.nearest:
+            self.stdout.write(f"Nearest: {document.title} ({document.filename})")
+        if reply.notice:
+            self.stderr.write(reply.notice, style_func=str)

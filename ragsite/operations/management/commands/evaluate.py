@@ -1,0 +1,156 @@
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from tqdm import tqdm
+
+from chat.actions.evaluations import RUN_TASK, end_run
+from chat.evaluation.formats import as_lines
+from chat.evaluation.metrics import LABELS, LOWER_IS_BETTER, WRITING, gain
+from chat.evaluation.running import advance_run, ragas_rows
+from chat.evaluation.starting import import_file, set_for_file, start_run
+from chat.models import EvalRun, EvalSet
+from knowledge.access import get_collection
+from knowledge.models import Collection
+from knowledge.retrieval.options import Options, live_options
+from ragsite.accounts.actions import find_user
+from ragsite.accounts.identity import OPERATOR
+from ragsite.errors import Refusal
+from ragsite.operations.command import RagsiteCommand
+from ragsite.operations.preparation import prepare_database
+from ragsite.operations.progress import wait_until_read
+from ragsite.operations.workers import running_here
+from ragsite.text import clean_line, shorten
+from ragsite.translation import gettext
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, sign, value = text.partition("=")
+    if not sign:
+        raise argparse.ArgumentTypeError(gettext("must look like name=value"))
+    return name.strip(), value.strip()
+
+
+def threshold(text: str) -> tuple[str, float]:
+    name, value = assignment(text)
+    if name not in LABELS:
+        raise argparse.ArgumentTypeError(gettext("the figures are {labels}").format(labels=", ".join(LABELS)))
+    if not 0 <= float(value) <= 1:
+        raise argparse.ArgumentTypeError(gettext("a figure lies between 0 and 1"))
+    return name, float(value)
+
+
+class Command(RagsiteCommand):
+    help = gettext("Scores search and answers on a question set. The run also appears in the console.")
+    example = "questions.csv --as ana --option reranked=30 --fail-under recall@5=0.8"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "questions", metavar="SET", help=gettext("a set's name, or a CSV, JSONL or BEIR file to import")
+        )
+        parser.add_argument("--as", dest="user", help=gettext("use this user's rights (default: read everything)"))
+        parser.add_argument("--collection", help=gettext("from now on the set searches only this one"))
+        parser.add_argument("--search-only", action="store_true", help=gettext("write and score no answers"))
+        parser.add_argument("--limit", type=int, metavar="N", help=gettext("only the first N questions"))
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument(
+            "--option", type=assignment, metavar="NAME=VALUE", help=gettext("for this run only"), **repeated
+        )
+        parser.add_argument(
+            "--fail-under",
+            type=threshold,
+            metavar="FIGURE=VALUE",
+            help=gettext("exit with 1 if it is worse"),
+            **repeated,
+        )
+        parser.add_argument(
+            "--ragas", type=Path, metavar="FILE", help=gettext("also write the results as Ragas reads them")
+        )
+        parser.add_argument("--json", action="store_true", help=gettext("print the figures as JSON"))
+
+    def handle(self, *args: Any, questions: str, fail_under: list[tuple[str, float]], **options: Any) -> None:
+        if options["limit"] is not None and options["limit"] < 1:
+            raise Refusal(gettext("--limit must be at least 1."))
+        prepare_database()
+        tried = Options.of(asdict(live_options()) | dict(options["option"]))
+        reader = OPERATOR if options["user"] is None else find_user(options["user"])
+        eval_set = self._question_set(questions, options["collection"])
+        run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
+        with running_here(RUN_TASK, run.pk):
+            self._carry_out(run)
+        self._print(run, options["json"])
+        if options["ragas"]:
+            try:
+                options["ragas"].write_bytes(as_lines(ragas_rows(run)))
+            except OSError as error:
+                raise Refusal(
+                    gettext("{path} cannot be written ({reason}).").format(path=options["ragas"], reason=error.strerror)
+                ) from error
+        for name, limit in fail_under:
+            if name not in run.figures:
+                raise Refusal(gettext("No question of this run gives a figure for {name}.").format(name=name))
+            if gain(name, limit, run.figures[name]) < 0:
+                over = gettext("{name} is {value}, which is over {limit}.")
+                under = gettext("{name} is {value}, which is under {limit}.")
+                message = over if name in LOWER_IS_BETTER else under
+                raise Refusal(message.format(name=name, value=run.figures[name], limit=limit))
+
+    def _question_set(self, questions: str, collection: str | None) -> EvalSet:
+        chosen = get_collection(OPERATOR, collection) if collection else None
+        if (path := Path(questions)).is_file():
+            return self._import(path, chosen)
+        if (eval_set := EvalSet.objects.filter(name=shorten(questions, 100)).first()) is None:
+            raise Refusal(
+                gettext("There is no question set or file named “{questions}”.").format(questions=clean_line(questions))
+            )
+        eval_set.collection = chosen or eval_set.collection
+        eval_set.save()
+        return eval_set
+
+    def _import(self, path: Path, collection: Collection | None) -> EvalSet:
+        try:
+            data = path.read_bytes()
+            with transaction.atomic():
+                eval_set = set_for_file(path, data)
+                eval_set.collection = collection or eval_set.collection
+                eval_set.save()
+                _, documents = import_file(OPERATOR, eval_set, data, replace=True)
+        except (Refusal, OSError) as error:
+            raise Refusal(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        if documents:
+            wait_until_read(documents)
+        return eval_set
+
+    def _carry_out(self, run: EvalRun) -> None:
+        try:
+            with tqdm(total=run.case_count, desc=gettext("Asking"), unit=gettext("question")) as bar:
+                while advance_run(run.pk, seconds=1):
+                    bar.update(run.results.exclude(figures__isnull=True).count() - bar.n)
+                bar.update(run.results.exclude(figures__isnull=True).count() - bar.n)
+        finally:
+            end_run(run.pk, EvalRun.Status.STOPPED)  # After Ctrl-C.
+        run.refresh_from_db()
+        if run.status != EvalRun.Status.DONE:
+            raise Refusal(run.error or gettext("The run was stopped."))
+
+    def _print(self, run: EvalRun, as_json: bool) -> None:
+        if as_json:
+            self.stdout.write(json.dumps({"run": run.pk, "questions": run.case_count, **run.figures}))
+            return
+        self.stdout.write(
+            gettext("{run} of {eval_set}, {case_count} questions").format(
+                run=run, eval_set=run.eval_set, case_count=run.case_count
+            )
+        )
+        for name in filter(run.figures.__contains__, [*LABELS, "search_ms"]):
+            value = run.figures[name]
+            self.stdout.write(f"  {name:<20}{value:.3f}" if name in LABELS else f"  {name:<20}{value:.0f}")
+        if run.figures.keys() & WRITING.keys():
+            self.stdout.write(
+                gettext("Answers were judged by {judge}, in place of a language model.").format(
+                    judge=run.models_used["judge"]
+                )
+            )

@@ -1,0 +1,104 @@
+"""Brings the database and the cache to the state that this release needs."""
+
+import sys
+
+import psycopg
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from knowledge.index.embedding_models import active_space, fetch_reranker
+from knowledge.llm.configuration import configuration
+from ragsite.errors import SetupError, first_line
+from ragsite.inference.hub import fetch_model
+from ragsite.inference.networks import Kind, prepare_network
+from ragsite.inference.presets import ENGLISH
+from ragsite.runtime import environment, programs
+from ragsite.runtime.database import direct_connection_parameters
+from ragsite.translation import gettext
+
+OLDEST_PGVECTOR = (0, 8)
+
+
+def connect_directly() -> psycopg.Connection:
+    try:
+        return psycopg.connect(**direct_connection_parameters(), autocommit=True)
+    except psycopg.Error as error:
+        raise SetupError(
+            gettext("The database cannot be reached ({reason}); check DATABASE_URL.").format(reason=first_line(error))
+        ) from error
+
+
+def require_data() -> None:
+    with connect_directly() as direct:
+        [(table,)] = direct.execute("SELECT to_regclass('knowledge_documentversion')")
+    if table is None:
+        raise SetupError(gettext("There is no data here yet; check RAGSITE_DATA_DIR and DATABASE_URL."))
+
+
+def has_pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def lock_schema(direct: psycopg.Connection) -> None:
+    """Until the connection closes, so that of several processes only one migrates or restores."""
+    direct.execute("SELECT pg_advisory_lock(hashtext('ragsite migrations'))")
+
+
+def prepare_database() -> None:
+    with connect_directly() as direct:
+        lock_schema(direct)
+        _require_pgvector(direct)
+        if has_pending_migrations():
+            print(gettext("Preparing the database…"), file=sys.stderr, flush=True)
+            call_command("migrate", interactive=False, verbosity=0)
+
+
+def fetch_for_indexing() -> None:
+    """Downloads happen here, where progress and failure can be seen, and not inside a job."""
+    space = active_space()
+    if space.is_remote:
+        fetch_model(ENGLISH.reranker)  # For its tokenizer.
+    else:
+        prepare_network(Kind.EMBEDDER, fetch_model(space.model, space.revision), space.model, quantised=True)
+    wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
+    if wanted and space.model != wanted:
+        print(
+            gettext(
+                "The documents are indexed with {model}, not {wanted}; change the model in the console, under Models."
+            ).format(model=space.model, wanted=wanted),
+            file=sys.stderr,
+        )
+    programs.spacy_model()
+
+
+def fetch_for_answering() -> None:
+    fetch_reranker(active_space())
+    # The reader is needed whatever the writer, since quoting stands in when a model fails.
+    for name in (
+        settings.READER_MODEL,
+        settings.SECOND_READER_MODEL,
+        settings.ENTAILMENT_MODEL,
+        not configuration().server and settings.LOCAL_MODEL,
+    ):
+        if name:
+            fetch_model(name)
+
+
+def _require_pgvector(direct: psycopg.Connection) -> None:
+    try:
+        direct.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except psycopg.Error as error:
+        raise SetupError(
+            gettext(
+                "The database lacks pgvector ({reason}); install it there and run CREATE EXTENSION vector as a "
+                "superuser."
+            ).format(reason=first_line(error))
+        ) from error
+    [(version,)] = direct.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
+        raise SetupError(
+            gettext("The database has pgvector {version}, but Ragsite needs 0.8 or later.").format(version=version)
+        )

@@ -1,0 +1,27 @@
+import time
+from collections.abc import Collection
+from contextlib import ExitStack
+
+from tqdm import tqdm
+
+from knowledge.models import Extraction
+from ragsite.operations.workers import running_workers, supervised_worker
+from ragsite.translation import gettext
+
+POLL_S = 0.25
+
+
+def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = False) -> None:
+    """Shows a progress bar. Starts a worker for the while if none is up, or the one that was goes away."""
+    pending = Extraction.objects.filter(pk__in=extraction_ids, status__in=Extraction.PENDING)
+    with ExitStack() as stack, tqdm(total=len(extraction_ids), desc=gettext("Indexing"), unit=gettext("file")) as bar:
+        while left := pending.count():
+            bar.update(len(extraction_ids) - left - bar.n)
+            wait = pending.exclude(retry_at=None).values_list("waiting_for", flat=True).first()
+            if (wait or "") != (bar.postfix or ""):
+                bar.set_postfix_str(wait or "")
+            if not has_own_worker and not running_workers():
+                stack.enter_context(supervised_worker())
+                has_own_worker = True
+            time.sleep(POLL_S)
+        bar.update(len(extraction_ids) - bar.n)

@@ -1,0 +1,1 @@
+"""The ASGI application: middleware, the API root and health checks."""

@@ -1,0 +1,77 @@
+"""MCP over streamable HTTP. It keeps no sessions, so any web process can take any request."""
+
+import functools
+from importlib import import_module
+from typing import Any
+
+from asgiref.sync import ThreadSensitiveContext, sync_to_async
+from channels.db import database_sync_to_async
+from django.conf import settings
+
+from ragsite.accounts.api import NEEDS_TOKEN, admit_token
+from ragsite.errors import Refusal
+from ragsite.request_context import current_visit
+from ragsite.translation import gettext
+from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
+from ragsite.web.unknown_fields import faults_in_json, forbid_unknown_fields, sentence_for
+
+PATH = "/mcp"
+
+
+def with_mcp(application: Application) -> Application:
+    async def route(scope: Message, receive: Receive, send: Send) -> None:
+        if scope["path"].removesuffix("/") != PATH:
+            return await application(scope, receive, send)
+        async with ThreadSensitiveContext():  # A thread of its own, as Django gives each request.
+            return await _serve(scope, receive, send)
+
+    return route
+
+
+async def _serve(scope: Message, receive: Receive, send: Send) -> None:
+    if visit := current_visit.get():
+        visit.route = PATH
+    if not is_own_host(scope) or (header(scope, b"origin") and not is_own_origin(scope)):
+        return await send_json(send, 403, gettext("The request is for another host, or came from another site."))
+    scheme, _, token = header(scope, b"authorization").partition(" ")
+    try:
+        user = await database_sync_to_async(admit_token)(token) if scheme.lower() == "bearer" else None
+    except Refusal as refusal:
+        return await send_json(send, refusal.status, str(refusal), refusal.headers)
+    if user is None:
+        return await send_json(send, 401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+    if visit:
+        visit.user_id = user.pk
+    server = await sync_to_async(_strict_server)()
+    security = import_module("mcp.server.transport_security").TransportSecuritySettings
+    checked_above = security(enable_dns_rebinding_protection=False)
+    server.streamable_http_app(json_response=True, stateless_http=True, transport_security=checked_above)
+    manager, site_url = server.session_manager, settings.PUBLIC_URL or f"{scope['scheme']}://{header(scope, b'host')}"
+    async with manager.run():
+        return await manager.handle_request(scope | {"user": user, "site_url": site_url}, receive, send)
+
+
+@functools.cache
+def _strict_server() -> Any:
+    """Returns the tools' server, made to refuse the unknown arguments that the SDK would ignore."""
+    # Slow to import, and few sites use them.
+    from mcp.server.mcpserver.exceptions import ToolError
+
+    from chat.api.mcp_tools import server
+
+    list_tools, call_tool = server.list_tools, server.call_tool
+
+    async def list_strict_tools() -> Any:
+        tools = await list_tools()
+        for tool in tools:
+            forbid_unknown_fields(tool.input_schema, tool.input_schema)
+        return tools
+
+    async def call_strictly(name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await list_strict_tools():
+            if tool.name == name and (faults := faults_in_json(arguments, tool.input_schema, tool.input_schema)):
+                raise ToolError(sentence_for(faults))
+        return await call_tool(name, arguments, context)
+
+    vars(server).update(list_tools=list_strict_tools, call_tool=call_strictly)
+    return server

@@ -1,0 +1,61 @@
+"""Prometheus's page: this process's own counts, and the state of the whole site."""
+
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from procrastinate.contrib.django.models import ProcrastinateJob
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from chat.models import Answer, Review
+from knowledge.models import Document, Source, Status
+from knowledge.queries.purges import unfinished_purges
+from ragsite.errors import NotFound
+from ragsite.operations.workers import running_workers
+from ragsite.translation import gettext
+from ragsite.web.views import error_response
+
+
+@never_cache
+def scrape(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        raise NotFound(gettext("Metrics are off; set RAGSITE_METRICS_TOKEN."))
+    if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
+        return error_response(
+            request, 401, gettext("The request needs the metrics token."), {"WWW-Authenticate": "Bearer"}
+        )
+    site = CollectorRegistry()
+    site.register(_Site())
+    return HttpResponse(generate_latest() + generate_latest(site), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class _Site(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        states = Document.objects.filter(withdrawn_at=None).values_list("newest_extraction__status")
+        counts = dict(states.annotate(count=Count("pk")))
+        documents = GaugeMetricFamily("ragsite_documents", "By the status of the newest version.", labels=["status"])
+        for status in Status.values:
+            documents.add_metric([status], counts.get(status, 0))
+        yield documents
+        for name, meaning, value in [
+            ("workers", "Those heard from lately.", running_workers()),
+            ("jobs_waiting", "In the queue.", ProcrastinateJob.objects.filter(status="todo").count()),
+            (
+                "answers_in_progress",
+                "Queued ones included.",
+                Answer.objects.filter(status=Answer.Status.RUNNING).count(),
+            ),
+            ("purges_overdue", "Failing or late.", sum(purge.is_overdue for purge in unfinished_purges())),
+            ("reviews_open", "Awaiting a verdict.", Review.objects.filter(is_open=True).count()),
+            (
+                "sources_unreachable",
+                "At the last sync.",
+                Source.objects.filter(health=Source.Health.UNREACHABLE).count(),
+            ),
+        ]:
+            yield GaugeMetricFamily(f"ragsite_{name}", meaning, value)

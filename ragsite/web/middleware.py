@@ -1,0 +1,58 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.middleware.common import CommonMiddleware
+from django.utils.deprecation import MiddlewareMixin
+
+from ragsite.accounts.models import User
+from ragsite.errors import Refusal
+from ragsite.request_context import current_visit
+from ragsite.translation import gettext
+from ragsite.web.views import error_response
+
+PROBES = {"/healthz", "/readyz", "/metrics"}
+
+
+class HostMiddleware(CommonMiddleware):
+    """Checks the Host header, except for probes: orchestrators and Prometheus call a machine by its IP address."""
+
+    def process_request(self, request: HttpRequest) -> Any:
+        return None if request.path in PROBES else super().process_request(request)
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Gives every refusal its status and its sentence, as JSON or as a page."""
+
+    # As the innermost, it makes those around it run on one thread, where each would change threads twice.
+    async_capable = False
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        return error_response(request, error.status, str(error), error.headers)
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code != 405:
+            return response
+        allowed = response.get("Allow", "")
+        return error_response(
+            request,
+            405,
+            gettext("This address takes {allowed}, not {method}.").format(allowed=allowed, method=request.method),
+            {"Allow": allowed},
+        )
+
+
+class VisitMiddleware(MiddlewareMixin):
+    """Tells the log what only Django knows about a request."""
+
+    def process_view(self, request: HttpRequest, *_: Any) -> None:
+        if (visit := current_visit.get()) and request.resolver_match:
+            visit.route = f"/{request.resolver_match.route}"
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # `request.user` is lazy, and a view that did not need it may have failed for want of the database.
+        user = request.user if type(request.user) is User else getattr(request, "_cached_user", None)
+        if (visit := current_visit.get()) and user:
+            visit.user_id = user.pk
+        return response

@@ -1,0 +1,152 @@
+"""Deep mode, filters, and what a language model adds to search. The scripted endpoint fixes what it says."""
+
+import pytest
+
+from chat.answering.request import Inquiry
+from chat.answering.retrieval import find
+from knowledge.actions.collections import ensure_collection
+from knowledge.models import Chunk, Collection, Document
+from knowledge.retrieval.followups import Message
+from knowledge.retrieval.options import Options, make_live
+from knowledge.retrieval.search import Trace
+from ragsite.accounts.identity import OPERATOR
+from tests.support.clients import events_in
+from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, found, publish, state_of
+from tests.support.endpoint import FINISH, HANG
+
+BOTH = "How many days of annual leave do I get, and where do bicycles go?"
+HISTORY = [Message("user", "Where can I park?"), Message("assistant", "In the car park [1].")]
+
+
+@pytest.fixture(autouse=True)
+def parking(leave):
+    return publish("parking.md", PARKING, "Office")
+
+
+def says(*texts):
+    return [[text, FINISH] for text in texts]
+
+
+def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, ask):
+    Collection.objects.update(everyone=True)
+    frames = eli.converse(BOTH)["frames"]
+    steps = [event["step"] for event in events_in(frames) if event["kind"] == "step"]
+    assert steps[1:3] == ["Looking for: How many days of annual leave do I get", "Looking for: where do bicycles go?"]
+    assert all(words in frames[-1]["html"] for words in ("27 days", "basement", "Deep mode:"))
+    assert "Deep mode:" not in eli.converse(LEAVE_QUESTION)["frames"][-1]["html"]
+
+
+def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget():
+    def steps(question, deep, **options):
+        taken = []
+        find(Inquiry(OPERATOR, question, deep=deep, options=Options(**options)), 5, on_step=taken.append)
+        return taken
+
+    assert steps(BOTH, False) == steps(BOTH, None, deep_by_itself=False) == []
+    assert len(steps(BOTH, True, deep_steps=1)) == 1
+    assert steps("annual leave, bicycles, basement, expiry of unused days", True)[0].startswith("Looking for: ")
+    assert steps("What is annual leave? Where are the office bicycles?", None)[1].startswith("Looking in Office for")
+
+
+def test_a_model_plans_routes_and_judges_within_the_readers_rights(endpoint, people):
+    publish("secret.md", "The zanzibar bonus is 500.", "Board")
+    Collection.objects.exclude(name="Board").update(everyone=True)
+    endpoint.will(*says("1. bicycle storage @Office\n2. bonus @Board", "doctor's note", "DONE"))
+    steps = []
+    findings = find(Inquiry(people.eli, LEAVE_QUESTION, deep=True), 5, on_step=steps.append)
+    assert steps == ["Looking in Office for: bicycle storage", "Looking for: bonus", "Looking for: doctor's note"]
+    assert [passage.text[:12] for passage in findings.passages] == ["Employees ge", "The car park", "You need a d"]
+    assert not any(word in str(endpoint.requests) for word in ("Board:", "zanzibar"))
+
+
+@pytest.mark.parametrize(
+    ("script", "query"),
+    [
+        (["<think>Hm.</think>How many spaces has the car park?", FINISH], "How many spaces has the car park?"),
+        (["Certainly! I am glad to help.", FINISH], "Where can I park? How many spaces has it?"),
+        (["How many spaces"], "Where can I park? How many spaces has it?"),
+        ((500, {}), "Where can I park? How many spaces has it?"),
+    ],
+)
+def test_a_model_rewrites_follow_ups_and_is_done_without_when_it_fails(endpoint, script, query):
+    endpoint.will(script)
+    findings = find(Inquiry(OPERATOR, "How many spaces has it?", HISTORY), 1)
+    assert (findings.query, findings.passages[0].filename) == (query, "parking.md")
+    assert "[1]" not in str(endpoint.requests)
+
+
+def test_stop_reaches_a_model_that_is_rewriting(eli, endpoint):
+    endpoint.will(*says("Yes [1]."), [HANG])
+    conversation = eli.converse(LEAVE_QUESTION)["conversation"]
+    answer = eli.ask("And sick leave?", conversation)["answer"]
+    with eli.socket(answer) as socket:
+        socket.recv(timeout=60)
+        while len(endpoint.requests) < 2:
+            assert not endpoint.client_left.wait(0.05)
+    eli.post(f"/answers/{answer}/stop")
+    assert endpoint.client_left.wait(20)
+
+
+def test_hyde_is_only_for_short_questions(endpoint):
+    endpoint.will(*says("Cars and bicycles can be left in the car park."))
+
+    def closeness(question, **options):
+        trace = Trace()
+        find(Inquiry(OPERATOR, question, options=Options(**options)), 3, trace)
+        return next(each.scores.vector for each in trace.candidates if each.filename == "parking.md")
+
+    assert closeness("wheels?", hyde=True) > closeness("wheels?") + 0.1
+    closeness(LEAVE_QUESTION, hyde=True)
+    assert len(endpoint.requests) == 1
+
+
+def test_a_small_collection_goes_in_whole_and_the_same_each_time(ask, endpoint, settings):
+    publish("lunch.md", "Soup is served at noon.")
+    make_live(OPERATOR, Options(whole_collection=True))
+    endpoint.will(*says('At noon [2: "served at noon"].', 'Yes [1: "fourth day"].'), (500, {}))
+    assert ask("When is lunch?")["citations"][0]["quote"] == "Soup is served at noon."
+    assert "fourth day" in ask("Do I need a note?")["citations"][0]["quote"]
+    first, second = (request["messages"][1]["content"].partition("</sources>")[0] for request in endpoint.requests)
+    assert (first, "31 March" in first, "18 spaces" in first) == (second, True, False)
+    assert ask()["citations"][0]["quote"].startswith("Employees get 27 days")
+    settings.LLM_CONTEXT_TOKENS, settings.LLM_ANSWER_TOKENS = 1300, 50
+    ask()
+    assert "Leave policy > Annual leave" in str(endpoint.requests[-1])
+
+
+def test_written_context_is_searched_kept_and_never_quoted(endpoint):
+    Collection.objects.filter(pk=ensure_collection(OPERATOR).pk).update(writes_context=True)
+    endpoint.will(*says("About sabbaticals in Lyon.", "About medical certificates."))
+    document = publish("policy.md", LEAVE.replace("27", "28"))
+    assert found("sabbaticals Lyon").startswith("Employees get 28 days")
+    assert "Lyon" not in found("sabbaticals Lyon")
+    endpoint.will((500, {}))
+    publish("policy.md", LEAVE.replace("27", "28").replace("fourth", "third"))
+    situations = Chunk.objects.filter(extraction__live_for=document).order_by("position").values_list("situation")
+    assert list(situations) == [("About sabbaticals in Lyon.",), ("",)]
+    assert "no written context" in state_of(document).warnings[0]
+
+
+def test_filters_in_the_chat(eli, parking):
+    publish("secret-plan.md", "Text.", "Board")
+    Document.objects.filter(path="secret-plan.md").update(tags=["zanzibar"])
+    Document.objects.filter(pk=parking.pk).update(tags=["site"])
+    Collection.objects.filter(name="Office").update(everyone=True)
+    assert not any(
+        word in eli.get("/").text + eli.get("/documents/choices").text for word in ("zanzibar", "Board", "secret")
+    )
+
+    def sources(**filters):
+        answer = eli.post("/ask", question="How many days or spaces?", **filters).json()["html"]
+        answer = answer.split('data-answer="')[1].split('"')[0]
+        return {
+            s["title"]
+            for event in events_in(eli.frames(answer))
+            if event["kind"] == "sources"
+            for s in event["sources"]
+        }
+
+    assert sources(tag="site") == sources(collection="Office") == sources(document="parking.md") == {"Parking"}
+    assert sources(effective_to="2001-01-01") == set()
+    for filters in ({"document": "secret-plan.md"}, {"tag": "zanzibar"}, {"effective_from": "soon"}):
+        assert eli.post("/ask", question="Why?", **filters).status_code == 422

@@ -1,0 +1,68 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chat.writers.markers import resolve_markers
+from knowledge.llm.reasoning import without_reasoning
+from tests.support.passages import passage
+
+TEXT = "You get 27 days of leave. Unused days expire in March. Parking is free."
+SOURCES = [passage(TEXT[:54]), passage(TEXT[55:], start=55)]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown", "quotes"),
+    [
+        ('They lapse [1: "days EXPIRE in"].', "They lapse [1].", ["Unused days expire in March."]),
+        ("Leave is 27 days.[1]", "Leave is 27 days. [1]", ["You get 27 days of leave."]),
+        ('Leave is 27 days [1: "made up"].', "Leave is 27 days [1].", ["You get 27 days of leave."]),
+        ("Free [2]. Still free [Source 2].", "Free [1]. Still free [1].", ["Parking is free."] * 2),
+        ("Both [1, 2].", "Both [1][2].", [TEXT[:54], "Parking is free."]),
+        ("Both 【1†source】[2](http://example.com).", "Both [1][2].", [TEXT[:54], "Parking is free."]),
+        ("Nowhere [5, 7]. Nor [0].", "Nowhere. Nor.", []),
+        ("Use `list[1]` in [2024].", "Use `list[1]` in \\[2024\\].", []),
+        ("Forged [[9]1].", "Forged \\[1].", []),
+    ],
+)
+def test_markers(written, shown, quotes):
+    draft = resolve_markers(written, SOURCES)
+    assert (draft.text, [TEXT[cite.start : cite.end] for cite in draft.citations]) == (shown, quotes)
+
+
+def test_a_citation_knows_its_claim():
+    draft = resolve_markers("Hello. Parking is free [2]. Days expire. [1]", SOURCES)
+    claims = [draft.text[cite.claim_start : cite.claim_end] for cite in draft.citations]
+    assert claims == ["Parking is free", "Days expire."]
+
+
+def test_while_streaming_the_text_only_grows_and_shows_no_half_marker():
+    written = '<think>a [1]</think>You get 27 days [1: "get [27] days"]. Wrong [9]. Free [source 2].'
+    texts = [
+        resolve_markers(without_reasoning(written[:length], False), SOURCES, False).text
+        for length in range(len(written) + 1)
+    ]
+    assert texts[-1] == "You get 27 days [1]. Wrong. Free [2]."
+    assert all(texts[-1].startswith(text) for text in texts)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(st.lists(st.sampled_from(["[", "]", "1", "2", "9", ", ", ': "', '"', "days", " ", ".", "\n", "-"])))
+def test_every_marker_left_in_the_text_is_a_citation(pieces):
+    draft = resolve_markers("".join(pieces), SOURCES)
+    markers = [int(number) for number in re.findall(r"(?<!\\)\[(\d+)\]", draft.text)]
+    assert markers == [cite.number for cite in draft.citations]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("<think>Hmm.</think>\nYes.", "Yes."),
+        ("Hmm, the template opened this.</think>Yes.", "Yes."),
+        ("Yes.<think>Never closed", "Yes."),
+        ("Yes, if a <b.", "Yes, if a <b."),
+    ],
+)
+def test_reasoning(written, shown):
+    assert without_reasoning(written, True) == shown

@@ -1,0 +1,122 @@
+import datetime
+
+import numpy
+import pytest
+from django.db import connection, transaction
+
+from knowledge.index import bm25, vectors
+from knowledge.index.corpus import Corpus
+from knowledge.index.embedding_models import active_space
+from knowledge.models import Chunk, Embedding
+from knowledge.retrieval.followups import Message, Query, standalone_query
+from knowledge.retrieval.scope import Scope, extractions_in
+from knowledge.retrieval.search import search
+from ragsite.accounts.identity import OPERATOR
+from tests.support.documents import LEAVE, PARKING, publish
+
+
+def by_keyword(query):
+    ranked, _ = bm25.match_keywords(Corpus(extractions_in(Scope(), OPERATOR)), Query.of(query).weighted_terms(), 10)
+    return [Chunk.objects.get(pk=pk).text for pk in ranked]
+
+
+def test_meaning_finds_what_shares_no_word(database):
+    publish("leave.md", LEAVE)
+    publish("parking.md", PARKING)
+    best = search(OPERATOR, "vacation entitlement", 3)[0]
+    assert "27 days" in best.text
+    assert best.place == "Leave policy > Annual leave"
+    assert best.scores.keyword is None
+    assert best.scores.rerank is not None
+
+
+def test_keywords_match_however_they_are_typed(database):
+    texts = ["Order SKU-8847 early.", "The café is scientiﬁc.", "Ask IT first.", "年次有給休暇の申請"]
+    for number, text in enumerate(texts):
+        publish(f"{number}.txt", text)
+    for query, index in [
+        ("sku 8847", 0),
+        ("SKU8847", 0),
+        ("cafe", 1),
+        ("scientific", 1),
+        ("who is IT", 2),
+        ("休暇", 3),
+    ]:
+        assert by_keyword(query) == [texts[index]]
+    assert by_keyword("x' | !y & \\ :* %s") == []
+
+
+def test_a_rare_word_outweighs_a_repeated_common_one(database):
+    for number, text in enumerate(["policy policy policy", "zanzibar", "policy two", "policy three"]):
+        publish(f"{number}.txt", text)
+    assert by_keyword("policy zanzibar")[0] == "zanzibar"
+
+
+def test_k_results_come_back_in_order_of_score(database):
+    publish("many.md", "\n\n".join(f"## Room {number}\n\nIt has {number} chairs." for number in range(40)))
+    scores = [passage.scores.final for passage in search(OPERATOR, "chairs in room 7", 30)]
+    assert len(scores) == 30
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_scopes(database):
+    leave = publish("leave.md", LEAVE, "People", effective_date=datetime.date(2020, 1, 1))
+    parking = publish("parking.md", PARKING)
+    parking.tags = ["office"]
+    parking.save()
+
+    def found(**scope):
+        return {passage.filename for passage in search(OPERATOR, "days", 10, Scope(**scope))}
+
+    assert found(collections=["People"]) == found(effective_to=datetime.date(2021, 1, 1)) == {"leave.md"}
+    assert found(tags=["office"]) == found(documents=[parking.pk]) == {"parking.md"}
+    assert found(effective_from=datetime.date(2021, 1, 1)) == {"parking.md"}
+    leave.superseded_by, leave.superseded_from = parking, datetime.date(2999, 1, 1)
+    leave.save()
+    assert found() == {"leave.md"}
+    leave.superseded_from = datetime.date(2021, 1, 1)
+    leave.save()
+    assert found() == {"parking.md"}
+
+
+@pytest.mark.parametrize("scanned_tuples", [20_000, 50])
+def test_someone_who_reads_one_percent_gets_full_results_through_the_index(people, monkeypatch, scanned_tuples):
+    shared, closed = publish("a.txt", "Open."), publish("b.txt", "Closed.", "Board")
+    space, random = active_space(), numpy.random.default_rng(7)
+    chunks = Chunk.objects.bulk_create(
+        Chunk(extraction=owner.live_extraction, position=n, start=0, end=1, terms="", term_count=0)
+        for n, owner in enumerate([shared] * 15 + [closed] * 1500, 1)
+    )
+    Embedding.objects.bulk_create(
+        Embedding(space=space, chunk=chunk, vector=random.normal(size=space.width)) for chunk in chunks
+    )
+    readable, query = Corpus(extractions_in(Scope(), people.eli)), random.normal(size=space.width)
+    exact = [pk for pk, _ in vectors.nearest(readable.chunks, space, query)[:10]]
+    monkeypatch.setattr(vectors, "INDEX_COST", 0)
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(f"SET LOCAL hnsw.max_scan_tuples = {scanned_tuples}")
+        found = vectors.match_vectors(readable, space, query, 10)
+        cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [f"embedding_hnsw_{space.pk}"])
+        assert cursor.fetchone()[0] > 0
+    assert len(found) == 10
+    assert set(found) <= set(readable.chunks.values_list("pk", flat=True))
+    assert len(set(found) & set(exact)) >= 8
+
+
+@pytest.mark.parametrize(
+    ("question", "leans"),
+    [
+        ("And for contractors?", True),
+        ("Can I carry them over?", True),
+        ("who approves that", True),
+        ("For how long?", True),
+        ("How do I reach IT?", False),
+        ("Is there a gym in the building?", False),
+        ("Is it possible to work from home?", False),
+        ("My laptop screen broke on a trip, who repairs it?", False),
+    ],
+)
+def test_only_a_follow_up_is_joined_to_the_question_before(question, leans):
+    history = [Message("user", "Where do I park?"), Message("user", "How many vacation days do I get?")]
+    expected = f"How many vacation days do I get? {question}" if leans else question
+    assert standalone_query(question, history) == expected

@@ -1,0 +1,245 @@
+"""Every URL, socket and tool, for every role. A new one fails here until it is given a rule."""
+
+import re
+from types import SimpleNamespace
+
+import httpx
+import pytest
+from django.contrib.auth.models import Group
+from django.urls import URLResolver, get_resolver
+from websockets.exceptions import InvalidStatus
+
+from chat.actions.conversations import share_conversation
+from chat.actions.queue import flag_answer
+from chat.actions.verdicts import Judgement, give_verdict
+from chat.models import Conversation
+from chat.urls import websocket_urlpatterns
+from knowledge.readers.audiences import Audience
+from ragsite.accounts.actions import create_token, save_user
+from ragsite.accounts.models import ApiToken
+from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client
+from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
+from tests.support.protocols import call_tool, with_mcp
+
+# Hana owns what the addresses name. She, her colleague and Rae may read its document; Eli and Rob may not.
+PEOPLE = {"admin", "hana", "colleague", "eli", "rae", "rob"}
+ANYONE, NO_ONE = PEOPLE | {"stranger"}, set()
+ADMIN, OWNER, READERS = {"admin"}, {"hana"}, {"admin", "hana", "colleague", "rae"}
+REVIEWERS, ITS_REVIEWER = {"rae", "rob"}, {"rae"}
+
+PAGES = {
+    "healthz": ANYONE,
+    "readyz": ANYONE,
+    "strings.js": ANYONE,
+    "metrics": NO_ONE,  # It has a token of its own.
+    "api/": NO_ONE,
+    "api/docs": ANYONE,
+    "api/openapi.json": ANYONE,
+    "v1/": NO_ONE,
+    "sign-in": ANYONE,
+    "sign-out": ANYONE,
+    "sso": NO_ONE,  # While it is not set up.
+    "^(?P<provider_id>sso)/callback$": NO_ONE,
+    "setup/<str:secret>": NO_ONE,  # Without the secret.
+    "password/forgot": ANYONE,
+    "password/<str:uidb64>/<str:token>": NO_ONE,
+    "account": PEOPLE,
+    "account/password": PEOPLE,
+    "account/tokens/<int:token_id>/revoke": OWNER | ADMIN,
+    "documents/choices": PEOPLE,
+    "documents/<uuid:document_id>": READERS,
+    "documents/<uuid:document_id>/original": READERS,
+    "": PEOPLE,
+    "ask": PEOPLE,
+    "notices": PEOPLE,
+    "conversations/<uuid:conversation_id>": OWNER,
+    "conversations/<uuid:conversation_id>/delete": OWNER,
+    "conversations/<uuid:conversation_id>/change": OWNER,
+    "conversations/<uuid:conversation_id>/share": OWNER,
+    "conversations/<uuid:conversation_id>/markdown": OWNER,
+    "conversations/list": PEOPLE,
+    "shared/<uuid:key>": PEOPLE,  # What each is shown there depends on their rights.
+    "library": PEOPLE,
+    "answers/<uuid:answer_id>/markdown": OWNER,
+    "conversations/delete": PEOPLE,
+    "conversations/export": PEOPLE,
+    "answers/<uuid:answer_id>/feedback": OWNER,
+    "answers/<uuid:answer_id>/stop": OWNER,
+    "answers/<uuid:answer_id>/receipt": OWNER | ITS_REVIEWER,
+    "answers/<uuid:answer_id>/citations/<int:number>": READERS,
+    "answers/<uuid:answer_id>/citations/<int:number>/original": READERS,
+    "review": REVIEWERS,
+    "review/insights": REVIEWERS | ADMIN,
+    "review/verified": REVIEWERS,
+    "review/<uuid:answer_id>": ITS_REVIEWER,
+    "review/<uuid:answer_id>/assign": ITS_REVIEWER,
+    "review/<uuid:answer_id>/passages": ITS_REVIEWER,
+    "review/verdicts/<int:verdict_id>/case": ITS_REVIEWER,
+    "review/verdicts/<int:verdict_id>/publish": ITS_REVIEWER,
+}
+API = {
+    "GET /api/v1/collections": PEOPLE,
+    "POST /api/v1/collections": ADMIN,
+    "GET /api/v1/documents": PEOPLE,
+    "POST /api/v1/documents": ADMIN,
+    "GET /api/v1/documents/{document_id}": READERS,
+    "GET /api/v1/documents/{document_id}/text": READERS,
+    "GET /api/v1/documents/{document_id}/original": READERS,
+    "GET /api/v1/documents/{document_id}/versions": READERS,
+    "PATCH /api/v1/documents/{document_id}": ADMIN,
+    "POST /api/v1/search": PEOPLE,
+    "POST /api/v1/ask": PEOPLE,
+    "POST /api/v1/ask/stream": PEOPLE,
+    "POST /api/v1/verify": PEOPLE,
+    "GET /api/v1/answers/{answer_id}": OWNER,
+    "GET /api/v1/answers/{answer_id}/events": OWNER,
+    "POST /api/v1/answers/{answer_id}/stop": OWNER,
+    "POST /api/v1/answers/{answer_id}/feedback": OWNER,
+    "GET /api/v1/answers/{answer_id}/receipt": OWNER | ITS_REVIEWER,
+    "GET /api/v1/conversations": PEOPLE,
+    "GET /api/v1/conversations/{conversation_id}": OWNER,
+    "GET /api/v1/reviews": REVIEWERS,
+    "GET /api/v1/me": PEOPLE,
+    "GET /api/v1/tokens": PEOPLE,
+    "GET /api/v1/users": ADMIN,
+    "POST /api/v1/users": ADMIN,
+    "PATCH /api/v1/users/{username}": ADMIN,
+    "GET /api/v1/audit": ADMIN,
+    "GET /v1/models": PEOPLE,
+    "GET /v1/models/{name}": PEOPLE,
+    "POST /v1/chat/completions": PEOPLE,
+    "DELETE /api/v1/tokens/{token_id}": OWNER | ADMIN,
+    "DELETE /api/v1/conversations/{conversation_id}": OWNER,
+    "DELETE /api/v1/documents/{document_id}": ADMIN,
+}
+SOCKETS = {"ws/answers/<uuid:answer_id>": OWNER}
+TOOLS = {"search": READERS, "ask": READERS, "read_document": READERS}  # Who is shown the document's words.
+BODIES = {
+    "POST /api/v1/collections": {"name": "New"},
+    "POST /api/v1/search": {"query": LEAVE_QUESTION},
+    "POST /api/v1/ask": {"question": "Hello"},
+    "POST /api/v1/ask/stream": {"question": "Hello"},
+    "POST /api/v1/verify": {"claim": "It is.", "evidence": "It is."},
+    "POST /api/v1/answers/{answer_id}/feedback": {"rating": 1},
+    "POST /api/v1/users": {"username": "new"},
+    "POST /v1/chat/completions": {"model": "ragsite", "messages": [{"role": "user", "content": "Hello"}]},
+}
+
+
+@pytest.fixture
+def world(site, people, settings):
+    settings.REQUESTS_PER_MINUTE = 1000
+    users = vars(people) | {
+        "rae": save_user("rae", None, ["HR"])[0],
+        "rob": save_user("rob", "reviewer", [], PASSWORD)[0],
+        "colleague": save_user("colleague", "employee", ["HR"], PASSWORD)[0],
+    }
+    document = publish("leave.md", LEAVE, audience=Audience(groups=[Group.objects.get()]))
+    chat = Visitor(site, "hana").converse(LEAVE_QUESTION)
+    flag_answer(people.hana, chat["answer"], "wrong")
+    verdict = give_verdict(users["rae"], chat["answer"], Judgement("right"))
+    values = {"document_id": document.pk, "answer_id": chat["answer"], "conversation_id": chat["conversation"]}
+    share_conversation(conversation := Conversation.objects.get())
+    values |= {
+        "key": conversation.share_key,
+        "verdict_id": verdict.pk,
+        "username": "eli",
+        "name": "ragsite",
+        "provider_id": "sso",
+        "app_label": "chat",
+    }
+
+    def address(route):
+        if "token_id" in route:
+            create_token(people.hana)
+            values["token_id"] = ApiToken.objects.latest("pk").pk
+        argument = r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>|\{(\w+)\}"
+        return "/" + re.sub(argument, lambda found: str(values.get(found[found.lastindex], 1)), route).strip(
+            "^$"
+        ).lstrip("/")
+
+    return SimpleNamespace(users=users, address=address, **values)
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern).removeprefix("^" if prefix else "")
+        yield from routes(each.url_patterns, route) if isinstance(each, URLResolver) else [(route, each)]
+
+
+def operations():
+    from ragsite.web.api import api, openai_api
+
+    paths = api.get_openapi_schema()["paths"] | openai_api.get_openapi_schema()["paths"]
+    return {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+
+
+def is_let_in(reply):
+    assert reply.status_code < 500, reply.request
+    is_sent_to_sign_in = re.match(r"/(sign-in|admin/login/)\?next=", reply.headers.get("Location", ""))
+    return reply.status_code not in (401, 403, 404, 405) and not is_sent_to_sign_in
+
+
+def refused_first(rule):
+    """Those who are let in may use the thing up."""
+    return sorted(ANYONE, key=lambda name: (name in rule, name))
+
+
+def test_every_route_has_a_rule(site, people):
+    in_api = {re.sub(r"\{(\w+)\}", r"<\1>", each.split(" /")[1]) for each in operations()}
+    assert {route for route, _ in routes() if not route.startswith("admin/")} - in_api == PAGES.keys()
+    assert operations() == API.keys()
+    assert {route for route, _ in routes(websocket_urlpatterns)} == SOCKETS.keys()
+    listed = with_mcp(site, create_token(people.eli), lambda client: client.list_tools())
+    assert {tool.name for tool in listed.tools} == TOOLS.keys()
+
+
+def test_pages(site, world):
+    visitors = {name: Visitor(site, name if name in PEOPLE else None) for name in ANYONE}
+    for route, rule in sorted(PAGES.items(), key=lambda item: (item[0] == "sign-out", "delete" in item[0])):
+        admitted = set()
+        for name in refused_first(rule):
+            url = world.address(route)
+            replies = [visitors[name].get(url), visitors[name].post(url)]
+            admitted |= {name} if any(map(is_let_in, replies)) else set()
+        assert admitted == rule, route
+
+
+def test_the_whole_console_is_for_admins_alone(site, world):
+    urls = [world.address(route) for route, _ in routes() if route.startswith("admin/") and "logout" not in route]
+    for name in ("stranger", "hana", "rae"):
+        visitor = Visitor(site, name if name in PEOPLE else None)
+        assert [url for url in urls if is_let_in(visitor.get(url)) or is_let_in(visitor.post(url))] == []
+    admin = Visitor(site, "admin")
+    assert sum(is_let_in(admin.get(url)) for url in urls) > len(urls) / 2
+
+
+def test_the_api(site, world):
+    clients = {name: api_client(site, user) for name, user in world.users.items()}
+    clients["stranger"] = Visitor(site, "admin").http  # A session is no token.
+    for operation, rule in API.items():
+        method, route = operation.split()
+        upload = {"files": {"file": ("new.md", b"New.")}, "data": {"collection": "General"}}
+        body = upload if operation == "POST /api/v1/documents" else {"json": BODIES.get(operation, {})}
+        replies = {
+            name: clients[name].request(method, site + world.address(route), **body) for name in refused_first(rule)
+        }
+        assert {name for name, reply in replies.items() if is_let_in(reply)} == rule, operation
+        assert all(replies[name].is_success for name in rule), operation
+        assert not any("27 days" in replies[name].text for name in ANYONE - READERS), operation
+
+
+def test_the_socket_and_the_tools(site, world):
+    def follows(name):
+        try:
+            return bool(Visitor(site, name if name in PEOPLE else None).frames(world.answer_id))
+        except InvalidStatus:
+            return False
+
+    assert set(filter(follows, ANYONE)) == SOCKETS["ws/answers/<uuid:answer_id>"]
+    arguments = {"query": LEAVE_QUESTION, "question": LEAVE_QUESTION, "document_id": str(world.document_id)}
+    tokens = {name: create_token(user) for name, user in world.users.items()}
+    for (tool, rule), argument in zip(TOOLS.items(), arguments.items(), strict=True):
+        shown = {name for name in PEOPLE if "27 days" in str(call_tool(site, tokens[name], tool, dict([argument])))}
+        assert shown == rule, tool
+    assert httpx.post(f"{site}/mcp", **DIRECT).status_code == 401

@@ -1,0 +1,128 @@
+import ast
+import re
+
+import polib
+import pytest
+
+from knowledge.parsing import Unreadable
+from knowledge.parsing.isolation import ParserProcess, Request
+from tests.support.processes import ROOT, Installation
+
+SENTENCE = re.compile(r"[A-Z“{]\S*( \S+){2,}[.…]")
+MARKERS = {"gettext", "gettext_lazy", "ngettext"}
+# Logs, the audit trail and descriptions for programs stay in English.
+UNTRANSLATED_CALLS = re.compile(
+    r"logger\..*|audit\.record|self\.log_(change|addition)|Field|(Ninja|Strict)API|MCPServer|Counter|Histogram"
+)
+# Their sentences are written for models, not for people.
+FOR_MODELS = {
+    "chat/answering/deep.py": ("List the", "The notes"),
+    "chat/answering/retrieval.py": ("Rewrite the", "Write two"),
+    "chat/evaluation/question_generation.py": ("You write", "Topic:"),
+    "knowledge/ingestion/contextualization.py": ("The document and",),
+    "chat/writers/prompts.py": ("",),
+    "ragsite/inference/encoders.py": ("The invoice", "Restart the", "The defender", "Baroque"),
+    "ragsite/operations/connections.py": ("Bicycles", "Lunch"),
+    "ragsite/inference/networks/conversion.py": ("",),
+}
+OTHERWISE_FIXED = {
+    "chat/answering/strategies/small_talk.py": ("Hallo!", "Bonjour", "¡Hola"),  # In the language of the greeting.
+    "ragsite/web/metrics.py": ("",),
+    "ragsite/operations/doctor/installation.py": ("Python {}",),
+}
+TRANSLATIONS = {
+    "{name} must be a whole number of at least {minimum}, not {value}.": "{name}: {value} não é um número ≥ {minimum}.",
+    "The file holds no text; check that it is the right one.": "O arquivo não contém texto.",
+    "Makes an API token with a user's rights and prints it. It cannot be shown again.": "Cria um token.",
+}
+
+
+def source_trees():
+    for package in ("ragsite", "knowledge", "chat"):
+        for path in (ROOT / package).rglob("*.py"):
+            if "migrations" not in path.parts:
+                yield path.relative_to(ROOT).as_posix(), ast.parse(path.read_text())
+
+
+def is_marker(node):
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in MARKERS
+
+
+def unmarked_texts(node):
+    match node:
+        case ast.Expr(value=ast.Constant()):
+            pass
+        case ast.Call() if is_marker(node) or UNTRANSLATED_CALLS.fullmatch(ast.unparse(node.func)):
+            pass
+        case ast.Constant(value=str(text)):
+            yield text
+        case ast.JoinedStr():
+            yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in node.values)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from unmarked_texts(child)
+
+
+def test_no_sentence_in_the_code_is_left_unmarked():
+    exempt = FOR_MODELS | OTHERWISE_FIXED
+    unmarked = [
+        f"{name}: {text}"
+        for name, tree in source_trees()
+        for text in unmarked_texts(tree)
+        if SENTENCE.fullmatch(text) and not text.startswith(exempt.get(name, ()))
+    ]
+    assert not unmarked, "\n".join(unmarked)
+
+
+def test_every_marked_text_can_be_extracted_and_gets_its_values():
+    faults = []
+    for name, tree in source_trees():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.JoinedStr) and any(map(is_marker, ast.walk(node))):
+                faults.append(f"{name}:{node.lineno} is inside an f-string, where xgettext does not look")
+            elif is_marker(node) and not isinstance(node.args[0], ast.Constant):
+                faults.append(f"{name}:{node.lineno} is not a literal")
+            elif isinstance(node, ast.Call) and is_marker(marked := getattr(node.func, "value", None)):
+                wanted = set(re.findall(r"{(\w+)", getattr(marked.args[0], "value", "")))
+                if wanted != {keyword.arg for keyword in node.keywords}:
+                    faults.append(f"{name}:{node.lineno} needs {wanted}")
+    assert faults == []
+
+
+def test_no_template_has_words_that_are_not_marked_for_translation():
+    marked = r"{% blocktranslate.*?{% endblocktranslate %}|{%.*?%}|{{.*?}}|<(kbd|code)\b.*?</\1>|&\w+;"
+    unmarked = {}
+    for path in (ROOT / "templates").rglob("*.html"):
+        markup = re.sub(marked, "", path.read_text(), flags=re.S)
+        labels = re.findall(r'\b(?:aria-label|title|placeholder|alt)="(.*?)"', markup)
+        if words := re.findall(r"[A-Za-z]{2,}", " ".join([re.sub(r"<[^>]*>", " ", markup), *labels])):
+            unmarked[path.name] = words
+    assert unmarked == {}
+
+
+@pytest.fixture
+def in_portuguese(tmp_path, monkeypatch):
+    catalogue = polib.POFile()
+    catalogue.metadata = {"Content-Type": "text/plain; charset=UTF-8"}
+    catalogue.extend(polib.POEntry(msgid=english, msgstr=translated) for english, translated in TRANSLATIONS.items())
+    (folder := tmp_path / "data/locale/pt_BR/LC_MESSAGES").mkdir(parents=True)
+    catalogue.save_as_mofile(folder / "django.mo")
+    monkeypatch.setenv("RAGSITE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("RAGSITE_LANGUAGE", "pt-br")
+
+
+def test_commands_speak_the_chosen_language_even_before_the_settings_load(tmp_path, in_portuguese):
+    ragsite = Installation(tmp_path)
+    assert "Cria um token." in ragsite.run("token", "--help").stdout
+    refused = ragsite.run("token", "ana", check=False, RAGSITE_MAX_FILE_MB="x")
+    assert refused.stderr.strip() == "RAGSITE_MAX_FILE_MB: 'x' não é um número ≥ 1."
+
+
+def test_the_parser_process_gives_its_reasons_in_the_chosen_language(tmp_path, in_portuguese):
+    (blank := tmp_path / "blank.txt").write_text(" ... ")
+    parser = ParserProcess()
+    try:
+        with pytest.raises(Unreadable, match="O arquivo não contém texto"):
+            parser.parse(Request(blank, blank.name, tmp_path, ["eng"], 60, 1024), lambda share: None)
+    finally:
+        parser.stop()
