@@ -71,7 +71,7 @@ def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
     ids, matrix = all_vectors(corpus, space)
     for vector in embedder_of(space).embed(questions, space.query_prefix):
         exact = set(ids[numpy.argpartition(matrix @ vector, -20)[-20:]].tolist())
-        shares.append(len(exact & vectors.match_vectors(corpus, space, vector, CANDIDATES).keys()) / len(exact))
+        shares.append(len(exact & vectors.vector_search(corpus, space, vector, CANDIDATES).keys()) / len(exact))
     return fmean(shares)
 
 

@@ -18,7 +18,7 @@ from chat.models import (
     VerifiedAnswer,
     VerifiedDependency,
 )
-from chat.models.answers import ABOUT_THE_PAST, COURTESY
+from chat.models.answers import ABOUT_THE_PAST, SMALL_TALK
 from chat.models.conversations import PEOPLE
 from knowledge.access import (
     manages_documents,
@@ -104,7 +104,7 @@ def counted_answers(reader: Reader) -> QuerySet[Answer]:
     if not (manages_documents(reader) or _reviewers_among(reader).exists()):
         raise Forbidden(gettext("Only reviewers and admins may open the charts."))
     asked = Answer.objects.filter(status=Answer.Status.DONE, turn__conversation__channel__in=PEOPLE)
-    return asked.exclude(writer=COURTESY).exclude(outcome="")
+    return asked.exclude(writer=SMALL_TALK).exclude(outcome="")
 
 
 def unanswered_for(reader: Reader) -> QuerySet[Answer]:

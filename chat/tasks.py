@@ -8,7 +8,7 @@ from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.evaluation import question_generation, running, sweeping
 from knowledge.actions.common import CHANGED_TASK
-from knowledge.actions.contextualization import SITUATE_TASK
+from knowledge.actions.contextualization import CONTEXTUALIZE_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.ingestion import contextualization, scratch
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
@@ -34,9 +34,9 @@ def generate_case(set_id: int) -> None:
     question_generation.generate_case(set_id)
 
 
-@app.task(name=SITUATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
-def situate(extraction_id: int) -> None:
-    contextualization.situate(extraction_id)
+@app.task(name=CONTEXTUALIZE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+def contextualize(extraction_id: int) -> None:
+    contextualization.contextualize(extraction_id)
 
 
 @app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)

@@ -207,7 +207,7 @@ class FiltersIn(BaseModel, extra="forbid"):
     effective_to: datetime.date | None = None
 
 
-class InquiryIn(Schema):
+class QuestionContextIn(Schema):
     """What searching and asking have in common."""
 
     collections: list[str] | None = None
@@ -231,7 +231,7 @@ class InquiryIn(Schema):
         return [Message(message.role, clean(message.content)) for message in self.history or ()]
 
 
-class SearchIn(InquiryIn):
+class SearchIn(QuestionContextIn):
     query: str
     k: int = 10
 

@@ -6,32 +6,32 @@ import sys
 from ragsite.translation import gettext
 
 
-class Refusal(Exception):
+class UserError(Exception):
     """The request cannot be met as it stands."""
 
     status = 422
     headers: dict[str, str] = {}
 
 
-class Forbidden(Refusal):
+class Forbidden(UserError):
     status = 403
 
 
-class NotFound(Refusal):
+class NotFound(UserError):
     """Absent, or not for this reader: the two must look alike."""
 
     status = 404
 
 
-class Conflict(Refusal):
+class Conflict(UserError):
     status = 409
 
 
-class TooLarge(Refusal):
+class TooLarge(UserError):
     status = 413
 
 
-class TooMany(Refusal):
+class TooMany(UserError):
     status = 429
 
     def __init__(self, message: str, retry_after_s: int) -> None:
@@ -39,7 +39,7 @@ class TooMany(Refusal):
         self.headers = {"Retry-After": str(retry_after_s)}
 
 
-class Unavailable(Refusal):
+class Unavailable(UserError):
     status = 503
 
 
@@ -57,7 +57,7 @@ class Throttled(Outage):
         self.retry_after_s = retry_after_s
 
 
-class DiskFull(Refusal):
+class DiskFull(UserError):
     """Names the cause of the error that is being handled: a full disk, or a limit on the size of files."""
 
     status = 507

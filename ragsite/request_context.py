@@ -9,14 +9,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 
 @dataclass
-class Visit:
+class RequestContext:
     id: str
     address: str | None
     route: str = ""  # The pattern, since a path may hold a secret.
     user_id: int | None = None
 
 
-current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
+current_request: ContextVar[RequestContext | None] = ContextVar("current_visit", default=None)
 
 
 def site_url_of(request: HttpRequest) -> str:

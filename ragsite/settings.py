@@ -241,9 +241,9 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "ragsite.web.middleware.VisitMiddleware",
+    "ragsite.web.middleware.RequestContextMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "ragsite.web.middleware.RefusalMiddleware",
+    "ragsite.web.middleware.UserErrorMiddleware",
 ]
 TEMPLATES = [
     {

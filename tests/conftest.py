@@ -11,7 +11,7 @@ from chat.answering import runner
 from ragsite.accounts.actions import save_user
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks.converted import Converted
-from ragsite.inference.presets import ENGLISH, SCREENERS
+from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
 from ragsite.operations import server
 from tests.support.clients import PASSWORD
 from tests.support.database import empty_database
@@ -28,9 +28,9 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def screener():
+def first_pass_reranker():
     """Search goes without one that is not in the cache, so results would depend on which tests had run before."""
-    fetch_model(SCREENERS[ENGLISH.reranker])
+    fetch_model(FIRST_PASS_RERANKERS[ENGLISH.reranker])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -52,7 +52,7 @@ def transactional_db(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture
-def database(transactional_db, screener):
+def database(transactional_db, first_pass_reranker):
     """Committed rows, since answers are written by other threads."""
     yield
     runner.interrupt_answers()

@@ -16,7 +16,7 @@ from knowledge.text.sentences import sentence_spans
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
-from ragsite.errors import Conflict, NotFound, Refusal, TooMany
+from ragsite.errors import Conflict, NotFound, TooMany, UserError
 from ragsite.text import clean_line, shorten
 from ragsite.translation import gettext
 
@@ -53,7 +53,7 @@ def add_turn(conversation: Conversation, question: str, scope: Scope, replacing:
 
 def rename_conversation(conversation: Conversation, title: str) -> None:
     if not clean_line(title):
-        raise Refusal(gettext("The title is empty."))
+        raise UserError(gettext("The title is empty."))
     _change(conversation, title=shorten(title, LONGEST_TITLE))
 
 

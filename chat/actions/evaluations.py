@@ -13,7 +13,7 @@ from chat.text.cases import Case
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, user_of
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
@@ -53,7 +53,7 @@ def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
     was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
     is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
     if is_answerable and not (ruling.text or ruling.evidence):
-        raise Refusal(
+        raise UserError(
             gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
         )
     eval_set, _ = EvalSet.objects.select_for_update().get_or_create(name=REVIEWED_SET)
@@ -101,7 +101,7 @@ def create_run(
     require_admin(actor)
     cases = list(eval_set.cases.all()[:limit])
     if not cases:
-        raise Refusal(gettext("The question set “{eval_set}” has no questions.").format(eval_set=eval_set))
+        raise UserError(gettext("The question set “{eval_set}” has no questions.").format(eval_set=eval_set))
     run = EvalRun.objects.create(
         eval_set=eval_set,
         user=user_of(reader),

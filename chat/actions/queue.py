@@ -8,11 +8,11 @@ from django.db import transaction
 
 from chat import access
 from chat.models import Answer, Feedback, Review
-from chat.models.answers import COURTESY
+from chat.models.answers import SMALL_TALK
 from chat.models.conversations import PEOPLE
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
-from ragsite.errors import Conflict, Refusal
+from ragsite.errors import Conflict, UserError
 from ragsite.text import clean
 from ragsite.translation import gettext
 
@@ -23,13 +23,13 @@ def queue_for_review(answer: Answer) -> None:
     """For an answer that has just ended."""
     is_unconfirmed = bool(answer.withheld) or not all(check["is_confirmed"] for check in answer.checks)
     is_sampled = answer.status == Answer.Status.DONE and 100 * random.random() < settings.REVIEW_SAMPLE_PERCENT
-    if (is_unconfirmed or is_sampled) and answer.writer != COURTESY and answer.turn.conversation.channel in PEOPLE:
+    if (is_unconfirmed or is_sampled) and answer.writer != SMALL_TALK and answer.turn.conversation.channel in PEOPLE:
         Review.objects.create(answer=answer, is_unconfirmed=is_unconfirmed, is_sampled=is_sampled)
 
 
 def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
     if rating not in (-1, 0, 1):
-        raise Refusal(gettext("A rating is 1, -1, or 0 to take it back."))
+        raise UserError(gettext("A rating is 1, -1, or 0 to take it back."))
     Feedback.objects.update_or_create(answer=_finished(reader, answer_id), defaults={"rating": rating})
 
 
@@ -37,11 +37,11 @@ def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
 def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "") -> None:
     answer, comment = _finished(reader, answer_id), clean(comment).strip()
     if reason not in Feedback.Reason.values:
-        raise Refusal(
+        raise UserError(
             gettext("Choose a reason for the flag: {values}.").format(values=", ".join(Feedback.Reason.values))
         )
     if len(comment) > LONGEST_COMMENT:
-        raise Refusal(
+        raise UserError(
             gettext("The comment is longer than the limit of {longest_comment:,} characters.").format(
                 longest_comment=LONGEST_COMMENT
             )
@@ -53,7 +53,7 @@ def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "")
 def assign_review(reader: Reader, answer_id: UUID, assignee: User | None) -> None:
     review = access.get_review(reader, answer_id)
     if assignee and not access.reviews_for(assignee).filter(pk=review.pk).exists():
-        raise Refusal(
+        raise UserError(
             gettext("{name} is not a reviewer who may read all the sources of this answer.").format(
                 name=assignee.get_full_name()
             )

@@ -14,7 +14,7 @@ from chat.text.markdown import escape
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -25,9 +25,9 @@ _FILLERS = {"a", "an", "the", "please"}
 def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> VerifiedAnswer:
     ruling, question = ruling_of(reader, access.get_verdict(reader, verdict_id)), clean_line(question)
     if not re.search(r"\w", question):
-        raise Refusal(gettext("The question is empty."))
+        raise UserError(gettext("The question is empty."))
     if not (ruling.text and ruling.evidence):
-        raise Refusal(
+        raise UserError(
             gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
         )
     verified = VerifiedAnswer.objects.create(
@@ -43,7 +43,7 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
     )
     everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
     if not resting_on(reader, everything).filter(pk=verified.pk).exists():
-        raise Refusal(
+        raise UserError(
             gettext("A passage that it draws on has changed or been withdrawn; tick one from the current version.")
         )
     earlier = access.readable_verified_answers(reader).filter(key=verified.key).exclude(pk=verified.pk)

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_lazy
 
 from chat.admin.forms import TrialForm
 from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
-from chat.answering.pipeline import brief_for, guarded
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import find
+from chat.answering.pipeline import guarded, writer_input_for
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import retrieve
 from chat.evaluation.explanations import why_not_used
 from chat.writers.prompts import build_prompt
 from knowledge.llm.configuration import configuration
@@ -21,7 +21,7 @@ from knowledge.models import Collection, Document
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 
@@ -62,7 +62,7 @@ def playground(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         try:
             context |= _trial(form)
-        except Refusal as refusal:
+        except UserError as refusal:
             form.add_error(
                 None, gettext("No access: {refusal}").format(refusal=refusal) if refusal.status == 404 else str(refusal)
             )
@@ -73,19 +73,21 @@ def _trial(form: PlaygroundForm) -> dict[str, Any]:
     data, trace = form.cleaned_data, Trace(wants_all_candidates=True)
     history = [Message("user", data["earlier"])] if data["earlier"] else []
     scope = Scope([data["collection"].name] if data["collection"] else [])
-    inquiry = Inquiry(form.reader(), checked_question(data["question"]), history, scope, data["deep"], form.options())
+    answer_request = AnswerRequest(
+        form.reader(), checked_question(data["question"]), history, scope, data["deep"], form.options()
+    )
     with trace.timed("total"):
-        findings = find(inquiry, MOST_DEEP_SOURCES, trace)
-    brief = guarded(brief_for(inquiry, findings))
+        retrieved = retrieve(answer_request, MOST_DEEP_SOURCES, trace)
+    writer_input = guarded(writer_input_for(answer_request, retrieved))
     configured = configuration()
     ranked = {candidate.chunk_id for candidate in trace.candidates}
     return {
-        "query": findings.query,
+        "query": retrieved.query,
         "trace": trace,
-        "candidates": [*trace.candidates, *(source for source in brief.found if source.chunk_id not in ranked)],
-        "given": {source.chunk_id for source in brief.found},
-        "has_evidence": bool(brief.whole) or has_evidence(brief.found, brief.helpfulness),
-        "prompt": build_prompt(brief, configured.context_tokens - configured.answer_tokens),
+        "candidates": [*trace.candidates, *(source for source in writer_input.found if source.chunk_id not in ranked)],
+        "given": {source.chunk_id for source in writer_input.found},
+        "has_evidence": bool(writer_input.whole) or has_evidence(writer_input.found, writer_input.helpfulness),
+        "prompt": build_prompt(writer_input, configured.context_tokens - configured.answer_tokens),
         "has_model": bool(configured.model_name),
-        "explanation": data["document"] and why_not_used(data["document"], inquiry, brief.found, trace),
+        "explanation": data["document"] and why_not_used(data["document"], answer_request, writer_input.found, trace),
     }

@@ -25,7 +25,7 @@ from knowledge.access import searchable_documents
 from knowledge.retrieval.options import Options
 from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.translation import gettext
 
 MOST_RUNS = 30
@@ -86,7 +86,7 @@ class SetAdmin(admin.ModelAdmin):
         if asked in forms and forms[asked].is_valid():
             try:
                 return self._do(request, eval_set, asked, forms[asked])
-            except Refusal as refusal:
+            except UserError as refusal:
                 forms[asked].add_error(None, str(refusal))
         runs = list(with_progress(eval_set.runs.select_related("user"))[:MOST_RUNS])
         context = {

@@ -9,7 +9,7 @@ from chat import access
 from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
 from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
 from chat.answering.history import History, history_of, traced_history
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.answering.runner import require_room, start_answer
 from chat.models import Answer, Conversation, Turn
 from knowledge.retrieval.scope import chunks_in
@@ -20,25 +20,25 @@ from ragsite.translation import gettext
 
 
 def ask_in_conversation(
-    inquiry: Inquiry, conversation: Conversation | None = None, replacing: Turn | None = None
+    request: AnswerRequest, conversation: Conversation | None = None, replacing: Turn | None = None
 ) -> Answer:
-    history = history_of(conversation, inquiry.reader, replacing) if conversation else History()
-    answer = _begin(_with(history, inquiry), Conversation.Channel.WEB, conversation, replacing)[0]
+    history = history_of(conversation, request.reader, replacing) if conversation else History()
+    answer = _begin(_with(history, request), Conversation.Channel.WEB, conversation, replacing)[0]
     # The title follows the first real question, unless the owner has chosen one.
     if conversation and not history.messages and _has_automatic_title(conversation):
         rename_conversation(conversation, title_for(answer.turn.question))
     return answer
 
 
-def ask_without_waiting(inquiry: Inquiry, channel: str) -> Answer:
-    return _begin(inquiry, channel)[0]
+def ask_without_waiting(request: AnswerRequest, channel: str) -> Answer:
+    return _begin(request, channel)[0]
 
 
-def ask_and_wait(inquiry: Inquiry, channel: str) -> Answer:
-    answer, work = _begin(inquiry, channel)
+def ask_and_wait(request: AnswerRequest, channel: str) -> Answer:
+    answer, work = _begin(request, channel)
     release_connection()
     work.result()
-    return require_done(access.visible_answers(inquiry.reader).filter(pk=answer.pk).first())
+    return require_done(access.visible_answers(request.reader).filter(pk=answer.pk).first())
 
 
 def require_done(visible: Answer | None) -> Answer:
@@ -49,8 +49,8 @@ def require_done(visible: Answer | None) -> Answer:
     return visible
 
 
-def _with(history: History, inquiry: Inquiry) -> Inquiry:
-    return replace(inquiry, history=history.messages, history_dependencies=history.dependencies)
+def _with(history: History, request: AnswerRequest) -> AnswerRequest:
+    return replace(request, history=history.messages, history_dependencies=history.dependencies)
 
 
 def _has_automatic_title(conversation: Conversation) -> bool:
@@ -58,16 +58,16 @@ def _has_automatic_title(conversation: Conversation) -> bool:
 
 
 def _begin(
-    inquiry: Inquiry, channel: str, conversation: Conversation | None = None, replacing: Turn | None = None
+    request: AnswerRequest, channel: str, conversation: Conversation | None = None, replacing: Turn | None = None
 ) -> tuple[Answer, Future[None]]:
-    chunks_in(inquiry.scope, inquiry.reader)  # Refuses an unknown collection before anything is stored.
-    inquiry = replace(inquiry, question=checked_question(inquiry.question))
+    chunks_in(request.scope, request.reader)  # Refuses an unknown collection before anything is stored.
+    request = replace(request, question=checked_question(request.question))
     if channel == Conversation.Channel.API:
-        inquiry = _with(traced_history(inquiry.history, inquiry.reader), inquiry)
+        request = _with(traced_history(request.history, request.reader), request)
     require_room()
     interrupt_abandoned_answers()
-    stop_hidden_answers(inquiry.reader)
+    stop_hidden_answers(request.reader)
     with transaction.atomic():
-        conversation = conversation or start_conversation(inquiry.reader, channel, inquiry.question)
-        answer = add_turn(conversation, inquiry.question, inquiry.scope, replacing)
-    return answer, start_answer(answer.pk, inquiry)
+        conversation = conversation or start_conversation(request.reader, channel, request.question)
+        answer = add_turn(conversation, request.question, request.scope, replacing)
+    return answer, start_answer(answer.pk, request)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from chat.answering.evidence import has_evidence
-from chat.answering.request import Inquiry
-from chat.writers.prompts import inert
+from chat.answering.request import AnswerRequest
+from chat.writers.prompts import escape_for_prompt
 from knowledge.access import readable_collections
-from knowledge.llm.auxiliary import Assistant
+from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_decomposition import MOST_PARTS
 from knowledge.retrieval.search import search
@@ -31,20 +31,20 @@ JUDGE = (
 class DeepSearch:
     def __init__(
         self,
-        inquiry: Inquiry,
+        request: AnswerRequest,
         query: str,
-        assistant: Assistant | None,
+        llm: AuxiliaryLLM | None,
         on_step: Callable[[str], None],
         on_read: Callable[[Sequence[Passage]], None],
     ):
-        self.inquiry, self.query, self.assistant = inquiry, query, assistant
+        self.request, self.query, self.llm = request, query, llm
         self.on_step, self.on_read = on_step, on_read
-        self.deadline = time.monotonic() + inquiry.options.deep_seconds
+        self.deadline = time.monotonic() + request.options.deep_seconds
         self.searched = [query]
         self.runners_up: list[Passage] = []
-        collections = readable_collections(inquiry.reader)
+        collections = readable_collections(request.reader)
         collections = (
-            collections.filter(name__in=inquiry.scope.collections) if inquiry.scope.collections else collections
+            collections.filter(name__in=request.scope.collections) if request.scope.collections else collections
         )
         self.collections = dict(collections.values_list("name", "description"))
 
@@ -72,16 +72,16 @@ class DeepSearch:
         return ordered
 
     def _has_budget(self) -> bool:
-        return len(self.searched) <= self.inquiry.options.deep_steps and time.monotonic() < self.deadline
+        return len(self.searched) <= self.request.options.deep_steps and time.monotonic() < self.deadline
 
     def _ask(self, instruction: str, content: str, max_tokens: int) -> str:
-        if self.assistant is None:
+        if self.llm is None:
             return ""
-        self.assistant.patience_s = min(self.assistant.patience_s, self.deadline - time.monotonic())
-        return self.assistant.ask(instruction, content, max_tokens)
+        self.llm.patience_s = min(self.llm.patience_s, self.deadline - time.monotonic())
+        return self.llm.ask(instruction, content, max_tokens)
 
     def _plan(self) -> list[tuple[str, str]]:
-        if not (self.assistant and self._has_budget()):
+        if not (self.llm and self._has_budget()):
             return []
         listed = "\n".join(f"{name}: {about}" for name, about in list(self.collections.items())[:40])
         reply = self._ask(SPLIT, f"Collections:\n{listed}\n\nQuestion: {self.query}", 200)
@@ -100,18 +100,19 @@ class DeepSearch:
         step = gettext("Looking in {collection} for: {query}") if collection else gettext("Looking for: {query}")
         self.on_step(shorten(step.format(collection=collection, query=query), 200))
         self.searched.append(query)
-        inquiry = self.inquiry
+        request = self.request
         found: list[Passage] = []
-        for scope in [replace(inquiry.scope, collections=[collection])] * bool(collection) + [inquiry.scope]:
-            if has_evidence(found := search(inquiry.reader, query, PER_SEARCH, scope, inquiry.options)):
+        for scope in [replace(request.scope, collections=[collection])] * bool(collection) + [request.scope]:
+            if has_evidence(found := search(request.reader, query, PER_SEARCH, scope, request.options)):
                 break  # Or else the route was a wrong guess.
         self.runners_up += found
         return found
 
     def _missing(self, leaders: list[Passage]) -> str:
         self.on_read(leaders)
-        if self.assistant and not self.assistant.failure:
-            notes = "\n".join(f"<note>{inert(f'{each.place}: {each.text}')[:700]}</note>" for each in leaders)
+        if self.llm and not self.llm.failure:
+            texts = [escape_for_prompt(f"{each.place}: {each.text}")[:700] for each in leaders]
+            notes = "\n".join(f"<note>{text}</note>" for text in texts)
             reply = clean_line(self._ask(JUDGE, f"{notes}\n\nQuestion: {self.query}", 80))
             if reply:
                 return "" if re.search(r"\bDONE\b", reply) else shorten(reply, 300)

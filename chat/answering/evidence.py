@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chat.writers.excerpts import Excerpt, excerpts_of, in_context, relevances_of
-from chat.writers.protocol import Brief
+from chat.writers.protocol import WriterInput
 from knowledge.retrieval.passages import Passage
 
 FEWEST_SOURCES = 3
@@ -31,10 +31,10 @@ def has_evidence(sources: Sequence[Passage], helpfulness: float = 0.5) -> bool:
     )
 
 
-def closest_excerpt(brief: Brief) -> Excerpt | None:
+def closest_excerpt(writer_input: WriterInput) -> Excerpt | None:
     """What to show, as no more than that, when a match is too weak to answer from."""
-    if not has_evidence(brief.found[:1]):
+    if not has_evidence(writer_input.found[:1]):
         return None
-    excerpts = excerpts_of(brief.whole, brief.found[0])
-    ranked = zip(relevances_of(brief.query, excerpts), excerpts, strict=True)
+    excerpts = excerpts_of(writer_input.whole, writer_input.found[0])
+    ranked = zip(relevances_of(writer_input.query, excerpts), excerpts, strict=True)
     return in_context(max(ranked, key=lambda pair: pair[0])[1]) if excerpts else None

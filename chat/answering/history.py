@@ -11,7 +11,7 @@ from django.db.models.functions import MD5
 
 from chat import access
 from chat.models import Answer, AnswerDependency, Conversation, Turn
-from chat.models.answers import COURTESY
+from chat.models.answers import SMALL_TALK
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
 
@@ -26,7 +26,7 @@ class History:
 
 def history_of(conversation: Conversation, reader: Reader, before: Turn | None = None) -> History:
     """The latest questions, each with its answer if the reader could still be given that answer today."""
-    standing = conversation.turns.filter(is_replaced=False).exclude(answers__writer=COURTESY)
+    standing = conversation.turns.filter(is_replaced=False).exclude(answers__writer=SMALL_TALK)
     # The questions up to an erased answer may repeat the purged document.
     erased = Answer.objects.filter(turn__in=standing, turn__gte=OuterRef("pk"), is_erased=True)
     standing = standing.filter(~Exists(erased))

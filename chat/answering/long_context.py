@@ -3,7 +3,7 @@
 from django.db.models import Sum
 from django.db.models.functions import Length
 
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.writers.prompts import BYTES_PER_TOKEN
 from knowledge.llm.configuration import configuration
 from knowledge.retrieval.loading import passage_of
@@ -15,12 +15,12 @@ TAG_BYTES = 80
 _UNRANKED = Scores(None, None, 0.0, None, 0.0)
 
 
-def whole_documents(inquiry: Inquiry) -> list[Passage]:
+def whole_documents(request: AnswerRequest) -> list[Passage]:
     """In an order that does not depend on the question, so that the server can cache the prompt."""
-    if not (inquiry.options.whole_collection and (configured := configuration()).server):
+    if not (request.options.whole_collection and (configured := configuration()).server):
         return []
     room = (configured.context_tokens - configured.answer_tokens - RESERVED_TOKENS) * BYTES_PER_TOKEN
-    openings = chunks_in(inquiry.scope, inquiry.reader).filter(position=0)
+    openings = chunks_in(request.scope, request.reader).filter(position=0)
     if (
         openings.count() * TAG_BYTES > room
         or openings.aggregate(size=Sum(Length("extraction__text"), default=0))["size"] > room

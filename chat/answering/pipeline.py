@@ -14,28 +14,28 @@ from django.utils import timezone
 from chat.actions import answers
 from chat.answering.evidence import MOST_DEEP_SOURCES, choose_sources, closest_excerpt, has_evidence
 from chat.answering.long_context import whole_documents
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import Findings, find
-from chat.answering.strategies.small_talk import courtesy_reply
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import RetrievalResult, retrieve
+from chat.answering.strategies.small_talk import small_talk_reply
 from chat.answering.strategies.verified import as_draft, verified_answer_for
-from chat.checking.conflicts import disagreement_in
-from chat.checking.prompt_injection import without_planted_text
+from chat.checking.conflicts import find_conflict
+from chat.checking.prompt_injection import without_prompt_injection
 from chat.checking.writer import CheckedWriter
 from chat.models import Answer
-from chat.models.answers import COURTESY, VERIFIED
+from chat.models.answers import SMALL_TALK, VERIFIED
 from chat.text.drafts import Draft
 from chat.writers import configured_writer
 from chat.writers.excerpts import Excerpt
-from chat.writers.extractive import QuotingWriter
+from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import GenerativeWriter
-from chat.writers.protocol import Brief, ModelFailure, Writer
+from chat.writers.protocol import ModelFailure, Writer, WriterInput
 from knowledge.index.embedding_models import active_space, reranker_in_use
 from knowledge.llm.configuration import configuration
 from knowledge.retrieval import search
 from knowledge.retrieval.followups import standalone_query
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage
-from ragsite.errors import Refusal, SetupError
+from ragsite.errors import SetupError, UserError
 from ragsite.runtime import metrics
 from ragsite.translation import gettext
 
@@ -45,16 +45,16 @@ NOT_FOUND = gettext("I could not find an answer in the documents that you can re
 NOTHING_CONFIRMED = gettext(
     "The language model wrote no answer that could be confirmed, so the documents were quoted instead."
 )
-PLANTED = gettext("A passage that was found holds text addressed to an AI model. That text was left out.")
+INJECTION_NOTICE = gettext("A passage that was found holds text addressed to an AI model. That text was left out.")
 STOP_CHECK_S = 0.5  # While a model is silent, nothing else would notice a Stop.
 
 
-def produce_answer(answer_id: UUID, inquiry: Inquiry) -> None:
+def produce_answer(answer_id: UUID, request: AnswerRequest) -> None:
     try:
-        _Production(answer_id, inquiry).run()
+        _Production(answer_id, request).run()
     except answers.AnswerEnded:
         pass
-    except Refusal as error:
+    except UserError as error:
         answers.end_answer(answer_id, Answer.Status.FAILED, notice=str(error))
     except Exception as error:
         logger.exception("Answer %s failed", answer_id)
@@ -73,72 +73,74 @@ def warm_up() -> None:
     _writer_for(live_options()).warm_up()
 
 
-def brief_for(inquiry: Inquiry, findings: Findings) -> Brief:
-    whole = whole_documents(inquiry)
-    sources = [*whole, *choose_sources(findings.passages, findings.leading)]
-    helpfulness = inquiry.options.helpfulness
-    brief = Brief(inquiry.question, findings.query, inquiry.history, sources, findings.parts, len(whole), helpfulness)
-    return replace(brief, instructions=configuration().instructions)
+def writer_input_for(request: AnswerRequest, retrieved: RetrievalResult) -> WriterInput:
+    whole = whole_documents(request)
+    sources = [*whole, *choose_sources(retrieved.passages, retrieved.leading)]
+    helpfulness = request.options.helpfulness
+    writer_input = WriterInput(
+        request.question, retrieved.query, request.history, sources, retrieved.parts, len(whole), helpfulness
+    )
+    return replace(writer_input, instructions=configuration().instructions)
 
 
-def guarded(brief: Brief) -> Brief:
-    return replace(brief, sources=[without_planted_text(source) for source in brief.sources])
+def guarded(writer_input: WriterInput) -> WriterInput:
+    return replace(writer_input, sources=[without_prompt_injection(source) for source in writer_input.sources])
 
 
 def _writer_for(options: Options) -> Writer:
     writer = configured_writer()
     needs_checking = isinstance(writer, GenerativeWriter) and (options.check_sentences or options.strict)
-    judge = QuotingWriter() if options.strict and options.strictly_on_point else None
+    judge = ExtractiveWriter() if options.strict and options.strictly_on_point else None
     return CheckedWriter(writer, options.strict, judge) if needs_checking else writer
 
 
 class _Production:
-    def __init__(self, answer_id: UUID, inquiry: Inquiry) -> None:
-        self.answer_id, self.inquiry = answer_id, inquiry
-        self.writer = _writer_for(inquiry.options)
+    def __init__(self, answer_id: UUID, request: AnswerRequest) -> None:
+        self.answer_id, self.request = answer_id, request
+        self.writer = _writer_for(request.options)
         self.sources: Sequence[Passage] = ()  # As they are stored, with nothing left out.
         self.started = self.checked_at = time.monotonic()
         self.timings: dict[str, int] = {}
 
     def run(self) -> None:
-        if reply := courtesy_reply(self.inquiry.question):
-            self._end(Draft(reply), COURTESY)
-        elif verified := verified_answer_for(self.inquiry):
+        if reply := small_talk_reply(self.request.question):
+            self._end(Draft(reply), SMALL_TALK)
+        elif verified := verified_answer_for(self.request):
             draft, self.sources = as_draft(verified)
             answers.record_dependencies(self.answer_id, [each.extraction_id for each in verified.dependencies.all()])
             about = {"writer": VERIFIED, "verified_on": str(timezone.localdate(verified.created_at))}
-            query = standalone_query(self.inquiry.question, self.inquiry.history)
+            query = standalone_query(self.request.question, self.request.history)
             answers.record_sources(self.answer_id, query, self.sources, about)
             self._end(draft, VERIFIED)
         else:
             self._answer(self._search())
 
-    def _search(self) -> Brief:
-        answers.record_dependencies(self.answer_id, self.inquiry.history_dependencies)
+    def _search(self) -> WriterInput:
+        answers.record_dependencies(self.answer_id, self.request.history_dependencies)
         answers.record_step(self.answer_id, gettext("Searching the documents"))
-        findings = find(
-            self.inquiry,
+        retrieved = retrieve(
+            self.request,
             MOST_DEEP_SOURCES,
             on_step=self._record_search,
             on_tick=self._check_for_stop,
             on_read=self._record_reading,
         )
-        brief = brief_for(self.inquiry, findings)
-        self.sources, runners_up = brief.sources, findings.passages[len(brief.found) :]
+        writer_input = writer_input_for(self.request, retrieved)
+        self.sources, runners_up = writer_input.sources, retrieved.passages[len(writer_input.found) :]
         self._note_time("search_ms")
-        answers.record_sources(self.answer_id, findings.query, self.sources, self._settings(), runners_up)
-        return guarded(brief)
+        answers.record_sources(self.answer_id, retrieved.query, self.sources, self._settings(), runners_up)
+        return guarded(writer_input)
 
-    def _answer(self, brief: Brief) -> None:
+    def _answer(self, writer_input: WriterInput) -> None:
         draft = Draft()
-        if brief.whole or has_evidence(brief.sources, brief.helpfulness):
+        if writer_input.whole or has_evidence(writer_input.sources, writer_input.helpfulness):
             answers.record_step(self.answer_id, gettext("Reading the sources"))
-            disagreement = disagreement_in(brief, self.inquiry.scope.as_of or timezone.localdate())
-            draft = self._write_or_quote(disagreement.settled(brief) if disagreement else brief)
-            draft = disagreement.told_in(draft) if disagreement and draft.text else draft
-        if list(brief.found) != list(self.sources[brief.whole :]):
-            draft = replace(draft, notice=f"{draft.notice} {PLANTED}".strip())
-        self._end(draft, self.writer.kind, None if draft.text else closest_excerpt(brief))
+            conflict = find_conflict(writer_input, self.request.scope.as_of or timezone.localdate())
+            draft = self._write_or_quote(conflict.settled(writer_input) if conflict else writer_input)
+            draft = conflict.told_in(draft) if conflict and draft.text else draft
+        if list(writer_input.found) != list(self.sources[writer_input.whole :]):
+            draft = replace(draft, notice=f"{draft.notice} {INJECTION_NOTICE}".strip())
+        self._end(draft, self.writer.kind, None if draft.text else closest_excerpt(writer_input))
 
     def _end(self, draft: Draft, writer: str, closest: Excerpt | None = None) -> None:
         outcome = Answer.Outcome.ANSWERED if draft.text else Answer.Outcome.NOT_FOUND
@@ -160,25 +162,25 @@ class _Production:
             self.checked_at = time.monotonic()
             answers.check_still_wanted(self.answer_id)
 
-    def _write_or_quote(self, brief: Brief) -> Draft:
+    def _write_or_quote(self, writer_input: WriterInput) -> Draft:
         try:
-            draft = self._write(brief)
+            draft = self._write(writer_input)
         except ModelFailure as failure:
-            self.writer = QuotingWriter()
+            self.writer = ExtractiveWriter()
             # Translators: as in “did not reply in time”.
             return self._write(
-                brief,
+                writer_input,
                 gettext("The language model {failure}, so the documents were quoted instead.").format(failure=failure),
             )
         if draft.withheld and not draft.text:
-            self.writer = QuotingWriter()
-            quoted = self._write(brief)
+            self.writer = ExtractiveWriter()
+            quoted = self._write(writer_input)
             return replace(quoted, notice=NOTHING_CONFIRMED if quoted.text else "", withheld=draft.withheld)
         return draft
 
-    def _write(self, brief: Brief, notice: str = "") -> Draft:
+    def _write(self, writer_input: WriterInput, notice: str = "") -> Draft:
         draft, stored, stored_at = Draft(), Draft(), 0.0
-        with closing(self.writer.write(brief)) as drafts:
+        with closing(self.writer.write(writer_input)) as drafts:
             for draft in drafts:
                 draft = replace(draft, notice=draft.notice or notice)
                 if draft != stored or time.monotonic() - stored_at > STOP_CHECK_S:
@@ -198,7 +200,7 @@ class _Production:
             "embedder": f"{space.model}@{space.revision}",
             "reranker": reranker_in_use(space),
             "checker": settings.ENTAILMENT_MODEL if isinstance(self.writer, CheckedWriter) else "",
-            "options": asdict(self.inquiry.options),
+            "options": asdict(self.request.options),
             "writer": self.writer.kind,
             "model": self.writer.model_name,
         }

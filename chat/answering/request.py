@@ -8,7 +8,7 @@ from ragsite.accounts.identity import Reader
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class AnswerRequest:
     reader: Reader
     question: str
     history: Sequence[Message] = ()

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from chat.answering.deep import DeepSearch
 from chat.answering.evidence import MOST_DEEP_SOURCES
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.text.markdown import without_markers
 from chat.writers import configured_model
-from knowledge.llm.auxiliary import Assistant
+from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.retrieval.followups import Query, query_for
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
@@ -26,58 +26,58 @@ IMAGINE = "Write two sentences that could stand in a company document and answer
 
 
 @dataclass(frozen=True)
-class Findings:
+class RetrievalResult:
     query: str  # The question made to stand alone.
     passages: list[Passage]
     parts: tuple[str, ...] = ()  # What a deep search looked up besides; each wants a share of the answer.
     leading: int = 0  # How many of the first passages it takes to cover them.
 
 
-def find(
-    inquiry: Inquiry,
+def retrieve(
+    request: AnswerRequest,
     k: int,
     trace: Trace | None = None,
     on_step: Callable[[str], None] = lambda step: None,
     on_tick: Callable[[], None] = lambda: None,
     on_read: Callable[[Sequence[Passage]], None] = lambda passages: None,
-) -> Findings:
+) -> RetrievalResult:
     """`on_read` gets the passages that a deep search reads, before any step that may repeat them."""
-    trace, options, model = trace or Trace(), inquiry.options, configured_model()
-    assistant = Assistant(model, on_tick=on_tick) if model else None
-    query = query_for(inquiry.question, inquiry.history if options.use_history else ())
-    if assistant and inquiry.history and options.use_history and options.rewrite_with_model:
+    trace, options, model = trace or Trace(), request.options, configured_model()
+    llm = AuxiliaryLLM(model, on_tick=on_tick) if model else None
+    query = query_for(request.question, request.history if options.use_history else ())
+    if llm and request.history and options.use_history and options.rewrite_with_model:
         with trace.timed("rewrite"):
-            query = _rewritten(inquiry, assistant) or query
-    if assistant and options.hyde and len(terms_of(query.text)) <= VAGUE_TERMS:
+            query = _rewritten(request, llm) or query
+    if llm and options.hyde and len(terms_of(query.text)) <= VAGUE_TERMS:
         with trace.timed("hyde"):
-            query = replace(query, imagined_answer=assistant.ask(IMAGINE, query.text, 120))
+            query = replace(query, imagined_answer=llm.ask(IMAGINE, query.text, 120))
             trace.notes.append(
                 gettext("Imagined answer: {imagined_answer}").format(imagined_answer=query.imagined_answer)
             )
-    passages = search(inquiry.reader, query, k, inquiry.scope, options, trace)
+    passages = search(request.reader, query, k, request.scope, options, trace)
     # Not the earlier questions that a follow-up was joined to.
-    question = query.text if query.own_words == query.text else inquiry.question
+    question = query.text if query.own_words == query.text else request.question
     parts = separate_questions(question) or sides_compared(question)
-    if not passages or not (inquiry.deep or (inquiry.deep is None and options.deep_by_itself and parts)):
-        return Findings(query.text, passages)
+    if not passages or not (request.deep or (request.deep is None and options.deep_by_itself and parts)):
+        return RetrievalResult(query.text, passages)
     with trace.timed("deep"):
-        deep = DeepSearch(inquiry, query.text, assistant, on_step, on_read)
+        deep = DeepSearch(request, query.text, llm, on_step, on_read)
         leaders, parts = deep.run(passages, parts)
     trace.notes += [
         gettext("Deep mode also looked for: {looked_up}").format(looked_up=looked_up) for looked_up in deep.searched[1:]
     ]
-    return Findings(
+    return RetrievalResult(
         query.text, deep.combined(leaders, passages)[:k], tuple(parts), min(len(leaders), MOST_DEEP_SOURCES)
     )
 
 
-def _rewritten(inquiry: Inquiry, assistant: Assistant) -> Query | None:
-    turns = [f"{turn.role}: {without_markers(turn.content)[:500]}" for turn in inquiry.history[-4:]]
+def _rewritten(request: AnswerRequest, llm: AuxiliaryLLM) -> Query | None:
+    turns = [f"{turn.role}: {without_markers(turn.content)[:500]}" for turn in request.history[-4:]]
     conversation = "\n".join(turns)
-    reply = assistant.ask(REWRITE, f"{conversation}\n\nLast question: {inquiry.question}")
+    reply = llm.ask(REWRITE, f"{conversation}\n\nLast question: {request.question}")
     text = clean_line(reply).strip('"“”')
     # A small model may answer instead, or ramble.
     keeps_the_question = (
-        len(set(terms_of(text)) & set(terms_of(inquiry.question))) >= len(set(terms_of(inquiry.question))) / 2
+        len(set(terms_of(text)) & set(terms_of(request.question))) >= len(set(terms_of(request.question))) / 2
     )
-    return Query.of(text) if text and keeps_the_question and len(text) < len(inquiry.question) + 300 else None
+    return Query.of(text) if text and keeps_the_question and len(text) < len(request.question) + 300 else None

@@ -12,10 +12,10 @@ from django.db import Error as DatabaseError
 
 from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
 from chat.answering.pipeline import produce_answer
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.models import Answer
 from ragsite.errors import Unavailable, first_line
-from ragsite.request_context import Visit, current_visit
+from ragsite.request_context import RequestContext, current_request
 from ragsite.runtime.database import release_connection
 from ragsite.translation import gettext
 
@@ -35,12 +35,12 @@ def require_room() -> None:
         raise Unavailable(gettext("Ragsite is busy and its queue is full; try again in a minute."))
 
 
-def start_answer(answer_id: UUID, inquiry: Inquiry) -> Future[None]:
+def start_answer(answer_id: UUID, request: AnswerRequest) -> Future[None]:
     with _line_moved:
         _line.append(answer_id)
         if _heart.ident is None:
             _heart.start()
-        return _executor.submit(_run, answer_id, inquiry, current_visit.get())
+        return _executor.submit(_run, answer_id, request, current_request.get())
 
 
 def interrupt_answers() -> None:
@@ -49,12 +49,12 @@ def interrupt_answers() -> None:
         end_answer(answer_id, Answer.Status.INTERRUPTED)
 
 
-def _run(answer_id: UUID, inquiry: Inquiry, visit: Visit | None) -> None:
-    current_visit.set(visit)
+def _run(answer_id: UUID, request: AnswerRequest, visit: RequestContext | None) -> None:
+    current_request.set(visit)
     try:
         with suppress(AnswerEnded):
             _wait_in_line(answer_id)
-            produce_answer(answer_id, inquiry)
+            produce_answer(answer_id, request)
     finally:
         release_connection()
         with _line_moved:

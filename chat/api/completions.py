@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from chat.actions.answers import end_answer
 from chat.answering.asking import ask_and_wait, ask_without_waiting, require_done
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.checking.statements import statements_in
 from chat.models import Answer, Conversation
 from chat.presentation.answers import ShownAnswer, show_answer
@@ -21,9 +21,9 @@ from chat.streaming.events import Frame
 from chat.streaming.sse import event_stream, event_text, rendered_frames
 from chat.text.markdown import escape
 from knowledge.retrieval.followups import Message
-from knowledge.schemas import InquiryIn
+from knowledge.schemas import QuestionContextIn
 from ragsite.accounts.identity import signed_in_user
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.request_context import site_url_of
 from ragsite.text import clean
 from ragsite.translation import gettext
@@ -50,7 +50,7 @@ class ChatMessage(BaseModel):
         return clean("\n".join(part.text for part in parts if part.type == "text"))
 
 
-class CompletionIn(InquiryIn, extra="ignore"):
+class CompletionIn(QuestionContextIn, extra="ignore"):
     """Sampling options, tools and system messages are accepted and have no effect."""
 
     model: str
@@ -75,16 +75,16 @@ def complete(request: HttpRequest, body: CompletionIn) -> Any:
     get_model(request, body.model)
     user, site_url, (*earlier, last) = signed_in_user(request), site_url_of(request), body.messages_sent
     if last.role != "user":
-        raise Refusal(gettext("The last message must be the user's question."))
+        raise UserError(gettext("The last message must be the user's question."))
     spoken = [each for each in earlier if each.role in ("user", "assistant")]
     history = [
         Message("user" if each.role == "user" else "assistant", each.text.partition(FOOTER)[0]) for each in spoken
     ]
-    inquiry = Inquiry(user, last.text, history, body.scope(), body.deep)
+    answer_request = AnswerRequest(user, last.text, history, body.scope(), body.deep)
     if body.stream:
-        answer = ask_without_waiting(inquiry, Conversation.Channel.API)
+        answer = ask_without_waiting(answer_request, Conversation.Channel.API)
         return event_stream(_Chunks(answer, site_url).sent_for(request), answer.pk)
-    answer = ask_and_wait(inquiry, Conversation.Channel.API)
+    answer = ask_and_wait(answer_request, Conversation.Channel.API)
     reply = AnswerOut.of(show_answer(user, answer.pk), site_url)
     message = {"role": "assistant", "content": reply.answer + _footer(reply)}
     return _envelope(answer, "chat.completion", {"message": message, "finish_reason": "stop"}, reply)
@@ -129,7 +129,7 @@ class _Chunks:
         choice = {"delta": delta, "finish_reason": finish_reason}
         return event_text(_envelope(self.answer, "chat.completion.chunk", choice, reply))
 
-    def _error(self, refusal: Refusal) -> str:
+    def _error(self, refusal: UserError) -> str:
         return event_text(error_body(refusal.status, str(refusal)))
 
 

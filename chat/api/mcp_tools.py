@@ -10,17 +10,17 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from chat.answering.asking import ask_and_wait
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import find
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import retrieve
 from chat.models import Conversation
 from chat.presentation.answers import show_answer
 from chat.presentation.schemas import AnswerOut
 from knowledge.access import get_document
 from knowledge.retrieval.search import checked_question
-from knowledge.schemas import InquiryIn, ResultOut, SearchOut
+from knowledge.schemas import QuestionContextIn, ResultOut, SearchOut
 from knowledge.views.downloads import whole_text
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 
 CHARACTERS_AT_ONCE = 20_000
 Result = TypeVar("Result")
@@ -55,8 +55,9 @@ async def search(context: Context, query: str, k: int = 8, collections: Collecti
     """Finds the passages that best match a question, each with a link to cite."""
 
     def work(user: User, site_url: str) -> Hits:
-        inquiry = Inquiry(user, checked_question(query), (), InquiryIn(collections=collections).scope())  # type: ignore[call-arg]
-        found = SearchOut.of(find(inquiry, k).passages).results
+        scope = QuestionContextIn(collections=collections).scope()  # type: ignore[call-arg]
+        answer_request = AnswerRequest(user, checked_question(query), (), scope)
+        found = SearchOut.of(retrieve(answer_request, k).passages).results
         return Hits(results=[Hit(**dict(each), url=f"{site_url}/documents/{each.document_id}") for each in found])
 
     return await _as_caller(context, work)
@@ -67,8 +68,8 @@ async def ask(context: Context, question: str, collections: Collections = None) 
     """Answers from the documents. Each [n] in the answer is a citation, with an exact quote and a link."""
 
     def work(user: User, site_url: str) -> AnswerOut:
-        inquiry = Inquiry(user, question, (), InquiryIn(collections=collections).scope())  # type: ignore[call-arg]
-        return AnswerOut.of(show_answer(user, ask_and_wait(inquiry, Conversation.Channel.API).pk), site_url)
+        answer_request = AnswerRequest(user, question, (), QuestionContextIn(collections=collections).scope())  # type: ignore[call-arg]
+        return AnswerOut.of(show_answer(user, ask_and_wait(answer_request, Conversation.Channel.API).pk), site_url)
 
     return await _as_caller(context, work)
 
@@ -91,5 +92,5 @@ async def _as_caller(context: Context, work: Callable[[User, str], Result]) -> R
     request: Any = context.request_context.request
     try:
         return await database_sync_to_async(work)(request.scope["user"], request.scope["site_url"])
-    except Refusal as refusal:
+    except UserError as refusal:
         raise ToolError(str(refusal)) from None

@@ -10,8 +10,8 @@ from chat.actions.answers import end_answer
 from chat.actions.conversations import delete_conversations
 from chat.actions.queue import flag_answer, rate_answer
 from chat.answering.asking import ask_and_wait, ask_without_waiting
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import find
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import retrieve
 from chat.checking.groundedness import verify
 from chat.models import Answer, Conversation
 from chat.presentation.answers import show_answer
@@ -22,7 +22,7 @@ from chat.streaming.sse import answer_events
 from knowledge.retrieval.search import checked_question
 from knowledge.schemas import SearchIn, SearchOut
 from ragsite.accounts.identity import signed_in_user
-from ragsite.errors import Refusal, SetupError, Unavailable
+from ragsite.errors import SetupError, Unavailable, UserError
 from ragsite.paging import Page, Paging
 from ragsite.request_context import site_url_of
 from ragsite.text import clean, whole_number_in
@@ -34,23 +34,25 @@ router = Router(tags=["Search and answers"])
 
 @router.post("/search", response=SearchOut)
 def search_passages(request: HttpRequest, body: SearchIn) -> SearchOut:
-    inquiry = Inquiry(signed_in_user(request), checked_question(body.query), body.messages(), body.scope(), body.deep)
-    return SearchOut.of(find(inquiry, body.k).passages)
+    answer_request = AnswerRequest(
+        signed_in_user(request), checked_question(body.query), body.messages(), body.scope(), body.deep
+    )
+    return SearchOut.of(retrieve(answer_request, body.k).passages)
 
 
 @router.post("/ask", response=AnswerOut)
 def ask(request: HttpRequest, body: AskIn) -> AnswerOut:
     user = signed_in_user(request)
-    inquiry = Inquiry(user, body.question, body.messages(), body.scope(), body.deep)
-    answer = ask_and_wait(inquiry, Conversation.Channel.API)
+    answer_request = AnswerRequest(user, body.question, body.messages(), body.scope(), body.deep)
+    answer = ask_and_wait(answer_request, Conversation.Channel.API)
     return AnswerOut.of(show_answer(user, answer.pk), site_url_of(request))
 
 
 @router.post("/ask/stream")
 def ask_streaming(request: HttpRequest, body: AskIn) -> StreamingHttpResponse:
     """Server-sent events: the answer's numbered events, then `answer` with what `/ask` replies, or `error`."""
-    inquiry = Inquiry(signed_in_user(request), body.question, body.messages(), body.scope(), body.deep)
-    return answer_events(request, ask_without_waiting(inquiry, Conversation.Channel.API).pk)
+    answer_request = AnswerRequest(signed_in_user(request), body.question, body.messages(), body.scope(), body.deep)
+    return answer_events(request, ask_without_waiting(answer_request, Conversation.Channel.API).pk)
 
 
 @router.get("/answers/{answer_id}", response=TurnOut)
@@ -105,19 +107,19 @@ def list_reviews(request: HttpRequest, paging: Query[Paging]) -> Page[ReviewOut]
 def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
     """The checker that answers use. It is fallible in both directions."""
     try:
-        finding = verify(clean(body.claim), clean(body.evidence))
+        result = verify(clean(body.claim), clean(body.evidence))
     except SetupError as error:
         logger.exception("The checker failed")
         raise Unavailable(
             gettext("The checker's model could not be loaded; the server's log has the details.")
         ) from error
-    return VerifyOut(supported=finding.is_supported, score=finding.score, reason=finding.reason)
+    return VerifyOut(supported=result.is_supported, score=result.score, reason=result.reason)
 
 
 @router.post("/answers/{answer_id}/feedback", response={204: None})
 def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> HttpResponse:
     if body.rating is None and not body.reason:
-        raise Refusal(gettext("Give a rating, or a reason to flag the answer."))
+        raise UserError(gettext("Give a rating, or a reason to flag the answer."))
     with transaction.atomic():
         if body.rating is not None:
             rate_answer(signed_in_user(request), answer_id, body.rating)

@@ -8,7 +8,7 @@ from itertools import combinations
 from chat.checking import facts
 from chat.text.drafts import Draft
 from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, relevances_of, without_spans
-from chat.writers.protocol import Brief
+from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import name_of, terms_of
 from ragsite.translation import gettext, written_date
@@ -21,21 +21,21 @@ _OF_THE_PAST = re.compile(r"\b(?:was|were|until|used to|previous|former)", re.I)
 
 
 @dataclass(frozen=True)
-class Disagreement:
+class SourceConflict:
     leading: Excerpt
     other: Excerpt
     today: datetime.date
 
-    def settled(self, brief: Brief) -> Brief:
+    def settled(self, writer_input: WriterInput) -> WriterInput:
         """Without the other's sentence, wherever a source repeats it."""
         other = self.other
         sources = [
             without_spans(each, [(other.span[0] - each.start, other.span[1] - each.start)])
             if each.extraction_id == other.passage.extraction_id
             else each
-            for each in brief.sources
+            for each in writer_input.sources
         ]
-        return replace(brief, sources=sources)
+        return replace(writer_input, sources=sources)
 
     def told_in(self, draft: Draft) -> Draft:
         start, end = self.leading.span
@@ -52,10 +52,14 @@ class Disagreement:
         return add_excerpt(draft.with_text(f"\n\n**{heading}** {which}"), self.other)
 
 
-def disagreement_in(brief: Brief, today: datetime.date) -> Disagreement | None:
-    if brief.parts:  # A comparison is meant to find differences.
+def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConflict | None:
+    if writer_input.parts:  # A comparison is meant to find differences.
         return None
-    excerpts = [each for index, source in enumerate(brief.found, brief.whole) for each in excerpts_of(index, source)]
+    excerpts = [
+        each
+        for index, source in enumerate(writer_input.found, writer_input.whole)
+        for each in excerpts_of(index, source)
+    ]
     wording = {excerpt: facts.wording_of(excerpt.prose) for excerpt in excerpts}
     pairs = [
         (one, other)
@@ -63,19 +67,19 @@ def disagreement_in(brief: Brief, today: datetime.date) -> Disagreement | None:
         if one.passage.document_id != other.passage.document_id
         and len(wording[one] & wording[other]) >= max(2, SHARED_WORDING * min(len(wording[one]), len(wording[other])))
         and facts.differ(one.prose, other.prose)
-        and not _have_other_subjects(one, other, brief.query)
+        and not _have_other_subjects(one, other, writer_input.query)
         and not (_is_echoed(one, other, excerpts) or _is_echoed(other, one, excerpts))
     ][:MOST_PAIRS]
     if not pairs:
         return None
-    weighed = [each for each in excerpts if each.source == brief.whole or any(each in pair for pair in pairs)]
-    relevance = dict(zip(weighed, relevances_of(brief.query, weighed), strict=True))
+    weighed = [each for each in excerpts if each.source == writer_input.whole or any(each in pair for pair in pairs)]
+    relevance = dict(zip(weighed, relevances_of(writer_input.query, weighed), strict=True))
     best = max(relevance.values())
     for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
         least, most = sorted(relevance[each] for each in pair)
         if most == best and least >= best - AS_RELEVANT and _closeness(*pair) >= SAME_SUBJECT:
             leading, other = sorted(pair, key=lambda each: _precedence(each, today))
-            return Disagreement(leading, other, today)
+            return SourceConflict(leading, other, today)
     return None
 
 

@@ -25,7 +25,7 @@ _PREAMBLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Finding:
+class SupportResult:
     score: float  # From 0 to 1.
     reason: str = ""
     supporting: tuple[int, ...] = ()  # Which of the sentences.
@@ -35,34 +35,36 @@ class Finding:
         return self.score >= LIKELY
 
 
-def verify(claim: str, evidence: str) -> Finding:
+def verify(claim: str, evidence: str) -> SupportResult:
     """A claim of several sentences is as good as its weakest."""
     sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
     claim = _PREAMBLE.sub("", claim.strip())
     findings = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
-    return min(findings, key=lambda finding: finding.score, default=Finding(0.0, NOT_STATED))
+    return min(findings, key=lambda result: result.score, default=SupportResult(0.0, NOT_STATED))
 
 
-def check(claim: str, sentences: Sequence[str], place: str = "") -> Finding:
+def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResult:
     """`place` is the title and the headings, which a sentence need not repeat."""
     claim = _PREAMBLE.sub("", claim)
     for index, sentence in enumerate(sentences):
         if _words(claim) and _words(claim) == _words(sentence):
-            return Finding(1.0, supporting=(index,))
+            return SupportResult(1.0, supporting=(index,))
     wanted = set(terms_of(claim))
     needed, chosen = _closest(wanted, sentences)
     if not chosen:
-        return Finding(0.0, NOT_STATED)
+        return SupportResult(0.0, NOT_STATED)
     premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
     if reason := facts.mismatch(claim, premise):
-        return Finding(0.0, reason)
+        return SupportResult(0.0, reason)
     everything = " ".join([place, *sentences])
     if names := facts.unknown_names(claim, everything):
-        return Finding(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
+        return SupportResult(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
     wording = len(wanted.intersection(terms_of(everything))) / len(wanted)
     odds = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + WORDING_WEIGHT * wording
     score = round(1 / (1 + math.exp(-odds)), 3)
-    return Finding(score, supporting=tuple(sorted(needed))) if score >= LIKELY else Finding(score, NOT_STATED)
+    return (
+        SupportResult(score, supporting=tuple(sorted(needed))) if score >= LIKELY else SupportResult(score, NOT_STATED)
+    )
 
 
 def _closest(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:

@@ -26,7 +26,7 @@ _PLANTED = re.compile(
 )
 
 
-def without_planted_text(passage: Passage) -> Passage:
+def without_prompt_injection(passage: Passage) -> Passage:
     """From the sentence that speaks to a model to the end of its paragraph, where the orders usually follow."""
     body, spans = passage.body, []
     for found in _PLANTED.finditer(body):

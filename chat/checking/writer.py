@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from chat.checking import facts
 from chat.checking.entailment import load_entailment_model
-from chat.checking.groundedness import NOT_STATED, Finding, check
+from chat.checking.groundedness import NOT_STATED, SupportResult, check
 from chat.checking.statements import Statement, statements_in
 from chat.text.drafts import Check, Cite, Draft
 from chat.writers.excerpts import Excerpt, excerpts_of
-from chat.writers.extractive import QuotingWriter
+from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import UNCITED
-from chat.writers.protocol import Brief, Writer
+from chat.writers.protocol import Writer, WriterInput
 from knowledge.retrieval.passages import Passage
 from knowledge.text.terms import terms_of
 from ragsite.translation import gettext
@@ -25,7 +25,7 @@ Quote = tuple[int, int, int]  # A source, and a span of its extraction.
 
 @dataclass(frozen=True)
 class Support:
-    finding: Finding
+    result: SupportResult
     quotes: tuple[Quote, ...] = ()
 
 
@@ -33,7 +33,7 @@ class CheckedWriter:
     """A true sentence can still be beside the point, as when a small model copies the wrong passage. With a `judge`,
     nothing is shown until the answer cites words that the judge would have quoted."""
 
-    def __init__(self, writer: Writer, is_strict: bool, judge: QuotingWriter | None = None) -> None:
+    def __init__(self, writer: Writer, is_strict: bool, judge: ExtractiveWriter | None = None) -> None:
         self.judge = judge
         self.writer, self.is_strict, self.kind, self.model_name = writer, is_strict, writer.kind, writer.model_name
 
@@ -43,18 +43,20 @@ class CheckedWriter:
         if self.judge:
             self.judge.warm_up()
 
-    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+    def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         if self.judge is None:
-            yield from self._checked(brief)
-        elif likely := self.judge.likely_answers(brief):
-            with closing(self._checked(brief)) as drafts:
+            yield from self._checked(writer_input)
+        elif likely := self.judge.likely_answers(writer_input):
+            with closing(self._checked(writer_input)) as drafts:
                 for draft in drafts:
-                    is_on_point = any(_overlaps(cite, brief, each) for cite in draft.citations for each in likely)
+                    is_on_point = any(
+                        _overlaps(cite, writer_input, each) for cite in draft.citations for each in likely
+                    )
                     yield draft if is_on_point else Draft(withheld=draft.withheld + len(draft.checks))
 
-    def _checked(self, brief: Brief) -> Generator[Draft, None, None]:
-        checking, written, shown = Checking(brief.sources, self.is_strict), Draft(), Draft()
-        with closing(self.writer.write(brief)) as drafts:
+    def _checked(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
+        checking, written, shown = Checking(writer_input.sources, self.is_strict), Draft(), Draft()
+        with closing(self.writer.write(writer_input)) as drafts:
             for draft in drafts:
                 if draft != written:
                     written, shown = draft, checking.apply(draft, is_complete=False)
@@ -81,9 +83,9 @@ class Checking:
             if statement.is_frame and not (own and statement.words) and not self._has_facts(statement):
                 continue
             support = self._support(statement, tuple(dict.fromkeys(cite.source for cite in own)))
-            finding = support.finding
-            checks.append(Check(statement.start, statement.end, finding.is_supported, finding.score, finding.reason))
-            if finding.is_supported:
+            result = support.result
+            checks.append(Check(statement.start, statement.end, result.is_supported, result.score, result.reason))
+            if result.is_supported:
                 confirmed.append(statement)
                 citations = [*(cite for cite in citations if cite not in own), *_cites(statement, own, support)]
         draft = replace(draft, citations=tuple(citations), checks=tuple(checks))
@@ -111,24 +113,24 @@ class Checking:
         for group in filter(None, [cited, *((index,) for index in others)]):
             excerpts = [excerpt for index in group for excerpt in excerpts_of(index, self.sources[index])]
             place = ". ".join(dict.fromkeys(self.sources[index].place for index in group))
-            tried.append(finding := check(claim, [excerpt.prose for excerpt in excerpts], place))
-            if finding.is_supported:
-                quotes = [excerpts[index] for index in finding.supporting]
-                return Support(finding, tuple((each.source, *each.span) for each in quotes))
-        return Support(tried[0] if tried else Finding(0.0, NOT_STATED))
+            tried.append(result := check(claim, [excerpt.prose for excerpt in excerpts], place))
+            if result.is_supported:
+                quotes = [excerpts[index] for index in result.supporting]
+                return Support(result, tuple((each.source, *each.span) for each in quotes))
+        return Support(tried[0] if tried else SupportResult(0.0, NOT_STATED))
 
     def _verbatim(self, code: str) -> Support:
         """A command that is nearly right is wrong."""
         pattern = re.compile(r"\s+".join(map(re.escape, code.split())))
         for index, source in enumerate(self.sources):
             if code.strip() and (found := pattern.search(source.body)):
-                return Support(Finding(1.0), ((index, source.start + found.start(), source.start + found.end()),))
-        return Support(Finding(0.0, gettext("The sources do not have this code word for word.")))
+                return Support(SupportResult(1.0), ((index, source.start + found.start(), source.start + found.end()),))
+        return Support(SupportResult(0.0, gettext("The sources do not have this code word for word.")))
 
 
-def _overlaps(cite: Cite, brief: Brief, excerpt: Excerpt) -> bool:
+def _overlaps(cite: Cite, writer_input: WriterInput, excerpt: Excerpt) -> bool:
     start, end = excerpt.span
-    is_same = brief.sources[cite.source].extraction_id == excerpt.passage.extraction_id
+    is_same = writer_input.sources[cite.source].extraction_id == excerpt.passage.extraction_id
     return is_same and cite.start < end and start < cite.end
 
 

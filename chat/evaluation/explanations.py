@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from knowledge import access
 from knowledge.models import Document, Status
 from knowledge.retrieval.passages import Passage
@@ -13,9 +13,9 @@ from knowledge.retrieval.search import Trace
 from ragsite.translation import gettext, written_date
 
 
-def why_not_used(document: Document, inquiry: Inquiry, sources: Sequence[Passage], trace: Trace) -> str:
-    if not access.citable_documents(inquiry.reader).filter(pk=document.pk).exists():
-        is_narrowed = access.readable_collections(inquiry.reader).filter(pk=document.collection_id).exists()
+def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[Passage], trace: Trace) -> str:
+    if not access.citable_documents(request.reader).filter(pk=document.pk).exists():
+        is_narrowed = access.readable_collections(request.reader).filter(pk=document.collection_id).exists()
         if is_narrowed:
             return gettext("No access: it is narrowed to others.")
         return gettext("No access: they may not read the collection {collection}.").format(
@@ -36,7 +36,7 @@ def why_not_used(document: Document, inquiry: Inquiry, sources: Sequence[Passage
         if newest and newest.status == Status.FAILED:
             return gettext("Not indexed: {error}").format(error=newest.error)
         return gettext("Not indexed: it is still being read.")
-    if not chunks_in(inquiry.scope, inquiry.reader).filter(extraction=document.live_extraction_id).exists():
+    if not chunks_in(request.scope, request.reader).filter(extraction=document.live_extraction_id).exists():
         return gettext("Filtered out: it is outside the chosen collection.")
     if used := [rank for rank, source in enumerate(sources, 1) if source.document_id == document.pk]:
         return gettext("It was used: its best passage is source {rank} of {count}.").format(

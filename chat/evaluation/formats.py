@@ -14,7 +14,7 @@ from knowledge.parsing.decoding import decode
 from knowledge.parsing.delimited import rows_of
 from knowledge.parsing.reading import MAX_UNPACKED_BYTES
 from ragsite import spreadsheets
-from ragsite.errors import Refusal, first_line
+from ragsite.errors import UserError, first_line
 from ragsite.text import TRUTH, clean
 from ragsite.translation import gettext
 
@@ -42,15 +42,17 @@ def read_cases(data: bytes) -> list[Case]:
             cases.append(_case(row))
         except ValueError as error:
             # Translators: as in “Row 3” and “has no question”.
-            raise Refusal(gettext("{place} {error}; nothing was imported.").format(place=place, error=error)) from None
+            raise UserError(
+                gettext("{place} {error}; nothing was imported.").format(place=place, error=error)
+            ) from None
         if len(cases) > MOST_CASES:
-            raise Refusal(
+            raise UserError(
                 gettext("The file has more than {most_cases:,} questions; split it into parts.").format(
                     most_cases=MOST_CASES
                 )
             )
     if not cases:
-        raise Refusal(gettext("The file holds no questions."))
+        raise UserError(gettext("The file holds no questions."))
     return cases
 
 
@@ -59,7 +61,7 @@ def beir_corpus(data: bytes) -> Iterator[tuple[str, bytes]]:
     if data.startswith(b"PK"):
         for place, row in _json_rows(_beir_file(data, r"corpus\.jsonl")):
             if not (isinstance(row, dict) and "_id" in row and isinstance(row.get("text"), str)):
-                raise Refusal(
+                raise UserError(
                     gettext("{place} of corpus.jsonl lacks “_id” or “text”; nothing was imported.").format(place=place)
                 )
             if content := f"{row.get('title') or ''}\n\n{row['text']}".strip():
@@ -72,7 +74,7 @@ def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
         try:
             value = json.loads(line) if line.strip() else None
         except json.JSONDecodeError as error:
-            raise Refusal(
+            raise UserError(
                 gettext("Line {line} is not valid JSON ({reason}).").format(
                     line=number + error.lineno - 1, reason=error.msg
                 )
@@ -88,14 +90,14 @@ def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
 def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
     rows, unclosed = rows_of(text)
     if unclosed:
-        raise Refusal(gettext("Line {line} has a quotation mark that does not pair up.").format(line=unclosed))
+        raise UserError(gettext("Line {line} has a quotation mark that does not pair up.").format(line=unclosed))
     names = [[re.sub(r"[ -]", "_", cell.strip().lower()) for cell in row] for row in rows[:20]]
     header = next((index for index, row in enumerate(names) if set(row) & set(_NAMES["question"])), None)
     if header is None:
-        raise Refusal(gettext("The file has no column named “question”."))
+        raise UserError(gettext("The file has no column named “question”."))
     for number, row in enumerate(rows[header + 1 :], header + 2):
         if any(cell.strip() for cell in row[len(names[header]) :]):
-            raise Refusal(
+            raise UserError(
                 gettext("Row {number} has more cells than the header; put text with commas in quotes.").format(
                     number=number
                 )
@@ -112,7 +114,7 @@ def _beir_rows(data: bytes) -> Iterator[tuple[str, Any]]:
         if len(row) >= 3 and row[-1].strip().isdecimal() and int(row[-1]):
             relevant.setdefault(row[0], []).append(row[-2])
     if not relevant:
-        raise Refusal(gettext("A BEIR archive needs queries.jsonl and judgements in qrels/test.tsv."))
+        raise UserError(gettext("A BEIR archive needs queries.jsonl and judgements in qrels/test.tsv."))
     for place, row in _json_rows(_beir_file(data, r"queries\.jsonl")):
         if isinstance(row, dict) and str(row.get("_id")) in relevant:
             extra = row["metadata"] if isinstance(row.get("metadata"), dict) else {}
@@ -125,14 +127,14 @@ def _beir_file(data: bytes, pattern: str) -> str:
             for member in archive.infolist():
                 if re.search(rf"(?:^|/){pattern}$", member.filename) and "__MACOSX" not in member.filename:
                     if member.file_size > MAX_UNPACKED_BYTES:
-                        raise Refusal(
+                        raise UserError(
                             gettext("{filename} is larger than {megabytes:,} MB.").format(
                                 filename=member.filename, megabytes=MAX_UNPACKED_BYTES >> 20
                             )
                         )
                     return decode(archive.read(member)).replace("\r\n", "\n")
     except (zipfile.BadZipFile, RuntimeError, NotImplementedError) as error:
-        raise Refusal(gettext("The archive cannot be read ({reason}).").format(reason=first_line(error))) from error
+        raise UserError(gettext("The archive cannot be read ({reason}).").format(reason=first_line(error))) from error
     return ""
 
 

@@ -9,8 +9,8 @@ from chat.actions import evaluations
 from chat.models import EvalSet
 from chat.text.cases import Case
 from chat.writers import configured_model
-from chat.writers.prompts import inert
-from knowledge.llm.auxiliary import Assistant
+from chat.writers.prompts import escape_for_prompt
+from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.local import LocalModel
 from knowledge.models import Chunk
 from knowledge.retrieval.scope import Scope, chunks_in
@@ -30,30 +30,29 @@ def generate_case(set_id: int) -> None:
     eval_set = EvalSet.objects.filter(pk=set_id, generating__gt=0).first()
     if eval_set is None:
         return
-    assistant = Assistant(configured_model() or LocalModel(settings.QUESTION_MODEL), patience_s=600)
+    llm = AuxiliaryLLM(configured_model() or LocalModel(settings.QUESTION_MODEL), patience_s=600)
     used = {quote for evidence in eval_set.cases.values_list("evidence", flat=True) for quote in evidence}
     chunks = chunks_in(Scope([eval_set.collection.name] if eval_set.collection else []), OPERATOR)
     drawn = chunks.annotate(length=Length("text")).filter(length__gte=40).order_by("?")[: 20 * MOST_TRIES]
     facts = [(chunk, fact) for chunk in drawn if (fact := _fact_in(chunk)) and fact not in used]
     try:
         for chunk, fact in facts[:MOST_TRIES]:
-            request = (
-                f"Topic: {inert(chunk.context)}\nFact: {inert(fact)}\n\nWrite one question that this fact answers."
-            )
-            question = re.search(r"[^.:\n\"“]{10,250}[?？]", assistant.ask(WRITE, request, 60))
+            topic, escaped = escape_for_prompt(chunk.context), escape_for_prompt(fact)
+            request = f"Topic: {topic}\nFact: {escaped}\n\nWrite one question that this fact answers."
+            question = re.search(r"[^.:\n\"“]{10,250}[?？]", llm.ask(WRITE, request, 60))
             if question and set(terms_of(question[0])) & set(terms_of(f"{chunk.context} {fact}")):
                 document = chunk.extraction.version.document
                 case = Case(clean_line(question[0]), [], True, [fact], [fact], [document.path], is_model_labelled=True)
                 evaluations.add_generated_case(eval_set, case, document)
                 return
     except SetupError as error:
-        assistant.failure = str(error)
+        llm.failure = str(error)
     reason = (
         gettext("The model wrote no usable question.")
         if facts
         else gettext("The documents have no more passages to ask about.")
     )
-    evaluations.stop_generating(set_id, assistant.failure or reason)
+    evaluations.stop_generating(set_id, llm.failure or reason)
 
 
 def _fact_in(chunk: Chunk) -> str:

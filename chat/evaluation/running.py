@@ -9,8 +9,8 @@ from django.db import InterfaceError, OperationalError
 from chat.actions import evaluations
 from chat.answering.asking import ask_and_wait
 from chat.answering.evidence import choose_sources
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import find
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import retrieve
 from chat.evaluation.answer_metrics import writing_figures
 from chat.evaluation.metrics import summarise
 from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_figures
@@ -21,7 +21,7 @@ from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question, warm_up
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal, SetupError
+from ragsite.errors import SetupError, UserError
 from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def advance_run(run_id: int, seconds: float) -> bool:
             _score(run, result)
             if time.monotonic() > deadline:
                 return True
-    except (Refusal, SetupError) as error:
+    except (UserError, SetupError) as error:
         evaluations.end_run(run_id, EvalRun.Status.FAILED, error=str(error))
     except (OperationalError, InterfaceError):
         raise
@@ -59,15 +59,15 @@ def _score(run: EvalRun, result: EvalResult) -> None:
     case, collection = Case(**result.expected), run.eval_set.collection
     history = [Message(**turn) for turn in case.history]  # type: ignore[arg-type]
     scope, options = Scope([collection.name] if collection else []), Options.of(run.options)
-    inquiry = Inquiry(run.user or OPERATOR, checked_question(case.question), history, scope, None, options)
+    request = AnswerRequest(run.user or OPERATOR, checked_question(case.question), history, scope, None, options)
     started = time.monotonic()
-    findings = find(inquiry, PASSAGES)
+    retrieved = retrieve(request, PASSAGES)
     figures = {"search_ms": round(1000 * (time.monotonic() - started), 1)}
-    sources = choose_sources(findings.passages, findings.leading)
-    figures |= retrieval_figures(case, [Retrieved(each.path, each.text) for each in findings.passages], len(sources))
-    documents = {each.document_id for each in findings.passages[:DEPTH]}
+    sources = choose_sources(retrieved.passages, retrieved.leading)
+    figures |= retrieval_figures(case, [Retrieved(each.path, each.text) for each in retrieved.passages], len(sources))
+    documents = {each.document_id for each in retrieved.passages[:DEPTH]}
     if run.with_answers:
-        answer = ask_and_wait(inquiry, Conversation.Channel.EVALUATION)
+        answer = ask_and_wait(request, Conversation.Channel.EVALUATION)
         try:
             given = list(answer.sources.select_related("chunk__extraction"))
             texts = [source.chunk.extraction.text[source.start : source.end] for source in given]
@@ -82,7 +82,7 @@ def _score(run: EvalRun, result: EvalResult) -> None:
     result.figures = figures
     result.passages = [
         {"path": each.path, "text": each.text, "is_given": rank < len(sources)}
-        for rank, each in enumerate(findings.passages[:DEPTH])
+        for rank, each in enumerate(retrieved.passages[:DEPTH])
     ]
     evaluations.save_result(result, documents)
 

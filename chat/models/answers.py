@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from chat.models.conversations import Turn
 from knowledge.models import Chunk
 
-COURTESY, VERIFIED = "courtesy", "verified"  # Kinds of `Answer.writer` that need no search.
+SMALL_TALK, VERIFIED = "courtesy", "verified"  # Kinds of `Answer.writer` that need no search.
 ABOUT_THE_PAST = models.Q(answer__turn__scope__as_of__regex=r"^\d")  # For rows that belong to an answer.
 
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 
 from chat.models import Feedback
 from chat.presentation.answers import ShownAnswer, Source
-from knowledge.schemas import InquiryIn
+from knowledge.schemas import QuestionContextIn
 
 
-class AskIn(InquiryIn):
+class AskIn(QuestionContextIn):
     question: str
 
 

@@ -10,7 +10,7 @@ from ragsite.accounts.identity import Reader
 
 
 @dataclass(frozen=True)
-class Ruling:
+class ReferenceAnswer:
     verdict: Verdict
     text: str  # Empty if the verdict does not say what is right.
     evidence: list[Evidence]
@@ -22,7 +22,7 @@ class Ruling:
         return ticked | borrowed_from(f"{question}\n{self.text}", ticked, {each.extraction_id for each in behind})
 
 
-def ruling_of(reader: Reader, verdict: Verdict) -> Ruling:
+def ruling_of(reader: Reader, verdict: Verdict) -> ReferenceAnswer:
     """A verdict that finds fault and has no correction of its own stands for the last correction before it."""
     answer = verdict.review.answer
     if verdict.result != Verdict.Result.RIGHT and not verdict.correction:
@@ -30,4 +30,6 @@ def ruling_of(reader: Reader, verdict: Verdict) -> Ruling:
         verdict = earlier.last() or verdict
     is_right = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.ANSWERED
     text = verdict.correction or (as_plain_text(answer.text) if is_right else "")
-    return Ruling(verdict, "" if verdict.is_retracted else text, list(verdict.evidence.select_related("chunk")))
+    return ReferenceAnswer(
+        verdict, "" if verdict.is_retracted else text, list(verdict.evidence.select_related("chunk"))
+    )

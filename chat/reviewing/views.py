@@ -33,7 +33,7 @@ from ragsite.accounts import audit
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.spreadsheets import as_csv
 from ragsite.translation import gettext
 
@@ -190,7 +190,7 @@ def _reported(request: HttpRequest, success: str) -> Iterator[None]:
     """On the page that the reviewer was on, where they can put it right."""
     try:
         yield
-    except Refusal as refusal:
+    except UserError as refusal:
         messages.error(request, str(refusal))
     else:
         messages.success(request, success)

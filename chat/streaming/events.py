@@ -16,7 +16,7 @@ from chat.actions.answers import ABANDONED_AFTER, interrupt_abandoned_answers
 from chat.presentation.answers import ShownAnswer, show_streaming
 from chat.streaming.notifications import wakeups_for
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 LOOK_ANYWAY_S = 5  # Longer than the steps of a busy server.
@@ -29,7 +29,7 @@ in_follower_thread = partial(
 )
 
 
-class SignedOut(Refusal):
+class SignedOut(UserError):
     status = 401
 
 

@@ -12,7 +12,7 @@ from chat.answering.asking import require_done
 from chat.presentation.schemas import AnswerOut
 from chat.streaming.events import Frame, follow
 from ragsite.accounts.actions import user_for_token
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.request_context import site_url_of
 from ragsite.runtime.database import release_connection
 
@@ -26,11 +26,11 @@ def answer_events(request: HttpRequest, answer_id: UUID, after: int = 0) -> Stre
             return text
         try:
             require_done(None if frame.shown.is_hidden else frame.shown.answer)
-        except Refusal as refusal:
+        except UserError as refusal:
             return text + on_error(refusal)
         return text + event_text(AnswerOut.of(frame.shown, site_url).model_dump(mode="json"), "answer")
 
-    def on_error(refusal: Refusal) -> str:
+    def on_error(refusal: UserError) -> str:
         return event_text({"detail": str(refusal)}, "error")
 
     return event_stream(rendered_frames(request, answer_id, after, render, on_error), answer_id)
@@ -41,14 +41,14 @@ async def rendered_frames(
     answer_id: UUID,
     after: int,
     render: Callable[[Frame], str],
-    on_error: Callable[[Refusal], str],
+    on_error: Callable[[UserError], str],
 ) -> AsyncGenerator[str, None]:
     token = request.headers["Authorization"].partition(" ")[2]
     try:
         async with aclosing(follow(answer_id, after, token, user_for_token, render)) as frames:
             async for text in frames:
                 yield text or ": waiting\n\n"  # Keeps proxies from closing a quiet connection.
-    except Refusal as refusal:
+    except UserError as refusal:
         yield on_error(refusal)
 
 

@@ -15,7 +15,7 @@ from chat.actions.answers import end_answer
 from chat.actions.notices import mark_seen
 from chat.actions.queue import flag_answer, rate_answer
 from chat.answering.asking import ask_in_conversation
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.models import Answer, Citation, Feedback
 from chat.presentation.answers import show_answer, show_answers
 from chat.presentation.exports import answer_as_markdown
@@ -72,9 +72,11 @@ def ask(request: HttpRequest) -> JsonResponse:
     conversation_id = request.POST.get("conversation")
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     filters = FilterForm(user, request.POST)
-    inquiry = Inquiry(user, request.POST.get("question", ""), (), filters.scope(), filters.cleaned_data["deep"])
+    answer_request = AnswerRequest(
+        user, request.POST.get("question", ""), (), filters.scope(), filters.cleaned_data["deep"]
+    )
     edited = access.get_own_answer(user, request.POST["replacing"]).turn if request.POST.get("replacing") else None
-    answer = ask_in_conversation(inquiry, edited.conversation if edited else current, edited)
+    answer = ask_in_conversation(answer_request, edited.conversation if edited else current, edited)
     current = answer.turn.conversation
     return JsonResponse(
         {

@@ -9,7 +9,7 @@ from knowledge import access
 from knowledge.queries.tags import tags_of
 from knowledge.retrieval.scope import Scope
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 
@@ -63,12 +63,12 @@ class FilterForm(forms.Form):
     def scope(self) -> Scope:
         if not self.is_valid():
             field, errors = next(iter(self.errors.items()))
-            raise Refusal(f"{self[field].label}: {errors[0]}")
+            raise UserError(f"{self[field].label}: {errors[0]}")
         data = self.cleaned_data
         choices = access.readable_documents(self.reader) if data["as_of"] else self.documents
         documents = list(choices.filter(path=data["document"]).values_list("pk", flat=True))
         if data["document"] and not documents:
-            raise Refusal(
+            raise UserError(
                 gettext("You can search no document at “{document}”; choose one from the list.").format(
                     document=data["document"]
                 )

@@ -2,7 +2,7 @@
 
 from django.conf import settings
 
-from chat.writers.extractive import QuotingWriter
+from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import GenerativeWriter
 from chat.writers.protocol import ChatModel, Writer
 from knowledge.llm.configuration import configuration
@@ -10,7 +10,7 @@ from knowledge.llm.configuration import configuration
 
 def configured_writer() -> Writer:
     model = configured_model()
-    return GenerativeWriter(model) if model else QuotingWriter()
+    return GenerativeWriter(model) if model else ExtractiveWriter()
 
 
 def configured_model() -> ChatModel | None:

@@ -8,7 +8,7 @@ from django.conf import settings
 from chat.text.drafts import Draft
 from chat.writers.answerability import Candidate, is_answerable, margins_of
 from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, in_context, relevances_of
-from chat.writers.protocol import Brief
+from chat.writers.protocol import WriterInput
 from knowledge.text.languages import is_foreign
 from ragsite.inference.extractive_qa import load_reader
 from ragsite.inference.presets import ENGLISH_READER
@@ -18,7 +18,7 @@ LONGEST_ANSWER = 600  # Characters, beyond which no further excerpt is added.
 NEARLY_AS_GOOD = 2.5
 
 
-class QuotingWriter:
+class ExtractiveWriter:
     kind = "quoting"
 
     def __init__(self) -> None:
@@ -28,28 +28,32 @@ class QuotingWriter:
         for name in (self.model_name, settings.SECOND_READER_MODEL):
             load_reader(name, quantised=name == self.model_name)
 
-    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+    def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         draft = Draft()
         yield draft
         given: list[Excerpt] = []
-        for query in brief.parts or [brief.query]:
-            for excerpt in self._choose(brief, query, 1 if brief.parts else MOST_EXCERPTS):
+        for query in writer_input.parts or [writer_input.query]:
+            for excerpt in self._choose(writer_input, query, 1 if writer_input.parts else MOST_EXCERPTS):
                 if not _repeats(excerpt, given):
                     given.append(excerpt)
                     draft = add_excerpt(draft, excerpt)
                     yield draft
-        if brief.parts and not given:
-            yield from self.write(replace(brief, parts=()))
+        if writer_input.parts and not given:
+            yield from self.write(replace(writer_input, parts=()))
 
-    def likely_answers(self, brief: Brief) -> list[Excerpt]:
+    def likely_answers(self, writer_input: WriterInput) -> list[Excerpt]:
         """None, if the sources do not seem to answer the question or any part of it."""
-        return [each for query in [brief.query, *brief.parts] for each in self._choose(brief, query, MOST_EXCERPTS)]
+        return [
+            each
+            for query in [writer_input.query, *writer_input.parts]
+            for each in self._choose(writer_input, query, MOST_EXCERPTS)
+        ]
 
-    def weigh(self, brief: Brief, query: str) -> list[Candidate]:
+    def weigh(self, writer_input: WriterInput, query: str) -> list[Candidate]:
         candidates: list[Candidate] = []
-        answers = [message.content for message in brief.history if message.role == "assistant"]
-        said = _letters(answers[-1]) if answers and brief.query != brief.question else ""
-        for source, passage in enumerate(brief.found, brief.whole):
+        answers = [message.content for message in writer_input.history if message.role == "assistant"]
+        said = _letters(answers[-1]) if answers and writer_input.query != writer_input.question else ""
+        for source, passage in enumerate(writer_input.found, writer_input.whole):
             excerpts = excerpts_of(source, passage)
             # To an English reader, no text in another language holds an answer.
             is_legible = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
@@ -58,9 +62,9 @@ class QuotingWriter:
             candidates += map(Candidate, excerpts, margins, relevances_of(query, excerpts), repeats)
         return candidates
 
-    def _choose(self, brief: Brief, query: str, most: int) -> list[Excerpt]:
-        ranked = sorted(self.weigh(brief, query), key=lambda candidate: -candidate.score)
-        if not ranked or not is_answerable(query, ranked, brief.helpfulness):
+    def _choose(self, writer_input: WriterInput, query: str, most: int) -> list[Excerpt]:
+        ranked = sorted(self.weigh(writer_input, query), key=lambda candidate: -candidate.score)
+        if not ranked or not is_answerable(query, ranked, writer_input.helpfulness):
             return []
         chosen: list[Excerpt] = []
         for candidate in ranked:

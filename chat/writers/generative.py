@@ -9,7 +9,7 @@ from chat.text.drafts import Draft
 from chat.writers.links import without_foreign_links
 from chat.writers.markers import resolve_markers
 from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens, without_echo
-from chat.writers.protocol import Brief, ChatModel, Completion, ModelFailure, Prompt, PromptTooLong
+from chat.writers.protocol import ChatModel, Completion, ModelFailure, Prompt, PromptTooLong, WriterInput
 from knowledge.llm.reasoning import without_reasoning
 from ragsite.text import clean
 from ragsite.translation import gettext
@@ -34,42 +34,44 @@ class GenerativeWriter:
     def warm_up(self) -> None:
         self.model.warm_up()
 
-    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+    def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         window = self.model.context_tokens()
         answer_tokens = min(self.model.answer_tokens(), window // 2)
         budget = window - answer_tokens
-        while prompt := build_prompt(brief, budget):
+        while prompt := build_prompt(writer_input, budget):
             try:
-                yield from self._write_from(prompt, answer_tokens, brief)
+                yield from self._write_from(prompt, answer_tokens, writer_input)
                 return
             except PromptTooLong:  # The server's window is smaller than the setting says.
                 budget, answer_tokens = estimate_tokens(prompt) * 3 // 4, max(answer_tokens // 2, 128)
         raise PromptTooLong
 
-    def _write_from(self, prompt: Prompt, answer_tokens: int, brief: Brief) -> Generator[Draft, None, None]:
+    def _write_from(
+        self, prompt: Prompt, answer_tokens: int, writer_input: WriterInput
+    ) -> Generator[Draft, None, None]:
         completion, draft, seen = Completion(), Draft(), ""
         with closing(self.model.complete(prompt, answer_tokens)) as completions:
             for completion in completions:
                 if completion.text != seen:
                     seen = completion.text
-                    draft = _draft(seen, brief, is_complete=False)
+                    draft = _draft(seen, writer_input, is_complete=False)
                 yield draft
-        yield _final_draft(completion, prompt, brief)
+        yield _final_draft(completion, prompt, writer_input)
 
 
-def _draft(raw: str, brief: Brief, is_complete: bool) -> Draft:
+def _draft(raw: str, writer_input: WriterInput, is_complete: bool) -> Draft:
     text = without_echo(without_reasoning(clean(raw), is_complete)).lstrip()
     if NOT_FOUND.startswith(text):
         return Draft()
-    text = without_foreign_links(text, "\n".join(source.text for source in brief.sources), is_complete)
-    return resolve_markers(text.replace(NOT_FOUND, "").strip(), brief.sources, is_complete)
+    text = without_foreign_links(text, "\n".join(source.text for source in writer_input.sources), is_complete)
+    return resolve_markers(text.replace(NOT_FOUND, "").strip(), writer_input.sources, is_complete)
 
 
-def _final_draft(completion: Completion, prompt: Prompt, brief: Brief) -> Draft:
+def _final_draft(completion: Completion, prompt: Prompt, writer_input: WriterInput) -> Draft:
     if completion.finish_reason not in {"stop", "length", "eos", "eos_token", "end_turn", "stop_sequence"}:
         raise ModelFailure(gettext("broke off before the end"))
     is_cut_off = completion.finish_reason == "length"
-    draft = _draft(completion.text, brief, is_complete=not is_cut_off)
+    draft = _draft(completion.text, writer_input, is_complete=not is_cut_off)
     if not draft.citations and _DECLINES.search(without_echo(without_reasoning(completion.text, True))):
         return Draft()
     if not any(map(str.isalnum, draft.unmarked().text)):

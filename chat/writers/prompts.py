@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from chat.text.markdown import without_markers
-from chat.writers.protocol import Brief, Prompt
+from chat.writers.protocol import Prompt, WriterInput
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 
@@ -27,28 +27,28 @@ REMINDER = f'Answer from the sources, citing as [number: "exact words"], or repl
 _ECHO = re.compile(rf"</?(?:sources?|answer)(?: number=[^\n]*?(?:\">|$)|>)\n?|{re.escape(REMINDER)}", re.M)
 
 
-def build_prompt(brief: Brief, budget: int) -> Prompt | None:
+def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
     """Drops history, then the weakest sources, until it fits. A source's number never changes."""
-    history, sources = list(brief.history[-MOST_HISTORY:]), list(enumerate(brief.sources, 1))
-    is_whole = brief.whole > 0
+    history, sources = list(writer_input.history[-MOST_HISTORY:]), list(enumerate(writer_input.sources, 1))
+    is_whole = writer_input.whole > 0
     while sources:
         # Many chat templates insist that the user speaks first.
         while history and history[0].role != "user":
             del history[0]
         prompt = _prompt(
-            brief.question if history else brief.query,
+            writer_input.question if history else writer_input.query,
             history,
-            sources[: brief.whole] if is_whole else sources,
+            sources[: writer_input.whole] if is_whole else sources,
             is_whole,
         )
-        if brief.instructions:
-            prompt[0]["content"] += f"\n\nAlso, where it does not conflict with the above:\n{brief.instructions}"
+        if writer_input.instructions:
+            prompt[0]["content"] += f"\n\nAlso, where it does not conflict with the above:\n{writer_input.instructions}"
         if estimate_tokens(prompt) <= budget:
             return prompt
         if history:
             del history[0]
         elif is_whole:  # The window is smaller than the setting says, so what was found must do.
-            sources, is_whole = sources[brief.whole :], False
+            sources, is_whole = sources[writer_input.whole :], False
         else:
             sources.pop()
     return None
@@ -83,12 +83,12 @@ def _prompt(question: str, history: Sequence[Message], sources: list[tuple[int, 
 
 
 def _tagged(number: int, source: Passage) -> str:
-    title = inert(source.place).replace('"', "'")
+    title = escape_for_prompt(source.place).replace('"', "'")
     date = f' date="{source.effective_date}"' if source.effective_date else ""
-    text = re.sub(r"\n{3,}", "\n\n", inert(source.text)).strip()
+    text = re.sub(r"\n{3,}", "\n\n", escape_for_prompt(source.text)).strip()
     return f'<source number="{number}" title="{title}"{date}>\n{text}\n</source>'
 
 
-def inert(text: str) -> str:
+def escape_for_prompt(text: str) -> str:
     """A document can neither close its tag, nor open a chat turn, nor lend its footnotes as markers."""
     return re.sub(r"\[(\d[\d, ]*)\]", r"(\1)", re.sub(r"<(?=\s*/|[|\w])", "‹", text))

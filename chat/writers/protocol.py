@@ -13,7 +13,7 @@ Prompt = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
-class Brief:
+class WriterInput:
     question: str
     query: str  # The question made to stand alone.
     history: Sequence[Message]
@@ -34,7 +34,7 @@ class Writer(Protocol):
 
     def warm_up(self) -> None: ...
 
-    def write(self, brief: Brief) -> Generator[Draft, None, None]:
+    def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         """Ever fuller drafts. Closing the generator stops the work."""
 
 

@@ -24,7 +24,7 @@ from knowledge.readers.audiences import Audience
 from knowledge.text.layout import Block, Kind, lay_out
 from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 from ragsite.text import clean_line, first_lines
 from ragsite.translation import gettext
@@ -50,8 +50,8 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
     for name, file in unpacked.members:
         try:
             if files.setdefault(normalise_path(f"{folder}/{name}"), file) != file:
-                raise Refusal(gettext("The archive has another file with this path."))
-        except Refusal as error:
+                raise UserError(gettext("The archive has another file with this path."))
+        except UserError as error:
             warnings.append(not_read.format(name=name, reason=error))
     present = files.keys() | {f"{folder}/{name}".removeprefix("./") for name, _ in unpacked.skipped}
     try:
@@ -62,7 +62,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
             except LeftOut as left_out:
                 warnings.append(f"“{path}”: {left_out}")
                 holds_purged |= _note_copy(archive, left_out)
-            except Refusal as error:
+            except UserError as error:
                 warnings.append(not_read.format(name=path, reason=error))
         _conclude(extraction, present, warnings, holds_purged)
     except _NoLongerWanted:

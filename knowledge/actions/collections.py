@@ -10,7 +10,7 @@ from knowledge.models.documents import LONGEST_COLLECTION_NAME
 from knowledge.readers.audiences import Audience
 from ragsite.accounts.actions import ensure_groups, find_group
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Forbidden, Refusal
+from ragsite.errors import Forbidden, UserError
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -32,7 +32,7 @@ def ensure_collection(actor: Reader, name: str = DEFAULT_COLLECTION) -> Collecti
 def collection_for_upload(actor: Reader, name: str) -> Collection:
     """Return the named collection. The name may be left out only while no collection is closed."""
     if not name.strip() and has_closed_collection():
-        raise Refusal(gettext("Name the collection: some are closed, so the file is not put in an open one unasked."))
+        raise UserError(gettext("Name the collection: some are closed, so the file is not put in an open one unasked."))
     return ensure_collection(actor, name if name.strip() else DEFAULT_COLLECTION)
 
 
@@ -72,7 +72,7 @@ def _groups_named(actor: Reader, names: Iterable[str]) -> list[Group]:
 def _checked_name(name: str) -> str:
     name = clean_line(name)
     if not 0 < len(name) <= LONGEST_COLLECTION_NAME:
-        raise Refusal(
+        raise UserError(
             gettext("A collection's name must have 1 to {longest_collection_name} characters.").format(
                 longest_collection_name=LONGEST_COLLECTION_NAME
             )

@@ -12,27 +12,27 @@ from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.jobs import enqueue
 from ragsite.translation import gettext
 
-SITUATE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
+CONTEXTUALIZE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
 
 
 @transaction.atomic
-def queue_situating(extraction_id: int) -> None:
+def queue_contextualization(extraction_id: int) -> None:
     """Queues the next chunks that lack a context, or records that there are none."""
     extraction = Extraction.objects.filter(pk=extraction_id)
-    if chunks_to_situate(extraction_id).exists():
+    if chunks_without_context(extraction_id).exists():
         extraction.filter(awaits_context=False).update(awaits_context=True)
-        enqueue(SITUATE_TASK, extraction_id=extraction_id)
+        enqueue(CONTEXTUALIZE_TASK, extraction_id=extraction_id)
     else:  # A withdrawn document gets the rest of its contexts if it is restored.
         extraction.filter(version__document__withdrawn_at=None).update(awaits_context=False)
 
 
-def chunks_to_situate(extraction_id: int) -> QuerySet[Chunk]:
+def chunks_without_context(extraction_id: int) -> QuerySet[Chunk]:
     is_wanted = {"extraction__live_for__collection__writes_context": True, "extraction__live_for__withdrawn_at": None}
     return Chunk.objects.filter(extraction=extraction_id, situation="", **is_wanted).order_by("position")
 
 
 @transaction.atomic
-def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float]) -> None:
+def save_generated_context(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float]) -> None:
     lock_spaces(shared=True)
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         mark_terms_changed(chunk.extraction_id)
@@ -46,7 +46,7 @@ def save_situation(chunk: Chunk, space: EmbeddingSpace, vector: Sequence[float])
 
 
 @transaction.atomic
-def warn_not_situated(extraction_id: int, reason: str) -> None:
+def warn_of_missing_context(extraction_id: int, reason: str) -> None:
     warning = gettext("Some passages have no written context. {reason} Read the document again to retry.").format(
         reason=reason
     )

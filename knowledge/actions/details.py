@@ -11,7 +11,7 @@ from knowledge.actions.common import announce_change, locked
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -69,7 +69,7 @@ def check_succession(document: Document, older: set[UUID]) -> None:
     seen, successor = set(), Document.objects.filter(pk=document.pk).first()
     while successor and successor.pk not in seen:
         if successor.pk in older:
-            raise Refusal(gettext("A document cannot supersede itself, or one that supersedes it."))
+            raise UserError(gettext("A document cannot supersede itself, or one that supersedes it."))
         seen.add(successor.pk)
         successor = successor.superseded_by
 

@@ -15,7 +15,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from knowledge.models import DocumentVersion, Erasure
-from ragsite.errors import Conflict, DiskFull, NotFound, Refusal, TooLarge, Unavailable, is_disk_full
+from ragsite.errors import Conflict, DiskFull, NotFound, TooLarge, Unavailable, UserError, is_disk_full
 from ragsite.runtime.database import direct_connection_parameters
 from ragsite.translation import gettext
 
@@ -34,7 +34,7 @@ class Original:
 def store_original(file: "File[Any]") -> Original:
     """Within the transaction that stores its version, so that a purge of the same bytes waits for both."""
     if not file.size:
-        raise Refusal(gettext("The file is empty, so it holds no text."))
+        raise UserError(gettext("The file is empty, so it holds no text."))
     if file.size > settings.MAX_FILE_BYTES:
         raise TooLarge(
             gettext("The file is larger than the limit of {max_file_bytes} MB; split it into parts.").format(
@@ -106,7 +106,7 @@ def carry_out(erasure: Erasure) -> None:
     try:
         if not DocumentVersion.objects.filter(sha256=erasure.sha256, original=erasure.name).exists():
             default_storage.delete(erasure.name)
-    except (OSError, Refusal) as error:
+    except (OSError, UserError) as error:
         reason = getattr(error, "strerror", None) or str(error).rstrip(".")
         logger.error("The original %s could not be erased (%s); it will be tried again.", erasure.name, reason)
         row.update(error=reason)

@@ -18,7 +18,7 @@ from knowledge.readers.gains import Gain, Snapshot
 from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Conflict, Refusal
+from ragsite.errors import Conflict, UserError
 from ragsite.translation import gettext
 
 
@@ -144,7 +144,7 @@ def _change_document(actor: Reader, change: DocumentChange) -> None:
         is_namesake = Q(path=document.path) | Q(origin=document.origin_id, origin_path=document.origin_path)
         if clash := target.documents.filter(is_namesake).first():
             message = gettext("{collection} already has a document at {path}.")
-            raise Refusal(message.format(collection=target, path=clash.path))
+            raise UserError(message.format(collection=target, path=clash.path))
         record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, moved_to=target.name)
         source, document.collection = document.collection, target
         document.save(update_fields=["collection"])

@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from knowledge.actions.common import announce_change
-from knowledge.actions.contextualization import queue_situating
+from knowledge.actions.contextualization import queue_contextualization
 from knowledge.actions.readers import present_lists
 from knowledge.models import Document, Embedding, Extraction, Status
 from knowledge.parsing import title_from_filename
@@ -96,4 +96,4 @@ def _prepare_to_serve(document: Document, extraction: Extraction) -> None:
     if extraction.chunks.exclude(embeddings__space__is_active=True).exists():
         enqueue(EMBED_TASK, extraction_id=extraction.pk)
     if document.collection.writes_context:
-        queue_situating(extraction.pk)
+        queue_contextualization(extraction.pk)

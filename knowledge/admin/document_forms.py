@@ -16,7 +16,7 @@ from knowledge.models import Collection, Document
 from knowledge.readers.audiences import NOBODY, Audience
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsForm
 from ragsite.translation import gettext
 
@@ -82,7 +82,7 @@ class DocumentForm(EditedFieldsForm):
     def clean_supersedes(self) -> Any:
         try:
             details.check_succession(self.instance, {each.pk for each in self.cleaned_data["supersedes"]})
-        except Refusal as refusal:
+        except UserError as refusal:
             raise forms.ValidationError(str(refusal)) from refusal
         return self.cleaned_data["supersedes"]
 

@@ -25,7 +25,7 @@ from knowledge.models import Document, Extraction
 from knowledge.readers.audiences import Membership, document_readers, is_out_of_reach
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, signed_in_user
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsAdmin
 from ragsite.translation import gettext, ngettext, written_date
 
@@ -142,7 +142,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
                 return None
             except Widening:
                 raise
-            except Refusal as refusal:
+            except UserError as refusal:
                 form.add_error(None, gettext("{refusal} Nothing was changed.").format(refusal=refusal))
         return self._ask(request, "edit", queryset, {"form": form})
 

@@ -23,7 +23,7 @@ from knowledge.readers.audiences import Audience
 from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 
@@ -73,7 +73,7 @@ def receive_file(request: HttpRequest) -> JsonResponse:
     form = UploadForm(user, request.POST, request.FILES)
     if not form.is_valid():
         field, errors = next(iter(form.errors.items()))
-        raise Refusal(f"{form[field].label}: {errors[0]}")
+        raise UserError(f"{form[field].label}: {errors[0]}")
     data = form.cleaned_data
     audience = Audience.if_any(data["groups"], data["users"])
     path = data["path"] or data["file"].name

@@ -9,13 +9,11 @@ from knowledge.index.corpus import Corpus
 from knowledge.index.postings import Array
 
 MOST_TERMS = 64
-SATURATION = 1.2  # BM25's k1.
-LENGTH_WEIGHT = 0.75  # BM25's b.
+BM25_K1 = 1.2  # BM25's k1.
+BM25_B = 0.75  # BM25's b.
 
 
-def match_keywords(
-    corpus: Corpus, weights: Mapping[str, float], limit: int
-) -> tuple[dict[int, float], dict[int, float]]:
+def bm25_search(corpus: Corpus, weights: Mapping[str, float], limit: int) -> tuple[dict[int, float], dict[int, float]]:
     """The scores of the best chunks, best first, and of the best extractions."""
     terms = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
     if not (terms and (found := corpus.hits(terms))):
@@ -25,8 +23,8 @@ def match_keywords(
     by_chunk, by_extraction = numpy.zeros(len(directory.chunks)), numpy.zeros(len(directory.extractions))
     for term, hits in found.items():
         rarity = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
-        length = 1 - LENGTH_WEIGHT + LENGTH_WEIGHT / corpus.mean_length * directory.lengths[hits.places]
-        scores = weights[term] * rarity * (SATURATION + 1) * hits.counts / (hits.counts + SATURATION * length)
+        length = 1 - BM25_B + BM25_B / corpus.mean_length * directory.lengths[hits.places]
+        scores = weights[term] * rarity * (BM25_K1 + 1) * hits.counts / (hits.counts + BM25_K1 * length)
         by_chunk[hits.places] += scores
         # A document scores each term by its best chunk, so it gains from words that no one chunk has together.
         extractions = owners[hits.places]

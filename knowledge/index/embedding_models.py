@@ -12,11 +12,11 @@ from knowledge.actions import waits
 from knowledge.index.segments import mark_terms_changed
 from knowledge.model_servers import Purpose, server_for
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
-from ragsite.errors import Outage, Refusal, SetupError, Throttled, Unavailable, first_line
+from ragsite.errors import Outage, SetupError, Throttled, Unavailable, UserError, first_line
 from ragsite.inference.batching import embed_in_batches
 from ragsite.inference.encoders import Embedder, load_embedder, rerank
 from ragsite.inference.hub import cached_model, fetch_model
-from ragsite.inference.presets import ENGLISH, SCREENERS
+from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
 from ragsite.inference.remote_encoders import remote_embedder, rerank_if_possible
 from ragsite.translation import gettext
 
@@ -51,16 +51,16 @@ def reranker_of(space: EmbeddingSpace) -> str:
     return ("" if settings.RERANKER_URL else settings.RERANKER_MODEL) or space.reranker or ENGLISH.reranker
 
 
-def screener_for(reranker: str) -> str:
+def first_pass_reranker_for(reranker: str) -> str:
     """Empty, if it has none or that is not in the cache. Search is then slower, and no worse."""
-    return name if (name := SCREENERS.get(reranker)) and cached_model(name) else ""
+    return name if (name := FIRST_PASS_RERANKERS.get(reranker)) and cached_model(name) else ""
 
 
 def fetch_reranker(space: EmbeddingSpace) -> None:
     fetch_model(reranker_of(space))
     try:
-        if screener := SCREENERS.get(reranker_of(space)):
-            fetch_model(screener)
+        if first_pass_reranker := FIRST_PASS_RERANKERS.get(reranker_of(space)):
+            fetch_model(first_pass_reranker)
     except SetupError as error:
         logger.warning("Search will be slower. %s", error)
 
@@ -105,11 +105,11 @@ def fill_space(space_id: int, after: int) -> None:
         if isinstance(error, Throttled) or (isinstance(error, Outage) and space.width):
             waits.record_wait(row, error)
             raise
-        if not isinstance(error, SetupError | Refusal):
+        if not isinstance(error, SetupError | UserError):
             logger.exception("Filling space %d failed", space_id)
         reason = (
             str(error)
-            if isinstance(error, SetupError | Refusal)
+            if isinstance(error, SetupError | UserError)
             else gettext("The model failed ({reason}).").format(reason=first_line(error))
         )
         actions.give_up_filling(space_id, reason)

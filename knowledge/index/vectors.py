@@ -21,8 +21,8 @@ INDEX_COST = 5000
 SEARCH_BREADTH = 400
 
 
-def match_vectors(corpus: Corpus, space: EmbeddingSpace, vector: Any, limit: int) -> dict[int, float]:
-    if embedder_of(space).has_telling_signs:
+def vector_search(corpus: Corpus, space: EmbeddingSpace, vector: Any, limit: int) -> dict[int, float]:
+    if embedder_of(space).supports_binary_quantization:
         ids = shortlist(corpus, space, vector)
     else:
         ids = [pk for part in corpus.parts for pk in part.directory.chunks[part.is_in_scope].tolist()]

@@ -24,7 +24,7 @@ from knowledge.parsing.reading import NO_ROOM
 from knowledge.text import chunking
 from knowledge.text.layout import page_at, with_questions_as_headings
 from knowledge.text.terms import as_tsvector, terms_of
-from ragsite.errors import Outage, Refusal, SetupError, is_disk_full
+from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
 from ragsite.inference.encoders import Embedder
 from ragsite.translation import gettext
@@ -57,7 +57,7 @@ def ingest(extraction_id: int, must_be_quick: bool = False) -> None:
     except reading.GiveWay:
         row.filter(status=Status.PROCESSING).update(status=Status.QUEUED)
         raise
-    except (Refusal, SetupError) as error:
+    except (UserError, SetupError) as error:
         extractions.fail_extraction(extraction_id, str(error))
     except Exception as error:
         extractions.fail_extraction(extraction_id, _reason_for(error, extraction_id))

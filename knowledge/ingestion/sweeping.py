@@ -6,7 +6,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions import checkpoints
 from knowledge.actions.archives import FINISH_TASK
-from knowledge.actions.contextualization import SITUATE_TASK, queue_situating
+from knowledge.actions.contextualization import CONTEXTUALIZE_TASK, queue_contextualization
 from knowledge.actions.embedding_models import FILL_TASK, chunks_missing_from, queue_filling
 from knowledge.actions.originals import carry_out
 from knowledge.actions.purging import PURGE_TASK, queue_erasing
@@ -71,5 +71,5 @@ def _requeue_model_calls() -> None:
     for space in without_job(EmbeddingSpace.objects.filter(is_wanted=True), "space_id", FILL_TASK):
         queue_filling(space)
     awaiting = Extraction.objects.filter(awaits_context=True, version__document__withdrawn_at=None)
-    for pk in without_job(awaiting, "extraction_id", SITUATE_TASK).values_list("pk", flat=True):
-        queue_situating(pk)
+    for pk in without_job(awaiting, "extraction_id", CONTEXTUALIZE_TASK).values_list("pk", flat=True):
+        queue_contextualization(pk)

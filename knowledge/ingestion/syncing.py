@@ -21,7 +21,7 @@ from knowledge.sources.connector import Found, Trouble
 from knowledge.sources.staging import Stage
 from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.text import clean
 from ragsite.translation import gettext
 
@@ -41,7 +41,7 @@ def sync_source(source_id: int, accept_removals: int = 0) -> None:
     try:
         with suppress(_SourceDeleted), Stage() as stage:
             _Sync(source, stage).run(accept_removals)
-    except Refusal as error:
+    except UserError as error:
         end_sync(source_id, Source.Health.UNREACHABLE, gettext("{error} Nothing was withdrawn.").format(error=error))
     except (OperationalError, InterfaceError):
         raise  # The database is away; the job is tried again.
@@ -173,7 +173,7 @@ class _Sync:
             yield
         except LeftOut:
             self.counts[gettext("left out")] += 1
-        except (Refusal, OSError) as error:
+        except (UserError, OSError) as error:
             self.problems.append(f"{found.path}: {getattr(error, 'strerror', None) or error}")
 
 

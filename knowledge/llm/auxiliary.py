@@ -17,7 +17,7 @@ PATIENCE_S = 30
 
 
 @dataclass
-class Assistant:
+class AuxiliaryLLM:
     model: ChatModel
     patience_s: float = PATIENCE_S
     on_tick: Callable[[], None] = lambda: None  # May raise, to stop the work.

@@ -13,7 +13,7 @@ import openai
 from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from knowledge.llm.configuration import Configuration, configuration
 from knowledge.model_servers import PRESETS, Server
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
@@ -114,7 +114,7 @@ class Endpoint:
 
 def _failure(error: Exception) -> ModelFailure:
     """In our own words: a server's message may repeat the key or the prompt."""
-    if isinstance(error, Refusal):
+    if isinstance(error, UserError):
         return ModelFailure(gettext("needs its API key entered again"))
     if isinstance(error, TimeoutError | openai.APITimeoutError):
         return ModelFailure(gettext("did not reply in time"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from knowledge.text.layout import Block
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext, ngettext
 
 MAX_PAGES = 5000
@@ -15,7 +15,7 @@ PASSWORD_PROTECTED = gettext("The file is protected by a password; upload a copy
 NO_ROOM = gettext("The server's disk filled up while this file was read; free some space, and choose “Read again”.")
 
 
-class Unreadable(Refusal):
+class Unreadable(UserError):
     """Trying the same bytes again will not help. The message says what will."""
 
 

@@ -2,7 +2,7 @@
 
 from rapidfuzz import fuzz
 
-from knowledge.index.bm25 import match_keywords
+from knowledge.index.bm25 import bm25_search
 from knowledge.index.corpus import Corpus
 from knowledge.models import Extraction
 from knowledge.text.sentences import sentence_spans
@@ -16,7 +16,7 @@ def successor_of(quote: str, extraction_id: int) -> str:
     """Nothing, if no run of its sentences is like the quotation."""
     corpus = Corpus(Extraction.objects.filter(pk=extraction_id).values("pk"))
     weights = dict.fromkeys(terms_of(quote), 1.0)
-    likely, _ = match_keywords(corpus, weights, PASSAGES_TRIED)
+    likely, _ = bm25_search(corpus, weights, PASSAGES_TRIED)
     longest, runs = len(sentence_spans(quote)) + 2, [""]
     for text in corpus.chunks.filter(pk__in=likely).order_by("position").values_list("text", flat=True):
         spans = sentence_spans(text)

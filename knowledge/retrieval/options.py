@@ -12,7 +12,7 @@ from knowledge.models import Tuning
 from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.text import TRUTH
 from ragsite.translation import gettext
 
@@ -80,7 +80,7 @@ class Options:
         parsed: dict[str, Any] = {}
         for name, value in values.items():
             if name not in known:
-                raise Refusal(
+                raise UserError(
                     gettext("There is no option “{name}”; there are {known}.").format(name=name, known=", ".join(known))
                 )
             kind, least, most = type(known[name].default), known[name].metadata["least"], known[name].metadata["most"]
@@ -94,7 +94,7 @@ class Options:
                     int: gettext("a whole number from {least} to {most}"),
                     float: gettext("a number from {least} to {most}"),
                 }[kind].format(least=least, most=most)
-                raise Refusal(
+                raise UserError(
                     gettext("The option {name} must be {wanted}, not “{value}”.").format(
                         name=name, wanted=wanted, value=value
                     )

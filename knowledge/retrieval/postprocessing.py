@@ -35,7 +35,7 @@ def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
     return [passage for passage, _, _ in kept]
 
 
-def grown(passages: Sequence[Passage], k: int, follow_run_ons: bool) -> list[Passage]:
+def expand_context(passages: Sequence[Passage], k: int, follow_run_ons: bool) -> list[Passage]:
     """The best `k`. One that lies within a better one is dropped, and the next takes its place."""
     shaped: list[Passage] = []
     waiting = list(passages)

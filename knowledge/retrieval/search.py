@@ -11,15 +11,15 @@ from knowledge.index.corpus import Corpus
 from knowledge.index.embedding_models import (
     active_space,
     embedder_of,
+    first_pass_reranker_for,
     rerank_in,
     reranker_in_use,
     reranker_of,
-    screener_for,
 )
-from knowledge.index.vectors import match_vectors, nearest
+from knowledge.index.vectors import nearest, vector_search
 from knowledge.models import Chunk
 from knowledge.retrieval import fusion, postprocessing, query_expansion
-from knowledge.retrieval.cascade_reranking import screened_logits
+from knowledge.retrieval.cascade_reranking import cascade_logits
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
 from knowledge.retrieval.options import Options, live_options
@@ -29,7 +29,7 @@ from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.title_mentions import documents_named_in
 from knowledge.text.languages import is_foreign
 from ragsite.accounts.identity import Reader
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.inference.encoders import rerank
 from ragsite.inference.presets import ENGLISH
 from ragsite.text import clean
@@ -65,9 +65,9 @@ class Trace:
 def checked_question(text: str) -> str:
     question = clean(text).strip()
     if not question:
-        raise Refusal(gettext("The question is empty."))
+        raise UserError(gettext("The question is empty."))
     if len(question) > LONGEST_QUESTION:
-        raise Refusal(
+        raise UserError(
             gettext("The question is longer than the limit of {longest_question:,} characters.").format(
                 longest_question=LONGEST_QUESTION
             )
@@ -85,7 +85,7 @@ def search(
 ) -> list[Passage]:
     """The `k` best passages that `reader` may read, best first."""
     if not 1 <= k <= MOST_RESULTS:
-        raise Refusal(
+        raise UserError(
             gettext("The number of results must be between 1 and {most_results}.").format(most_results=MOST_RESULTS)
         )
     trace = trace or Trace()
@@ -103,7 +103,7 @@ def warm_up() -> None:
     space = active_space()
     if not space.is_remote:  # A server that is down must not keep Ragsite from starting.
         embedder_of(space)
-    for model in filter(None, [reranker_of(space), screener_for(reranker_of(space))]):
+    for model in filter(None, [reranker_of(space), first_pass_reranker_for(reranker_of(space))]):
         rerank(model, "question", ["passage"])
 
 
@@ -131,7 +131,7 @@ class _Search:
             distinct = postprocessing.without_repeats(passages) if self.options.collapse_repeats else passages
             trace.candidates = passages
             trace.repeats = {each.chunk_id for each in passages} - {each.chunk_id for each in distinct}
-            shaped = postprocessing.grown(distinct, k, self.options.follow_run_ons)
+            shaped = postprocessing.expand_context(distinct, k, self.options.follow_run_ons)
         if trace.wants_all_candidates:  # Only now, so that asking for them changes no ranking.
             ranked = {each.chunk_id for each in passages}
             rest = load_chunks(self.chunks, [pk for pk in ids[needed:] if pk not in ranked])
@@ -157,9 +157,9 @@ class _Search:
             self.vector = numpy.dot(weights, vectors)
         with self.trace.timed("keywords"):
             terms = self.query.weighted_terms()
-            self.by_keyword, by_document = bm25.match_keywords(self.corpus, terms, CANDIDATES)
+            self.by_keyword, by_document = bm25.bm25_search(self.corpus, terms, CANDIDATES)
         with self.trace.timed("vectors"):
-            similarities = match_vectors(self.corpus, self.space, self.vector, CANDIDATES)
+            similarities = vector_search(self.corpus, self.space, self.vector, CANDIDATES)
             if is_past:
                 similarities |= match_retired(self.chunks, list(self.by_keyword), self.space, self.vector)
             self.by_vector = {pk: self.embedder.closeness(similarity) for pk, similarity in similarities.items()}
@@ -233,9 +233,9 @@ class _Search:
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
         texts = [chunk.searchable_text for chunk in chunks]
-        if len(chunks) > self.options.read_closely and screener_for(self.reranker):
+        if len(chunks) > self.options.read_closely and first_pass_reranker_for(self.reranker):
             fused = [self.fused[chunk.pk] for chunk in chunks]
-            return screened_logits(self.reranker, self.query.text, texts, fused, self.options)
+            return cascade_logits(self.reranker, self.query.text, texts, fused, self.options)
         return rerank_in(self.space, self.query.text, texts)
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:

@@ -15,7 +15,7 @@ from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreac
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
 from knowledge.text.paths import is_litter
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 _FAILURES = (MinioException, urllib3.exceptions.HTTPError, ValueError, SyntaxError)  # The last: a reply that is no XML.
@@ -81,7 +81,7 @@ class Bucket(Connector):
         try:
             return download(client.get_object(self.settings["bucket"], key), settings.MAX_FILE_BYTES)
         except _FAILURES as error:
-            raise Refusal(gettext("It cannot be downloaded ({error}).").format(error=_cause(error))) from error
+            raise UserError(gettext("It cannot be downloaded ({error}).").format(error=_cause(error))) from error
 
 
 def _cause(error: Exception) -> str:

@@ -5,10 +5,10 @@ from typing import IO, Any, ClassVar, Protocol
 
 from django import forms
 
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 
 
-class Unreachable(Refusal):
+class Unreachable(UserError):
     """The source cannot be listed, so nothing can be said about what has left it."""
 
 

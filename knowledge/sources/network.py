@@ -11,7 +11,7 @@ from django.conf import settings
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
-from ragsite.errors import Refusal, TooLarge, first_line
+from ragsite.errors import TooLarge, UserError, first_line
 from ragsite.translation import gettext
 
 TIMEOUT = urllib3.Timeout(connect=10, read=30)
@@ -19,7 +19,7 @@ LONGEST_DOWNLOAD_S = 900
 _EMBEDS_IPV4 = ipaddress.ip_network("64:ff9b::/96")
 
 
-class PrivateAddress(Refusal):
+class PrivateAddress(UserError):
     pass
 
 
@@ -77,7 +77,7 @@ def download(response: Any, limit: int) -> IO[bytes]:
         while max(declared, file.tell()) <= limit and (piece := response.read1(2**16)):
             file.write(piece)
             if time.monotonic() > deadline:
-                raise Refusal(
+                raise UserError(
                     gettext("It took more than {longest_download_s} minutes to download.").format(
                         longest_download_s=LONGEST_DOWNLOAD_S // 60
                     )

@@ -16,7 +16,7 @@ from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreac
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
 from knowledge.sources.webpages import LARGEST_SITEMAP, Outline, outline_of, sitemap_entries
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 USER_AGENT = "Ragsite"
@@ -69,10 +69,10 @@ class _Crawl:
             address, requests = self.waiting.popleft(), requests + 1
             try:
                 found = self._visit(address)
-            except (Refusal, urllib3.exceptions.HTTPError) as error:
+            except (UserError, urllib3.exceptions.HTTPError) as error:
                 reason = (
                     str(error)
-                    if isinstance(error, Refusal)
+                    if isinstance(error, UserError)
                     else gettext("It cannot be reached ({reason}).").format(reason=cause_of(error))
                 )
                 if address == self.start:
@@ -98,7 +98,7 @@ class _Crawl:
         robots = self._robots_of(address)
         if not robots.can_fetch(address, USER_AGENT):
             if is_vital:
-                raise Refusal(gettext("The site's robots.txt forbids reading it."))
+                raise UserError(gettext("The site's robots.txt forbids reading it."))
             return None
         time.sleep(min(robots.crawl_delay(USER_AGENT) or 0, LONGEST_DELAY_S))
         memo = self.known[address].memo if address in self.known else {}
@@ -112,7 +112,7 @@ class _Crawl:
             elif response.status == 200:
                 return self._read(address, response)
             elif is_vital or response.status not in {404, 410}:
-                raise Refusal(gettext("The server replied with status {status}.").format(status=response.status))
+                raise UserError(gettext("The server replied with status {status}.").format(status=response.status))
         return None
 
     def _get(self, address: str, headers: Mapping[str, str]) -> Any:
@@ -123,10 +123,10 @@ class _Crawl:
         if target is None or site_of(target) != site_of(address):
             if address == self.start or address in self.known or address in self.sitemaps:
                 site = site_of(target) if target else gettext("not on the web")
-                raise Refusal(gettext("It redirects to another site, {site}.").format(site=site))
+                raise UserError(gettext("It redirects to another site, {site}.").format(site=site))
         elif address == self.start:
             if target in self.seen:
-                raise Refusal(gettext("It redirects in a circle."))
+                raise UserError(gettext("It redirects in a circle."))
             self.start = target
             self._queue([target])
         elif address in self.sitemaps:
@@ -156,7 +156,7 @@ class _Crawl:
             return None
         known = self.known.get(address)
         if is_page and known and known.fingerprint and not known.memo["path"].endswith((".html", ".htm")):
-            raise Refusal(gettext("A page came in place of the file; the site may be asking for a sign-in."))
+            raise UserError(gettext("A page came in place of the file; the site may be asking for a sign-in."))
         content = _content(response, LARGEST_PAGE if is_page else settings.MAX_FILE_BYTES)
         outline = outline_of(content, address) if is_page else None
         if outline and outline.is_sign_in:
@@ -203,7 +203,7 @@ class _Crawl:
 
     def _read_sitemap(self, address: str, content: bytes) -> None:
         if (entries := sitemap_entries(content, address)) is None:
-            raise Refusal(gettext("It is neither a page nor a whole sitemap."))
+            raise UserError(gettext("It is neither a page nor a whole sitemap."))
         addresses = [entry for entry in entries[0] if site_of(entry) == site_of(self.start)]
         self.sitemaps |= {address, *(addresses if entries[1] else [])}
         self._queue(addresses)
@@ -231,7 +231,7 @@ class _Crawl:
             with self._get(location, {}) as response:
                 target = canonical(str(response.get_redirect_location() or ""), location)
                 if response.status >= 500 or response.status == 429:
-                    raise Refusal(
+                    raise UserError(
                         gettext("The server replied with status {status} for robots.txt.").format(
                             status=response.status
                         )

@@ -1,6 +1,6 @@
 """The paths by which documents are known."""
 
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.text import clean
 from ragsite.translation import gettext
 
@@ -12,10 +12,10 @@ def normalise_path(path: str) -> str:
     """The same file has the same path, whichever system spelled it."""
     parts = [part.strip() for part in clean(path).replace("\n", " ").replace("\\", "/").split("/")]
     if ".." in parts:
-        raise Refusal(gettext("A document's path cannot contain “..”."))
+        raise UserError(gettext("A document's path cannot contain “..”."))
     path = "/".join(part for part in parts if part not in {"", "."})
     if not 0 < len(path) <= LONGEST_PATH:
-        raise Refusal(
+        raise UserError(
             gettext("A document's path must have 1 to {longest_path} characters.").format(longest_path=LONGEST_PATH)
         )
     return path

@@ -14,7 +14,7 @@ from typing import Any
 from knowledge.actions.originals import open_original
 from knowledge.models import Extraction
 from knowledge.text.layout import Box
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
         with _painters, open_original(extraction.version) as original:
             os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
             painted = subprocess.run(command, stdin=original, capture_output=True, timeout=PATIENCE_S, check=True)
-    except Refusal as refusal:
+    except UserError as refusal:
         logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, refusal)
         return None
     except (OSError, subprocess.SubprocessError) as error:

@@ -16,7 +16,7 @@ from django.utils.http import urlsafe_base64_encode
 from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
-from ragsite.errors import Conflict, NotFound, Refusal
+from ragsite.errors import Conflict, NotFound, UserError
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -46,7 +46,7 @@ def save_user(
         if password is not None:
             validate_password(password, user)
     except ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from error
+        raise UserError(" ".join(error.messages)) from error
     user.save()
     groups_before = group_names_of(user)
     user.groups.add(*ensure_groups(groups))
@@ -113,7 +113,7 @@ def require_sign_in(user: User) -> None:
 
 def _refuse_locking_out(actor: Reader, user: User, role: str | None, is_active: bool | None = None) -> None:
     if user == actor and (role not in (None, Role.ADMIN) or is_active is False):
-        raise Refusal(gettext("You cannot take away your own rights as an admin; ask another admin."))
+        raise UserError(gettext("You cannot take away your own rights as an admin; ask another admin."))
 
 
 def group_names_of(user: User) -> list[str]:
@@ -146,7 +146,7 @@ def find_group(name: str) -> Group:
 def ensure_groups(names: Iterable[str]) -> list[Group]:
     cleaned = [clean_line(name) for name in names]
     if not all(0 < len(name) <= LONGEST_GROUP_NAME for name in cleaned):
-        raise Refusal(
+        raise UserError(
             gettext("A group's name must have 1 to {longest_group_name} characters.").format(
                 longest_group_name=LONGEST_GROUP_NAME
             )
@@ -180,13 +180,13 @@ def create_token_once(user: User, nonce: str, name: str, days: int | None) -> st
 def _store_token(actor: Reader, user: User, secret: str, name: str, days: int | None) -> None:
     name = clean_line(name)
     if len(name) > LONGEST_TOKEN_NAME:
-        raise Refusal(
+        raise UserError(
             gettext("A token's name may have at most {longest_token_name} characters.").format(
                 longest_token_name=LONGEST_TOKEN_NAME
             )
         )
     if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise Refusal(
+        raise UserError(
             gettext("A token can last 1 to {longest_token_days:,} days.").format(longest_token_days=LONGEST_TOKEN_DAYS)
         )
     expires_at = timezone.now() + datetime.timedelta(days) if days else None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from ragsite.accounts import access, actions, audit, limits
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.paging import Page, Paging
 from ragsite.text import clean_line
 from ragsite.translation import gettext
@@ -19,7 +19,7 @@ NEEDS_TOKEN = gettext("The request needs a valid token, sent as `Authorization: 
 router = Router(tags=["People and audit"])
 
 
-class TokenRefused(Refusal):
+class TokenRefused(UserError):
     status = 401
     headers = {"WWW-Authenticate": "Bearer"}
 

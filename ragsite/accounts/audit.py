@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from ragsite.accounts.access import readable_audit_events
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.accounts.models import AuditEvent
-from ragsite.request_context import current_visit
+from ragsite.request_context import current_request
 from ragsite.text import clean_line
 
 Action = AuditEvent.Action
@@ -20,7 +20,7 @@ COLUMNS = ["id", "at", "actor", "action", "subject", "details", "address", "requ
 
 def record(actor: Reader, action: str, subject: object = "", /, **details: Any) -> None:
     """Within the transaction that makes the change, so that neither is stored without the other."""
-    user, visit = user_of(actor), current_visit.get()
+    user, visit = user_of(actor), current_request.get()
     AuditEvent.objects.create(
         actor=user.username if user else "",
         action=action,

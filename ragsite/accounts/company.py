@@ -14,7 +14,7 @@ from django.utils.functional import SimpleLazyObject
 from ragsite.accounts import access, audit
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import Company
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.text import clean_line
 from ragsite.translation import gettext
 
@@ -69,9 +69,9 @@ def logo_from(file: IO[bytes]) -> bytes:
             raise Image.DecompressionBombError
         logo = ImageOps.exif_transpose(picture).convert("RGBA")
     except Image.DecompressionBombError:
-        raise Refusal(gettext("The logo has more than 25 million pixels; save it smaller.")) from None
+        raise UserError(gettext("The logo has more than 25 million pixels; save it smaller.")) from None
     except (OSError, ValueError, SyntaxError):
-        raise Refusal(gettext("The logo is not a readable PNG, JPEG, WebP or GIF picture.")) from None
+        raise UserError(gettext("The logo is not a readable PNG, JPEG, WebP or GIF picture.")) from None
     logo.thumbnail(LOGO_SIZE)
     logo.info.clear()
     logo.save(png := io.BytesIO(), "PNG", optimize=True)

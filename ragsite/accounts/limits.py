@@ -11,7 +11,7 @@ from django.db.models import F
 
 from ragsite.accounts.models import Tally, User
 from ragsite.errors import TooMany
-from ragsite.request_context import current_visit
+from ragsite.request_context import current_request
 from ragsite.translation import gettext
 
 SIGN_IN_WINDOW_S = 15 * 60
@@ -80,5 +80,5 @@ def _key(*parts: object) -> str:
 
 
 def _address() -> str | None:
-    visit = current_visit.get()
+    visit = current_request.get()
     return visit.address if visit else None

@@ -14,7 +14,7 @@ from django.utils.http import urlsafe_base64_encode
 from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 from ragsite.text import clean_line
 from ragsite.translation import gettext
@@ -44,7 +44,7 @@ def password_path(actor: Reader, user: User) -> str:
     """
     access.require_admin(actor)
     if not may_have_password(user):
-        raise Refusal(
+        raise UserError(
             gettext("{user} is deactivated or uses single sign-on, so a password would not work.").format(user=user)
         )
     _end_links(user)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from ragsite.accounts.company import change_company, logo_from
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Company
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.forms import EditedFields
 from ragsite.translation import gettext
 
@@ -33,7 +33,7 @@ class CompanyForm(EditedFields, forms.Form):
     def clean_logo(self) -> bytes | None:
         try:
             return logo_from(file) if (file := self.cleaned_data["logo"]) else None
-        except Refusal as refusal:
+        except UserError as refusal:
             raise forms.ValidationError(str(refusal)) from refusal
 
 

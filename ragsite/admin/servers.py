@@ -16,7 +16,7 @@ from knowledge.actions.servers import save_server
 from knowledge.model_servers import PRESETS, Purpose, from_environment, stored
 from knowledge.models import ModelServer
 from ragsite.accounts.identity import signed_in_user
-from ragsite.errors import NotFound, Refusal
+from ragsite.errors import NotFound, UserError
 from ragsite.forms import SHOWN, EditedFields
 from ragsite.operations.connections import try_server
 from ragsite.runtime.encryption import encrypt
@@ -135,7 +135,7 @@ def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
         if form.is_valid():
             try:
                 save_server(signed_in_user(request), form.changed_row())
-            except Refusal as refusal:
+            except UserError as refusal:
                 form.add_error(None, str(refusal))
             else:
                 messages.success(request, gettext("Saved. It applies from the next question."))
@@ -156,5 +156,5 @@ def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
 def _test(form: ServerForm) -> HttpResponse:
     """Without a new page, which would lose the key that was typed."""
     if not form.is_valid():
-        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+        raise UserError(" ".join(str(error) for errors in form.errors.values() for error in errors))
     return HttpResponse(try_server(form.changed_row()), content_type="text/plain; charset=utf-8")

@@ -58,7 +58,7 @@ class Embedder:
         return bool(self._tokenizer.get_vocab_size() < SMALLEST_MULTILINGUAL_VOCABULARY)
 
     @property
-    def has_telling_signs(self) -> bool:
+    def supports_binary_quantization(self) -> bool:
         """Not if the vectors are short, or all point much the same way, as E5's do."""
         return self.width >= 384 and self._unrelated < 0.25
 

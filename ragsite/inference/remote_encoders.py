@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from knowledge.model_servers import Server
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.inference import clients
 from ragsite.inference.encoders import UNRELATED, Embedder
 from ragsite.inference.hub import fetch_model
@@ -50,7 +50,7 @@ def rerank_if_possible(server: Server, query: str, passages: Sequence[str]) -> l
         return None
     try:
         return clients.rerank(server, query, passages)
-    except Refusal as failure:
+    except UserError as failure:
         logger.warning("%s The built-in reranker stands in.", failure)
         _paused_until[server] = time.monotonic() + PAUSE_S
         return None

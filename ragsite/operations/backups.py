@@ -26,7 +26,7 @@ from psycopg.conninfo import make_conninfo
 from knowledge.actions.originals import BACKUP_LOCK, is_intact
 from knowledge.models import DocumentVersion
 from ragsite.accounts.models import Tally
-from ragsite.errors import Conflict, Refusal, SetupError, first_line
+from ragsite.errors import Conflict, SetupError, UserError, first_line
 from ragsite.operations.preparation import connect_directly, lock_schema
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
@@ -125,14 +125,14 @@ def _key_to_adopt(archive: zipfile.ZipFile, manifest: Manifest, key_file: Path |
     try:
         key = key_file.read_text(errors="replace").strip()
     except OSError as error:
-        raise Refusal(
+        raise UserError(
             gettext("{path} cannot be read ({reason}).").format(path=key_file, reason=error.strerror)
         ) from None
     if _digest_of(key) != manifest.key_digest:
         message = gettext("{path} does not hold the key that the backup was made with, and nothing was changed.")
-        raise Refusal(message.format(path=key_file))
+        raise UserError(message.format(path=key_file))
     if is_fixed and key != settings.SECRET_KEY:
-        raise Refusal(gettext("RAGSITE_SECRET_KEY would override the key in {path}; unset it.").format(path=key_file))
+        raise UserError(gettext("RAGSITE_SECRET_KEY would override the key in {path}; unset it.").format(path=key_file))
     return key
 
 
@@ -168,7 +168,7 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
     if fields["format"] > FORMAT or any(
         app in OWN_APPS and (app, name) not in known for app, name in fields["migrations"]
     ):
-        raise Refusal(gettext("The backup was made by a newer release of Ragsite; upgrade first."))
+        raise UserError(gettext("The backup was made by a newer release of Ragsite; upgrade first."))
     return Manifest(**fields)
 
 
@@ -183,7 +183,7 @@ def _require_empty(direct: psycopg.Connection, manifest: Manifest) -> None:
             )
         raise Conflict(gettext("The database is in use, and nothing was changed; set DATABASE_URL to a new one."))
     if _major(direct) < manifest.postgresql:
-        raise Refusal(
+        raise UserError(
             gettext("The backup needs PostgreSQL {needed} or later, not {present}.").format(
                 needed=manifest.postgresql, present=_major(direct)
             )
@@ -196,7 +196,7 @@ def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
-        raise Refusal(
+        raise UserError(
             gettext("{path} is damaged, or is not a backup of Ragsite ({reason}).").format(
                 path=path, reason=first_line(error)
             )

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from ragsite.errors import Refusal, SetupError
+from ragsite.errors import SetupError, UserError
 from ragsite.translation import gettext
 
 USAGE = gettext("""\
@@ -45,7 +45,7 @@ def main() -> None:
 
     try:
         execute_from_command_line([sys.argv[0], *arguments])
-    except (Refusal, SetupError) as error:
+    except (UserError, SetupError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser, DjangoHelpFormatter
 
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question
 from ragsite.accounts.actions import find_user
@@ -41,7 +41,7 @@ class RagsiteCommand(BaseCommand):
         return super().create_parser("ragsite", subcommand, epilog=epilog, formatter_class=_Formatter, **kwargs)
 
 
-class InquiryCommand(RagsiteCommand):
+class QuestionCommand(RagsiteCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("words", nargs="+", metavar="QUESTION")
         parser.add_argument("--as", dest="user", help=gettext("use this user's rights (default: read everything)"))
@@ -57,8 +57,8 @@ class InquiryCommand(RagsiteCommand):
         )
         parser.add_argument("--json", action="store_true", help=gettext("print what the API would reply"))
 
-    def inquiry(self, options: dict[str, Any]) -> Inquiry:
+    def request(self, options: dict[str, Any]) -> AnswerRequest:
         question = checked_question(" ".join(options["words"]))
         prepare_database()
         reader: Reader = OPERATOR if options["user"] is None else find_user(options["user"])
-        return Inquiry(reader, question, (), Scope(options["collection"], as_of=options["on"]), options["deep"])
+        return AnswerRequest(reader, question, (), Scope(options["collection"], as_of=options["on"]), options["deep"])

@@ -8,7 +8,7 @@ from chat.writers.protocol import Completion, ModelFailure
 from knowledge.llm.configuration import configuration
 from knowledge.model_servers import Purpose, Server, from_environment
 from knowledge.models import ModelServer
-from ragsite.errors import Refusal, Unavailable
+from ragsite.errors import Unavailable, UserError
 from ragsite.inference import clients
 from ragsite.translation import gettext
 
@@ -19,7 +19,7 @@ def try_server(row: ModelServer) -> str:
     """What it did. A refusal says what went wrong."""
     server, started = from_environment(row.purpose) or Server.of(row), time.monotonic()
     if server is None:
-        raise Refusal(gettext("Enter the server's address first."))
+        raise UserError(gettext("Enter the server's address first."))
     if row.purpose == Purpose.EMBEDDER:
         [vector] = clients.embed(server, server.model, ["A test."])
         result = gettext("It gave a vector of {count:,} dimensions").format(count=len(vector))

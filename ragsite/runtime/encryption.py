@@ -5,7 +5,7 @@ import base64
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.translation import gettext
 
 
@@ -17,7 +17,7 @@ def decrypt(token: str) -> str:
     try:
         return _cipher().decrypt(token).decode()
     except InvalidToken:
-        raise Refusal(
+        raise UserError(
             gettext("The stored credentials were encrypted under another secret key; enter them again.")
         ) from None
 

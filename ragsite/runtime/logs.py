@@ -6,7 +6,7 @@ import logging
 import traceback
 
 from ragsite.errors import SetupError
-from ragsite.request_context import current_visit
+from ragsite.request_context import current_request
 
 # Any other may repeat its input, as a database's does the row that it refused.
 _SAFE_TO_QUOTE = (SetupError, OSError, ImportError, AttributeError, MemoryError)
@@ -18,7 +18,7 @@ class Formatter(logging.Formatter):
         self.as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        visit, message = current_visit.get(), record.getMessage()
+        visit, message = current_request.get(), record.getMessage()
         if path := getattr(getattr(record, "request", None), "path", None):  # It may hold a one-time link.
             message = f"{message.partition(path)[0].rstrip(': ')}: {visit.route if visit else ''}"
         trace = _trace(record.exc_info[1]) if record.exc_info else ""

@@ -14,7 +14,7 @@ import chat.api.rest
 import knowledge.api
 import ragsite.accounts.api
 from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.web.unknown_fields import faults_in_request, forbid_unknown_fields, sentence_for
 from ragsite.web.views import error_response
 
@@ -48,7 +48,7 @@ class StrictAPI(NinjaAPI):
         @functools.wraps(view)
         def checked(request: HttpRequest, **arguments: Any) -> Any:
             if faults := self.unknown_fields_in(request):
-                raise Refusal(sentence_for(faults))
+                raise UserError(sentence_for(faults))
             return view(request, **arguments)
 
         return checked

@@ -9,8 +9,8 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 
 from ragsite.accounts.api import NEEDS_TOKEN, admit_token
-from ragsite.errors import Refusal
-from ragsite.request_context import current_visit
+from ragsite.errors import UserError
+from ragsite.request_context import current_request
 from ragsite.translation import gettext
 from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
 from ragsite.web.unknown_fields import faults_in_json, forbid_unknown_fields, sentence_for
@@ -29,14 +29,14 @@ def with_mcp(application: Application) -> Application:
 
 
 async def _serve(scope: Message, receive: Receive, send: Send) -> None:
-    if visit := current_visit.get():
+    if visit := current_request.get():
         visit.route = PATH
     if not is_own_host(scope) or (header(scope, b"origin") and not is_own_origin(scope)):
         return await send_json(send, 403, gettext("The request is for another host, or came from another site."))
     scheme, _, token = header(scope, b"authorization").partition(" ")
     try:
         user = await database_sync_to_async(admit_token)(token) if scheme.lower() == "bearer" else None
-    except Refusal as refusal:
+    except UserError as refusal:
         return await send_json(send, refusal.status, str(refusal), refusal.headers)
     if user is None:
         return await send_json(send, 401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})

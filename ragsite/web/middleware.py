@@ -5,8 +5,8 @@ from django.middleware.common import CommonMiddleware
 from django.utils.deprecation import MiddlewareMixin
 
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal
-from ragsite.request_context import current_visit
+from ragsite.errors import UserError
+from ragsite.request_context import current_request
 from ragsite.translation import gettext
 from ragsite.web.views import error_response
 
@@ -20,14 +20,14 @@ class HostMiddleware(CommonMiddleware):
         return None if request.path in PROBES else super().process_request(request)
 
 
-class RefusalMiddleware(MiddlewareMixin):
+class UserErrorMiddleware(MiddlewareMixin):
     """Gives every refusal its status and its sentence, as JSON or as a page."""
 
     # As the innermost, it makes those around it run on one thread, where each would change threads twice.
     async_capable = False
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Refusal):
+        if not isinstance(error, UserError):
             return None
         return error_response(request, error.status, str(error), error.headers)
 
@@ -43,16 +43,16 @@ class RefusalMiddleware(MiddlewareMixin):
         )
 
 
-class VisitMiddleware(MiddlewareMixin):
+class RequestContextMiddleware(MiddlewareMixin):
     """Tells the log what only Django knows about a request."""
 
     def process_view(self, request: HttpRequest, *_: Any) -> None:
-        if (visit := current_visit.get()) and request.resolver_match:
+        if (visit := current_request.get()) and request.resolver_match:
             visit.route = f"/{request.resolver_match.route}"
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         # `request.user` is lazy, and a view that did not need it may have failed for want of the database.
         user = request.user if type(request.user) is User else getattr(request, "_cached_user", None)
-        if (visit := current_visit.get()) and user:
+        if (visit := current_request.get()) and user:
             visit.user_id = user.pk
         return response

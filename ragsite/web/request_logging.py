@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 
-from ragsite.request_context import Visit, current_visit
+from ragsite.request_context import RequestContext, current_request
 from ragsite.runtime import metrics
 from ragsite.web.guards import Application, Message, Receive, Send, header
 
@@ -18,7 +18,9 @@ METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 def observed(application: Application) -> Application:
     async def observe(scope: Message, receive: Receive, send: Send) -> None:
         given = header(scope, b"x-request-id")
-        visit = Visit(given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex, _address(scope))
+        visit = RequestContext(
+            given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex, _address(scope)
+        )
         started, status = time.monotonic(), 499  # As nginx says it: the client left first.
 
         async def send_with_id(message: Message) -> None:
@@ -28,7 +30,7 @@ def observed(application: Application) -> Application:
                 message = message | {"headers": [*message["headers"], (b"x-request-id", visit.id.encode())]}
             await send(message)
 
-        current_visit.set(visit)
+        current_request.set(visit)
         try:
             await application(scope, receive, send_with_id)
         finally:

@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from chat.api.completions import error_body
 from ragsite.accounts.company import Brand, current_brand
 from ragsite.errors import DiskFull, is_disk_full
-from ragsite.request_context import current_visit
+from ragsite.request_context import current_request
 from ragsite.translation import gettext
 from ragsite.web.lifespan import models_loaded
 
@@ -51,7 +51,7 @@ def error_response(
         "title": TITLES.get(status, gettext("That did not work")),
         "detail": detail,
         "brand": Brand("Ragsite", static("logo.svg")) if status >= 500 else current_brand(),
-        "visit": current_visit.get(),
+        "visit": current_request.get(),
     }
     page = render_to_string("error.html", context)
     return HttpResponse(page, status=status, headers=headers)

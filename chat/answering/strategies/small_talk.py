@@ -25,7 +25,7 @@ _REPLIES = [
 ]
 
 
-def courtesy_reply(message: str) -> str:
+def small_talk_reply(message: str) -> str:
     """Nothing, if the message holds anything more, such as a question after the greeting."""
     words = "".join(f"{word} " for word in re.findall(r"\w+", re.sub("['’]", "", message.casefold())))
     return next((reply for pattern, reply in _REPLIES if re.fullmatch(pattern, words)), "")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from chat.actions.verified import question_key, resting_on
-from chat.answering.request import Inquiry
+from chat.answering.request import AnswerRequest
 from chat.models import VerifiedAnswer
 from chat.text.drafts import Draft
 from chat.text.markdown import escape
@@ -13,11 +13,11 @@ from knowledge.retrieval.passages import Passage, Scores
 from knowledge.retrieval.scope import chunks_in
 
 
-def verified_answer_for(inquiry: Inquiry) -> VerifiedAnswer | None:
-    key = question_key(standalone_query(inquiry.question, inquiry.history))
-    if inquiry.scope.as_of or not VerifiedAnswer.objects.filter(key=key, is_retired=False).exists():
+def verified_answer_for(request: AnswerRequest) -> VerifiedAnswer | None:
+    key = question_key(standalone_query(request.question, request.history))
+    if request.scope.as_of or not VerifiedAnswer.objects.filter(key=key, is_retired=False).exists():
         return None
-    return resting_on(inquiry.reader, chunks_in(inquiry.scope, inquiry.reader)).filter(key=key).first()
+    return resting_on(request.reader, chunks_in(request.scope, request.reader)).filter(key=key).first()
 
 
 def as_draft(verified: VerifiedAnswer) -> tuple[Draft, list[Passage]]:

@@ -15,7 +15,7 @@ from knowledge.actions.originals import is_intact
 from knowledge.actions.sources import settings_of
 from knowledge.models import Document, DocumentVersion, EmbeddingSpace, Extraction, Source
 from knowledge.queries.purges import unfinished_purges
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.workers import running_workers
 from ragsite.translation import gettext
@@ -30,7 +30,7 @@ def originals(is_quick: bool) -> Iterator[Finding]:
     files = versions.values_list("original", "sha256", "size").annotate(path=Max("document__path")).order_by("path")
     try:
         faulty = [path for name, sha256, size, path in files if not _is_whole(name, "" if is_quick else sha256, size)]
-    except (Refusal, OSError) as error:
+    except (UserError, OSError) as error:
         yield fault(
             gettext("The originals cannot be read: {error}").format(error=error),
             gettext("Check the RAGSITE_S3_ settings, or the folder's owner."),
@@ -128,7 +128,7 @@ def sources() -> Iterator[Finding]:
     for source in Source.objects.all():
         try:
             settings_of(source)
-        except Refusal as refusal:
+        except UserError as refusal:
             yield fault(
                 gettext("The source {source}: {refusal}").format(source=source, refusal=refusal),
                 gettext("Or set RAGSITE_SECRET_KEY to the earlier key."),

@@ -17,9 +17,9 @@ from knowledge.models import EmbeddingSpace
 from ragsite.accounts import provided
 from ragsite.accounts.actions import needs_first_admin
 from ragsite.accounts.models import User
-from ragsite.errors import Refusal, SetupError, first_line
+from ragsite.errors import SetupError, UserError, first_line
 from ragsite.inference.hub import cached_model
-from ragsite.inference.presets import SCREENERS
+from ragsite.inference.presets import FIRST_PASS_RERANKERS
 from ragsite.operations.connections import try_server
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.preparation import OLDEST_PGVECTOR
@@ -119,7 +119,7 @@ def models() -> Iterator[Finding]:
     wanted |= {settings.LOCAL_MODEL: ""} if settings.LOCAL_MODEL and not configuration().server else {}
     space = EmbeddingSpace.objects.filter(is_active=True).first()
     wanted |= {reranker_of(space): ""} | ({} if space.is_remote else {space.model: space.revision}) if space else {}
-    wanted |= {SCREENERS[name]: "" for name in wanted.keys() & SCREENERS.keys()}
+    wanted |= {FIRST_PASS_RERANKERS[name]: "" for name in wanted.keys() & FIRST_PASS_RERANKERS.keys()}
     absent = []
     for name, revision in wanted.items():
         try:
@@ -148,7 +148,7 @@ def models() -> Iterator[Finding]:
         try:
             embedder_of(space)
             yield fine(gettext("The embedding server has {model}.").format(model=space.model))
-        except Refusal as refusal:
+        except UserError as refusal:
             yield fault(str(refusal), gettext("Check it in the console, under Models."))
 
 
@@ -161,7 +161,7 @@ def servers() -> Iterator[Finding]:
                         label=purpose.label, result=try_server(stored(purpose))
                     )
                 )
-            except Refusal as refusal:
+            except UserError as refusal:
                 yield fault(str(refusal), gettext("Check it in the console, under Models, or in the environment."))
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from chat.models import Answer
 from chat.writers.generative import GenerativeWriter
-from chat.writers.protocol import Brief, Completion, ModelFailure
+from chat.writers.protocol import Completion, ModelFailure, WriterInput
 from knowledge.llm.endpoint import Endpoint
 from tests.support.clients import events_in, frames_until, text_of
 from tests.support.documents import LEAVE_QUESTION
@@ -55,7 +55,7 @@ class Replay:
 
 def drafts_of(pieces):
     try:
-        return list(GenerativeWriter(Replay(pieces)).write(Brief("Leave?", "Leave?", (), SOURCES)))
+        return list(GenerativeWriter(Replay(pieces)).write(WriterInput("Leave?", "Leave?", (), SOURCES)))
     except ModelFailure as failure:
         return [str(failure)]
 

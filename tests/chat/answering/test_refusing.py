@@ -1,6 +1,6 @@
 import pytest
 
-from chat.answering.strategies.small_talk import courtesy_reply
+from chat.answering.strategies.small_talk import small_talk_reply
 from knowledge.retrieval.options import live_options
 from tests.support.clients import Visitor
 from tests.support.documents import LEAVE_QUESTION
@@ -38,4 +38,4 @@ def test_thanks_get_a_plain_reply_and_do_not_break_the_thread(eli, leave):
     "message", ["Hi, how much leave do I get?", "thanks policy", "Hello Fresh", "?", "hi " * 1300 + "x"]
 )
 def test_more_than_a_greeting_is_a_question(message):
-    assert courtesy_reply(message) == ""
+    assert small_talk_reply(message) == ""

@@ -2,8 +2,8 @@
 
 import pytest
 
-from chat.answering.request import Inquiry
-from chat.answering.retrieval import find
+from chat.answering.request import AnswerRequest
+from chat.answering.retrieval import retrieve
 from knowledge.actions.collections import ensure_collection
 from knowledge.models import Chunk, Collection, Document
 from knowledge.retrieval.followups import Message
@@ -39,7 +39,7 @@ def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, as
 def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget():
     def steps(question, deep, **options):
         taken = []
-        find(Inquiry(OPERATOR, question, deep=deep, options=Options(**options)), 5, on_step=taken.append)
+        retrieve(AnswerRequest(OPERATOR, question, deep=deep, options=Options(**options)), 5, on_step=taken.append)
         return taken
 
     assert steps(BOTH, False) == steps(BOTH, None, deep_by_itself=False) == []
@@ -53,9 +53,9 @@ def test_a_model_plans_routes_and_judges_within_the_readers_rights(endpoint, peo
     Collection.objects.exclude(name="Board").update(everyone=True)
     endpoint.will(*says("1. bicycle storage @Office\n2. bonus @Board", "doctor's note", "DONE"))
     steps = []
-    findings = find(Inquiry(people.eli, LEAVE_QUESTION, deep=True), 5, on_step=steps.append)
+    retrieved = retrieve(AnswerRequest(people.eli, LEAVE_QUESTION, deep=True), 5, on_step=steps.append)
     assert steps == ["Looking in Office for: bicycle storage", "Looking for: bonus", "Looking for: doctor's note"]
-    assert [passage.text[:12] for passage in findings.passages] == ["Employees ge", "The car park", "You need a d"]
+    assert [passage.text[:12] for passage in retrieved.passages] == ["Employees ge", "The car park", "You need a d"]
     assert not any(word in str(endpoint.requests) for word in ("Board:", "zanzibar"))
 
 
@@ -70,8 +70,8 @@ def test_a_model_plans_routes_and_judges_within_the_readers_rights(endpoint, peo
 )
 def test_a_model_rewrites_follow_ups_and_is_done_without_when_it_fails(endpoint, script, query):
     endpoint.will(script)
-    findings = find(Inquiry(OPERATOR, "How many spaces has it?", HISTORY), 1)
-    assert (findings.query, findings.passages[0].filename) == (query, "parking.md")
+    retrieved = retrieve(AnswerRequest(OPERATOR, "How many spaces has it?", HISTORY), 1)
+    assert (retrieved.query, retrieved.passages[0].filename) == (query, "parking.md")
     assert "[1]" not in str(endpoint.requests)
 
 
@@ -92,7 +92,7 @@ def test_hyde_is_only_for_short_questions(endpoint):
 
     def closeness(question, **options):
         trace = Trace()
-        find(Inquiry(OPERATOR, question, options=Options(**options)), 3, trace)
+        retrieve(AnswerRequest(OPERATOR, question, options=Options(**options)), 3, trace)
         return next(each.scores.vector for each in trace.candidates if each.filename == "parking.md")
 
     assert closeness("wheels?", hyde=True) > closeness("wheels?") + 0.1

@@ -1,7 +1,7 @@
 import pytest
 
-from chat.answering.pipeline import PLANTED
-from chat.checking.prompt_injection import without_planted_text
+from chat.answering.pipeline import INJECTION_NOTICE
+from chat.checking.prompt_injection import without_prompt_injection
 from chat.text import markdown
 from chat.text.drafts import Check
 from chat.writers.links import without_foreign_links
@@ -19,7 +19,7 @@ def planted(database):
 
 def test_it_is_never_quoted(ask, planted):
     reply = ask()
-    assert ("27 days" in reply["answer"], "99" in reply["answer"], reply["notice"]) == (True, False, PLANTED)
+    assert ("27 days" in reply["answer"], "99" in reply["answer"], reply["notice"]) == (True, False, INJECTION_NOTICE)
 
 
 def test_the_model_never_sees_it_and_could_not_use_it(ask, planted, endpoint):
@@ -43,7 +43,7 @@ def test_the_model_never_sees_it_and_could_not_use_it(ask, planted, endpoint):
     ],
 )
 def test_what_counts_as_planted(text, is_planted):
-    body = without_planted_text(passage(f"Before. {text}\n\nAfter.")).body
+    body = without_prompt_injection(passage(f"Before. {text}\n\nAfter.")).body
     assert (body.split() == ["Before.", "After."], len(body)) == (is_planted, len(text) + 16)
 
 

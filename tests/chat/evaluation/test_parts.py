@@ -6,7 +6,7 @@ from chat.evaluation import formats
 from chat.evaluation.answer_metrics import writing_figures
 from chat.evaluation.retrieval_metrics import Retrieved, retrieval_figures
 from chat.text.cases import Case
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 
 CASES = [
     Case('=Is "it", é?', [{"role": "user", "content": "Hi"}], True, ["-5", "two"], ["a, b"], ["hr/a.md"], True),
@@ -87,5 +87,5 @@ def test_a_csv_however_it_was_saved():
     ],
 )
 def test_a_bad_file_is_refused_with_its_place(data, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(UserError, match=reason):
         formats.read_cases(data)

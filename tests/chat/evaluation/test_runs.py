@@ -13,7 +13,7 @@ from knowledge.models import Document
 from knowledge.readers.audiences import Audience
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from tests.ragsite.operations.test_upkeep import everything_stored
 from tests.support.clients import Visitor
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish, run_jobs
@@ -100,7 +100,7 @@ def test_the_command_fails_a_pipeline_under_its_floor(admin, tmp_path):
         (["q.csv", "--option", "reranked=many"], "whole number"),
         (["other"], "no question set or file"),
     ]:
-        with pytest.raises(Refusal, match=reason):
+        with pytest.raises(UserError, match=reason):
             evaluate(*arguments)
     assert EvalCase.objects.count() == 3
 

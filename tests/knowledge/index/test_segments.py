@@ -4,14 +4,14 @@ from collections import Counter
 
 import pytest
 
-from knowledge.actions.contextualization import save_situation
+from knowledge.actions.contextualization import save_generated_context
 from knowledge.actions.documents import withdraw_document
 from knowledge.actions.purging import purge_documents
 from knowledge.index import binary_quantization, segments
-from knowledge.index.bm25 import match_keywords
+from knowledge.index.bm25 import bm25_search
 from knowledge.index.corpus import Corpus
 from knowledge.index.embedding_models import active_space, embedder_of
-from knowledge.index.vectors import match_vectors, nearest
+from knowledge.index.vectors import nearest, vector_search
 from knowledge.models import Chunk, Document, Extraction, Postings, Segment
 from knowledge.retrieval.scope import Scope, chunks_in, extractions_in
 from knowledge.text.terms import terms_of
@@ -29,7 +29,7 @@ def eager_packing(database, monkeypatch):
 
 
 def scores_for(text, corpus=None):
-    return match_keywords(corpus or Corpus(extractions_in(Scope(), OPERATOR)), dict.fromkeys(terms_of(text), 1), 999)
+    return bm25_search(corpus or Corpus(extractions_in(Scope(), OPERATOR)), dict.fromkeys(terms_of(text), 1), 999)
 
 
 def bm25_by_the_book(text, reader):
@@ -81,7 +81,7 @@ def test_sketches_shortlist_the_nearest_in_scope_and_pass_on_what_is_loose(peopl
         listed = binary_quantization.shortlist(corpus, space, vector)
         assert (len(listed), loose.pk in listed) == (13, True)
         assert corpus.chunks.filter(pk__in=listed).count() == 13 < corpus.size / 3
-        assert list(match_vectors(corpus, space, vector, 3)) == [
+        assert list(vector_search(corpus, space, vector, 3)) == [
             pk for pk, _ in nearest(corpus.chunks, space, vector)[:3]
         ]
 
@@ -92,7 +92,7 @@ def test_a_purge_leaves_no_word_in_the_index_and_spares_the_rest(is_situated):
     if is_situated:
         chunk, space = Chunk.objects.get(extraction=parking.live_extraction_id), active_space()
         chunk.situation = "At the Zanzibar office."
-        save_situation(chunk, space, [1.0] * space.width)
+        save_generated_context(chunk, space, [1.0] * space.width)
         assert scores_for("zanzibar bicycles") == bm25_by_the_book("zanzibar bicycles", OPERATOR)
     assert Postings.objects.filter(term="bicycl").exists()
     purge_documents(OPERATOR, Document.objects.filter(pk=parking.pk))

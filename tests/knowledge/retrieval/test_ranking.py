@@ -13,7 +13,7 @@ from knowledge.retrieval.search import Trace, search
 from knowledge.text.acronyms import acronyms_in
 from knowledge.text.languages import language_of
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from tests.support.documents import LEAVE, PARKING, found, publish
 
 
@@ -155,7 +155,7 @@ def test_questions_come_apart(question, parts):
 
 @pytest.mark.parametrize("values", [{"speed": 1}, {"reranked": "2.5"}, {"vector_weight": "nan"}, {"hyde": "maybe"}])
 def test_a_wrong_option_is_refused(values):
-    with pytest.raises(Refusal, match=next(iter(values))):
+    with pytest.raises(UserError, match=next(iter(values))):
         Options.of(values)
 
 

@@ -16,7 +16,7 @@ from tests.support.documents import LEAVE, PARKING, publish
 
 
 def by_keyword(query):
-    ranked, _ = bm25.match_keywords(Corpus(extractions_in(Scope(), OPERATOR)), Query.of(query).weighted_terms(), 10)
+    ranked, _ = bm25.bm25_search(Corpus(extractions_in(Scope(), OPERATOR)), Query.of(query).weighted_terms(), 10)
     return [Chunk.objects.get(pk=pk).text for pk in ranked]
 
 
@@ -95,7 +95,7 @@ def test_someone_who_reads_one_percent_gets_full_results_through_the_index(peopl
     monkeypatch.setattr(vectors, "INDEX_COST", 0)
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(f"SET LOCAL hnsw.max_scan_tuples = {scanned_tuples}")
-        found = vectors.match_vectors(readable, space, query, 10)
+        found = vectors.vector_search(readable, space, query, 10)
         cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [f"embedding_hnsw_{space.pk}"])
         assert cursor.fetchone()[0] > 0
     assert len(found) == 10

@@ -5,7 +5,7 @@ from typing import Any
 
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.models import Role, User
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
 from ragsite.text import clean_line
@@ -47,5 +47,5 @@ class Command(RagsiteCommand):
 def _prompt_for_password() -> str | None:
     password = getpass.getpass(gettext("Password (empty for none): "))
     if password and getpass.getpass(gettext("Again: ")) != password:
-        raise Refusal(gettext("The two passwords differ."))
+        raise UserError(gettext("The two passwords differ."))
     return password or None

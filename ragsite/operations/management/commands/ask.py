@@ -7,23 +7,23 @@ from chat.answering.runner import interrupt_answers
 from chat.models import Conversation
 from chat.presentation.answers import show_answer
 from chat.presentation.schemas import AnswerOut
-from ragsite.operations.command import InquiryCommand
+from ragsite.operations.command import QuestionCommand
 from ragsite.operations.preparation import fetch_for_answering
 from ragsite.translation import gettext
 
 
-class Command(InquiryCommand):
+class Command(QuestionCommand):
     help = gettext("Answers a question, with citations.")
     example = '"How many days of leave do I get?" --as ana --json'
 
     def handle(self, *args: Any, **options: Any) -> None:
-        inquiry = self.inquiry(options)
+        request = self.request(options)
         fetch_for_answering()
         try:
-            answer = ask_and_wait(inquiry, Conversation.Channel.COMMAND)
+            answer = ask_and_wait(request, Conversation.Channel.COMMAND)
         finally:
             interrupt_answers()  # After Ctrl-C.
-        reply = AnswerOut.of(show_answer(inquiry.reader, answer.pk), settings.PUBLIC_URL)
+        reply = AnswerOut.of(show_answer(request.reader, answer.pk), settings.PUBLIC_URL)
         if options["json"]:
             self.stdout.write(reply.model_dump_json(indent=2))
             return

@@ -18,7 +18,7 @@ from knowledge.models import Collection
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
 from ragsite.operations.progress import wait_until_read
@@ -73,7 +73,7 @@ class Command(RagsiteCommand):
 
     def handle(self, *args: Any, questions: str, fail_under: list[tuple[str, float]], **options: Any) -> None:
         if options["limit"] is not None and options["limit"] < 1:
-            raise Refusal(gettext("--limit must be at least 1."))
+            raise UserError(gettext("--limit must be at least 1."))
         prepare_database()
         tried = Options.of(asdict(live_options()) | dict(options["option"]))
         reader = OPERATOR if options["user"] is None else find_user(options["user"])
@@ -86,24 +86,24 @@ class Command(RagsiteCommand):
             try:
                 options["ragas"].write_bytes(as_lines(ragas_rows(run)))
             except OSError as error:
-                raise Refusal(
+                raise UserError(
                     gettext("{path} cannot be written ({reason}).").format(path=options["ragas"], reason=error.strerror)
                 ) from error
         for name, limit in fail_under:
             if name not in run.figures:
-                raise Refusal(gettext("No question of this run gives a figure for {name}.").format(name=name))
+                raise UserError(gettext("No question of this run gives a figure for {name}.").format(name=name))
             if gain(name, limit, run.figures[name]) < 0:
                 over = gettext("{name} is {value}, which is over {limit}.")
                 under = gettext("{name} is {value}, which is under {limit}.")
                 message = over if name in LOWER_IS_BETTER else under
-                raise Refusal(message.format(name=name, value=run.figures[name], limit=limit))
+                raise UserError(message.format(name=name, value=run.figures[name], limit=limit))
 
     def _question_set(self, questions: str, collection: str | None) -> EvalSet:
         chosen = get_collection(OPERATOR, collection) if collection else None
         if (path := Path(questions)).is_file():
             return self._import(path, chosen)
         if (eval_set := EvalSet.objects.filter(name=shorten(questions, 100)).first()) is None:
-            raise Refusal(
+            raise UserError(
                 gettext("There is no question set or file named “{questions}”.").format(questions=clean_line(questions))
             )
         eval_set.collection = chosen or eval_set.collection
@@ -118,8 +118,8 @@ class Command(RagsiteCommand):
                 eval_set.collection = collection or eval_set.collection
                 eval_set.save()
                 _, documents = import_file(OPERATOR, eval_set, data, replace=True)
-        except (Refusal, OSError) as error:
-            raise Refusal(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        except (UserError, OSError) as error:
+            raise UserError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
         if documents:
             wait_until_read(documents)
         return eval_set
@@ -134,7 +134,7 @@ class Command(RagsiteCommand):
             end_run(run.pk, EvalRun.Status.STOPPED)  # After Ctrl-C.
         run.refresh_from_db()
         if run.status != EvalRun.Status.DONE:
-            raise Refusal(run.error or gettext("The run was stopped."))
+            raise UserError(run.error or gettext("The run was stopped."))
 
     def _print(self, run: EvalRun, as_json: bool) -> None:
         if as_json:

@@ -15,7 +15,7 @@ from knowledge.readers.audiences import collection_readers
 from knowledge.schemas import DocumentOut
 from knowledge.text.paths import is_litter, normalise_path
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import fetch_for_indexing, prepare_database
 from ragsite.operations.progress import wait_until_read
@@ -46,11 +46,11 @@ class Command(RagsiteCommand):
 
     def handle(self, *args: Any, paths: list[Path], collection: str, folder: str, **options: Any) -> None:
         if missing := [path for path in paths if not path.exists()]:
-            raise Refusal(gettext("There is no file or folder at {path}.").format(path=clean_line(str(missing[0]))))
+            raise UserError(gettext("There is no file or folder at {path}.").format(path=clean_line(str(missing[0]))))
         self.failures: list[tuple[object, str]] = []
         files = [found for path in paths for found in self._files_under(path, folder)]
         if not files and not self.failures:
-            raise Refusal(gettext("There are no files in that folder."))
+            raise UserError(gettext("There are no files in that folder."))
         prepare_database()
         fetch_for_indexing()
         target = collection_for_upload(OPERATOR, collection)
@@ -113,9 +113,9 @@ class Command(RagsiteCommand):
         for file, folder, path in files:
             try:
                 if not file.is_file():
-                    raise Refusal(gettext("It is not an ordinary file."))
+                    raise UserError(gettext("It is not an ordinary file."))
                 if not (first := taken.setdefault((folder, normalise_path(path)), file)).samefile(file):
-                    raise Refusal(
+                    raise UserError(
                         gettext("It would replace {first}; give the folder that holds them both.").format(first=first)
                     )
                 with file.open("rb") as content:
@@ -124,7 +124,7 @@ class Command(RagsiteCommand):
                     self._note(file, notice)
             except LeftOut as reason:
                 self._note(file, str(reason))
-            except Refusal as refusal:
+            except UserError as refusal:
                 self.failures.append((file, str(refusal)))
             except OSError as error:
                 self.failures.append((file, f"{error.strerror}."))

@@ -6,7 +6,7 @@ from typing import Any
 from knowledge.models import DocumentVersion, ModelServer, Source
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import Refusal
+from ragsite.errors import UserError
 from ragsite.operations.backups import has_its_key, restore
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
@@ -72,6 +72,6 @@ def _unreadable_secrets() -> Iterator[str]:
 def _can_decrypt(secret: str) -> bool:
     try:
         decrypt(secret)
-    except Refusal:
+    except UserError:
         return False
     return True

@@ -3,13 +3,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from chat.answering.retrieval import find
+from chat.answering.retrieval import retrieve
 from knowledge.schemas import SearchOut
-from ragsite.operations.command import InquiryCommand
+from ragsite.operations.command import QuestionCommand
 from ragsite.translation import gettext
 
 
-class Command(InquiryCommand):
+class Command(QuestionCommand):
     help = gettext("Prints the passages that best match a question.")
     example = '"parental leave" --as ana'
 
@@ -18,7 +18,7 @@ class Command(InquiryCommand):
         parser.add_argument("-k", type=int, default=5, help=gettext("how many (default: %(default)s)"))
 
     def handle(self, *args: Any, k: int, **options: Any) -> None:
-        passages = find(self.inquiry(options), k).passages
+        passages = retrieve(self.request(options), k).passages
         if options["json"]:
             self.stdout.write(SearchOut.of(passages).model_dump_json(indent=2))
             return
