@@ -7,8 +7,8 @@ from django.db import connection, transaction
 from django.db.models.functions import Now
 
 from knowledge.actions.collections import save_collection
-from knowledge.actions.embedding_models import create_index
 from knowledge.index.embedding_models import active_space
+from knowledge.index.hnsw import create_index
 from knowledge.index.segments import pack_loose_extractions
 from knowledge.models import Collection, Document, Embedding
 from ragsite.accounts.identity import OPERATOR

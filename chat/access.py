@@ -4,6 +4,7 @@ from functools import lru_cache
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
 
 from chat.models import (
     Answer,
@@ -31,7 +32,6 @@ from knowledge.models import Extraction
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
-from ragsite.translation import gettext
 
 
 def own_conversations(reader: Reader) -> QuerySet[Conversation]:

@@ -8,9 +8,8 @@ from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.evaluation import question_generation, running, sweeping
 from knowledge.actions.common import CHANGED_TASK
-from knowledge.actions.contextualization import CONTEXTUALIZE_TASK
 from knowledge.actions.purging import PURGE_TASK
-from knowledge.ingestion import contextualization, scratch
+from knowledge.ingestion import scratch
 from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
 from ragsite.jobs import Queue
 
@@ -32,11 +31,6 @@ def advance_run(run_id: int) -> None:
 @app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def generate_case(set_id: int) -> None:
     question_generation.generate_case(set_id)
-
-
-@app.task(name=CONTEXTUALIZE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
-def contextualize(extraction_id: int) -> None:
-    contextualization.contextualize(extraction_id)
 
 
 @app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)

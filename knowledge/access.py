@@ -11,13 +11,13 @@ from uuid import UUID
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge.models import Collection, Decision, Document, DocumentVersion, Extraction, ReaderList, Status
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 def manages_documents(reader: Reader) -> bool:

@@ -5,20 +5,21 @@ from typing import Any
 from channels.db import database_sync_to_async
 from django.db import IntegrityError, InterfaceError, OperationalError
 from django.utils import timezone
+from django.utils.translation import gettext
 from procrastinate import BaseRetryStrategy, RetryDecision
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Job, Status
 
 from knowledge.actions import archives, reading, sources, versions
+from knowledge.actions.contextualization import CONTEXTUALIZE_TASK
 from knowledge.actions.embedding_models import FILL_TASK, give_up_filling
 from knowledge.actions.extractions import fail_extraction
 from knowledge.actions.reading import INGEST_TASK
-from knowledge.index import embedding_models, segments
-from knowledge.ingestion import orphans, pipeline, sweeping, syncing
+from knowledge.index import segments
+from knowledge.ingestion import contextualization, orphans, pipeline, reembedding, sweeping, syncing
 from knowledge.models import Source, StalledJob
 from ragsite.errors import Outage
 from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
-from ragsite.translation import gettext
 
 MAX_ATTEMPTS = 3
 SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead.
@@ -77,12 +78,17 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -
 
 @app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
 def fill_space(space_id: int, after: int) -> None:
-    embedding_models.fill_space(space_id, after)
+    reembedding.fill_space(space_id, after)
+
+
+@app.task(name=CONTEXTUALIZE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+def contextualize(extraction_id: int) -> None:
+    contextualization.contextualize(extraction_id)
 
 
 @app.task(name=versions.EMBED_TASK, queue=Queue.INGESTION, priority=reading.SINGLE, retry=UNTIL_THE_DATABASE_IS_BACK)
 def embed_extraction(extraction_id: int) -> None:
-    embedding_models.embed_extraction(extraction_id)
+    reembedding.embed_extraction(extraction_id)
 
 
 @app.periodic(cron="* * * * *")

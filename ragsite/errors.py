@@ -3,7 +3,7 @@
 import errno
 import sys
 
-from ragsite.translation import gettext
+from django.utils.translation import gettext
 
 
 class UserError(Exception):

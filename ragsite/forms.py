@@ -11,8 +11,7 @@ from django.contrib.admin.utils import unquote
 from django.core import signing
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-
-from ragsite.translation import gettext
+from django.utils.translation import gettext
 
 SHOWN = "shown_values"  # The hidden field's name.
 MOST_NAMED = 20

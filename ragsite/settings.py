@@ -13,7 +13,6 @@ from ragsite.runtime import environment
 from ragsite.runtime.folders import data_dir
 from ragsite.runtime.postgres import embedded_postgres
 from ragsite.runtime.secret_key import stored_secret_key
-from ragsite.translation import gettext, language
 
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -51,15 +50,15 @@ LLM_VARIABLES_SET = {
     if environment.text(name)
 }
 if LLM_URL and not LLM_MODEL:
-    raise SetupError(gettext("RAGSITE_LLM_URL is set, so RAGSITE_LLM_MODEL must name one of that server's models."))
+    raise SetupError("RAGSITE_LLM_URL is set, so RAGSITE_LLM_MODEL must name one of that server's models.")
 if LLM_ANSWER_TOKENS > LLM_CONTEXT_TOKENS // 2:
-    raise SetupError(gettext("RAGSITE_LLM_ANSWER_TOKENS may be at most half of RAGSITE_LLM_CONTEXT_TOKENS."))
+    raise SetupError("RAGSITE_LLM_ANSWER_TOKENS may be at most half of RAGSITE_LLM_CONTEXT_TOKENS.")
 
 # Review
 
 REVIEW_SAMPLE_PERCENT = environment.number("RAGSITE_REVIEW_SAMPLE_PERCENT", 2, minimum=0)
 if REVIEW_SAMPLE_PERCENT > 100:
-    raise SetupError(gettext("RAGSITE_REVIEW_SAMPLE_PERCENT may be at most 100."))
+    raise SetupError("RAGSITE_REVIEW_SAMPLE_PERCENT may be at most 100.")
 
 # Limits
 
@@ -115,7 +114,7 @@ CONTENT_SECURITY_POLICY = {
 OIDC_URL = environment.web_address("RAGSITE_OIDC_URL")
 OIDC_CLIENT_ID = environment.text("RAGSITE_OIDC_CLIENT_ID")
 OIDC_CLIENT_SECRET = environment.text("RAGSITE_OIDC_CLIENT_SECRET")
-OIDC_NAME = environment.text("RAGSITE_OIDC_NAME", gettext("your company account"))
+OIDC_NAME = environment.text("RAGSITE_OIDC_NAME", "your company account")
 OIDC_SCOPES = environment.names("RAGSITE_OIDC_SCOPES") or ["profile", "email"]
 OIDC_GROUPS_CLAIM = environment.text("RAGSITE_OIDC_GROUPS_CLAIM", "groups")
 OIDC_GROUP_MAP = environment.pairs("RAGSITE_OIDC_GROUP_MAP")
@@ -127,12 +126,12 @@ OIDC_ALLOW_ANYONE = environment.flag("RAGSITE_OIDC_ALLOW_ANYONE")
 OIDC_TOKEN_DAYS = environment.number("RAGSITE_OIDC_TOKEN_DAYS", 30)
 OIDC_ONLY = environment.flag("RAGSITE_OIDC_ONLY")
 if (OIDC_URL or OIDC_ONLY) and not (OIDC_URL and OIDC_CLIENT_ID):
-    raise SetupError(gettext("Single sign-on needs both RAGSITE_OIDC_URL and RAGSITE_OIDC_CLIENT_ID."))
+    raise SetupError("Single sign-on needs both RAGSITE_OIDC_URL and RAGSITE_OIDC_CLIENT_ID.")
 if OIDC_ALLOW_ANYONE and (OIDC_ALLOWED_DOMAINS or OIDC_ALLOWED_GROUPS):
-    raise SetupError(gettext("RAGSITE_OIDC_ALLOW_ANYONE cannot be on when allowed domains or groups are named."))
+    raise SetupError("RAGSITE_OIDC_ALLOW_ANYONE cannot be on when allowed domains or groups are named.")
 if OIDC_ALLOW_ANYONE and urlsplit(OIDC_URL).hostname == "accounts.google.com":
     raise SetupError(
-        gettext("Anyone can get a Google account; set RAGSITE_OIDC_ALLOWED_DOMAINS, not RAGSITE_OIDC_ALLOW_ANYONE.")
+        "Anyone can get a Google account; set RAGSITE_OIDC_ALLOWED_DOMAINS, not RAGSITE_OIDC_ALLOW_ANYONE."
     )
 SOCIALACCOUNT_ADAPTER = "ragsite.accounts.sso.Adapter"
 SOCIALACCOUNT_LOGIN_ON_GET = True  # The content security policy lets no form lead to another site.
@@ -149,7 +148,7 @@ EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_m
 EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.scheme == "smtp+tls", _mail.scheme == "smtps"
 DEFAULT_FROM_EMAIL = environment.text("RAGSITE_MAIL_FROM")
 if EMAIL_HOST and not (PUBLIC_URL and DEFAULT_FROM_EMAIL):
-    raise SetupError(gettext("RAGSITE_SMTP_URL is set, so RAGSITE_URL and RAGSITE_MAIL_FROM must be set too."))
+    raise SetupError("RAGSITE_SMTP_URL is set, so RAGSITE_URL and RAGSITE_MAIL_FROM must be set too.")
 
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "sign-in"
@@ -173,7 +172,7 @@ else:
     except ValueError:
         _database = {}
     if _database.get("ENGINE") != "django.db.backends.postgresql" or not _database["NAME"]:
-        raise SetupError(gettext("DATABASE_URL must look like postgres://user:password@host:5432/name."))
+        raise SetupError("DATABASE_URL must look like postgres://user:password@host:5432/name.")
 _database["ENGINE"] = "ragsite.runtime.backend"
 _database["OPTIONS"] = {
     "connect_timeout": 10,
@@ -264,7 +263,7 @@ ROOT_URLCONF = "ragsite.urls"
 CSRF_FAILURE_VIEW = "ragsite.web.views.csrf_failure"
 ASGI_APPLICATION = "ragsite.asgi.application"
 TIME_ZONE = environment.time_zone("RAGSITE_TIME_ZONE")
-LANGUAGE_CODE = language()
+LANGUAGE_CODE = environment.text("RAGSITE_LANGUAGE", "en")
 FORMAT_MODULE_PATH = "ragsite.formats"
 LOCALE_PATHS = [DATA_DIR / "locale"]
 

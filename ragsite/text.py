@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from ragsite.translation import gettext
+from django.utils.translation import gettext
 
 # PostgreSQL rejects NUL and lone surrogates; the other controls could drive a terminal.
 _UNSTORABLE = re.compile(

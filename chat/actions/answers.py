@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.queue import queue_for_review
@@ -21,7 +22,6 @@ from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.errors import Conflict
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 NOTIFY_CHANNEL = "ragsite_answers"
 ABANDONED_AFTER = datetime.timedelta(seconds=20)

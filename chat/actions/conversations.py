@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.answers import end_answer
@@ -18,7 +19,6 @@ from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.accounts.models import User
 from ragsite.errors import Conflict, NotFound, TooMany, UserError
 from ragsite.text import clean_line, shorten
-from ragsite.translation import gettext
 
 LONGEST_TITLE = 80
 DELETED_AT_ONCE = 200

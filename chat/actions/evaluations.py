@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F
+from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, CaseDependency, EvalCase, EvalResult, EvalRun, EvalSet, Verdict
@@ -15,7 +16,6 @@ from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, user_of
 from ragsite.errors import UserError
 from ragsite.jobs import enqueue
-from ragsite.translation import gettext
 
 RUN_TASK = "chat.advance_run"
 GENERATE_TASK = "chat.generate_case"

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext_lazy
 
 from chat.actions.answers import end_answer
 from chat.actions.conversations import title_for
@@ -29,9 +30,8 @@ from knowledge.actions.originals import may_erase
 from knowledge.actions.purging import erase_document, queue_erasing
 from knowledge.models import Chunk
 from knowledge.text.terms import terms_of
-from ragsite.translation import gettext
 
-ERASED = gettext("This answer was erased, because a document that it drew on was purged.")
+ERASED = gettext_lazy("This answer was erased, because a document that it drew on was purged.")
 LONGEST_COMMON_LABEL = 3  # "Yes" is no trace of a document.
 
 
@@ -57,7 +57,7 @@ def _erase_answers(answers: list[UUID]) -> None:
     for answer_id in Answer.objects.filter(pk__in=answers, status=Answer.Status.RUNNING).values_list("pk", flat=True):
         end_answer(answer_id, Answer.Status.INTERRUPTED)
     Answer.objects.filter(pk__in=answers).update(
-        is_erased=True, text="", searches=[], checks=[], runners_up=[], withheld=0, outcome="", notice=ERASED
+        is_erased=True, text="", searches=[], checks=[], runners_up=[], withheld=0, outcome="", notice=str(ERASED)
     )
     Turn.objects.filter(answers__in=answers).update(query="")  # A model may have rewritten it from the history.
     for model in (AnswerDependency, AnswerEvent, AnswerSource, Feedback, Notice, Review):

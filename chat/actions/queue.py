@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, Feedback, Review
@@ -14,7 +15,6 @@ from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import Conflict, UserError
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 LONGEST_COMMENT = 2000
 

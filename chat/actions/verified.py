@@ -5,6 +5,7 @@ import re
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
@@ -16,7 +17,6 @@ from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.errors import NotFound, UserError
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 _FILLERS = {"a", "an", "the", "please"}
 

@@ -6,11 +6,10 @@ from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.retrieval.options import live_options, make_live
 from ragsite.accounts.identity import signed_in_user
-from ragsite.translation import gettext
 
 
 class AnsweringForm(forms.Form):

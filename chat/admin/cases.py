@@ -7,11 +7,10 @@ from django.utils.translation import gettext_lazy
 from chat.models import EvalCase
 from knowledge.retrieval.search import LONGEST_QUESTION
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 class LinesField(forms.CharField):
-    def __init__(self, help_text: str, label: str | None = None) -> None:
+    def __init__(self, help_text: Any, label: Any) -> None:
         super().__init__(
             required=False,
             label=label,
@@ -33,14 +32,16 @@ class CaseForm(forms.ModelForm):
         label=gettext_lazy("Question"),
     )
     evidence = LinesField(
-        gettext("Words from the documents that search must find, one quotation to a line."), gettext("Evidence")
+        gettext_lazy("Words from the documents that search must find, one quotation to a line."),
+        gettext_lazy("Evidence"),
     )
     documents = LinesField(
-        gettext("Without evidence: the paths of the documents that search must find, one to a line."),
-        gettext("Documents"),
+        gettext_lazy("Without evidence: the paths of the documents that search must find, one to a line."),
+        gettext_lazy("Documents"),
     )
     answers = LinesField(
-        gettext("A right answer, or just its key words. Each line is another way to be right."), gettext("Answers")
+        gettext_lazy("A right answer, or just its key words. Each line is another way to be right."),
+        gettext_lazy("Answers"),
     )
 
 

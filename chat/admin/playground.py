@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.admin.forms import TrialForm
 from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
@@ -22,7 +22,6 @@ from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 
 class DocumentField(forms.ModelChoiceField):

@@ -1,5 +1,6 @@
 """A run's page: its figures and its questions, alone or beside another run's."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.contrib import admin
@@ -8,6 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
+from django.utils.translation import gettext
 
 from chat.actions.evaluations import end_run
 from chat.evaluation.formats import as_lines
@@ -18,7 +20,6 @@ from knowledge.admin.buttons import ButtonAdmin
 from knowledge.retrieval.options import Options, live_options, make_live
 from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
-from ragsite.translation import gettext
 
 PER_PAGE = 50
 
@@ -102,7 +103,7 @@ def _pairs(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int
     return sorted(both, key=lambda pair: -sum(abs(row["gain"] or 0) for row in _rows(LABELS, pair[1], pair[2])))
 
 
-def _rows(labels: dict[str, str], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
+def _rows(labels: Mapping[str, object], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
     return [
         {
             "label": label,

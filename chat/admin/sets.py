@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import slugify
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions import evaluations
 from chat.admin import answering, playground
@@ -26,7 +26,6 @@ from knowledge.retrieval.options import Options
 from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
-from ragsite.translation import gettext
 
 MOST_RUNS = 30
 

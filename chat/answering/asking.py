@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
@@ -16,7 +17,6 @@ from knowledge.retrieval.scope import chunks_in
 from knowledge.retrieval.search import checked_question
 from ragsite.errors import Unavailable
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 
 def ask_in_conversation(

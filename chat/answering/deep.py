@@ -5,17 +5,18 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from django.utils.translation import gettext
+
 from chat.answering.evidence import has_evidence
 from chat.answering.request import AnswerRequest
-from chat.writers.prompts import escape_for_prompt
 from knowledge.access import readable_collections
 from knowledge.llm.auxiliary import AuxiliaryLLM
+from knowledge.llm.escaping import escape_for_prompt
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_decomposition import MOST_PARTS
 from knowledge.retrieval.search import search
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line, shorten
-from ragsite.translation import gettext
 
 PER_SEARCH = 3
 SPLIT = (

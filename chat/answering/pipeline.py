@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions import answers
 from chat.answering.evidence import MOST_DEEP_SOURCES, choose_sources, closest_excerpt, has_evidence
@@ -28,24 +29,24 @@ from chat.writers import configured_writer
 from chat.writers.excerpts import Excerpt
 from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import GenerativeWriter
-from chat.writers.protocol import ModelFailure, Writer, WriterInput
+from chat.writers.protocol import Writer, WriterInput
 from knowledge.index.embedding_models import active_space, reranker_in_use
 from knowledge.llm.configuration import configuration
+from knowledge.llm.protocol import ModelFailure
 from knowledge.retrieval import search
 from knowledge.retrieval.followups import standalone_query
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage
 from ragsite.errors import SetupError, UserError
 from ragsite.runtime import metrics
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
-NOT_FOUND = gettext("I could not find an answer in the documents that you can read.")
-NOTHING_CONFIRMED = gettext(
+NOT_FOUND = gettext_lazy("I could not find an answer in the documents that you can read.")
+NOTHING_CONFIRMED = gettext_lazy(
     "The language model wrote no answer that could be confirmed, so the documents were quoted instead."
 )
-INJECTION_NOTICE = gettext("A passage that was found holds text addressed to an AI model. That text was left out.")
+INJECTION_NOTICE = gettext_lazy("A passage that was found holds text addressed to an AI model. That text was left out.")
 STOP_CHECK_S = 0.5  # While a model is silent, nothing else would notice a Stop.
 
 
@@ -144,7 +145,7 @@ class _Production:
 
     def _end(self, draft: Draft, writer: str, closest: Excerpt | None = None) -> None:
         outcome = Answer.Outcome.ANSWERED if draft.text else Answer.Outcome.NOT_FOUND
-        answers.record_draft(self.answer_id, draft if draft.text else draft.with_text(NOT_FOUND), self.sources)
+        answers.record_draft(self.answer_id, draft if draft.text else draft.with_text(str(NOT_FOUND)), self.sources)
         if closest:
             answers.record_closest(self.answer_id, closest.source, closest.span, closest.text)
         self._note_time("total_ms")
@@ -175,7 +176,7 @@ class _Production:
         if draft.withheld and not draft.text:
             self.writer = ExtractiveWriter()
             quoted = self._write(writer_input)
-            return replace(quoted, notice=NOTHING_CONFIRMED if quoted.text else "", withheld=draft.withheld)
+            return replace(quoted, notice=str(NOTHING_CONFIRMED) if quoted.text else "", withheld=draft.withheld)
         return draft
 
     def _write(self, writer_input: WriterInput, notice: str = "") -> Draft:

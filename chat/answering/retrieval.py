@@ -3,19 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from django.utils.translation import gettext
+
 from chat.answering.deep import DeepSearch
 from chat.answering.evidence import MOST_DEEP_SOURCES
 from chat.answering.request import AnswerRequest
 from chat.text.markdown import without_markers
-from chat.writers import configured_model
 from knowledge.llm.auxiliary import AuxiliaryLLM
+from knowledge.llm.factory import configured_model
 from knowledge.retrieval.followups import Query, query_for
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
 from knowledge.retrieval.search import Trace, search
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 VAGUE_TERMS = 4  # A question with no more than this says too little to be near its answer.
 REWRITE = (

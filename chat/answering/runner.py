@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import Error as DatabaseError
+from django.utils.translation import gettext
 
 from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
 from chat.answering.pipeline import produce_answer
@@ -17,7 +18,6 @@ from chat.models import Answer
 from ragsite.errors import Unavailable, first_line
 from ragsite.request_context import RequestContext, current_request
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

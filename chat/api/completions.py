@@ -7,6 +7,7 @@ from typing import Any
 
 from channels.db import database_sync_to_async
 from django.http import HttpRequest
+from django.utils.translation import gettext, gettext_lazy
 from ninja import Router
 from pydantic import BaseModel, Field
 
@@ -26,13 +27,12 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 from ragsite.request_context import site_url_of
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 router = Router(tags=["OpenAI's protocol"])
 
 MODEL = {"id": "ragsite", "object": "model", "created": 0, "owned_by": "ragsite"}
 FOOTER = "\n\n---\n\n"
-REWRITTEN = "\n\n**" + gettext("Please disregard the text above. The answer is:") + "**\n\n"
+REWRITTEN = "\n\n**" + gettext_lazy("Please disregard the text above. The answer is:") + "**\n\n"
 
 
 class Part(BaseModel):
@@ -121,7 +121,7 @@ class _Chunks:
         return rest + self._chunk({}, "stop", reply) + "data: [DONE]\n\n"
 
     def _up_to(self, text: str) -> str:
-        new = text.removeprefix(self.sent) if text.startswith(self.sent) else REWRITTEN + text
+        new = text.removeprefix(self.sent) if text.startswith(self.sent) else str(REWRITTEN) + text
         self.sent = text
         return self._chunk({"content": new}) if new else ""
 

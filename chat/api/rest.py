@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.utils.translation import gettext
 from ninja import Query, Router
 
 from chat import access
@@ -26,7 +27,6 @@ from ragsite.errors import SetupError, Unavailable, UserError
 from ragsite.paging import Page, Paging
 from ragsite.request_context import site_url_of
 from ragsite.text import clean, whole_number_in
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 router = Router(tags=["Search and answers"])

@@ -5,13 +5,15 @@ import re
 from dataclasses import dataclass, replace
 from itertools import combinations
 
+from django.template.defaultfilters import date as format_date
+from django.utils.translation import gettext
+
 from chat.checking import facts
 from chat.text.drafts import Draft
 from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, relevances_of, without_spans
 from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import name_of, terms_of
-from ragsite.translation import gettext, written_date
 
 SHARED_WORDING = 0.5  # Of the shorter sentence.
 SAME_SUBJECT = 0.6  # The embedder's closeness.
@@ -46,9 +48,9 @@ class SourceConflict:
         if date is None or date == leading:
             which = gettext("Another, of the same date, says:")
         elif date > self.today:
-            which = gettext("Another, which takes effect on {date}, says:").format(date=written_date(date))
+            which = gettext("Another, which takes effect on {date}, says:").format(date=format_date(date))
         else:
-            which = gettext("An older one, dated {date}, says:").format(date=written_date(date))
+            which = gettext("An older one, dated {date}, says:").format(date=format_date(date))
         return add_excerpt(draft.with_text(f"\n\n**{heading}** {which}"), self.other)
 
 

@@ -6,6 +6,7 @@ import re
 
 import numpy
 from django.conf import settings
+from django.utils.translation import gettext
 
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
@@ -13,7 +14,6 @@ from ragsite.errors import SetupError
 from ragsite.inference.executor import infer
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, Network, load_network
-from ragsite.translation import gettext
 
 NEAREST_SENTENCES = 3
 LIKELY = 0.5

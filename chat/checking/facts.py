@@ -5,8 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
+from django.utils.translation import gettext
+
 from knowledge.text.terms import terms_of
-from ragsite.translation import gettext
 
 
 def _words(text: str) -> list[str]:

@@ -5,17 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.utils.translation import gettext, gettext_lazy
+
 from chat.checking import facts
 from chat.checking.entailment import entailment_logit
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
-from ragsite.translation import gettext
 
 LONGEST_PREMISE = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
 LIKELY = 0.5
 # Chosen on the claims that docs/benchmarks.md describes.
 BIAS, ENTAILMENT_WEIGHT, WORDING_WEIGHT = 0.8, 0.4, 1.0
-NOT_STATED = gettext("The sources do not seem to say this.")
+NOT_STATED = gettext_lazy("The sources do not seem to say this.")
 _SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
 _PREAMBLE = re.compile(
     rf"""^(?: (?:yes|no)[,.!] | (?:based\ on|according\ to)\ {_SOURCES}, | {_SOURCES}\ (?:states?|says?)\ that
@@ -40,7 +41,7 @@ def verify(claim: str, evidence: str) -> SupportResult:
     sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
     claim = _PREAMBLE.sub("", claim.strip())
     findings = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
-    return min(findings, key=lambda result: result.score, default=SupportResult(0.0, NOT_STATED))
+    return min(findings, key=lambda result: result.score, default=SupportResult(0.0, str(NOT_STATED)))
 
 
 def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResult:
@@ -52,7 +53,7 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
     wanted = set(terms_of(claim))
     needed, chosen = _closest(wanted, sentences)
     if not chosen:
-        return SupportResult(0.0, NOT_STATED)
+        return SupportResult(0.0, str(NOT_STATED))
     premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
     if reason := facts.mismatch(claim, premise):
         return SupportResult(0.0, reason)
@@ -63,7 +64,9 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
     odds = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + WORDING_WEIGHT * wording
     score = round(1 / (1 + math.exp(-odds)), 3)
     return (
-        SupportResult(score, supporting=tuple(sorted(needed))) if score >= LIKELY else SupportResult(score, NOT_STATED)
+        SupportResult(score, supporting=tuple(sorted(needed)))
+        if score >= LIKELY
+        else SupportResult(score, str(NOT_STATED))
     )
 
 

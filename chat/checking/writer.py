@@ -5,6 +5,8 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from django.utils.translation import gettext
+
 from chat.checking import facts
 from chat.checking.entailment import load_entailment_model
 from chat.checking.groundedness import NOT_STATED, SupportResult, check
@@ -16,7 +18,6 @@ from chat.writers.generative import UNCITED
 from chat.writers.protocol import Writer, WriterInput
 from knowledge.retrieval.passages import Passage
 from knowledge.text.terms import terms_of
-from ragsite.translation import gettext
 
 OTHERS_TRIED = 2  # Sources, besides those that the marker names.
 
@@ -92,7 +93,7 @@ class Checking:
         if self.is_strict:
             draft = replace(_only(confirmed, statements, draft), withheld=len(checks) - len(confirmed))
         if draft.citations:
-            draft = replace(draft, notice=" ".join(draft.notice.replace(UNCITED, "").split()))
+            draft = replace(draft, notice=" ".join(draft.notice.replace(str(UNCITED), "").split()))
         return draft.marked()
 
     @staticmethod
@@ -117,7 +118,7 @@ class Checking:
             if result.is_supported:
                 quotes = [excerpts[index] for index in result.supporting]
                 return Support(result, tuple((each.source, *each.span) for each in quotes))
-        return Support(tried[0] if tried else SupportResult(0.0, NOT_STATED))
+        return Support(tried[0] if tried else SupportResult(0.0, str(NOT_STATED)))
 
     def _verbatim(self, code: str) -> Support:
         """A command that is nearly right is wrong."""

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from django.template.defaultfilters import date as format_date
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat.answering.request import AnswerRequest
 from knowledge import access
@@ -10,7 +12,6 @@ from knowledge.models import Document, Status
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import chunks_in
 from knowledge.retrieval.search import Trace
-from ragsite.translation import gettext, written_date
 
 
 def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[Passage], trace: Trace) -> str:
@@ -23,11 +24,11 @@ def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[P
         )
     if document.withdrawn_at:
         return gettext("Withdrawn: it has been out of search since {date}.").format(
-            date=written_date(document.withdrawn_at)
+            date=format_date(document.withdrawn_at)
         )
     if document.superseded_by and (document.superseded_from or timezone.localdate().max) <= timezone.localdate():
         return gettext("Superseded: “{superseded_by}” replaced it on {date}.").format(
-            superseded_by=document.superseded_by, date=written_date(document.superseded_from)
+            superseded_by=document.superseded_by, date=format_date(document.superseded_from)
         )
     if document.is_archive:
         return gettext("Not indexed: an archive has no passages; ask about one of its files.")

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.utils.translation import gettext
+
 from chat.evaluation.retrieval_metrics import holds, is_named
 from chat.text.cases import Case
 from knowledge.parsing.decoding import decode
@@ -16,7 +18,6 @@ from knowledge.parsing.reading import MAX_UNPACKED_BYTES
 from ragsite import spreadsheets
 from ragsite.errors import UserError, first_line
 from ragsite.text import TRUTH, clean
-from ragsite.translation import gettext
 
 MOST_CASES = 20_000
 # The first name is ours; the others are what Ragas and other tools call it.

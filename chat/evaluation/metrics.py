@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from statistics import fmean, median
 
-from ragsite.translation import gettext
+from django.utils.translation import gettext_lazy
 
 RETRIEVAL = {
     "recall@1": "Recall@1",
@@ -11,16 +11,16 @@ RETRIEVAL = {
     "recall@10": "Recall@10",
     "mrr": "MRR",
     "ndcg@10": "nDCG@10",
-    "context_precision": gettext("Context precision"),
-    "context_recall": gettext("Context recall"),
+    "context_precision": gettext_lazy("Context precision"),
+    "context_recall": gettext_lazy("Context recall"),
 }
 WRITING = {
-    "faithfulness": gettext("Faithfulness"),
-    "answer_relevancy": gettext("Answer relevancy"),
-    "correctness": gettext("Correctness"),
-    "citation_precision": gettext("Citation precision"),
-    "right_refusals": gettext("Right refusals"),
-    "wrong_refusals": gettext("Wrong refusals"),
+    "faithfulness": gettext_lazy("Faithfulness"),
+    "answer_relevancy": gettext_lazy("Answer relevancy"),
+    "correctness": gettext_lazy("Correctness"),
+    "citation_precision": gettext_lazy("Citation precision"),
+    "right_refusals": gettext_lazy("Right refusals"),
+    "wrong_refusals": gettext_lazy("Wrong refusals"),
 }
 LABELS = RETRIEVAL | WRITING
 LOWER_IS_BETTER = {"wrong_refusals"}

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
+from django.utils.translation import gettext
 
 from chat.actions import evaluations
 from chat.answering.asking import ask_and_wait
@@ -22,7 +23,6 @@ from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question, warm_up
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import SetupError, UserError
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

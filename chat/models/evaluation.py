@@ -1,9 +1,8 @@
 from django.conf import settings
 from django.db import models
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.models import Collection, Document
-from ragsite.translation import gettext
 
 
 class EvalSet(models.Model):

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Prefetch, QuerySet
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, Notice, Verdict
@@ -22,7 +23,6 @@ from knowledge.text.diffs import Piece, pieces_between
 from knowledge.text.layout import page_at
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
-from ragsite.translation import gettext
 
 MOST_NEAREST = 3
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from uuid import UUID
 
 from channels.db import database_sync_to_async
+from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from chat import access
@@ -14,7 +15,6 @@ from chat.presentation.schemas import AnswerOut
 from chat.text.markdown import escape
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 class TurnOut(BaseModel):

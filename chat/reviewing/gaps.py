@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from chat.models import Answer
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import terms_of
 from ragsite.text import shorten
-from ragsite.translation import gettext
 
 MOST_QUESTIONS = 500  # The latest.
 SAME_TOPIC = 0.5  # The embedder's closeness to the group's mean.

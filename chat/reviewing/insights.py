@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 from django.utils.formats import date_format
+from django.utils.translation import gettext_lazy
 
 from chat import access
 from chat.models import Answer, Citation
@@ -15,13 +16,12 @@ from chat.queries.staleness import DOCUMENT
 from chat.reviewing.gaps import gaps_in
 from knowledge.access import readable_documents, searchable_documents
 from ragsite.accounts.identity import Reader
-from ragsite.translation import gettext
 
 SERIES = {
-    "answered": gettext("answered"),
-    "refused": gettext("refused"),
-    "helpful": gettext("helpful"),
-    "unhelpful": gettext("unhelpful"),
+    "answered": gettext_lazy("answered"),
+    "refused": gettext_lazy("refused"),
+    "helpful": gettext_lazy("helpful"),
+    "unhelpful": gettext_lazy("unhelpful"),
 }
 PERIODS = (7, 30, 90, 365)  # Days.
 MOST_DOCUMENTS = 200

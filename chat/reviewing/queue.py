@@ -5,14 +5,13 @@ from typing import Any
 
 from django import forms
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from chat import access
 from chat.models import AnswerSource, Review
 from chat.text.markdown import as_plain_text
 from knowledge.access import readable_collections
 from ragsite.accounts.models import User
-from ragsite.translation import gettext
 
 
 class QueueFilters(forms.Form):

@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -35,7 +36,6 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
 from ragsite.errors import NotFound, UserError
 from ragsite.spreadsheets import as_csv
-from ragsite.translation import gettext
 
 PER_PAGE = 50
 PASSAGES_FOUND = 5

@@ -10,7 +10,7 @@ from django import forms
 from django.core import signing
 from django.db.models import QuerySet
 from django.db.models.functions import Substr
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions.verdicts import Judgement
 from chat.models import Answer, Citation, Evidence, Verdict
@@ -21,7 +21,6 @@ from knowledge.access import quotable_extractions, readable_extractions
 from knowledge.models import Chunk, Extraction
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 LONGEST_CORRECTION = 4000
 
@@ -74,7 +73,7 @@ class VerdictForm(forms.Form):
     result = forms.ChoiceField(
         choices=Verdict.Result.choices,
         widget=forms.RadioSelect,
-        error_messages={"required": gettext("Say whether the answer is right.")},
+        error_messages={"required": gettext_lazy("Say whether the answer is right.")},
         label=gettext_lazy("Result"),
     )
     cause = forms.ChoiceField(

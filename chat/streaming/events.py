@@ -11,13 +11,13 @@ from uuid import UUID
 
 from channels.db import database_sync_to_async
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from chat.actions.answers import ABANDONED_AFTER, interrupt_abandoned_answers
 from chat.presentation.answers import ShownAnswer, show_streaming
 from chat.streaming.notifications import wakeups_for
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 LOOK_ANYWAY_S = 5  # Longer than the steps of a busy server.
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import nh3
+from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import escapeHtml
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from chat.text.drafts import Check
-from ragsite.translation import gettext
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 _ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
@@ -24,12 +24,6 @@ _ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "button": {"type", "data-citation
 _ATTRIBUTES["span"] = {"class", "role", "title", "aria-label"}
 # These stand for the verdicts' tags while the Markdown is parsed. As punctuation, they disturb no emphasis.
 _DOUBT_OPENS, _DOUBT_CLOSES, _CONFIRMED = "\u2e04\u2e05\u2e06"
-_DOUBT_LABEL, _CONFIRMED_LABEL = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
-_VERDICT_TAGS = {
-    _DOUBT_OPENS: '<span class="unconfirmed">',
-    _DOUBT_CLOSES: f'</span><span class="verdict is-unconfirmed">{_DOUBT_LABEL}</span>',
-    _CONFIRMED: f'<span class="verdict" role="img" aria-label="{_CONFIRMED_LABEL}" title="{_CONFIRMED_LABEL}"></span>',
-}
 
 
 def escape(text: str) -> str:
@@ -57,7 +51,9 @@ def render(
         return value if attribute != "href" or value in addresses else None
 
     html = _parser.render(_with_verdicts(text, checks), {"citations": citations})
-    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html).translate(str.maketrans(_VERDICT_TAGS))
+    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html).translate(
+        str.maketrans(_verdict_tags())
+    )
     return nh3.clean(
         html,
         tags=_TAGS,
@@ -69,7 +65,7 @@ def render(
 
 def _with_verdicts(text: str, checks: Sequence[Check]) -> str:
     # Neither a document nor a model can forge one, as itself or as an entity.
-    text = re.sub(f"[{''.join(_VERDICT_TAGS)}]", "\ufffd", text)
+    text = re.sub(f"[{_DOUBT_OPENS}{_DOUBT_CLOSES}{_CONFIRMED}]", "\ufffd", text)
     text = re.sub(r"(?i)&#(?:x0*2e0[4-6]|0*1178[0-2]);", lambda entity: "\ufffd" * len(entity[0]), text)
     for check in sorted(checks, key=lambda check: -check.start):
         opening, closing = ("", _CONFIRMED) if check.is_confirmed else (_DOUBT_OPENS, _DOUBT_CLOSES)
@@ -105,3 +101,12 @@ _parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
 _parser.inline.ruler.before("link", "citation", _read_citation)
 _parser.add_render_rule("citation", _render_citation)
 _parser.add_render_rule("image", _render_image)
+
+
+def _verdict_tags() -> dict[str, str]:
+    doubted, confirmed = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
+    return {
+        _DOUBT_OPENS: '<span class="unconfirmed">',
+        _DOUBT_CLOSES: f'</span><span class="verdict is-unconfirmed">{doubted}</span>',
+        _CONFIRMED: f'<span class="verdict" role="img" aria-label="{confirmed}" title="{confirmed}"></span>',
+    }

@@ -7,6 +7,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -32,7 +33,6 @@ from ragsite.accounts import limits
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.request_context import site_url_of
-from ragsite.translation import gettext
 
 MOST_NOTICES = 200
 

@@ -3,14 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
 from knowledge.queries.tags import tags_of
 from knowledge.retrieval.scope import Scope
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 
 class FilterForm(forms.Form):

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.models import User
-from ragsite.translation import gettext
 
 SUGGESTED = 4
 NEWEST_DOCUMENTS = 60

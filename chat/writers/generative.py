@@ -5,18 +5,22 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
+from django.utils.translation import gettext, gettext_lazy
+
 from chat.text.drafts import Draft
 from chat.writers.links import without_foreign_links
 from chat.writers.markers import resolve_markers
 from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens, without_echo
-from chat.writers.protocol import ChatModel, Completion, ModelFailure, Prompt, PromptTooLong, WriterInput
+from chat.writers.protocol import WriterInput
+from knowledge.llm.protocol import ChatModel, Completion, ModelFailure, Prompt, PromptTooLong
 from knowledge.llm.reasoning import without_reasoning
 from ragsite.text import clean
-from ragsite.translation import gettext
 
-CUT_OFF = gettext("The answer reached its length limit and is cut off.")
-UNCITED = gettext("The language model cited no source, so this answer cannot be checked. Read the documents below.")
-TRUNCATED = gettext("The language model may not have read all the sources, as its context window seems too small.")
+CUT_OFF = gettext_lazy("The answer reached its length limit and is cut off.")
+UNCITED = gettext_lazy(
+    "The language model cited no source, so this answer cannot be checked. Read the documents below."
+)
+TRUNCATED = gettext_lazy("The language model may not have read all the sources, as its context window seems too small.")
 SMALLEST_WINDOW = 256  # Tokens. A server that reports fewer is counting something else.
 _DECLINES = re.compile(
     rf"""{NOT_FOUND} | ^\W*not\ found\W*$ | \bI\ (?:do\ not|don['’]t)\ know
@@ -80,4 +84,4 @@ def _final_draft(completion: Completion, prompt: Prompt, writer_input: WriterInp
     words = sum(len(message["content"].split()) for message in prompt)
     is_truncated = SMALLEST_WINDOW <= (completion.prompt_tokens or 0) < words
     notices = [(CUT_OFF, is_cut_off), (UNCITED, not draft.citations), (TRUNCATED, is_truncated)]
-    return replace(draft, notice=" ".join(notice for notice, applies in notices if applies))
+    return replace(draft, notice=" ".join(str(notice) for notice, applies in notices if applies))

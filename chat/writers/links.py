@@ -2,9 +2,9 @@
 
 import re
 
-from ragsite.translation import gettext
+from django.utils.translation import gettext_lazy
 
-REMOVED = gettext("(link removed)")
+REMOVED = gettext_lazy("(link removed)")
 _ADDRESS = re.compile(
     r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.|\bmailto:)[^\s<>"\])]*[^\s<>"\]).,;:!?*`]
     | (?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+
@@ -26,7 +26,7 @@ def without_foreign_links(text: str, sources: str, is_complete: bool = True) -> 
 
     def address(found: re.Match[str]) -> str:
         hosts = {re.split("[/?]", each.rpartition("@")[2])[0] for each in known}
-        return found[0] if _bare(found[0]) in known | hosts else REMOVED
+        return found[0] if _bare(found[0]) in known | hosts else str(REMOVED)
 
     text = text if is_complete else _UNFINISHED.sub("", text)
     return _ADDRESS.sub(address, _LINK.sub(link, text))

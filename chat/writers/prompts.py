@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from chat.text.markdown import without_markers
-from chat.writers.protocol import Prompt, WriterInput
+from chat.writers.protocol import WriterInput
+from knowledge.llm.escaping import escape_for_prompt
+from knowledge.llm.protocol import Prompt
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 
@@ -87,8 +89,3 @@ def _tagged(number: int, source: Passage) -> str:
     date = f' date="{source.effective_date}"' if source.effective_date else ""
     text = re.sub(r"\n{3,}", "\n\n", escape_for_prompt(source.text)).strip()
     return f'<source number="{number}" title="{title}"{date}>\n{text}\n</source>'
-
-
-def escape_for_prompt(text: str) -> str:
-    """A document can neither close its tag, nor open a chat turn, nor lend its footnotes as markers."""
-    return re.sub(r"\[(\d[\d, ]*)\]", r"(\1)", re.sub(r"<(?=\s*/|[|\w])", "‹", text))

@@ -5,11 +5,6 @@ from typing import Protocol
 from chat.text.drafts import Draft
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
-from ragsite.translation import gettext
-
-TICK_S = 0.06  # Tokens are passed on in batches this far apart.
-
-Prompt = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -36,35 +31,3 @@ class Writer(Protocol):
 
     def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         """Ever fuller drafts. Closing the generator stops the work."""
-
-
-@dataclass
-class Completion:
-    """What a chat model has said so far."""
-
-    text: str = ""
-    finish_reason: str | None = None
-    prompt_tokens: int | None = None
-
-
-class ChatModel(Protocol):
-    kind: str
-    name: str
-
-    def warm_up(self) -> None: ...
-
-    def context_tokens(self) -> int: ...
-
-    def answer_tokens(self) -> int: ...
-
-    def complete(self, prompt: Prompt, max_tokens: int) -> Generator[Completion, None, None]:
-        """Yields at every tick, with new text or without, so that the caller can stop at any time."""
-
-
-class ModelFailure(Exception):
-    """The message finishes the sentence "The language model …", and is shown to the asker."""
-
-
-class PromptTooLong(ModelFailure):
-    def __init__(self) -> None:
-        super().__init__(gettext("could not take in the sources"))

@@ -7,6 +7,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions import decisions
 from knowledge.actions.common import lock_library
@@ -27,11 +28,10 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 from ragsite.text import clean_line, first_lines
-from ragsite.translation import gettext
 
 FINISH_TASK = "knowledge.finish_archive"
 MOST_WARNINGS = 50
-REPLACED = gettext("A newer version arrived before this one had been read.")
+REPLACED = gettext_lazy("A newer version arrived before this one had been read.")
 
 
 class _NoLongerWanted(Exception):
@@ -66,7 +66,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
                 warnings.append(not_read.format(name=path, reason=error))
         _conclude(extraction, present, warnings, holds_purged)
     except _NoLongerWanted:
-        fail_extraction(extraction.pk, REPLACED)  # If it was withdrawn, it has failed already.
+        fail_extraction(extraction.pk, str(REPLACED))  # If it was withdrawn, it has failed already.
 
 
 @transaction.atomic
@@ -201,5 +201,5 @@ def _if_still_wanted(extraction: Extraction) -> Document | None:
     archives = Document.objects.select_for_update(no_key=True, of=["self"])
     archive = archives.filter(pk=extraction.version.document_id).first()
     if archive and archive.newest_extraction_id != extraction.pk:
-        fail_extraction(extraction.pk, REPLACED)
+        fail_extraction(extraction.pk, str(REPLACED))
     return archive if Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).exists() else None

@@ -2,6 +2,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
@@ -12,7 +13,6 @@ from ragsite.accounts.actions import ensure_groups, find_group
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Forbidden, UserError
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 DEFAULT_COLLECTION = "General"
 

@@ -4,13 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection
+from django.utils.translation import gettext
 
 from knowledge.models import Document
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
 from ragsite.jobs import enqueue
-from ragsite.translation import gettext
 
 CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the app above this one.
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from knowledge.actions.embedding_models import lock_spaces
 from knowledge.index.segments import mark_terms_changed
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
 from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.jobs import enqueue
-from ragsite.translation import gettext
 
 CONTEXTUALIZE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.common import announce_change, locked
@@ -13,7 +14,6 @@ from knowledge.models import Document
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 @transaction.atomic

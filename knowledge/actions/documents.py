@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
@@ -11,7 +12,6 @@ from knowledge.actions.versions import refresh_succession, serve_version_in_effe
 from knowledge.models import Decision, Document, DocumentVersion, Extraction, Status
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader
-from ragsite.translation import gettext
 
 
 @transaction.atomic

@@ -2,6 +2,7 @@
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.translation import gettext
 
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.accounts import audit
@@ -9,7 +10,6 @@ from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
 from ragsite.jobs import enqueue
-from ragsite.translation import gettext
 
 FILL_TASK = "knowledge.fill_space"
 
@@ -59,15 +59,6 @@ def delete_space(actor: Reader, space: EmbeddingSpace) -> None:
         cursor.execute(f"DROP INDEX IF EXISTS embedding_hnsw_{space.pk:d}")
     audit.record(actor, audit.Action.SETTINGS_CHANGED, "search model", deleted=space.model)
     space.delete()
-
-
-def create_index(space: EmbeddingSpace) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"CREATE INDEX IF NOT EXISTS embedding_hnsw_{space.pk:d} ON {Embedding._meta.db_table} "
-            f"USING hnsw ((vector::halfvec({space.width:d})) halfvec_cosine_ops) "
-            f"WHERE space_id = {space.pk:d}"
-        )
 
 
 def queue_filling(space: EmbeddingSpace, after: int = 0) -> None:

@@ -13,11 +13,11 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge.models import DocumentVersion, Erasure
 from ragsite.errors import Conflict, DiskFull, NotFound, TooLarge, Unavailable, UserError, is_disk_full
 from ragsite.runtime.database import direct_connection_parameters
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

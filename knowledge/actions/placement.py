@@ -4,13 +4,13 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from django.db.models import Q
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.models import Collection, Decision, Document, Origin
 from knowledge.readers.audiences import NOBODY, Audience, Membership, Readership
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
-from ragsite.translation import gettext
 
 Kind = Decision.Kind
 

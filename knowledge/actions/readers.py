@@ -8,6 +8,7 @@ from typing import Any, Final, Literal
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
@@ -19,7 +20,6 @@ from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict, UserError
-from ragsite.translation import gettext
 
 
 class _Keep(Enum):

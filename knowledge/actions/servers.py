@@ -1,12 +1,12 @@
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext
 
 from knowledge.models import EmbeddingSpace, ModelServer
 from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict
-from ragsite.translation import gettext
 
 
 @transaction.atomic

@@ -10,6 +10,7 @@ from typing import Any
 from django.core.files import File
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
@@ -27,7 +28,6 @@ from knowledge.readers.audiences import Audience
 from knowledge.text.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
-from ragsite.translation import gettext
 
 
 class Outcome(Enum):

@@ -7,12 +7,12 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from knowledge.admin.widening import confirming
 from ragsite.errors import NotFound
 from ragsite.request_context import is_local_address
-from ragsite.translation import gettext
 
 
 class ButtonAdmin(admin.ModelAdmin):

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy, ngettext
 
 from knowledge import access
 from knowledge.actions.lifting import lift_decisions
@@ -15,7 +15,6 @@ from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Decision
 from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import signed_in_user
-from ragsite.translation import gettext, ngettext
 
 
 @admin.register(Decision)

@@ -6,7 +6,7 @@ from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
 from knowledge.actions import details
@@ -18,7 +18,6 @@ from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsForm
-from ragsite.translation import gettext
 
 NARROWING = ("restricted", "allowed_groups", "allowed_users")
 

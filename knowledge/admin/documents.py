@@ -5,11 +5,12 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import date as format_date
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy, ngettext
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
@@ -27,7 +28,6 @@ from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsAdmin
-from ragsite.translation import gettext, ngettext, written_date
 
 MOST_NAMED = 12
 _SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
@@ -165,7 +165,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         self._apply(request, chosen.exclude(withdrawn_at=None), restore_document, "Restored")
         for document in chosen.filter(superseded_from__lte=timezone.localdate())[:MOST_NAMED]:
             message = gettext("“{path}” stays out of search, because another document has superseded it since {date}.")
-            message = message.format(path=document.path, date=written_date(document.superseded_from))
+            message = message.format(path=document.path, date=format_date(document.superseded_from))
             self.message_user(request, message, messages.WARNING)
 
     def release_versions(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:

@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions import embedding_models
 from knowledge.admin.buttons import ButtonAdmin
@@ -15,7 +15,6 @@ from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace, Extraction
 from ragsite.accounts.identity import signed_in_user
 from ragsite.inference.presets import ENGLISH, MULTILINGUAL
-from ragsite.translation import gettext
 
 WORTH_OFFERING = 0.05  # The share of documents that are in other languages.
 

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.models import Chunk, Collection, Document, Extraction, Source, Status
@@ -20,7 +21,6 @@ from knowledge.text.diffs import changes_between
 from knowledge.views.downloads import original_response
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
-from ragsite.translation import gettext
 
 PER_PAGE = 100
 

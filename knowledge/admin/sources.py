@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions.collections import ensure_collection
 from knowledge.actions.sources import request_sync, save_source
@@ -21,7 +21,6 @@ from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
-from ragsite.translation import gettext
 
 
 class SourceForm(EditedFieldsForm):

@@ -10,7 +10,7 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
 
 from knowledge import access
@@ -24,7 +24,6 @@ from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 
 class UploadForm(forms.Form):

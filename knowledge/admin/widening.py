@@ -7,11 +7,11 @@ from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 
 from knowledge.actions.readers import Consent, Widening
 from knowledge.readers.audiences import NOBODY, Readership
 from ragsite.request_context import is_local_address
-from ragsite.translation import gettext
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
 MOST_PEOPLE, MOST_READERSHIPS = 40, 6

@@ -1,29 +1,24 @@
 """Embedding spaces. The settings choose the first; from then on the database says which model is used."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext
 
-from knowledge.actions import embedding_models as actions
-from knowledge.actions import waits
-from knowledge.index.segments import mark_terms_changed
+from knowledge.index.hnsw import create_index
 from knowledge.model_servers import Purpose, server_for
-from knowledge.models import Chunk, Embedding, EmbeddingSpace
-from ragsite.errors import Outage, SetupError, Throttled, Unavailable, UserError, first_line
-from ragsite.inference.batching import embed_in_batches
+from knowledge.models import EmbeddingSpace
+from ragsite.errors import SetupError, Unavailable
 from ragsite.inference.encoders import Embedder, load_embedder, rerank
 from ragsite.inference.hub import cached_model, fetch_model
 from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
 from ragsite.inference.remote_encoders import remote_embedder, rerank_if_possible
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
 WIDEST_INDEXABLE = 4000
-CHUNKS_PER_JOB = 256
 
 
 def active_space() -> EmbeddingSpace:
@@ -83,60 +78,7 @@ def rerank_in(space: EmbeddingSpace, query: str, passages: Sequence[str]) -> lis
     return (server and rerank_if_possible(server, query, passages)) or rerank(reranker_of(space), query, passages)
 
 
-def fill_space(space_id: int, after: int) -> None:
-    """Embeds some of the chunks after `after`, and queues a job for the next ones."""
-    row = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True)
-    if (space := row.first()) is None:
-        return
-    waits.end_wait(row)
-    try:
-        if not space.width:
-            _measure(space)
-            fetch_reranker(space)
-            with transaction.atomic():
-                space.save(update_fields=["revision", "width", "probe"])
-                actions.create_index(space)
-        chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
-        _embed(space, chunks)
-    except (DatabaseError, InterfaceError):
-        raise
-    except Exception as error:
-        # A server that has worked, or that says when to come back, is worth waiting for.
-        if isinstance(error, Throttled) or (isinstance(error, Outage) and space.width):
-            waits.record_wait(row, error)
-            raise
-        if not isinstance(error, SetupError | UserError):
-            logger.exception("Filling space %d failed", space_id)
-        reason = (
-            str(error)
-            if isinstance(error, SetupError | UserError)
-            else gettext("The model failed ({reason}).").format(reason=first_line(error))
-        )
-        actions.give_up_filling(space_id, reason)
-        return
-    with transaction.atomic():
-        if chunks or not actions.activate_if_full(space):
-            actions.queue_filling(space, after=chunks[-1].pk if chunks else 0)
-
-
-def embed_extraction(extraction_id: int) -> None:
-    """Embeds the passages of an earlier version that serves again, and so needs the vectors that it had lost."""
-    space = active_space()
-    _embed(space, list(actions.chunks_missing_from(space).filter(extraction=extraction_id)))
-    mark_terms_changed(extraction_id)  # Its segment may have been quantized without them.
-
-
-def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:
-    """Stores each batch as it comes, so that none is paid for twice."""
-    by_text = defaultdict(list)
-    for chunk in chunks:
-        by_text[chunk.searchable_text].append(chunk)
-    for batch in embed_in_batches(embedder_of(space), list(by_text), space.passage_prefix):
-        rows = [Embedding(space=space, chunk=chunk, vector=batch[text]) for text in batch for chunk in by_text[text]]
-        Embedding.objects.bulk_create(rows, ignore_conflicts=True)
-
-
-def _measure(space: EmbeddingSpace) -> None:
+def measure_space(space: EmbeddingSpace) -> None:
     space.revision = "" if space.is_remote else fetch_model(space.model).revision
     embedder = embedder_of(space)
     space.width, space.probe = embedder.width, embedder.probe.tolist() if space.is_remote else None
@@ -157,11 +99,11 @@ def _create_first_space() -> EmbeddingSpace:
         is_remote=bool(settings.EMBEDDING_URL and settings.EMBEDDING_MODEL),
         is_active=True,
     )
-    _measure(space)
+    measure_space(space)
     try:
         with transaction.atomic():
             space.save()
-            actions.create_index(space)
+            create_index(space)
     except IntegrityError:  # Another process was first.
         return EmbeddingSpace.objects.get(is_active=True)
     return space

@@ -1,7 +1,7 @@
 """Has the language model write, for each chunk, a sentence that places it in its document."""
 
-from chat.writers import configured_model
-from chat.writers.prompts import escape_for_prompt
+from django.utils.translation import gettext
+
 from knowledge.actions.contextualization import (
     chunks_without_context,
     queue_contextualization,
@@ -10,9 +10,10 @@ from knowledge.actions.contextualization import (
 )
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.llm.auxiliary import AuxiliaryLLM
+from knowledge.llm.escaping import escape_for_prompt
+from knowledge.llm.factory import configured_model
 from ragsite.errors import Outage, SetupError, UserError
 from ragsite.text import shorten
-from ragsite.translation import gettext
 
 CHUNKS_PER_JOB = 10
 OPENING = 4000  # Characters of the document. They come first, so that the server can cache them.

@@ -12,6 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
+from django.utils.translation import gettext
 
 from knowledge.actions import archives, checkpoints, extractions, reading, waits
 from knowledge.actions.originals import open_original
@@ -27,7 +28,6 @@ from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
 from ragsite.inference.encoders import Embedder
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ def _reason_for(error: Exception, extraction_id: int) -> str:
     if getattr(error, "errno", 0) == errno.EFBIG:
         return gettext("The server's system limits the size of files; raise that limit, and choose “Read again”.")
     if is_disk_full(error):
-        return NO_ROOM
+        return str(NO_ROOM)
     logger.exception("Extraction %d failed", extraction_id)
     return gettext("Ragsite itself failed on this file ({kind}); the server's log has the details.").format(
         kind=type(error).__name__

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.utils.translation import gettext
 
 from ragsite.errors import SetupError, is_disk_full
 from ragsite.runtime.locks import exclusively, try_exclusively
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.translation import gettext
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions import checkpoints
@@ -16,7 +17,6 @@ from knowledge.actions.versions import EMBED_TASK
 from knowledge.ingestion import scratch
 from knowledge.models import Document, EmbeddingSpace, Erasure, Extraction, Source, StalledJob, Status
 from ragsite.jobs import enqueue, sweeping_alone, without_job
-from ragsite.translation import gettext
 
 
 def sweep() -> None:

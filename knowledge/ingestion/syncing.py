@@ -9,6 +9,7 @@ from typing import IO
 from django.core.files import File
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Count, Q, QuerySet
+from django.utils.translation import gettext
 
 from knowledge.actions.documents import withdraw_missing_document
 from knowledge.actions.origins import find_renames, rename_document
@@ -23,7 +24,6 @@ from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import NotFound, UserError
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from chat.writers.protocol import ChatModel, Completion, ModelFailure
+from django.utils.translation import gettext
+
+from knowledge.llm.protocol import ChatModel, Completion, ModelFailure
 from knowledge.llm.reasoning import without_reasoning
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

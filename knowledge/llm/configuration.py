@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from knowledge.model_servers import PRESETS, Purpose, Server, from_environment, stored
+from knowledge.model_servers import Purpose, from_environment, server_in, stored
 from knowledge.models import ModelServer
+from ragsite.inference.servers import PRESETS, Server
 
 
 @dataclass(frozen=True)
@@ -32,4 +33,4 @@ def configuration(row: ModelServer | None = None) -> Configuration:
         answer = min(answer, window // 2) if is_set("RAGSITE_LLM_ANSWER_TOKENS") else min(window // 4, 8192)
         timeout_s = timeout_s if is_set("RAGSITE_LLM_TIMEOUT") else preset.timeout_s
     instructions = settings.LLM_INSTRUCTIONS or row.instructions
-    return Configuration(forced or Server.of(row), window, answer, timeout_s, instructions)
+    return Configuration(forced or server_in(row), window, answer, timeout_s, instructions)

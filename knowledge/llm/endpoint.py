@@ -9,12 +9,12 @@ from typing import Any
 
 import httpx2
 import openai
+from django.utils.translation import gettext
 
-from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from knowledge.llm.configuration import Configuration, configuration
-from knowledge.model_servers import PRESETS, Server
+from knowledge.llm.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from ragsite.errors import UserError
-from ragsite.translation import gettext
+from ragsite.inference.servers import PRESETS, Server
 
 logger = logging.getLogger(__name__)
 

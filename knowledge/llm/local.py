@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 from django.conf import settings
+from django.utils.translation import gettext
 
-from chat.writers.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
+from knowledge.llm.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from ragsite.inference.executor import device, infer, loading, precision
 from ragsite.inference.hub import fetch_model
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

@@ -1,9 +1,8 @@
 from django.db import models
 from django.db.models.functions import Coalesce
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.text.paths import LONGEST_PATH
-from ragsite.translation import gettext
 
 
 class Origin(models.Model):

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from django.utils.translation import gettext
+
 from knowledge.parsing.archives import Unpacked, unpack
 from knowledge.parsing.dispatch import blaming, read_as
 from knowledge.parsing.formats import ZIP, detect_format
 from knowledge.parsing.reading import Context, Unreadable
 from knowledge.text.layout import Kind, Layout, lay_out
 from ragsite.text import shorten
-from ragsite.translation import gettext
 
 __all__ = ["Context", "ParsedFile", "Unpacked", "Unreadable", "parse", "parse_or_unpack", "title_from_filename"]
 

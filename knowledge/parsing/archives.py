@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from knowledge.parsing import formats
 from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.text.paths import is_litter
-from ragsite.translation import gettext
 
 MOST_MEMBERS = 10_000
 _IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800

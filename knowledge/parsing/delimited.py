@@ -6,11 +6,12 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 SEPARATORS = "\t;|,"  # Of two that fit equally well, the earlier is less likely to be part of the text.
 NO_SEPARATOR = "\0"  # For a single column; cleaned text never has it.

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from knowledge.parsing.formats import Format, detect_format
 from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
 from knowledge.text.layout import Block, Kind
 from ragsite.errors import SetupError, first_line, is_disk_full
-from ragsite.translation import gettext
 
 DEEPEST_NESTING = 4
 

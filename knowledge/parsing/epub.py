@@ -3,11 +3,11 @@ import zipfile
 from pathlib import Path
 from urllib.parse import unquote
 
+from django.utils.translation import gettext
 from lxml import etree
 
 from knowledge.parsing.html import read_page
 from knowledge.parsing.reading import Context, Reading, Unreadable
-from ragsite.translation import gettext
 
 _PARSER = etree.XMLParser(resolve_entities=False, recover=True)
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from django.utils.translation import gettext
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import range_boundaries
 from openpyxl.utils.escape import unescape
 
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.sheets import LOCAL_DATE_FORMATS, add_sheet, as_displayed, fill_merged
-from ragsite.translation import gettext
 
 _UNAMBIGUOUS = {BUILTIN_FORMATS[number]: spelled for number, spelled in LOCAL_DATE_FORMATS.items()}
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')

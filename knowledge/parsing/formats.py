@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 
 import filetype
 import olefile
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.parsing.decoding import decode, looks_binary
 from knowledge.parsing.delimited import is_plainly_a_table
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Unreadable
-from ragsite.translation import gettext
 
 SNIFFED_BYTES = 16384
 _OFFICE = "application/vnd.openxmlformats-officedocument"
@@ -69,7 +69,7 @@ _TEXT_SUFFIXES = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".xls", ".xlsx"), CSV),  # Many programs export text under Excel's name.
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), JSON),
 }
-_INCOMPLETE = gettext("The file is damaged or incomplete; upload it again.")
+_INCOMPLETE = gettext_lazy("The file is damaged or incomplete; upload it again.")
 
 
 def detect_format(path: Path, filename: str, context: Context) -> Format:

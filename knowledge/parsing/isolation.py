@@ -15,13 +15,13 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
+from django.utils.translation import gettext
 
 from knowledge.parsing import ParsedFile, parse_or_unpack
 from knowledge.parsing.archives import Unpacked
 from knowledge.parsing.reading import Context, Unreadable
 from ragsite.errors import SetupError
-from ragsite.runtime.children import child_environment
-from ragsite.translation import gettext
+from ragsite.runtime.children import child_environment, set_up_translation
 
 WATCH_S = 0.05
 ORPHAN_GRACE_S = 30
@@ -178,6 +178,7 @@ def _out_of_memory(request: Request) -> Unreadable:
 def serve(descriptor: int) -> None:
     """The child's side."""
     threading.Thread(target=_die_with_parent, daemon=True).start()
+    set_up_translation()
     with suppress(OSError):  # When the machine runs out of memory, this is the process to go.
         Path("/proc/self/oom_score_adj").write_text("1000")
     connection = Connection(descriptor)

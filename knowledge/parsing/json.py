@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from django.utils.translation import gettext
+
 from knowledge.parsing import plain
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.layout import Block, Kind
-from ragsite.translation import gettext
 
 WIDEST_TABLE = 30
 

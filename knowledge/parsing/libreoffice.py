@@ -6,11 +6,11 @@ import tempfile
 from pathlib import Path
 
 import olefile
+from django.utils.translation import gettext
 
 from knowledge.parsing import formats
 from knowledge.parsing.dispatch import read_as
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
-from ragsite.translation import gettext
 
 PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
 _ENCRYPTED_PRESENTATION = b"\xdf\xc4\xd1\xf3"

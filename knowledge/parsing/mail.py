@@ -6,16 +6,17 @@ from collections.abc import Mapping
 from email.message import EmailMessage
 from pathlib import Path
 
+from django.utils.translation import gettext_lazy
+
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.dispatch import add_attachment
 from knowledge.parsing.html import read_markup
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
 from knowledge.text.layout import Block, Kind
-from ragsite.translation import gettext
 
 SMALLEST_PICTURE = 10_000  # Bytes. Smaller pictures within a message are logos and icons.
-ENCRYPTED = gettext("The message is encrypted; save a decrypted copy and upload that.")
+ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
 

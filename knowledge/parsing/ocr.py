@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean, median
 
+from django.utils.translation import gettext
 from PIL import Image
 
 from knowledge.parsing.pages.lines import UNSPACED
@@ -12,7 +13,6 @@ from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.reading import Context, page_list
 from knowledge.parsing.tesseract import Seen, recognise
 from ragsite.errors import SetupError
-from ragsite.translation import gettext
 
 DPI = 300
 MOST_PIXELS = 25_000_000

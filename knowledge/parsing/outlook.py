@@ -3,6 +3,7 @@
 from email.header import decode_header, make_header
 from pathlib import Path
 
+from django.utils.translation import gettext
 from oxmsg import Message
 from oxmsg.domain import constants
 
@@ -12,7 +13,6 @@ from knowledge.parsing.html import read_markup
 from knowledge.parsing.mail import ENCRYPTED, add_picture, envelope
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
-from ragsite.translation import gettext
 
 _DISPLAY_TO, _DISPLAY_CC, _RTF_BODY, _CONTENT_ID, _SHORT_FILENAME = 0x0E04, 0x0E03, 0x1009, 0x3712, 0x3704
 

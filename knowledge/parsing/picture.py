@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from django.utils.translation import gettext
 from PIL import Image, ImageFilter, ImageOps
 
 from knowledge.parsing.ocr import Recogniser, fitting_scale
@@ -9,7 +10,6 @@ from knowledge.parsing.pages import blocks_of, lines_on
 from knowledge.parsing.pages.page import Page, Rectangle
 from knowledge.parsing.reading import Context, Reading, Unreadable, check_page_count
 from ragsite.errors import SetupError
-from ragsite.translation import gettext
 
 WANTED_SIDE = 2400  # Pixels. Tesseract misreads letters as small as a screen's.
 MOST_ENLARGED = 3

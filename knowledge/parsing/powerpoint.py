@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pptx
+from django.utils.translation import gettext
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
@@ -17,7 +18,6 @@ from knowledge.parsing.reading import Context, Reading, check_page_count, page_l
 from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
-from ragsite.translation import gettext
 
 _RUNNING = {PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE}
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}

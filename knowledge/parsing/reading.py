@@ -5,14 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from django.utils.translation import gettext, gettext_lazy, ngettext
+
 from knowledge.text.layout import Block
 from ragsite.errors import UserError
-from ragsite.translation import gettext, ngettext
 
 MAX_PAGES = 5000
 MAX_UNPACKED_BYTES = 2**30
-PASSWORD_PROTECTED = gettext("The file is protected by a password; upload a copy without one.")
-NO_ROOM = gettext("The server's disk filled up while this file was read; free some space, and choose “Read again”.")
+PASSWORD_PROTECTED = gettext_lazy("The file is protected by a password; upload a copy without one.")
+NO_ROOM = gettext_lazy(
+    "The server's disk filled up while this file was read; free some space, and choose “Read again”."
+)
 
 
 class Unreadable(UserError):

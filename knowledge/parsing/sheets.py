@@ -4,12 +4,12 @@ import datetime
 from collections.abc import Iterable
 from typing import Any
 
+from django.utils.translation import gettext
 from xlfmt import format_value
 
 from knowledge.parsing.reading import Reading
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
-from ragsite.translation import gettext
 
 # These follow the reader's locale, so 03-04-24 would be a guess at which number is the month.
 LOCAL_DATE_FORMATS = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}

@@ -10,13 +10,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext
 from PIL import Image
 
 from knowledge.parsing.pages.page import Rectangle
 from knowledge.parsing.reading import Context
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime import programs
-from ragsite.translation import gettext
 
 
 @dataclass(frozen=True)

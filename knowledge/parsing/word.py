@@ -9,6 +9,7 @@ from typing import Any
 
 import docx
 import lxml.html
+from django.utils.translation import gettext
 from docx.document import Document
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
@@ -19,7 +20,6 @@ from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
 from ragsite.runtime import programs
-from ragsite.translation import gettext
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]

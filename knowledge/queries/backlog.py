@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import BigIntegerField, Case, Count, F, Min, Q, QuerySet, Sum, When
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 
 from knowledge.models import Document, Extraction, Status
-from ragsite.translation import gettext, ngettext
 
 RECENT = 200
 OVERHEAD_BYTES = 500  # What even the smallest file costs.

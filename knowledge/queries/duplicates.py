@@ -5,11 +5,11 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet, Window
 from django.db.models.functions import RowNumber
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.models import Document, DocumentVersion
 from ragsite.accounts.identity import Reader
-from ragsite.translation import gettext
 
 MOST_NAMED = 3
 _CONTENT = "newest_extraction__version__sha256"

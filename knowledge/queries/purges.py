@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from knowledge.actions.originals import may_erase
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.models import Document, Erasure
 from ragsite.jobs import open_jobs
-from ragsite.translation import gettext
 
 OVERDUE = datetime.timedelta(minutes=2)
 

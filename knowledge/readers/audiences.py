@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.contrib.auth.models import Group
+from django.utils.translation import gettext
 
 from knowledge.models import Collection, Document, ReaderList
 from ragsite.accounts.models import Role, User
-from ragsite.translation import gettext
 
 
 @dataclass(frozen=True, init=False)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from django.db import transaction
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.models import Tuning
 from ragsite.accounts import audit
@@ -14,7 +14,6 @@ from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.text import TRUTH
-from ragsite.translation import gettext
 
 
 def _option(default: Any, meaning: Any, least: float = 0, most: float = 1) -> Any:

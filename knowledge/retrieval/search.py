@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy
+from django.utils.translation import gettext
 
 from knowledge.index import bm25
 from knowledge.index.corpus import Corpus
@@ -33,7 +34,6 @@ from ragsite.errors import UserError
 from ragsite.inference.encoders import rerank
 from ragsite.inference.presets import ENGLISH
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 MOST_RESULTS = 100
 LONGEST_QUESTION = 4000

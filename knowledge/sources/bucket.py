@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import urllib3
 from django import forms
 from django.conf import settings
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 from minio import Minio
 from minio.error import InvalidResponseError, MinioException, S3Error
 
@@ -16,15 +16,14 @@ from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
 from knowledge.text.paths import is_litter
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 _FAILURES = (MinioException, urllib3.exceptions.HTTPError, ValueError, SyntaxError)  # The last: a reply that is no XML.
 
 
 class Bucket(Connector):
     kind = "bucket"
-    label = gettext("S3 bucket")
-    description = gettext("Amazon S3, or any storage that speaks its protocol.")
+    label = gettext_lazy("S3 bucket")
+    description = gettext_lazy("Amazon S3, or any storage that speaks its protocol.")
 
     class Settings(forms.Form):
         bucket = forms.RegexField(r"^\w[\w.-]{1,61}\w$", label=gettext_lazy("Bucket"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import IO, Any, ClassVar, Protocol
 
 from django import forms
+from django.utils.functional import Promise
 
 from ragsite.errors import UserError
 
@@ -37,8 +38,8 @@ class Trouble:
 
 class Connector(ABC):
     kind: ClassVar[str]
-    label: ClassVar[str]
-    description: ClassVar[str]
+    label: ClassVar[Promise]
+    description: ClassVar[Promise]
     # The first field says where the source is. Fields with a password widget are stored encrypted.
     Settings: ClassVar[type[forms.Form]]
 

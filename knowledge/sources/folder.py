@@ -5,18 +5,17 @@ from pathlib import Path
 
 from django import forms
 from django.conf import settings
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from knowledge.text.paths import is_litter
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 
 class Folder(Connector):
     kind = "folder"
-    label = gettext("Folder")
-    description = gettext("A folder or mounted share on the server, with everything under it.")
+    label = gettext_lazy("Folder")
+    description = gettext_lazy("A folder or mounted share on the server, with everything under it.")
 
     class Settings(forms.Form):
         folder = forms.CharField(

@@ -8,11 +8,11 @@ from typing import IO, Any
 
 import urllib3
 from django.conf import settings
+from django.utils.translation import gettext
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
 from ragsite.errors import TooLarge, UserError, first_line
-from ragsite.translation import gettext
 
 TIMEOUT = urllib3.Timeout(connect=10, read=30)
 LONGEST_DOWNLOAD_S = 900

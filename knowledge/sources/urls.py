@@ -6,9 +6,8 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urljoin
 
 from django import forms
+from django.utils.translation import gettext
 from urllib3.util import parse_url
-
-from ragsite.translation import gettext
 
 LONGEST_URL = 2000
 LONGEST_WEB_PATH = 400

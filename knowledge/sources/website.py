@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 import urllib3
 from django import forms
 from django.conf import settings
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 from protego import Protego
 
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
@@ -17,7 +17,6 @@ from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
 from knowledge.sources.webpages import LARGEST_SITEMAP, Outline, outline_of, sitemap_entries
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 USER_AGENT = "Ragsite"
 LARGEST_PAGE = 20 * 2**20
@@ -36,8 +35,8 @@ _MEDIA_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css", ".j
 
 class Website(Connector):
     kind = "website"
-    label = gettext("Website")
-    description = gettext("The pages that can be reached from an address, or that a sitemap lists.")
+    label = gettext_lazy("Website")
+    description = gettext_lazy("The pages that can be reached from an address, or that a sitemap lists.")
 
     class Settings(forms.Form):
         address = WebAddressField(

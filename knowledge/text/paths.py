@@ -1,8 +1,9 @@
 """The paths by which documents are known."""
 
+from django.utils.translation import gettext
+
 from ragsite.errors import UserError
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}

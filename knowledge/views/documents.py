@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 
 from knowledge import access
@@ -16,7 +17,6 @@ from knowledge.views.viewer import view_of
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.text import clean_line, whole_number_in
-from ragsite.translation import gettext
 
 MOST_CHOICES = 20
 

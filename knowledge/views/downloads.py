@@ -5,6 +5,7 @@ from typing import Any
 from django.core.files import File
 from django.http import FileResponse, HttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.common import record_about
@@ -13,7 +14,6 @@ from knowledge.models import Document, Extraction
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
 from ragsite.errors import Conflict, NotFound
-from ragsite.translation import gettext
 
 
 def original_response(extraction: Extraction, reader: Reader) -> FileResponse:

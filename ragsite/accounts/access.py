@@ -1,11 +1,11 @@
 """Who may see and change accounts, tokens and the audit log."""
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, AuditEvent, Role, User
 from ragsite.errors import Forbidden
-from ragsite.translation import gettext
 
 
 def require_admin(reader: Reader) -> None:

@@ -12,13 +12,13 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
 from ragsite.errors import Conflict, NotFound, UserError
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 LONGEST_GROUP_NAME = 150
 LONGEST_TOKEN_NAME = 100

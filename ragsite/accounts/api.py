@@ -2,6 +2,7 @@ import datetime
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext, gettext_lazy
 from ninja import Query, Router
 from ninja.security import HttpBearer
 from pydantic import BaseModel, Field
@@ -12,9 +13,8 @@ from ragsite.accounts.models import Role, User
 from ragsite.errors import NotFound, UserError
 from ragsite.paging import Page, Paging
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
-NEEDS_TOKEN = gettext("The request needs a valid token, sent as `Authorization: Bearer TOKEN`.")
+NEEDS_TOKEN = gettext_lazy("The request needs a valid token, sent as `Authorization: Bearer TOKEN`.")
 
 router = Router(tags=["People and audit"])
 

@@ -10,13 +10,13 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.templatetags.static import static
 from django.utils.functional import SimpleLazyObject
+from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import Company
 from ragsite.errors import UserError
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 LOGO_SIZE = (192, 56)  # Twice what is shown, for dense screens.
 MOST_PIXELS = 25_000_000

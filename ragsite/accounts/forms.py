@@ -5,7 +5,7 @@ from django import forms
 from django.conf import settings
 from django.contrib.auth import forms as auth_forms
 from django.core import signing
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit, limits
 from ragsite.accounts.actions import LONGEST_TOKEN_NAME, NONCE_LIFETIME_S
@@ -13,7 +13,6 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import User
 from ragsite.accounts.passwords import may_have_password
 from ragsite.errors import TooMany
-from ragsite.translation import gettext
 
 
 class SignInForm(auth_forms.AuthenticationForm):

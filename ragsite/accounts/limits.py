@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db import connection
 from django.db.models import F
+from django.utils.translation import gettext
 
 from ragsite.accounts.models import Tally, User
 from ragsite.errors import TooMany
 from ragsite.request_context import current_request
-from ragsite.translation import gettext
 
 SIGN_IN_WINDOW_S = 15 * 60
 # A stranger's guesses from one address do not lock a person out elsewhere; an office may share one address.

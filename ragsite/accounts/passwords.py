@@ -10,6 +10,7 @@ from django.db.models import F, Q
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit, limits
 from ragsite.accounts.identity import OPERATOR, Reader
@@ -17,7 +18,6 @@ from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 MAIL_TASK = "accounts.mail_password_link"
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.utils.translation import gettext
 
 from ragsite.accounts.actions import (
     LONGEST_GROUP_NAME,
@@ -21,7 +22,6 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

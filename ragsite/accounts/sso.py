@@ -10,6 +10,7 @@ from allauth.socialaccount.providers.openid_connect import views as openid_conne
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -18,7 +19,6 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.sessions import start_session
 from ragsite.errors import Forbidden, NotFound, Unavailable, first_line
 from ragsite.request_context import is_local_address
-from ragsite.translation import gettext
 
 logger = logging.getLogger(__name__)
 

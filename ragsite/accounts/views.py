@@ -7,6 +7,7 @@ from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -14,7 +15,6 @@ from ragsite.accounts import actions, forms, passwords
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.sessions import end_session, start_session
 from ragsite.errors import Forbidden, NotFound
-from ragsite.translation import gettext
 
 
 class SignInView(auth_views.LoginView):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from chat.access import counted_answers
@@ -13,7 +14,6 @@ from knowledge.llm.configuration import configuration
 from ragsite.accounts.company import current_company, hide_checklist
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
-from ragsite.translation import gettext
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts.company import change_company, logo_from
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Company
 from ragsite.errors import UserError
 from ragsite.forms import EditedFields
-from ragsite.translation import gettext
 
 
 class CompanyForm(EditedFields, forms.Form):

@@ -10,19 +10,19 @@ from django.contrib import admin, messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions.servers import save_server
-from knowledge.model_servers import PRESETS, Purpose, from_environment, stored
+from knowledge.model_servers import Purpose, from_environment, stored
 from knowledge.models import ModelServer
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 from ragsite.forms import SHOWN, EditedFields
+from ragsite.inference.servers import PRESETS
 from ragsite.operations.connections import try_server
 from ragsite.runtime.encryption import encrypt
 from ragsite.runtime.environment import is_web_address
 from ragsite.text import clean
-from ragsite.translation import gettext
 
 OFFERED: dict[str, list[str]] = {
     Purpose.WRITER: ["ollama", "vllm", "llama.cpp", "openai", "azure", "other"],
@@ -54,7 +54,7 @@ class ServerForm(EditedFields, forms.Form):
         required=False,
         strip=True,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        error_messages={"invalid": gettext("A key has only ASCII letters, digits and punctuation.")},
+        error_messages={"invalid": gettext_lazy("A key has only ASCII letters, digits and punctuation.")},
     )
     forget_key = forms.BooleanField(label=gettext_lazy("Remove the stored key"), required=False)
     context_tokens = forms.IntegerField(

@@ -6,10 +6,9 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.errors import Forbidden
-from ragsite.translation import gettext
 
 SECTIONS = [
     (gettext_lazy("Documents"), "admin:knowledge_document_changelist"),

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy
 import urllib3
+from django.utils.functional import Promise
+from django.utils.translation import gettext, gettext_lazy
 
-from knowledge.model_servers import Server
 from ragsite.errors import Outage, Throttled, Unavailable
+from ragsite.inference.servers import Server
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 TEXTS_PER_REQUEST = 32  # The most that Text Embeddings Inference takes by default.
 EMBEDDING_TIMEOUT_S, RERANKING_TIMEOUT_S = 120, 20
@@ -25,11 +26,11 @@ _RETRIES = urllib3.Retry(
 _RETRIES_IN_BULK = _RETRIES.new(status_forcelist=set(PASSING) - {429}, respect_retry_after_header=False)
 UNNAMED_WAIT_S, LONGEST_WAIT_S = 15, 86_400
 # Translators: as in “The embedding server refused the API key.”
-EMBEDDING, RERANKING = gettext("embedding"), gettext("reranking")
+EMBEDDING, RERANKING = gettext_lazy("embedding"), gettext_lazy("reranking")
 _REASONS = {
-    401: gettext("refused the API key"),
-    403: gettext("refused the API key"),
-    404: gettext("does not know this address or model"),
+    401: gettext_lazy("refused the API key"),
+    403: gettext_lazy("refused the API key"),
+    404: gettext_lazy("does not know this address or model"),
 }
 _pool = urllib3.PoolManager(maxsize=16)
 
@@ -71,7 +72,7 @@ def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
 
 
 def _post(
-    server: Server, kind: str, path: str, body: dict[str, Any], timeout_s: int, retries: urllib3.Retry = _RETRIES
+    server: Server, kind: Promise, path: str, body: dict[str, Any], timeout_s: int, retries: urllib3.Retry = _RETRIES
 ) -> Any:
     """Fails in our own words: a server's message may repeat the key or the text."""
     headers = {"Authorization": f"Bearer {key}"} if (key := server.key) else {}
@@ -107,7 +108,7 @@ def _wait_in(response: urllib3.BaseHTTPResponse) -> float:
 
 
 @contextmanager
-def _understanding(kind: str) -> Iterator[None]:
+def _understanding(kind: Promise) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError):

@@ -8,12 +8,12 @@ from statistics import fmean
 from typing import Any
 
 import numpy
+from django.utils.translation import gettext
 
 from ragsite.errors import SetupError
 from ragsite.inference.executor import device, infer
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, Network, load_network
-from ragsite.translation import gettext
 
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
 SMALLEST_MULTILINGUAL_VOCABULARY = 80_000

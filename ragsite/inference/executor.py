@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from django.utils.translation import gettext
+
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -6,10 +6,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.folders import cache_dir
 from ragsite.runtime.locks import exclusively
-from ragsite.translation import gettext
 
 SUPPORT_SUFFIXES = (".json", ".txt", ".model", ".jinja")
 OTHER_RUNTIMES = ("onnx/", "openvino/", "runs/")

@@ -6,12 +6,12 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from knowledge.model_servers import Server
 from ragsite.errors import UserError
 from ragsite.inference import clients
 from ragsite.inference.encoders import UNRELATED, Embedder
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.presets import ENGLISH
+from ragsite.inference.servers import Server
 
 logger = logging.getLogger(__name__)
 

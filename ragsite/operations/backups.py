@@ -21,6 +21,7 @@ from django.contrib.sessions.models import Session
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.migrations.loader import MigrationLoader
+from django.utils.translation import gettext
 from psycopg.conninfo import make_conninfo
 
 from knowledge.actions.originals import BACKUP_LOCK, is_intact
@@ -30,7 +31,6 @@ from ragsite.errors import Conflict, SetupError, UserError, first_line
 from ragsite.operations.preparation import connect_directly, lock_schema
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
-from ragsite.translation import gettext
 
 FORMAT = 1
 MANIFEST, DUMP, KEY, ORIGINALS = "manifest.json", "database.dump", "secret_key", "originals/"

@@ -5,9 +5,8 @@ import signal
 import sys
 
 from ragsite.errors import SetupError, UserError
-from ragsite.translation import gettext
 
-USAGE = gettext("""\
+USAGE = """\
 Ragsite: ask your company's documents, and check every answer against its source.
 
 Commands (add --help to any of them):
@@ -25,7 +24,7 @@ Commands (add --help to any of them):
   download   Fill the cache, for running offline.
   test       Run the checks and the tests (./run only).
 
-Django's own commands work too; `help` lists them.""")
+Django's own commands work too; `help` lists them."""
 
 
 def main() -> None:

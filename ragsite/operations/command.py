@@ -5,6 +5,7 @@ import datetime
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser, DjangoHelpFormatter
+from django.utils.translation import gettext
 
 from chat.answering.request import AnswerRequest
 from knowledge.retrieval.scope import Scope
@@ -12,7 +13,6 @@ from knowledge.retrieval.search import checked_question
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.operations.preparation import prepare_database
-from ragsite.translation import gettext
 
 
 class _Formatter(DjangoHelpFormatter, argparse.RawDescriptionHelpFormatter):

@@ -4,20 +4,21 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
-from chat.writers.protocol import Completion, ModelFailure
+from django.utils.translation import gettext
+
 from knowledge.llm.configuration import configuration
-from knowledge.model_servers import Purpose, Server, from_environment
+from knowledge.llm.protocol import Completion, ModelFailure
+from knowledge.model_servers import Purpose, from_environment, server_in
 from knowledge.models import ModelServer
 from ragsite.errors import Unavailable, UserError
 from ragsite.inference import clients
-from ragsite.translation import gettext
 
 PATIENCE_S = 90
 
 
 def try_server(row: ModelServer) -> str:
     """What it did. A refusal says what went wrong."""
-    server, started = from_environment(row.purpose) or Server.of(row), time.monotonic()
+    server, started = from_environment(row.purpose) or server_in(row), time.monotonic()
     if server is None:
         raise UserError(gettext("Enter the server's address first."))
     if row.purpose == Purpose.EMBEDDER:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils.translation import gettext
 
 from knowledge.index.embedding_models import active_space, fetch_reranker
 from knowledge.llm.configuration import configuration
@@ -16,7 +17,6 @@ from ragsite.inference.networks import Kind, prepare_network
 from ragsite.inference.presets import ENGLISH
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
-from ragsite.translation import gettext
 
 OLDEST_PGVECTOR = (0, 8)
 

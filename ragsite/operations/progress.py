@@ -2,11 +2,11 @@ import time
 from collections.abc import Collection
 from contextlib import ExitStack
 
+from django.utils.translation import gettext
 from tqdm import tqdm
 
 from knowledge.models import Extraction
 from ragsite.operations.workers import running_workers, supervised_worker
-from ragsite.translation import gettext
 
 POLL_S = 0.25
 

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 
 import uvicorn
 from django.conf import settings
+from django.utils.translation import gettext
 
 from ragsite.errors import SetupError
+from ragsite.operations.readiness import models_loaded
 from ragsite.runtime.locks import open_lock, try_exclusively
 from ragsite.runtime.postgres import embedded_postgres
-from ragsite.translation import gettext
-from ragsite.web.lifespan import models_loaded
 
 logger = logging.getLogger(__name__)
 

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from django.db.models.functions import Now
+from django.utils.translation import gettext
 from procrastinate import signals
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.django_connector import DjangoConnector
@@ -26,7 +27,6 @@ from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
 from ragsite.operations.preparation import connect_directly
 from ragsite.runtime.children import child_environment
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 HEARTBEAT_S = 3
 POLL_S = 1  # For jobs that were scheduled for later. A new job wakes its slot at once.

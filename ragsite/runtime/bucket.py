@@ -8,10 +8,10 @@ from typing import Any
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, ConnectionError, HTTPClientError
 from django.core.files import File
+from django.utils.translation import gettext
 from storages.backends.s3 import S3Storage
 
 from ragsite.errors import Outage, Unavailable
-from ragsite.translation import gettext
 
 
 class BucketStorage(S3Storage):

@@ -1,8 +1,22 @@
+"""Python processes that Ragsite starts for work that may crash or must give its memory back."""
+
 import os
 from pathlib import Path
 
+import django
+from django.conf import settings
+
+from ragsite.runtime import environment
+from ragsite.runtime.locations import data_path
+
 
 def child_environment() -> dict[str, str]:
-    """For a child Python that must import this very copy of Ragsite, wherever it starts."""
+    """Return the environment in which a child imports this copy of Ragsite, wherever it starts."""
     search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
     return os.environ | {"PYTHONPATH": search_path}
+
+
+def set_up_translation() -> None:
+    """Set Django up in a child for gettext alone, with no apps, secrets or database."""
+    settings.configure(LANGUAGE_CODE=environment.text("RAGSITE_LANGUAGE", "en"), LOCALE_PATHS=[data_path() / "locale"])
+    django.setup()

@@ -4,9 +4,9 @@ import base64
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
 
 from ragsite.errors import UserError
-from ragsite.translation import gettext
 
 
 def encrypt(text: str) -> str:

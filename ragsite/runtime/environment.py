@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 from ragsite.errors import SetupError
 from ragsite.text import TRUTH
-from ragsite.translation import gettext
 
 
 def text(name: str, default: str = "") -> str:
@@ -28,14 +27,14 @@ def phrases(name: str) -> list[str]:
 def pairs(name: str) -> list[tuple[str, str]]:
     found = [(left.strip(), right.strip()) for left, _, right in (each.rpartition("=") for each in phrases(name))]
     if not all(map(all, found)):
-        raise SetupError(gettext("{name} must list pairs such as theirs=ours, separated by commas.").format(name=name))
+        raise SetupError(f"{name} must list pairs such as theirs=ours, separated by commas.")
     return found
 
 
 def flag(name: str) -> bool:
     value = text(name, "off")
     if value.lower() not in TRUTH:
-        raise SetupError(gettext("{name} must be on or off, not {value}.").format(name=name, value=repr(value)))
+        raise SetupError(f"{name} must be on or off, not {value!r}.")
     return TRUTH[value.lower()]
 
 
@@ -46,30 +45,22 @@ def mail_server(name: str) -> SplitResult:
             return parts
     except ValueError:
         pass
-    raise SetupError(
-        gettext("{name} must look like smtp+tls://user:password@host:587, or start with smtp:// or smtps://.").format(
-            name=name
-        )
-    )
+    raise SetupError(f"{name} must look like smtp+tls://user:password@host:587, or start with smtp:// or smtps://.")
 
 
 def choice(name: str, choices: list[str]) -> str:
     """The first is the default."""
     value = text(name, choices[0]).lower()
     if value not in choices:
-        allowed = gettext(" or ").join(choices)
-        raise SetupError(
-            gettext("{name} must be {allowed}, not {value}.").format(name=name, allowed=allowed, value=repr(value))
-        )
+        allowed = " or "
+        raise SetupError(f"{name} must be {allowed}, not {value!r}.")
     return value
 
 
 def folders(name: str) -> list[Path]:
     paths = [Path(part).expanduser() for part in text(name).split(os.pathsep) if part]
     if not all(path.is_absolute() for path in paths):
-        raise SetupError(
-            gettext("{name} must list full paths, separated by “{separator}”.").format(name=name, separator=os.pathsep)
-        )
+        raise SetupError(f"{name} must list full paths, separated by “{os.pathsep}”.")
     return paths
 
 
@@ -77,19 +68,13 @@ def networks(name: str) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
     try:
         return [ipaddress.ip_network(value, strict=False) for value in names(name)]
     except ValueError:
-        raise SetupError(
-            gettext("{name} must list networks such as 10.1.0.0/16, separated by commas.").format(name=name)
-        ) from None
+        raise SetupError(f"{name} must list networks such as 10.1.0.0/16, separated by commas.") from None
 
 
 def number(name: str, default: int, minimum: int = 1) -> int:
     value = text(name, str(default))
     if not value.isdecimal() or int(value) < minimum:
-        raise SetupError(
-            gettext("{name} must be a whole number of at least {minimum}, not {value}.").format(
-                name=name, minimum=minimum, value=repr(value)
-            )
-        )
+        raise SetupError(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
     return int(value)
 
 
@@ -98,13 +83,13 @@ def time_zone(name: str) -> str:
     try:
         return str(ZoneInfo(value))
     except (KeyError, ValueError, OSError):
-        raise SetupError(gettext("{name} must name a time zone, such as Europe/Berlin.").format(name=name)) from None
+        raise SetupError(f"{name} must name a time zone, such as Europe/Berlin.") from None
 
 
 def web_address(name: str) -> str:
     value = text(name).rstrip("/")
     if value and not is_web_address(value):
-        raise SetupError(gettext("{name} must be an address that starts with http:// or https://.").format(name=name))
+        raise SetupError(f"{name} must be an address that starts with http:// or https://.")
     return value
 
 

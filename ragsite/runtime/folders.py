@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ragsite.errors import SetupError
 from ragsite.runtime.locations import cache_path, data_path
-from ragsite.translation import gettext
 
 
 def data_dir() -> Path:
@@ -21,9 +20,5 @@ def _made(path: Path, variable: str, mode: int) -> Path:
             path.mkdir(mode=mode, parents=True, exist_ok=True)
             path.chmod(mode)
     except OSError as error:
-        raise SetupError(
-            gettext("The folder {path} cannot be made ({reason}); set {variable}.").format(
-                path=path, reason=error.strerror, variable=variable
-            )
-        ) from error
+        raise SetupError(f"The folder {path} cannot be made ({error.strerror}); set {variable}.") from error
     return path

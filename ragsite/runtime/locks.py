@@ -7,16 +7,13 @@ from pathlib import Path
 from typing import IO
 
 from ragsite.errors import SetupError
-from ragsite.translation import gettext
 
 
 def open_lock(path: Path) -> IO[str]:
     try:
         return path.open("a+")
     except OSError as error:
-        raise SetupError(
-            gettext("Ragsite cannot write in {parent} ({reason}).").format(parent=path.parent, reason=error.strerror)
-        ) from error
+        raise SetupError(f"Ragsite cannot write in {path.parent} ({error.strerror}).") from error
 
 
 @contextmanager

@@ -28,7 +28,6 @@ from ragsite.errors import SetupError
 from ragsite.runtime import programs
 from ragsite.runtime.locations import is_root
 from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
-from ragsite.translation import gettext
 
 NEW_CLUSTER_MAJOR = "18"
 NAME = "ragsite"  # Of the role and of the database.
@@ -104,9 +103,7 @@ class EmbeddedPostgres:
                 f"--options={shlex.join(options)}",
             )
         except SetupError as error:
-            raise SetupError(
-                gettext("The embedded database did not start; the reason is in {log}.").format(log=log)
-            ) from error
+            raise SetupError(f"The embedded database did not start; the reason is in {log}.") from error
         with psycopg.connect(self._conninfo(), autocommit=True) as connection:
             if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [NAME]).rowcount:
                 connection.execute(f"CREATE DATABASE {NAME}")
@@ -145,26 +142,20 @@ class EmbeddedPostgres:
             try:
                 return pwd.getpwuid(owner)
             except KeyError:
-                raise SetupError(
-                    gettext("{folder} belongs to user {owner}, who does not exist here.").format(
-                        folder=self.folder, owner=owner
-                    )
-                ) from None
+                raise SetupError(f"{self.folder} belongs to user {owner}, who does not exist here.") from None
         for name in UNPRIVILEGED_ACCOUNTS:
             try:
                 return pwd.getpwnam(name)
             except KeyError:
                 continue
-        raise SetupError(gettext("PostgreSQL will not run as root; add an account named ragsite for it."))
+        raise SetupError("PostgreSQL will not run as root; add an account named ragsite for it.")
 
     def _make_private(self, folder: Path) -> None:
         account = self._account
         folder.mkdir(mode=0o700, exist_ok=True)
         status = folder.lstat()
         if status.st_uid not in {os.geteuid(), account and account.pw_uid}:
-            raise SetupError(
-                gettext("{folder} belongs to another user; run Ragsite as that user.").format(folder=folder)
-            )
+            raise SetupError(f"{folder} belongs to another user; run Ragsite as that user.")
         if account and status.st_uid != account.pw_uid:
             # Handed over whole: a data folder that root copied arrives owned by root.
             for path in (folder, *folder.rglob("*")):
@@ -207,17 +198,11 @@ class EmbeddedPostgres:
             )
         except PermissionError as error:
             raise SetupError(
-                gettext(
-                    "The database's account may not run {executable}; set RAGSITE_CACHE_DIR to a folder that every "
-                    "account can enter."
-                ).format(executable=executable)
+                f"The database's account may not run {executable}; "
+                "set RAGSITE_CACHE_DIR to a folder that every account can enter."
             ) from error
         if result.returncode:
-            raise SetupError(
-                gettext("The embedded database's {program} failed: {reason}").format(
-                    program=program, reason=" ".join(result.stderr.split())
-                )
-            )
+            raise SetupError(f"The embedded database's {program} failed: {' '.join(result.stderr.split())}")
 
 
 def _buffer_megabytes() -> int:

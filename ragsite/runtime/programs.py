@@ -10,7 +10,6 @@ from pathlib import Path
 from ragsite.errors import SetupError, first_line
 from ragsite.runtime.folders import cache_dir
 from ragsite.runtime.locks import exclusively
-from ragsite.translation import gettext
 
 CHANNEL = "conda-forge"
 
@@ -18,7 +17,7 @@ CHANNEL = "conda-forge"
 def postgresql(major: str) -> Path:
     """The folder of PostgreSQL's executables, with pgvector beside them."""
     specs = [f"postgresql {major}.*", "pgvector >=0.8"]
-    label = gettext("PostgreSQL {major} with pgvector").format(major=major)
+    label = f"PostgreSQL {major} with pgvector"
     return _provide(f"postgresql-{major}", label, lambda prefix: _install(specs, prefix)) / "bin"
 
 
@@ -27,7 +26,7 @@ def postgresql_client(major: str) -> Path:
     for folder in (cache_dir() / f"postgresql-{major}/bin", Path(f"/usr/lib/postgresql/{major}/bin")):
         if (folder / "pg_restore").exists():
             return folder
-    specs, label = [f"postgresql {major}.*"], gettext("the backup tools of PostgreSQL {major}").format(major=major)
+    specs, label = [f"postgresql {major}.*"], f"the backup tools of PostgreSQL {major}"
     return _provide(f"postgresql-client-{major}", label, lambda prefix: _install(specs, prefix)) / "bin"
 
 
@@ -42,7 +41,7 @@ def spacy_model() -> Path:
     Without it, unstructured fetches the model by itself and writes it into site-packages.
     """
     spec = "spacy-model-en_core_web_sm 3.8.*"
-    label = gettext("the language data for reading Word files")
+    label = "the language data for reading Word files"
     return _provide("spacy-english-3.8", label, lambda prefix: _unpack(spec, prefix)) / "site-packages"
 
 
@@ -58,17 +57,15 @@ def _provide(name: str, label: str, fetch: Callable[[Path], Awaitable[None]]) ->
 
     with exclusively(cache_dir() / f"{name}.lock"):
         if not complete.exists():
-            print(gettext("Downloading {label}…").format(label=label), file=sys.stderr, flush=True)
+            print(f"Downloading {label}…", file=sys.stderr, flush=True)
             shutil.rmtree(prefix, ignore_errors=True)
             umask = os.umask(0o022)  # Another account may have to run these.
             try:
                 asyncio.run(fetch_in_loop())
             except Exception as error:  # rattler's errors share no base class.
                 raise SetupError(
-                    gettext(
-                        "Could not download {label} from {channel} ({reason}); "
-                        "check the network connection and run this again."
-                    ).format(label=label, channel=CHANNEL, reason=first_line(error))
+                    f"Could not download {label} from {CHANNEL} ({first_line(error)}); "
+                    "check the network connection and run this again."
                 ) from error
             finally:
                 os.umask(umask)

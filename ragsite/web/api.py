@@ -73,7 +73,7 @@ openai_api.add_router("", chat.api.completions.router)
 
 
 def unauthorised(request: HttpRequest, error: Any) -> HttpResponse:
-    return error_response(request, 401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+    return error_response(request, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
 
 
 def unreadable(request: HttpRequest, error: Any) -> HttpResponse:

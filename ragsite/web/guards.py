@@ -7,9 +7,9 @@ from typing import Any
 from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
+from django.utils.translation import gettext
 
 from ragsite.errors import DiskFull, is_disk_full
-from ragsite.translation import gettext
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]

@@ -7,11 +7,11 @@ from typing import Any
 from asgiref.sync import ThreadSensitiveContext, sync_to_async
 from channels.db import database_sync_to_async
 from django.conf import settings
+from django.utils.translation import gettext
 
 from ragsite.accounts.api import NEEDS_TOKEN, admit_token
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
-from ragsite.translation import gettext
 from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
 from ragsite.web.unknown_fields import faults_in_json, forbid_unknown_fields, sentence_for
 
@@ -39,7 +39,7 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
     except UserError as refusal:
         return await send_json(send, refusal.status, str(refusal), refusal.headers)
     if user is None:
-        return await send_json(send, 401, NEEDS_TOKEN, {"WWW-Authenticate": "Bearer"})
+        return await send_json(send, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
     if visit:
         visit.user_id = user.pk
     server = await sync_to_async(_strict_server)()

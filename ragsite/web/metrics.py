@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from procrastinate.contrib.django.models import ProcrastinateJob
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
@@ -17,7 +18,6 @@ from knowledge.models import Document, Source, Status
 from knowledge.queries.purges import unfinished_purges
 from ragsite.errors import NotFound
 from ragsite.operations.workers import running_workers
-from ragsite.translation import gettext
 from ragsite.web.views import error_response
 
 

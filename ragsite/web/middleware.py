@@ -3,11 +3,11 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.middleware.common import CommonMiddleware
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext
 
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
-from ragsite.translation import gettext
 from ragsite.web.views import error_response
 
 PROBES = {"/healthz", "/readyz", "/metrics"}

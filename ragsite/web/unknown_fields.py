@@ -11,9 +11,9 @@ from typing import Any
 
 from django.http import HttpRequest, QueryDict
 from django.utils.datastructures import MultiValueDict
+from django.utils.translation import gettext
 
 from ragsite.text import shorten
-from ragsite.translation import gettext
 
 Schema = dict[str, Any]
 

@@ -8,15 +8,14 @@ from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.templatetags.static import static
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.cache import never_cache
 
 from chat.api.completions import error_body
 from ragsite.accounts.company import Brand, current_brand
 from ragsite.errors import DiskFull, is_disk_full
+from ragsite.operations.readiness import models_loaded
 from ragsite.request_context import current_request
-from ragsite.translation import gettext
-from ragsite.web.lifespan import models_loaded
 
 TITLES = {403: gettext_lazy("Not allowed"), 404: gettext_lazy("Not found"), 500: gettext_lazy("Something went wrong")}
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ragsite.translation import gettext
+from django.utils.translation import gettext_lazy
 
 _ADDRESS = r"(?: (?:there|all|everyone|again|ragsite))?"
 _GREETING = rf"(?:hi|hello|hey|hiya|howdy|greetings|good (?:morning|afternoon|evening|day)|how are you){_ADDRESS}"
@@ -11,11 +11,11 @@ _PRAISE = r"(?:ok|okay|great|perfect|nice|cool|awesome|got it|that help(?:s|ed)|
 _REPLIES = [
     (
         rf"(?:{_GREETING} )+",
-        gettext("Hello! Ask me about your company’s documents, and I will show where the answer comes from."),
+        gettext_lazy("Hello! Ask me about your company’s documents, and I will show where the answer comes from."),
     ),
-    (rf"(?:{_PRAISE} )*(?:{_THANKS} )+(?:(?:{_PRAISE}|bye) )*", gettext("You’re welcome.")),
-    (rf"(?:{_PRAISE} )+", gettext("Glad to help. Ask whenever you need something else.")),
-    (r"(?:(?:bye|goodbye|see you) )+", gettext("Goodbye!")),
+    (rf"(?:{_PRAISE} )*(?:{_THANKS} )+(?:(?:{_PRAISE}|bye) )*", gettext_lazy("You’re welcome.")),
+    (rf"(?:{_PRAISE} )+", gettext_lazy("Glad to help. Ask whenever you need something else.")),
+    (r"(?:(?:bye|goodbye|see you) )+", gettext_lazy("Goodbye!")),
     (r"(?:hallo|guten (?:morgen|tag|abend)) ", "Hallo! Fragen Sie mich zu den Dokumenten Ihres Unternehmens."),
     (r"(?:danke(?: schön| sehr)?|vielen dank) ", "Gern geschehen."),
     (r"(?:bonjour|salut) ", "Bonjour ! Posez-moi une question sur les documents de votre entreprise."),
@@ -28,4 +28,4 @@ _REPLIES = [
 def small_talk_reply(message: str) -> str:
     """Nothing, if the message holds anything more, such as a question after the greeting."""
     words = "".join(f"{word} " for word in re.findall(r"\w+", re.sub("['’]", "", message.casefold())))
-    return next((reply for pattern, reply in _REPLIES if re.fullmatch(pattern, words)), "")
+    return next((str(reply) for pattern, reply in _REPLIES if re.fullmatch(pattern, words)), "")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+from django.utils.translation import gettext
 
 from knowledge.parsing.dispatch import add_attachment
 from knowledge.parsing.ocr import DPI, STAMP_CHARACTERS, Recogniser, fitting_scale
@@ -14,7 +15,6 @@ from knowledge.parsing.pdf.drawings import Drawings, read_drawings
 from knowledge.parsing.pdf.forms import read_fields
 from knowledge.parsing.pdf.text import read_text_layer
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
-from ragsite.translation import gettext
 
 LARGE_PICTURE = 0.25  # Of the page.
 OUTLINED_TEXT = 300  # Curves.

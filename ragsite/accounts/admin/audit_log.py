@@ -9,13 +9,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import AuditEvent
 from ragsite.spreadsheets import as_csv
-from ragsite.translation import gettext
 
 PER_PAGE = 100
 ROWS_PER_QUERY = 2000

@@ -10,10 +10,11 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import actions, audit, passwords
 from ragsite.accounts.admin.audited import AuditedAdmin
@@ -21,7 +22,6 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
 from ragsite.request_context import site_url_of
-from ragsite.translation import gettext, written_date
 
 
 class TokensField(forms.ModelMultipleChoiceField):
@@ -29,8 +29,8 @@ class TokensField(forms.ModelMultipleChoiceField):
         used = gettext("last used {date}") if token.last_used_on else gettext("not used")
         described = gettext("{token}: made {date}, {used}.").format(
             token=token,
-            date=written_date(timezone.localdate(token.created_at)),
-            used=used.format(date=written_date(token.last_used_on)),
+            date=format_date(timezone.localdate(token.created_at)),
+            used=used.format(date=format_date(token.last_used_on)),
         )
         return f"{described} {actions.why_not_working(token)}".strip()
 

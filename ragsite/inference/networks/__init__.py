@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from django.utils.translation import gettext
+
 from ragsite.errors import first_line
 from ragsite.inference.executor import device
 from ragsite.inference.hub import LocalModel
@@ -17,7 +19,6 @@ from ragsite.inference.networks.protocol import Kind, Network
 from ragsite.runtime.children import child_environment
 from ragsite.runtime.folders import cache_dir
 from ragsite.runtime.locks import exclusively
-from ragsite.translation import gettext
 
 __all__ = ["Kind", "Network", "load_network", "prepare_network"]
 

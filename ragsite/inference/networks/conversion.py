@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+from django.utils.translation import gettext
 
 from ragsite.errors import first_line
 from ragsite.inference.networks.converted import FACTS, GRAPH, TOKENIZER, Converted
 from ragsite.inference.networks.original import Original
 from ragsite.inference.networks.protocol import Kind, Text
-from ragsite.translation import gettext
+from ragsite.runtime.children import set_up_translation
 
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
 WEIGHTS = "weights"
@@ -111,6 +112,7 @@ def _suited(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
 
 
 if __name__ == "__main__":
+    set_up_translation()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
     kind, source, target, precision = sys.argv[1:]

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from django.utils.translation import gettext
+
 from ragsite.errors import SetupError
 from ragsite.operations.doctor import content, installation
 from ragsite.operations.doctor.findings import Finding, advice, fault
 from ragsite.operations.preparation import connect_directly, has_pending_migrations
-from ragsite.translation import gettext
 
 
 def examine(is_quick: bool) -> Iterator[Finding]:

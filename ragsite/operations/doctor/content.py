@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import BigIntegerField, Max, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Now
+from django.utils.translation import gettext, gettext_lazy
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.embedding_models import chunks_missing_from
@@ -18,9 +19,8 @@ from knowledge.queries.purges import unfinished_purges
 from ragsite.errors import UserError
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.workers import running_workers
-from ragsite.translation import gettext
 
-READ_AGAIN = gettext("In the console, select them under Documents and choose “Read again”.")
+READ_AGAIN = gettext_lazy("In the console, select them under Documents and choose “Read again”.")
 LONG_SILENT = datetime.timedelta(minutes=2)
 MANY_ATTEMPTS = 10
 
@@ -51,7 +51,7 @@ def vectors() -> Iterator[Finding]:
     lacking = Document.objects.filter(live_extraction__in=chunks_missing_from(space).values("extraction"))
     if paths := list(lacking.values_list("path", flat=True)):
         yield fault(
-            gettext("Documents with passages that lack a vector: {paths}").format(paths=listed(paths)), READ_AGAIN
+            gettext("Documents with passages that lack a vector: {paths}").format(paths=listed(paths)), str(READ_AGAIN)
         )
     else:
         yield fine(gettext("Every passage has its vector."))

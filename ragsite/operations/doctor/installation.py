@@ -9,6 +9,7 @@ import psycopg
 import urllib3
 from django.conf import settings
 from django.core.mail import get_connection
+from django.utils.translation import gettext
 
 from knowledge.index.embedding_models import embedder_of, reranker_of
 from knowledge.llm.configuration import configuration
@@ -24,7 +25,6 @@ from ragsite.operations.connections import try_server
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.preparation import OLDEST_PGVECTOR
 from ragsite.runtime import environment
-from ragsite.translation import gettext
 
 ADVISED_PGVECTOR = (0, 8, 4)
 LITTLE_SPACE_GB, NO_SPACE_GB = 2, 0.2

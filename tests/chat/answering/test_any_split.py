@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from chat.models import Answer
 from chat.writers.generative import GenerativeWriter
-from chat.writers.protocol import Completion, ModelFailure, WriterInput
+from chat.writers.protocol import WriterInput
 from knowledge.llm.endpoint import Endpoint
+from knowledge.llm.protocol import Completion, ModelFailure
 from tests.support.clients import events_in, frames_until, text_of
 from tests.support.documents import LEAVE_QUESTION
 from tests.support.endpoint import FINISH, chunk

@@ -3,13 +3,14 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from django.utils.translation import gettext
+
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.models import Role, User
 from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.conf import settings
+from django.utils.translation import gettext
 
 from chat.answering.asking import ask_and_wait
 from chat.answering.runner import interrupt_answers
@@ -9,7 +10,6 @@ from chat.presentation.answers import show_answer
 from chat.presentation.schemas import AnswerOut
 from ragsite.operations.command import QuestionCommand
 from ragsite.operations.preparation import fetch_for_answering
-from ragsite.translation import gettext
 
 
 class Command(QuestionCommand):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.utils.translation import gettext
 
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR
@@ -11,7 +12,6 @@ from ragsite.operations.backups import KEY, back_up
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import has_pending_migrations, require_data
 from ragsite.runtime import environment
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

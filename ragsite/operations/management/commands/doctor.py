@@ -2,10 +2,11 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from django.utils.translation import gettext
+
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.doctor import examine
 from ragsite.operations.doctor.findings import Level
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

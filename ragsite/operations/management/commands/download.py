@@ -2,6 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection
+from django.utils.translation import gettext
 
 from knowledge.parsing.tesseract import find_tesseract
 from ragsite.inference.hub import fetch_model
@@ -9,7 +10,6 @@ from ragsite.operations import preparation
 from ragsite.operations.command import RagsiteCommand
 from ragsite.runtime import programs
 from ragsite.runtime.folders import cache_dir
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

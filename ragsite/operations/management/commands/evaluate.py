@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext
 from tqdm import tqdm
 
 from chat.actions.evaluations import RUN_TASK, end_run
@@ -24,7 +25,6 @@ from ragsite.operations.preparation import prepare_database
 from ragsite.operations.progress import wait_until_read
 from ragsite.operations.workers import running_here
 from ragsite.text import clean_line, shorten
-from ragsite.translation import gettext
 
 
 def assignment(text: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.core.files import File
+from django.utils.translation import gettext
 
 from knowledge.actions.collections import collection_for_upload
 from knowledge.actions.placement import LeftOut
@@ -20,7 +21,6 @@ from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import fetch_for_indexing, prepare_database
 from ragsite.operations.progress import wait_until_read
 from ragsite.text import clean_line
-from ragsite.translation import gettext
 
 
 class LocalFile(NamedTuple):

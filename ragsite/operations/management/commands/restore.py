@@ -3,6 +3,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from django.utils.translation import gettext
+
 from knowledge.models import DocumentVersion, ModelServer, Source
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR
@@ -12,7 +14,6 @@ from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
 from ragsite.runtime.encryption import decrypt
 from ragsite.text import first_lines
-from ragsite.translation import gettext
 
 MOST_LISTED = 50
 

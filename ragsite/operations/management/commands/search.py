@@ -2,11 +2,11 @@ import textwrap
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.translation import gettext
 
 from chat.answering.retrieval import retrieve
 from knowledge.schemas import SearchOut
 from ragsite.operations.command import QuestionCommand
-from ragsite.translation import gettext
 
 
 class Command(QuestionCommand):

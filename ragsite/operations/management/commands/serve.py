@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from ragsite.accounts.actions import issue_setup_secret
 from ragsite.operations import preparation, server
@@ -11,7 +12,6 @@ from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.progress import wait_until_read
 from ragsite.operations.workers import supervised_worker
 from ragsite.runtime.database import release_connection
-from ragsite.translation import gettext
 
 
 def port_number(value: str) -> int:

@@ -1,10 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.utils.translation import gettext
+
 from ragsite.accounts.actions import create_token, find_user
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

@@ -2,10 +2,11 @@ import argparse
 import sys
 from typing import Any
 
+from django.utils.translation import gettext
+
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import fetch_for_indexing, prepare_database
 from ragsite.operations.workers import run_worker, running_workers
-from ragsite.translation import gettext
 
 
 class Command(RagsiteCommand):

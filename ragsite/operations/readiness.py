@@ -1,0 +1,19 @@
+"""Loads the models as a web process starts, and tells when a question can be answered."""
+
+from concurrent.futures import Future
+
+from chat.answering.pipeline import warm_up
+from ragsite.runtime.database import release_connection
+
+models_loaded: Future[None] = Future()
+
+
+def load_models() -> None:
+    try:
+        warm_up()
+    except Exception as error:  # Whoever waits for the models reports it.
+        models_loaded.set_exception(error)
+    else:
+        models_loaded.set_result(None)
+    finally:
+        release_connection()
