@@ -57,7 +57,7 @@ _GROW = """
            (SELECT string_agg(text, E'\\n' ORDER BY n) FROM seed WHERE n BETWEEN new.n AND new.n + 9),
            '[]', '[]', '[]', 10, now()
     FROM new JOIN seed USING (n) ORDER BY i;
-    INSERT INTO knowledge_chunk (id, extraction_id, position, start, "end", text, headings, context, situation,
+    INSERT INTO knowledge_chunk (id, extraction_id, position, start, "end", text, headings, context, generated_context,
                                  table_header, terms, term_count)
     SELECT piece.id, extraction, k, piece.start, piece.start + length(text), text, headings, context, '',
            table_header, terms, term_count

@@ -41,7 +41,7 @@ from ragsite.accounts.identity import OPERATOR
 make_live(OPERATOR, Options(check_sentences=False))
 for number in range({PEOPLE}):
     client = Client()
-    client.force_login(save_user(f"person{{number}}", "employee")[0])
+    client.force_login(save_user(OPERATOR, f"person{{number}}", "employee")[0])
     print(client.session.session_key)
 """
 sent_at: dict[str, float] = {}

@@ -76,7 +76,9 @@ def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
 
 
 def measure_search(questions: list[str]) -> None:
-    readers = {share: save_user(f"reads-{rank}", "employee", [share], None)[0] for rank, share in enumerate(SHARES)}
+    readers = {
+        share: save_user(OPERATOR, f"reads-{rank}", "employee", [share], None)[0] for rank, share in enumerate(SHARES)
+    }
     cases = [(share, reader, Scope()) for share, reader in reversed(readers.items())]
     for name, reader, scope in [*cases, ("10%, on one subject", readers["100%"], Scope(tags=[ONE_SUBJECT]))]:
         search(reader, "warm up", 20, scope, UNRANKED)
@@ -95,8 +97,8 @@ def measure_search(questions: list[str]) -> None:
 
 
 def measure_pages() -> None:
-    admin = save_user("measures", "admin", [], None)[0]
-    client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {create_token(admin)}"})
+    admin = save_user(OPERATOR, "measures", "admin", [], None)[0]
+    client = Client(headers={"Host": "localhost", "Authorization": f"Bearer {create_token(OPERATOR, admin)}"})
     client.force_login(admin)
     for page in PAGES:
         if (status := client.get(page).status_code) != 200:

@@ -9,6 +9,7 @@ from django.db import connections
 
 from chat.answering import runner
 from ragsite.accounts.actions import save_user
+from ragsite.accounts.identity import OPERATOR
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks.converted import Converted
 from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
@@ -68,7 +69,7 @@ def people(database):
         "eli": ("employee", []),
         "rae": ("reviewer", []),
     }
-    return SimpleNamespace(**{name: save_user(name, *rights, PASSWORD)[0] for name, rights in cast.items()})
+    return SimpleNamespace(**{name: save_user(OPERATOR, name, *rights, PASSWORD)[0] for name, rights in cast.items()})
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
 from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.jobs import enqueue
 
-CONTEXTUALIZE_TASK = "chat.situate"  # By name, because the language model belongs to the app above this one.
+CONTEXTUALIZE_TASK = "knowledge.contextualize"
 
 
 @transaction.atomic
@@ -28,7 +28,7 @@ def queue_contextualization(extraction_id: int) -> None:
 
 def chunks_without_context(extraction_id: int) -> QuerySet[Chunk]:
     is_wanted = {"extraction__live_for__collection__writes_context": True, "extraction__live_for__withdrawn_at": None}
-    return Chunk.objects.filter(extraction=extraction_id, situation="", **is_wanted).order_by("position")
+    return Chunk.objects.filter(extraction=extraction_id, generated_context="", **is_wanted).order_by("position")
 
 
 @transaction.atomic
@@ -39,7 +39,7 @@ def save_generated_context(chunk: Chunk, space: EmbeddingSpace, vector: Sequence
         terms = terms_of(chunk.searchable_text)
         chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
         if Chunk.objects.filter(pk=chunk.pk).update(
-            situation=chunk.situation, terms=chunk.terms, term_count=len(terms)
+            generated_context=chunk.generated_context, terms=chunk.terms, term_count=len(terms)
         ):
             chunk.embeddings.all().delete()  # Other spaces embed it again when they are next filled.
             Embedding.objects.create(space=space, chunk=chunk, vector=vector)

@@ -45,8 +45,8 @@ def _contextualize_next_chunks(extraction_id: int) -> None:
         content = (
             f"<document>\n{opening}\n</document>\n<passage>\n{escape_for_prompt(chunk.searchable_text)}\n</passage>"
         )
-        chunk.situation = shorten(llm.ask(CONTEXTUALIZE, content, 100), MAX_CONTEXT_CHARACTERS)
-        if not chunk.situation:
+        chunk.generated_context = shorten(llm.ask(CONTEXTUALIZE, content, 100), MAX_CONTEXT_CHARACTERS)
+        if not chunk.generated_context:
             warn_of_missing_context(extraction_id, llm.failure or gettext("The language model gave an empty reply."))
             return
         space = active_space()

@@ -129,9 +129,9 @@ class _Ingestion:
             else parsed.layout
         )
         # What a language model wrote about a passage is kept for as long as the passage stays the same.
-        live = Chunk.objects.filter(extraction__live_for=document).exclude(situation="")
-        written = live.values_list("context", "text", "situation") if document.collection.writes_context else []
-        situations = {(context, text): situation for context, text, situation in written}
+        live = Chunk.objects.filter(extraction__live_for=document).exclude(generated_context="")
+        written = live.values_list("context", "text", "generated_context") if document.collection.writes_context else []
+        generated_contexts = {(context, text): generated_context for context, text, generated_context in written}
         chunks: list[Chunk] = []
         for piece in chunking.split(
             layout, parsed.title, embedder.count_tokens, limit, *document.collection.chunk_sizes()
@@ -146,7 +146,7 @@ class _Ingestion:
                 text=text,
                 headings=list(piece.headings),
                 context=piece.context,
-                situation=situations.get((piece.context, text), ""),
+                generated_context=generated_contexts.get((piece.context, text), ""),
                 table_header=piece.table_header,
             )
             terms = terms_of(chunk.searchable_text)

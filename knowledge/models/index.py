@@ -92,7 +92,7 @@ class Chunk(models.Model):
     text = models.TextField()
     headings = ArrayField(models.TextField(), default=list)
     context = models.TextField(blank=True)
-    situation = models.TextField(blank=True)  # A further context, written by a language model.
+    generated_context = models.TextField(blank=True)  # A further context, written by a language model.
     table_header = models.TextField(blank=True)
     terms = SearchVectorField()
     term_count = models.PositiveIntegerField()
@@ -105,7 +105,7 @@ class Chunk(models.Model):
 
     @property
     def searchable_text(self) -> str:
-        return searchable_text(f"{self.context}\n{self.situation}".strip(), self.table_header, self.text)
+        return searchable_text(f"{self.context}\n{self.generated_context}".strip(), self.table_header, self.text)
 
 
 class Acronym(models.Model):

@@ -15,7 +15,7 @@ from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext
 
 from ragsite.accounts import access, audit, limits
-from ragsite.accounts.identity import OPERATOR, Reader
+from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
 from ragsite.errors import Conflict, NotFound, UserError
 from ragsite.text import clean_line
@@ -29,7 +29,7 @@ NONCE_LIFETIME_S = 24 * 3600
 
 @transaction.atomic
 def save_user(
-    username: str, role: str | None, groups: Iterable[str] = (), password: str | None = None, actor: Reader = OPERATOR
+    actor: Reader, username: str, role: str | None, groups: Iterable[str] = (), password: str | None = None
 ) -> tuple[User, bool]:
     """Creates or updates a user, and says whether it is new. Groups are added, never taken away."""
     access.require_admin(actor)
@@ -155,7 +155,7 @@ def ensure_groups(names: Iterable[str]) -> list[Group]:
 
 
 @transaction.atomic
-def create_token(user: User, name: str = "", days: int | None = None, actor: Reader = OPERATOR) -> str:
+def create_token(actor: Reader, user: User, name: str = "", days: int | None = None) -> str:
     """Returns the token's secret. Without `days`, it works until it is revoked or goes unused for too long."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     _store_token(actor, user, secret, name, days)

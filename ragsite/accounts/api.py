@@ -127,7 +127,7 @@ def list_users(request: HttpRequest, paging: Query[Paging]) -> Page[UserOut]:
 @router.post("/users", response=UserOut)
 def add_user(request: HttpRequest, body: UserIn) -> UserOut:
     """Creates or updates. Groups are added, and missing ones are made."""
-    return UserOut.of(actions.save_user(body.username, body.role, body.groups, actor=signed_in_user(request))[0])
+    return UserOut.of(actions.save_user(signed_in_user(request), body.username, body.role, body.groups)[0])
 
 
 @router.patch("/users/{username}", response=UserOut)

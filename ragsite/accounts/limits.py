@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import F
 from django.utils.translation import gettext
 
-from ragsite.accounts.models import Tally, User
+from ragsite.accounts.models import RateLimitCounter, User
 from ragsite.errors import TooMany
 from ragsite.request_context import current_request
 
@@ -19,10 +19,10 @@ SIGN_IN_WINDOW_S = 15 * 60
 FAILURES_FOR_BOTH, FAILURES_FOR_A_NAME, FAILURES_FOR_AN_ADDRESS = 5, 50, 200
 LINKS_AN_HOUR, LINKS_AN_HOUR_FOR_AN_ADDRESS = 3, 50
 _COUNT = f"""
-    INSERT INTO {Tally._meta.db_table} AS tally VALUES (%s, 1, now() + make_interval(secs => %s))
+    INSERT INTO {RateLimitCounter._meta.db_table} AS counter VALUES (%s, 1, now() + make_interval(secs => %s))
     ON CONFLICT (key) DO UPDATE SET
-        count = CASE WHEN tally.ends_at > now() THEN tally.count + 1 ELSE 1 END,
-        ends_at = CASE WHEN tally.ends_at > now() THEN tally.ends_at ELSE excluded.ends_at END
+        count = CASE WHEN counter.ends_at > now() THEN counter.count + 1 ELSE 1 END,
+        ends_at = CASE WHEN counter.ends_at > now() THEN counter.ends_at ELSE excluded.ends_at END
     RETURNING count, extract(epoch FROM ends_at - now())
 """
 
@@ -50,8 +50,8 @@ def password_attempt(username: str) -> Iterator[None]:
                 gettext("Too many wrong passwords; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
             )
     yield
-    Tally.objects.filter(key=both).delete()
-    Tally.objects.filter(key__in=others).update(count=F("count") - 1)
+    RateLimitCounter.objects.filter(key=both).delete()
+    RateLimitCounter.objects.filter(key__in=others).update(count=F("count") - 1)
 
 
 def count_link_request(name: str) -> None:

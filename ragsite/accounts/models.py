@@ -157,7 +157,7 @@ class SetupLink(models.Model):
         return f"Setup link {self.pk}"
 
 
-class Tally(models.Model):
+class RateLimitCounter(models.Model):
     """How often something has happened in the present window, counted across all web processes."""
 
     key = models.CharField(max_length=64, primary_key=True)

@@ -4,7 +4,7 @@ from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
 from ragsite.accounts import passwords
-from ragsite.accounts.models import Tally
+from ragsite.accounts.models import RateLimitCounter
 from ragsite.jobs import Queue
 
 
@@ -18,5 +18,5 @@ def mail_password_link(user_id: int) -> None:
 @app.periodic(cron="7 * * * *")
 @app.task(name="accounts.forget_expired", queue=Queue.UPKEEP, queueing_lock="forget_expired")
 def forget_expired(timestamp: int = 0) -> None:
-    Tally.objects.filter(ends_at__lt=Now()).delete()
+    RateLimitCounter.objects.filter(ends_at__lt=Now()).delete()
     Session.objects.filter(expire_date__lt=Now()).delete()

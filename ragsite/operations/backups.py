@@ -26,7 +26,7 @@ from psycopg.conninfo import make_conninfo
 
 from knowledge.actions.originals import BACKUP_LOCK, is_intact
 from knowledge.models import DocumentVersion
-from ragsite.accounts.models import Tally
+from ragsite.accounts.models import RateLimitCounter
 from ragsite.errors import Conflict, SetupError, UserError, first_line
 from ragsite.operations.preparation import connect_directly, lock_schema
 from ragsite.runtime import environment, programs
@@ -34,8 +34,8 @@ from ragsite.runtime.database import direct_connection_parameters
 
 FORMAT = 1
 MANIFEST, DUMP, KEY, ORIGINALS = "manifest.json", "database.dump", "secret_key", "originals/"
-# A session's key signs its holder in, and a tally's is a quick hash of a name, which may be a misplaced password.
-LEFT_EMPTY = (Session._meta.db_table, Tally._meta.db_table)
+# A session's key signs its holder in, and a counter's is a quick hash of a name, which may be a misplaced password.
+LEFT_EMPTY = (Session._meta.db_table, RateLimitCounter._meta.db_table)
 OWN_APPS = ("accounts", "knowledge", "chat")
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from ragsite.accounts.actions import save_user
+from ragsite.accounts.identity import OPERATOR
 from tests.chat.pay import PAY
 from tests.support.clients import PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
@@ -39,7 +40,7 @@ def rae(site, people):
 @pytest.fixture
 def rita(site, people):
     """A reviewer in HR."""
-    return Visitor(site, save_user("rita", "reviewer", ["HR"], PASSWORD)[0])
+    return Visitor(site, save_user(OPERATOR, "rita", "reviewer", ["HR"], PASSWORD)[0])
 
 
 @pytest.fixture

@@ -15,8 +15,9 @@ DIRECT = {"timeout": 120, "trust_env": False, "verify": ssl.SSLContext(ssl.PROTO
 def api_client(site, user=None, token=None):
     if not token:  # The benchmarks, which have a token, do not set Django up.
         from ragsite.accounts.actions import create_token
+        from ragsite.accounts.identity import OPERATOR
 
-        token = create_token(user)
+        token = create_token(OPERATOR, user)
     headers = {"Authorization": f"Bearer {token}"}
     return httpx.Client(base_url=f"{site}/api/v1", headers=headers, **DIRECT)
 

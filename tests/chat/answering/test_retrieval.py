@@ -122,8 +122,10 @@ def test_written_context_is_searched_kept_and_never_quoted(endpoint):
     assert "Lyon" not in found("sabbaticals Lyon")
     endpoint.will((500, {}))
     publish("policy.md", LEAVE.replace("27", "28").replace("fourth", "third"))
-    situations = Chunk.objects.filter(extraction__live_for=document).order_by("position").values_list("situation")
-    assert list(situations) == [("About sabbaticals in Lyon.",), ("",)]
+    generated_contexts = (
+        Chunk.objects.filter(extraction__live_for=document).order_by("position").values_list("generated_context")
+    )
+    assert list(generated_contexts) == [("About sabbaticals in Lyon.",), ("",)]
     assert "no written context" in state_of(document).warnings[0]
 
 

@@ -6,6 +6,7 @@ import pytest
 from chat.api.completions import REWRITTEN
 from chat.models import Answer
 from ragsite.accounts.actions import create_token
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import ApiToken, User
 from tests.support.clients import api_client, server_sent, text_of
 from tests.support.documents import LEAVE_QUESTION, PARKING, publish
@@ -19,7 +20,7 @@ TRUE, ALSO_TRUE = "Employees get 27 days of paid annual leave each year", "Unuse
 
 @pytest.fixture
 def token(people, leave):
-    return create_token(people.eli)
+    return create_token(OPERATOR, people.eli)
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_what_rests_on_a_closed_passage_stays_with_its_readers(site, people, ask
     verdict = correct(rae, flagged, "Directors get 45 days.", found[:1])
     assert Evidence.objects.get().quote == "Directors get 45 days of annual leave."
     rae.post(f"{verdict}/publish", question=LEAVE_QUESTION)
-    other = Visitor(site, save_user("rob", "reviewer", [], PASSWORD)[0])
+    other = Visitor(site, save_user(OPERATOR, "rob", "reviewer", [], PASSWORD)[0])
     receipt = f"/answers/{flagged['answer']}/receipt?download"
     seen = [
         eli.get(flagged["url"]),

@@ -121,7 +121,7 @@ def test_a_single_upload_follows_a_move_only_to_fewer_readers(people):
     move(opened, "General")
     assert publish("memo.md", "A secret.", "HR files").collection.name == "HR files"
 
-    save_user("sam", "employee", ["Sales"])
+    save_user(OPERATOR, "sam", "employee", ["Sales"])
     save_collection(OPERATOR, "Sales", ["Sales"], False)
     move(publish("plan.md", "A plan.", "HR files"), "Sales")
     with pytest.raises(Conflict, match="was moved to Sales"):

@@ -91,7 +91,7 @@ def test_a_purge_leaves_no_word_in_the_index_and_spares_the_rest(is_situated):
     parking, _ = publish("parking.md", PARKING), publish("leave.md", LEAVE)
     if is_situated:
         chunk, space = Chunk.objects.get(extraction=parking.live_extraction_id), active_space()
-        chunk.situation = "At the Zanzibar office."
+        chunk.generated_context = "At the Zanzibar office."
         save_generated_context(chunk, space, [1.0] * space.width)
         assert scores_for("zanzibar bicycles") == bm25_by_the_book("zanzibar bicycles", OPERATOR)
     assert Postings.objects.filter(term="bicycl").exists()

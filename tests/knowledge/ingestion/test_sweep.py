@@ -88,10 +88,10 @@ def test_lost_contexts_are_asked_for_once(endpoint, reply):
     Collection.objects.update(writes_context=True)
     pipeline.ingest(document.newest_extraction_id)
     lose_jobs()
-    assert swept() == ["chat.situate"]
+    assert swept() == ["knowledge.contextualize"]
     endpoint.will(reply)
     run_jobs()
-    assert bool(Chunk.objects.get().situation) == isinstance(reply, list)
+    assert bool(Chunk.objects.get().generated_context) == isinstance(reply, list)
     assert swept() == []
 
 

@@ -7,6 +7,7 @@ from django.db import IntegrityError
 from knowledge.models import Collection
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.admin import audit_log
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import AuditEvent
 from tests.support.clients import PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, run_jobs
@@ -77,7 +78,7 @@ def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
 def test_whoever_joins_or_leaves_a_group_is_named(site, people):
     admin, api, start = Visitor(site, people.admin), api_client(site, people.admin), AuditEvent.objects.last().pk
     admin.edit(f"/admin/accounts/user/{people.hana.pk}/change/", groups=None)
-    save_user("eli", None, ["HR"])
+    save_user(OPERATOR, "eli", None, ["HR"])
     api.post("/users", json={"username": "eli", "groups": ["HR", "Sales"]})
     api.patch("/users/eli", json={"groups": ["IT"]})
     events = AuditEvent.objects.filter(pk__gt=start).order_by("pk")

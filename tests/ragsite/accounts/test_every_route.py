@@ -16,6 +16,7 @@ from chat.models import Conversation
 from chat.urls import websocket_urlpatterns
 from knowledge.readers.audiences import Audience
 from ragsite.accounts.actions import create_token, save_user
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import ApiToken
 from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
@@ -130,9 +131,9 @@ BODIES = {
 def world(site, people, settings):
     settings.REQUESTS_PER_MINUTE = 1000
     users = vars(people) | {
-        "rae": save_user("rae", None, ["HR"])[0],
-        "rob": save_user("rob", "reviewer", [], PASSWORD)[0],
-        "colleague": save_user("colleague", "employee", ["HR"], PASSWORD)[0],
+        "rae": save_user(OPERATOR, "rae", None, ["HR"])[0],
+        "rob": save_user(OPERATOR, "rob", "reviewer", [], PASSWORD)[0],
+        "colleague": save_user(OPERATOR, "colleague", "employee", ["HR"], PASSWORD)[0],
     }
     document = publish("leave.md", LEAVE, audience=Audience(groups=[Group.objects.get()]))
     chat = Visitor(site, "hana").converse(LEAVE_QUESTION)
@@ -151,7 +152,7 @@ def world(site, people, settings):
 
     def address(route):
         if "token_id" in route:
-            create_token(people.hana)
+            create_token(OPERATOR, people.hana)
             values["token_id"] = ApiToken.objects.latest("pk").pk
         argument = r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>|\{(\w+)\}"
         return "/" + re.sub(argument, lambda found: str(values.get(found[found.lastindex], 1)), route).strip(
@@ -190,7 +191,7 @@ def test_every_route_has_a_rule(site, people):
     assert {route for route, _ in routes() if not route.startswith("admin/")} - in_api == PAGES.keys()
     assert operations() == API.keys()
     assert {route for route, _ in routes(websocket_urlpatterns)} == SOCKETS.keys()
-    listed = with_mcp(site, create_token(people.eli), lambda client: client.list_tools())
+    listed = with_mcp(site, create_token(OPERATOR, people.eli), lambda client: client.list_tools())
     assert {tool.name for tool in listed.tools} == TOOLS.keys()
 
 
@@ -238,7 +239,7 @@ def test_the_socket_and_the_tools(site, world):
 
     assert set(filter(follows, ANYONE)) == SOCKETS["ws/answers/<uuid:answer_id>"]
     arguments = {"query": LEAVE_QUESTION, "question": LEAVE_QUESTION, "document_id": str(world.document_id)}
-    tokens = {name: create_token(user) for name, user in world.users.items()}
+    tokens = {name: create_token(OPERATOR, user) for name, user in world.users.items()}
     for (tool, rule), argument in zip(TOOLS.items(), arguments.items(), strict=True):
         shown = {name for name in PEOPLE if "27 days" in str(call_tool(site, tokens[name], tool, dict([argument])))}
         assert shown == rule, tool

@@ -13,7 +13,8 @@ from django.db.models.functions import Now
 from websockets.exceptions import ConnectionClosed
 
 from ragsite.accounts.actions import save_user
-from ragsite.accounts.models import AuditEvent, Tally, User
+from ragsite.accounts.identity import OPERATOR
+from ragsite.accounts.models import AuditEvent, RateLimitCounter, User
 from tests.support.clients import PASSWORD, Visitor, api_client, frames_until
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish, run_jobs
 from tests.support.endpoint import FINISH
@@ -135,7 +136,7 @@ def test_a_new_password_ends_tokens_and_sessions(site, people, monkeypatch, chan
 
 def test_adduser_with_the_same_password_revokes_nothing(site, people):
     api = api_client(site, people.eli)
-    save_user("eli", None, [], PASSWORD)
+    save_user(OPERATOR, "eli", None, [], PASSWORD)
     assert api.get("/me").status_code == 200
 
 
@@ -159,7 +160,7 @@ def test_a_new_password_closes_an_open_socket(site, people, endpoint):
     endpoint.will(["You get 27 days [1].", gate, " They expire in March [1].", FINISH])
     with eli.socket(eli.ask(LEAVE_QUESTION)["answer"]) as socket:
         frames_until(socket, "27 days")
-        save_user("eli", None, [], NEW)
+        save_user(OPERATOR, "eli", None, [], NEW)
         gate.set()
         with pytest.raises(ConnectionClosed, match="4401"):
             frames_until(socket, "expire in March")
@@ -191,7 +192,7 @@ def test_guessing_is_throttled_even_all_at_once(site, people):
     locked = attempt(site, "eli", PASSWORD)
     assert (locked.status_code, "try again in 15 min" in locked.text) == (429, True)
     assert [attempt(site, "hana", PASSWORD).status_code for _ in range(7)] == [302] * 7
-    Tally.objects.update(ends_at=Now())
+    RateLimitCounter.objects.update(ends_at=Now())
     assert attempt(site, "eli", PASSWORD).status_code == 302
 
 

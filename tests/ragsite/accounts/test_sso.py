@@ -8,6 +8,7 @@ from django.utils import timezone
 from oidc_provider_mock import run_server_in_thread
 
 from ragsite.accounts.actions import create_token, save_user
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import AuditEvent, User
 from ragsite.accounts.provided import admit
 from ragsite.errors import Forbidden
@@ -47,11 +48,11 @@ def rights(name="ana"):
 
 
 def test_groups_and_role_follow_the_provider_at_each_sign_in(sign_in):
-    save_user("boss", "admin")
+    save_user(OPERATOR, "boss", "admin")
     browser = sign_in(start="/sso?next=/account", groups=["HR", "IT admins"], given_name="Ana", family_name="Núñez")
     assert browser.reply.headers["Location"] == "/account"
     assert ("Ana Núñez" in browser.get("/account").text, rights()) == (True, ("admin", ["HR", "IT admins"]))
-    save_user("ana", None, ["By hand"])
+    save_user(OPERATOR, "ana", None, ["By hand"])
     sign_in(groups=["Quality"], preferred_username="renamed")
     assert rights() == ("reviewer", ["By hand", "Quality"])
     assert browser.get("/admin/", follow_redirects=True).status_code == 403
@@ -80,7 +81,7 @@ def test_leaving_the_allowed_groups_ends_sessions_and_tokens(site, sign_in, sett
     settings.OIDC_ALLOW_ANYONE, settings.OIDC_ALLOWED_GROUPS = False, ["Staff"]
     assert (sign_in(groups=["Guests"]).reply.status_code, User.objects.count()) == (403, 0)
     browser = sign_in(groups=["Staff"])
-    api = api_client(site, token=create_token(User.objects.get()))
+    api = api_client(site, token=create_token(OPERATOR, User.objects.get()))
     assert "not in a group" in sign_in(groups=[]).reply.text
     assert (browser.get("/").status_code, api.get("/me").status_code) == (302, 401)
 
@@ -139,7 +140,7 @@ def test_the_last_admin_stays_one_and_is_shown_what_the_provider_sent(sign_in, p
     assert any("sent no groups" in finding.text for finding in installation.accounts())
     page = sign_in(**boss, groups=["/IT admins"]).get(f"/admin/accounts/user/{people.admin.pk}/change/")
     assert "Groups: /IT admins" in page.text
-    save_user("hana", "admin")
+    save_user(OPERATOR, "hana", "admin")
     sign_in(**boss)
     assert rights("admin") == ("employee", [])
 

@@ -5,6 +5,7 @@ from django.db.models import F
 from django.db.models.functions import Now
 
 from ragsite.accounts.actions import create_token
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import ApiToken
 from tests.support.clients import Visitor, api_client
 
@@ -45,7 +46,7 @@ def test_a_token_without_an_expiry_date_lapses_unless_it_is_used(site, people):
         ApiToken.objects.update(idle_since=F("idle_since") - days, last_used_on=F("last_used_on") - days)
 
     used, forgotten = api_client(site, people.eli), api_client(site, people.eli)
-    yearly = api_client(site, token=create_token(people.eli, days=400))
+    yearly = api_client(site, token=create_token(OPERATOR, people.eli, days=400))
     for _ in range(2):  # Its owner never signs in.
         wait(90)
         assert used.get("/me").status_code == 200
@@ -58,10 +59,10 @@ def test_a_token_without_an_expiry_date_lapses_unless_it_is_used(site, people):
 def test_an_admin_revokes_a_token_from_a_page_that_lists_others_that_are_gone(site, people):
     admin, page = Visitor(site, people.admin), f"/admin/accounts/user/{people.eli.pk}/change/"
     for name in ("gone", "leaked"):
-        create_token(people.eli, name)
+        create_token(OPERATOR, people.eli, name)
     shown = admin.open_form(page)
     ApiToken.objects.get(name="gone").delete()
-    create_token(people.eli, "new")
+    create_token(OPERATOR, people.eli, "new")
     admin.save(page, shown, tokens_to_revoke=ApiToken.objects.get(name="leaked").pk)
     assert ApiToken.objects.get().name == "new"
 

@@ -14,11 +14,11 @@ migration = import_module("ragsite.accounts.migrations.0007_end_outlived_credent
 
 
 def test_what_outlived_a_deactivation_or_a_password_ends(site, people):
-    tokens = {name: create_token(user) for name, user in vars(people).items()}
+    tokens = {name: create_token(OPERATOR, user) for name, user in vars(people).items()}
     User.objects.filter(username="eli").update(is_active=False)
     audit.record(OPERATOR, audit.Action.PERSON_CHANGED, "rae", is_active=False)  # And activated again.
     audit.record(OPERATOR, audit.Action.PASSWORD_SET, "hana")
-    tokens["hana, since"] = create_token(people.hana)
+    tokens["hana, since"] = create_token(OPERATOR, people.hana)
     User.objects.update(session_generation=0, link_generation=0)
     browsers = {name: Visitor(site, name) for name in ("admin", "rae")}
 
@@ -32,7 +32,7 @@ def test_those_whom_no_rule_admitted_must_sign_in_again(people):
     stranger = User.objects.create_user("stranger", sso_subject="issuer 1")
     audit.record(OPERATOR, audit.Action.PERSON_CHANGED, stranger, by="single sign-on")
     User.objects.filter(username="eli").update(sso_subject="issuer 2")
-    tokens = [create_token(stranger), create_token(people.eli)]
+    tokens = [create_token(OPERATOR, stranger), create_token(OPERATOR, people.eli)]
 
     migration.mark_the_uninvited(apps, None)
     assert [user_for_token(token) for token in tokens] == [None, people.eli]

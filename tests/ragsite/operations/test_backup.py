@@ -85,7 +85,7 @@ def open_everything(site):
 
 
 def test_a_backup_alone_opens_no_key_or_session_and_restoring_names_what_is_amiss(site, people, tmp_path, settings):
-    session, token = Visitor(site, people.admin).http.cookies["ragsite_session"], create_token(people.eli)
+    session, token = Visitor(site, people.admin).http.cookies["ragsite_session"], create_token(OPERATOR, people.eli)
     ModelServer.objects.create(
         purpose="writer", preset="other", url=f"{site}/llm", model="big", encrypted_key=encrypt("sk-sesame")
     )

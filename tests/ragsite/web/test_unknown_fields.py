@@ -7,6 +7,7 @@ import pytest
 
 from knowledge.models import Document
 from ragsite.accounts.actions import create_token
+from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import api_client
 from tests.support.protocols import call_tool, openai_client, with_mcp
 
@@ -65,7 +66,7 @@ def test_the_token_is_checked_first_and_json_needs_no_content_type(site, api):
 
 
 def test_tools_refuse_unknown_arguments_but_the_openai_protocol_does_not(site, people):
-    token = create_token(people.eli)
+    token = create_token(OPERATOR, people.eli)
     tools = with_mcp(site, token, lambda client: client.list_tools()).tools
     assert {tool.input_schema["additionalProperties"] for tool in tools} == {False}
     result = call_tool(site, token, "search", {"query": "Pay?", "collection": "HR"})

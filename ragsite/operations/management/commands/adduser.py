@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext
 
 from ragsite.accounts.actions import save_user
+from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import Role, User
 from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
@@ -36,7 +37,7 @@ class Command(RagsiteCommand):
             password = sys.stdin.readline().rstrip("\r\n")
         elif sys.stdin.isatty() and not User.objects.filter(username=clean_line(name)).exists():
             password = _prompt_for_password()
-        user, is_new = save_user(name, role, group, password)
+        user, is_new = save_user(OPERATOR, name, role, group, password)
         groups = ", ".join(user.groups.order_by("name").values_list("name", flat=True)) or gettext("none")
         created = gettext("Created {name} (role: {role}; groups: {groups}).")
         updated = gettext("Updated {name} (role: {role}; groups: {groups}).")

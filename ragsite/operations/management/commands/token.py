@@ -4,6 +4,7 @@ from typing import Any
 from django.utils.translation import gettext
 
 from ragsite.accounts.actions import create_token, find_user
+from ragsite.accounts.identity import OPERATOR
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
 
@@ -22,4 +23,4 @@ class Command(RagsiteCommand):
         user = find_user(name)
         if user.tokens_rest:
             self.stderr.write(gettext("The token will rest until {name} signs in again.").format(name=user))
-        self.stdout.write(create_token(user, label, days))
+        self.stdout.write(create_token(OPERATOR, user, label, days))
