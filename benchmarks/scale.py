@@ -39,7 +39,7 @@ from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.operations.preparation import prepare_database
 
-UNRANKED = Options(reranked=0, follow_names=False)
+UNRANKED = Options(reranked=0, title_mentions=False)
 FIRST_STAGE = ("scope", "embedding", "keywords", "vectors")
 PAGES = [
     "/",

@@ -1,16 +1,73 @@
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy
 
-from knowledge.retrieval.options import Options, live_options
+from knowledge.retrieval.options import ADMIN_OPTIONS, MAX_RERANKED, Options, live_options
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
 
 
-class TrialForm(forms.Form):
-    """Whose rights to search with, and every search option, starting from the live ones."""
+class OptionsForm(forms.Form):
+    """The options that an admin can set, starting from the live ones."""
+
+    helpfulness = forms.FloatField(
+        min_value=0,
+        max_value=1,
+        label=gettext_lazy("From cautious to helpful"),
+        help_text=gettext_lazy(
+            "To the left, it refuses when in doubt. To the right, it answers more, and is wrong more often."
+        ),
+        widget=forms.NumberInput({"type": "range", "step": "0.01"}),
+    )
+    checking = forms.ChoiceField(
+        label=gettext_lazy("A language model’s sentences"),
+        help_text=gettext_lazy("Quoted answers are the documents’ own words, and need no check."),
+        choices=[
+            ("warn", gettext_lazy("Check, and mark those that are not confirmed")),
+            ("strict", gettext_lazy("Strict: withhold those that are not confirmed")),
+            ("off", gettext_lazy("Do not check")),
+        ],
+    )
+    vector_weight = forms.FloatField(
+        min_value=0,
+        max_value=1,
+        label=gettext_lazy("From keywords to meaning"),
+        help_text=gettext_lazy("To the left, search favours the exact words, as for part numbers and names."),
+        widget=forms.NumberInput({"type": "range", "step": "0.01"}),
+    )
+    reranked = forms.IntegerField(
+        min_value=0,
+        max_value=MAX_RERANKED,
+        label=gettext_lazy("Passages to rerank"),
+        help_text=gettext_lazy("More is slower, and may find more. 0 turns reranking off."),
+    )
+    hyde = forms.BooleanField(
+        required=False,
+        label=gettext_lazy("Expand short questions (HyDE)"),
+        help_text=gettext_lazy("The language model guesses an answer, and search looks for that too."),
+    )
+    whole_collection = forms.BooleanField(
+        required=False,
+        label=gettext_lazy("Send whole documents"),
+        help_text=gettext_lazy("The language model gets all the documents in scope, when they fit its context window."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        live = live_options()
+        checking = "strict" if live.strict else "warn" if live.check_sentences else "off"
+        self.initial = asdict(live) | {"checking": checking}
+
+    def options(self) -> Options:
+        checking = self.cleaned_data["checking"]
+        values = self.cleaned_data | {"check_sentences": checking != "off", "strict": checking == "strict"}
+        return Options.of({name: values[name] for name in ADMIN_OPTIONS})
+
+
+class TrialForm(OptionsForm):
+    """Options to try, and whose rights to search with."""
 
     user = forms.ModelChoiceField(
         User.objects.filter(is_active=True).order_by("username"),
@@ -19,29 +76,13 @@ class TrialForm(forms.Form):
         empty_label=gettext_lazy("Someone who may read everything"),
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial = asdict(live_options()) | dict(self.initial)
-        for option in fields(Options):
-            about = option.metadata
-            if isinstance(option.default, bool):
-                self.fields[option.name] = forms.BooleanField(required=False, help_text=about["meaning"])
-            else:
-                kind = forms.IntegerField if isinstance(option.default, int) else forms.FloatField
-                self.fields[option.name] = kind(
-                    min_value=about["least"], max_value=about["most"], help_text=about["meaning"]
-                )
-
     @property
     def option_fields(self) -> list[forms.BoundField]:
-        return [self[option.name] for option in fields(Options)]
+        return [self[name] for name in OptionsForm.base_fields]
 
     @property
     def own_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in Options.__dataclass_fields__]
-
-    def options(self) -> Options:
-        return Options.of({option.name: self.cleaned_data[option.name] for option in fields(Options)})
+        return [field for field in self if field.name not in OptionsForm.base_fields]
 
     def reader(self) -> Reader:
         return self.cleaned_data["user"] or OPERATOR

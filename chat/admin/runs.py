@@ -85,6 +85,7 @@ class RunAdmin(ButtonAdmin):
             ],
             "search_ms": now.get("search_ms"),
             "not_live": options.differences(live_options()),
+            "can_go_live": not options.ablations,
             "not_as_other": options.differences(Options.of(other.options)) if other else {},
             "page": page,
             "questions": [(results[a], results.get(b), _rows(LABELS, new, old or {})) for a, new, old, b in page],

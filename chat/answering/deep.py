@@ -19,6 +19,8 @@ from knowledge.text.terms import terms_of
 from ragsite.text import clean_line, shorten
 
 PER_SEARCH = 3
+MAX_FURTHER_SEARCHES = 4
+BUDGET_S = 20  # After this long, no further search starts.
 SPLIT = (
     "List the separate look-ups needed to answer the question, one short question to a line, four at most. "
     "If one of the collections clearly holds the answer, end the line with @ and its name. Reply with the lines only."
@@ -40,7 +42,7 @@ class DeepSearch:
     ):
         self.request, self.query, self.llm = request, query, llm
         self.on_step, self.on_read = on_step, on_read
-        self.deadline = time.monotonic() + request.options.deep_seconds
+        self.deadline = time.monotonic() + BUDGET_S
         self.searched = [query]
         self.runners_up: list[Passage] = []
         collections = readable_collections(request.reader)
@@ -73,7 +75,7 @@ class DeepSearch:
         return ordered
 
     def _has_budget(self) -> bool:
-        return len(self.searched) <= self.request.options.deep_steps and time.monotonic() < self.deadline
+        return len(self.searched) <= MAX_FURTHER_SEARCHES and time.monotonic() < self.deadline
 
     def _ask(self, instruction: str, content: str, max_tokens: int) -> str:
         if self.llm is None:

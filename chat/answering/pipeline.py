@@ -91,7 +91,7 @@ def guarded(writer_input: WriterInput) -> WriterInput:
 def _writer_for(options: Options) -> Writer:
     writer = configured_writer()
     needs_checking = isinstance(writer, GenerativeWriter) and (options.check_sentences or options.strict)
-    judge = ExtractiveWriter() if options.strict and options.strictly_on_point else None
+    judge = ExtractiveWriter() if options.strict and options.relevance_check else None
     return CheckedWriter(writer, options.strict, judge) if needs_checking else writer
 
 

@@ -46,7 +46,7 @@ def retrieve(
     trace, options, model = trace or Trace(), request.options, configured_model()
     llm = AuxiliaryLLM(model, on_tick=on_tick) if model else None
     query = query_for(request.question, request.history if options.use_history else ())
-    if llm and request.history and options.use_history and options.rewrite_with_model:
+    if llm and request.history and options.use_history and options.query_rewriting:
         with trace.timed("rewrite"):
             query = _rewritten(request, llm) or query
     if llm and options.hyde and len(terms_of(query.text)) <= VAGUE_TERMS:
@@ -59,7 +59,7 @@ def retrieve(
     # Not the earlier questions that a follow-up was joined to.
     question = query.text if query.own_words == query.text else request.question
     parts = separate_questions(question) or sides_compared(question)
-    if not passages or not (request.deep or (request.deep is None and options.deep_by_itself and parts)):
+    if not passages or not (request.deep or (request.deep is None and options.query_decomposition and parts)):
         return RetrievalResult(query.text, passages)
     with trace.timed("deep"):
         deep = DeepSearch(request, query.text, llm, on_step, on_read)

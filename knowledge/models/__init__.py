@@ -2,12 +2,12 @@ from knowledge.models.decisions import Decision
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.models.jobs import Checkpoint, Erasure, PendingVector, StalledJob
+from knowledge.models.options import SavedOptions
 from knowledge.models.origins import Origin
 from knowledge.models.readers import ReaderList
 from knowledge.models.segments import Postings, Segment, Sketch
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
-from knowledge.models.tuning import Tuning
 
 __all__ = [
     "Acronym",
@@ -26,11 +26,11 @@ __all__ = [
     "PendingVector",
     "Postings",
     "ReaderList",
+    "SavedOptions",
     "Segment",
     "Sketch",
     "Source",
     "SourceItem",
     "StalledJob",
     "Status",
-    "Tuning",
 ]

@@ -15,7 +15,9 @@ def cascade_logits(
     """The reranker's logits for the likeliest passages, and estimates of them for the rest."""
     rough = rerank(first_pass_reranker_for(reranker), query, passages)
     blend = Blend.of(fused, rough, options.rerank_weight)
-    chosen = sorted(range(len(passages)), key=lambda index: -blend(fused[index], rough[index]))[: options.read_closely]
+    chosen = sorted(range(len(passages)), key=lambda index: -blend(fused[index], rough[index]))[
+        : options.cascade_candidates
+    ]
     exact = dict(zip(chosen, rerank(reranker, query, [passages[index] for index in chosen]), strict=True))
     offset = fmean(logit - rough[index] for index, logit in exact.items())
     return [exact.get(index, logit + offset) for index, logit in enumerate(rough)]

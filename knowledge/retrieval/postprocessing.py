@@ -35,7 +35,7 @@ def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
     return [passage for passage, _, _ in kept]
 
 
-def expand_context(passages: Sequence[Passage], k: int, follow_run_ons: bool) -> list[Passage]:
+def expand_context(passages: Sequence[Passage], k: int, context_expansion: bool) -> list[Passage]:
     """The best `k`. One that lies within a better one is dropped, and the next takes its place."""
     shaped: list[Passage] = []
     waiting = list(passages)
@@ -45,7 +45,7 @@ def expand_context(passages: Sequence[Passage], k: int, follow_run_ons: bool) ->
         for passage in batch:
             taken = [(other.start, other.end) for other in shaped if other.extraction_id == passage.extraction_id]
             if not any(start <= passage.start and passage.end <= end for start, end in taken):
-                shaped += _without_overlap(_grown(passage, neighbours, taken, follow_run_ons), taken)
+                shaped += _without_overlap(_grown(passage, neighbours, taken, context_expansion), taken)
     return shaped
 
 
@@ -68,7 +68,7 @@ def _neighbours(passages: Sequence[Passage]) -> dict[tuple[int, int], Chunk]:
 
 
 def _grown(
-    passage: Passage, chunks: dict[tuple[int, int], Chunk], taken: list[tuple[int, int]], follow_run_ons: bool
+    passage: Passage, chunks: dict[tuple[int, int], Chunk], taken: list[tuple[int, int]], context_expansion: bool
 ) -> Passage:
     wants_section = passage.style != Collection.Style.STANDARD
     first = last = chunks.get((passage.extraction_id, passage.position))
@@ -85,14 +85,14 @@ def _grown(
         if (
             after
             and fits(after, first.start, after.end)
-            and (wants_section or (follow_run_ons and _runs_on(last, after)))
+            and (wants_section or (context_expansion and _runs_on(last, after)))
         ):
             last = after
         before = chunks.get((passage.extraction_id, first.position - 1))
         if (
             before
             and fits(before, before.start, last.end)
-            and (wants_section or (follow_run_ons and _opens_list(before, first)))
+            and (wants_section or (context_expansion and _opens_list(before, first)))
         ):
             first = before
     if (first.start, last.end) == (passage.start, passage.end):

@@ -115,7 +115,7 @@ class _Search:
 
     def run(self, k: int, is_past: bool) -> list[Passage]:
         trace = self.trace
-        if self.options.mend_wording:
+        if self.options.query_expansion:
             with trace.timed("wording"):
                 self._mend_wording()
         self._first_stage(is_past)
@@ -124,14 +124,14 @@ class _Search:
             return []
         with trace.timed("rerank"):
             passages = self._reranked(found)
-        if self.options.follow_names:
+        if self.options.title_mentions:
             with trace.timed("names"):
                 passages = self._with_named_documents(passages)
         with trace.timed("shaping"):
-            distinct = postprocessing.without_repeats(passages) if self.options.collapse_repeats else passages
+            distinct = postprocessing.without_repeats(passages) if self.options.deduplication else passages
             trace.candidates = passages
             trace.repeats = {each.chunk_id for each in passages} - {each.chunk_id for each in distinct}
-            shaped = postprocessing.expand_context(distinct, k, self.options.follow_run_ons)
+            shaped = postprocessing.expand_context(distinct, k, self.options.context_expansion)
         if trace.wants_all_candidates:  # Only now, so that asking for them changes no ranking.
             ranked = {each.chunk_id for each in passages}
             rest = load_chunks(self.chunks, [pk for pk in ids[needed:] if pk not in ranked])
@@ -178,7 +178,7 @@ class _Search:
 
     def _mind_language(self, languages: list[str]) -> None:
         """By the best keyword hits, since a question is too short to show its language."""
-        if not self.options.mind_language or sum(map(is_foreign, languages)) * 2 <= len(languages):
+        if not self.options.language_weighting or sum(map(is_foreign, languages)) * 2 <= len(languages):
             return
         if self.embedder.is_english_only:
             self.options = replace(self.options, vector_weight=min(self.options.vector_weight, FOREIGN_VECTOR_WEIGHT))
@@ -233,7 +233,7 @@ class _Search:
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
         texts = [chunk.searchable_text for chunk in chunks]
-        if len(chunks) > self.options.read_closely and first_pass_reranker_for(self.reranker):
+        if len(chunks) > self.options.cascade_candidates and first_pass_reranker_for(self.reranker):
             fused = [self.fused[chunk.pk] for chunk in chunks]
             return cascade_logits(self.reranker, self.query.text, texts, fused, self.options)
         return rerank_in(self.space, self.query.text, texts)

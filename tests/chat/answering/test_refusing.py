@@ -2,7 +2,7 @@ import pytest
 
 from chat.answering.strategies.small_talk import small_talk_reply
 from knowledge.retrieval.options import live_options
-from tests.support.clients import Visitor
+from tests.support.console import Console
 from tests.support.documents import LEAVE_QUESTION
 
 NEAR = "How many days of leave do employees get for jury duty?"
@@ -18,9 +18,9 @@ def test_a_weak_match_is_the_closest_passage_and_not_an_answer(ask, eli, leave):
 
 
 def test_one_setting_runs_from_cautious_to_helpful(site, people, ask, leave):
-    admin, answered = Visitor(site, people.admin), []
+    admin, answered = Console(site, people.admin), []
     for helpfulness in (0, 0.5, 1):
-        admin.post("/admin/chat/evalset/answering/", helpfulness=helpfulness, checking="strict")
+        admin.save(admin.form("/admin/chat/evalset/answering/", "checking"), helpfulness=helpfulness, checking="strict")
         questions = (LEAVE_QUESTION, "when do I lose holiday that I did not take", NEAR)
         answered.append(sum(ask(question)["outcome"] == "answered" for question in questions))
     assert 1 <= answered[0] <= answered[1] < answered[2] == 3

@@ -36,15 +36,17 @@ def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, as
     assert "Deep mode:" not in eli.converse(LEAVE_QUESTION)["frames"][-1]["html"]
 
 
-def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget():
+def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget(monkeypatch):
     def steps(question, deep, **options):
         taken = []
         retrieve(AnswerRequest(OPERATOR, question, deep=deep, options=Options(**options)), 5, on_step=taken.append)
         return taken
 
-    assert steps(BOTH, False) == steps(BOTH, None, deep_by_itself=False) == []
-    assert len(steps(BOTH, True, deep_steps=1)) == 1
+    assert steps(BOTH, False) == steps(BOTH, None, query_decomposition=False) == []
     assert steps("annual leave, bicycles, basement, expiry of unused days", True)[0].startswith("Looking for: ")
+    assert len(steps(BOTH, True)) > 1
+    monkeypatch.setattr("chat.answering.deep.MAX_FURTHER_SEARCHES", 1)
+    assert len(steps(BOTH, True)) == 1
     assert steps("What is annual leave? Where are the office bicycles?", None)[1].startswith("Looking in Office for")
 
 

@@ -10,6 +10,7 @@ from chat.answering import pipeline
 from chat.checking.writer import Checking
 from chat.models import Review
 from chat.writers.markers import resolve_markers
+from knowledge.models import SavedOptions
 from knowledge.retrieval.options import Options, make_live
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import events_in, frames_until, text_of
@@ -70,7 +71,7 @@ def test_strict_holds_a_sentence_until_it_is_checked_and_never_sends_a_false_one
 def test_strict_withholds_what_is_true_but_beside_the_point(ask, leave, endpoint, strict):
     endpoint.will(["You need a doctor's note from the fourth day of illness.", FINISH])
     assert ask()["answer"] == f"{TRUE} each year. [1]"
-    make_live(OPERATOR, Options(strict=True, strictly_on_point=False))
+    SavedOptions.objects.create(options={"strict": True, "relevance_check": False})
     assert "doctor" in ask()["answer"]
 
 

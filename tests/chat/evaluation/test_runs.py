@@ -24,7 +24,7 @@ QUESTIONS = f"""question,answer,evidence,answerable
 Where do bicycles go?,basement,in the basement,yes
 Who won the world cup in 1998?,,,no
 """
-DEFAULTS = {name: value for name, value in vars(Options()).items() if value is not False}
+DEFAULTS = {"helpfulness": 0.5, "checking": "warn", "vector_weight": 0.66, "reranked": 30}
 
 
 @pytest.fixture
@@ -68,6 +68,10 @@ def test_from_questions_to_two_runs_compared_and_options_gone_live(admin, people
     )
     assert "27 days" in row["response"] and "27 days" in row["retrieved_contexts"][0]
     admin.post(f"{RUNS}{second.pk}/do/go_live/")
+    assert live_options() == Options(reranked=7)
+    EvalRun.objects.filter(pk=first.pk).update(options={"title_mentions": False})
+    assert "Make these options live" not in admin.get(f"{RUNS}{first.pk}/").text
+    assert "cannot go live: title_mentions" in admin.post(f"{RUNS}{first.pk}/do/go_live/").text
     assert live_options() == Options(reranked=7)
 
     purge_documents(OPERATOR, Document.objects.filter(path="parking.md"))

@@ -49,7 +49,7 @@ def test_copies_collapse_but_a_different_figure_stays(database):
     for name, text in [("a.md", PARKING), ("b.md", PARKING + " "), ("c.md", PARKING.replace("18", "40"))]:
         publish(name, text)
     assert [found("parking").count(figure) for figure in ("18", "40")] == [1, 1]
-    assert found("parking", collapse_repeats=False).count("18") == 2
+    assert found("parking", deduplication=False).count("18") == 2
 
 
 def test_steps_that_run_on_come_whole(database):
@@ -62,7 +62,7 @@ def test_steps_that_run_on_come_whole(database):
     ).live_extraction.text
     [whole], _ = traced("restart the boiler", k=1)
     assert whole.body == text[whole.start : whole.end] == f"To restart the boiler:\n\n{steps}"
-    assert "6. Turn" not in traced("restart the boiler", k=1, follow_run_ons=False)[0][0].body
+    assert "6. Turn" not in traced("restart the boiler", k=1, context_expansion=False)[0][0].body
     assert found("restart the boiler").count("3. Turn") == 1
 
 
@@ -91,7 +91,7 @@ def test_a_document_that_the_best_passage_names_comes_along(people):
             f"{number}.md", f"# Note {number}\n\nTeam {number} approves travel and research spending of type {number}."
         )
     question = "Who approves the money that pays for travel on research grants?"
-    named, unnamed = ([each.filename for each in traced(question, k=8, follow_names=on)[0]] for on in (True, False))
+    named, unnamed = ([each.filename for each in traced(question, k=8, title_mentions=on)[0]] for on in (True, False))
     assert named.index("fund.md") < unnamed.index("fund.md")
     publish("other.md", "# Halvorsen Fund\n\nIt holds zanzibar shares.", "Board")
     assert "zanzibar" not in found(question, people.eli)
@@ -163,11 +163,11 @@ def test_screening_spares_the_reranker_and_keeps_the_answer(database, monkeypatc
     rooms = "\n\n".join(f"## Room {number}\n\nIt has {number} chairs and a table." for number in range(40))
     publish("rooms.md", f"{rooms}\n\n## Attic\n\nBroken chairs are repaired by the caretaker.")
     question, read, rerank = "Who mends a broken chair?", {}, cascade_reranking.rerank
-    unscreened = search(OPERATOR, question, 3, options=Options(read_closely=100))
+    unscreened = search(OPERATOR, question, 3, options=Options(cascade_candidates=100))
     monkeypatch.setattr(
         cascade_reranking, "rerank", lambda *call: read.update({call[0]: len(call[2])}) or rerank(*call)
     )
     screened = search(OPERATOR, question, 3)
-    assert list(read.values()) == [Options.reranked, Options.read_closely]
+    assert list(read.values()) == [Options.reranked, Options.cascade_candidates]
     assert "caretaker" in screened[0].text
     assert screened[0].scores.rerank == unscreened[0].scores.rerank

@@ -57,7 +57,7 @@ def test_the_consoles_forms_record_the_new_values_but_no_password(site, people):
     admin.edit(f"/admin/auth/group/{hr.pk}/change/", name="HR", members=[people.rae.pk])
     collection = Collection.objects.create(name="Board")
     admin.edit(f"/admin/knowledge/collection/{collection.pk}/change/", description="Minutes")
-    admin.post("/admin/chat/evalset/answering/", helpfulness=0.5, checking="strict")
+    admin.edit("/admin/chat/evalset/answering/", checking="strict")
     admin.post(f"/admin/auth/group/{hr.pk}/delete/", post="yes")
     hidden = {"password1": "(hidden)", "password2": "(hidden)"}
     assert list(AuditEvent.objects.filter(pk__gt=start).order_by("pk").values_list("action", "subject", "details")) == [
