@@ -72,7 +72,7 @@ def ingest(extraction_id: int) -> None:
 
 
 @app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
-def finish_archive(extraction_id: int, warnings: list[str], unlisted: int = 0) -> None:
+def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
     archives.finish_archive(extraction_id, warnings, unlisted)
 
 

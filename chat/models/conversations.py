@@ -22,7 +22,7 @@ class Conversation(models.Model):
     )
     channel = models.CharField(max_length=16, choices=Channel)
     title = models.CharField(max_length=200)
-    is_pinned = models.BooleanField(default=False, db_default=False)
+    is_pinned = models.BooleanField(default=False)
     # The link shows the turns up to `shared_at`, so that later questions stay private.
     share_key = models.UUIDField(null=True, unique=True)
     shared_at = models.DateTimeField(null=True)
@@ -49,7 +49,7 @@ class Turn(models.Model):
     query = models.TextField(help_text=gettext_lazy("The question as it was searched for."))
     scope = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     # Its question, or an earlier one, was edited. It stays, since it may have been reviewed or cited.
-    is_replaced = models.BooleanField(default=False, db_default=False)
+    is_replaced = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

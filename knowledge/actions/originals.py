@@ -136,7 +136,8 @@ def _erase_on_rollback(sha256: str, name: str) -> None:
     with connection.wrap_database_errors, psycopg.connect(**direct_connection_parameters(), autocommit=True) as direct:
         direct.execute("SET synchronous_commit = off")
         [(pk,)] = direct.execute(
-            f"INSERT INTO {Erasure._meta.db_table} (name, sha256) VALUES (%s, %s) RETURNING id", [name, sha256]
+            f"INSERT INTO {Erasure._meta.db_table} (name, sha256, error) VALUES (%s, %s, '') RETURNING id",
+            [name, sha256],
         )
     Erasure.objects.filter(pk=pk).delete()
 

@@ -20,7 +20,7 @@ class Status(models.TextChoices):
 class Waiting(models.Model):
     """Work that an outside server can hold up."""
 
-    waiting_for = models.TextField(blank=True, db_default="", default="", editable=False)  # Why it is held up.
+    waiting_for = models.TextField(blank=True, editable=False)  # Why it is held up.
     retry_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
@@ -55,7 +55,7 @@ class Extraction(Waiting):
     boxes = models.JSONField(default=list)
     chunk_count = models.PositiveIntegerField(default=0)
     segment = models.ForeignKey("knowledge.Segment", models.SET_NULL, null=True, related_name="extractions")
-    awaits_context = models.BooleanField(db_default=False, default=False)  # From a language model, for its chunks.
+    awaits_context = models.BooleanField(default=False)  # From a language model, for its chunks.
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
@@ -132,7 +132,7 @@ class EmbeddingSpace(Waiting):
     query_prefix = models.CharField(max_length=500, blank=True)
     passage_prefix = models.CharField(max_length=500, blank=True)
     reranker = models.CharField(max_length=500, blank=True)  # For the same languages. Empty: the English one.
-    is_remote = models.BooleanField(db_default=False, default=False)  # On the embedding server.
+    is_remote = models.BooleanField(default=False)  # On the embedding server.
     # A server names no revision, so one text's vector is kept, by which other weights are noticed.
     probe = models.JSONField(null=True)
     is_active = models.BooleanField(default=False)

@@ -34,7 +34,7 @@ class Erasure(models.Model):
     name = models.CharField(max_length=200)
     sha256 = models.CharField(max_length=64)
     purged_at = models.DateTimeField(null=True)  # None: it is left from an upload that did not commit.
-    error = models.TextField(blank=True, db_default="")  # Why the last try failed.
+    error = models.TextField(blank=True)  # Why the last try failed.
 
     def __str__(self) -> str:
         return self.name

@@ -55,22 +55,21 @@ class User(AbstractBaseUser):
     )
     date_joined = models.DateTimeField(default=timezone.now)
     # The provider's issuer and its name for the person, which unlike a username is never reused.
-    sso_subject = models.TextField(blank=True, editable=False, db_default="", default="")
+    sso_subject = models.TextField(blank=True, editable=False)
     # Those of `groups` that the provider gave, and so may take away.
     provided_groups = models.ManyToManyField(Group, editable=False, related_name="+")
     # The names of the claims at the last sign-in, with the groups and the domain, for admins to see.
-    provided_claims = models.JSONField(editable=False, db_default={}, default=dict)
+    provided_claims = models.JSONField(editable=False, default=dict)
     is_invited = models.BooleanField(
         gettext_lazy("invited"),
-        db_default=True,
         default=True,
         help_text=gettext_lazy("Lets them sign in through the provider, whatever their domain."),
     )
     # Set when it is in doubt whether the provider's person may come in. Their tokens rest until they do.
-    must_sign_in = models.BooleanField(editable=False, db_default=False, default=False)
+    must_sign_in = models.BooleanField(editable=False, default=False)
     # Sessions and password links are signed with these counters, so raising one ends those made before.
-    session_generation = models.PositiveIntegerField(editable=False, db_default=0, default=0)
-    link_generation = models.PositiveIntegerField(editable=False, db_default=0, default=0)
+    session_generation = models.PositiveIntegerField(editable=False, default=0)
+    link_generation = models.PositiveIntegerField(editable=False, default=0)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -124,7 +123,7 @@ class User(AbstractBaseUser):
 
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
-    name = models.CharField(max_length=100, blank=True, db_default="", default="")
+    name = models.CharField(max_length=100, blank=True)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
