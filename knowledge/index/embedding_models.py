@@ -11,10 +11,10 @@ from knowledge.index.hnsw import create_index
 from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace
 from ragsite.errors import SetupError, Unavailable
-from ragsite.inference.encoders import Embedder, load_embedder, rerank
+from ragsite.inference.embedders import Embedder, load_embedder, rerank
 from ragsite.inference.hub import cached_model, fetch_model
 from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
-from ragsite.inference.remote_encoders import remote_embedder, rerank_if_possible
+from ragsite.inference.rerankers import remote_embedder, rerank_if_possible
 
 logger = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ from knowledge.text.layout import page_at, with_questions_as_headings
 from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
-from ragsite.inference.encoders import Embedder
+from ragsite.inference.embedders import Embedder
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from knowledge.index.embedding_models import first_pass_reranker_for
 from knowledge.retrieval.fusion import Blend
 from knowledge.retrieval.options import Options
-from ragsite.inference.encoders import rerank
+from ragsite.inference.embedders import rerank
 
 
 def cascade_logits(

@@ -31,7 +31,7 @@ from knowledge.retrieval.title_mentions import documents_named_in
 from knowledge.text.languages import is_foreign
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
-from ragsite.inference.encoders import rerank
+from ragsite.inference.embedders import rerank
 from ragsite.inference.presets import ENGLISH
 from ragsite.text import clean
 

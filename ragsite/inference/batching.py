@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ragsite.errors import Throttled
-from ragsite.inference.encoders import Embedder
+from ragsite.inference.embedders import Embedder
 
 LARGEST = 32
 GROWS_AFTER = 50  # Batches accepted in a row.

@@ -4,7 +4,7 @@ import json
 import math
 from http.server import BaseHTTPRequestHandler
 
-from ragsite.inference.encoders import load_embedder, rerank
+from ragsite.inference.embedders import load_embedder, rerank
 from ragsite.inference.presets import ENGLISH
 from tests.support.loopback import LoopbackServer
 

@@ -8,7 +8,7 @@ from knowledge.models import Embedding
 from knowledge.retrieval.search import search
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Conflict, Forbidden
-from ragsite.inference.encoders import Embedder
+from ragsite.inference.embedders import Embedder
 from tests.knowledge.ingestion.test_jobs import lose_worker
 from tests.support.documents import LEAVE, PARKING, publish, queue, run_jobs
 

@@ -11,7 +11,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from knowledge import tasks
 from knowledge.ingestion import pipeline
 from knowledge.models import Chunk, Embedding
-from ragsite.inference.encoders import Embedder
+from ragsite.inference.embedders import Embedder
 from tests.support.documents import LEAVE, PARKING, found, publish, queue, run_jobs, state_of
 from tests.support.processes import ROOT, Installation
 
@@ -59,7 +59,7 @@ def lose_worker():
     [
         ("knowledge.parsing.isolation:ParserProcess", "_await_result", False),
         ("knowledge.text.chunking", "split", False),
-        ("ragsite.inference.encoders:Embedder", "embed", False),
+        ("ragsite.inference.embedders:Embedder", "embed", False),
         ("knowledge.models:Embedding.objects", "bulk_create", False),
         ("knowledge.actions.extractions", "publish_extraction", True),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 
 from ragsite.errors import UserError
 from ragsite.inference import clients
-from ragsite.inference.encoders import UNRELATED, Embedder
+from ragsite.inference.embedders import UNRELATED, Embedder
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.presets import ENGLISH
 from ragsite.inference.servers import Server
