@@ -69,7 +69,7 @@ def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
     """Of the vectors. Keyword search is exact."""
     space, corpus, shares = active_space(), Corpus(extractions_in(scope, reader)), []
     ids, matrix = all_vectors(corpus, space)
-    for vector in embedder_of(space).embed(questions, space.query_prefix):
+    for vector in embedder_of(space).embed_queries(questions):
         exact = set(ids[numpy.argpartition(matrix @ vector, -20)[-20:]].tolist())
         shares.append(len(exact & vectors.vector_search(corpus, space, vector, CANDIDATES).keys()) / len(exact))
     return fmean(shares)

@@ -19,11 +19,11 @@ from tests.support.processes import Installation
 BARE_EMBEDDER = """
 import time
 from knowledge.models import Chunk
-from knowledge.spaces import active_space, embedder_of
+from knowledge.index.embedding_models import active_space, embedder_of
 texts, embedder = [chunk.searchable_text for chunk in Chunk.objects.order_by("pk")], embedder_of(active_space())
-embedder.embed(texts[:2], in_bulk=True)
+embedder.embed_passages(texts[:2])
 started = time.perf_counter()
-embedder.embed(texts[::4], in_bulk=True)
+embedder.embed_passages(texts[::4])
 print(len(texts), len(texts[::4]) / (time.perf_counter() - started))
 """
 

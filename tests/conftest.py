@@ -10,9 +10,7 @@ from django.db import connections
 from chat.answering import runner
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
-from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks.converted import Converted
-from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
 from ragsite.operations import server
 from tests.support.clients import PASSWORD
 from tests.support.database import empty_database
@@ -26,12 +24,6 @@ ORDER = {"console": 0, "browser": 1, "accounts": 2, "chat": 3}
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: (ORDER.get(item.path.parent.name, len(ORDER)), item.path))
-
-
-@pytest.fixture(scope="session")
-def first_pass_reranker():
-    """Search goes without one that is not in the cache, so results would depend on which tests had run before."""
-    fetch_model(FIRST_PASS_RERANKERS[ENGLISH.reranker])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -53,7 +45,7 @@ def transactional_db(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture
-def database(transactional_db, first_pass_reranker):
+def database(transactional_db):
     """Committed rows, since answers are written by other threads."""
     yield
     runner.interrupt_answers()

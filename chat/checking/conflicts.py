@@ -122,7 +122,6 @@ def _figures(excerpt: Excerpt) -> set[object]:
 
 
 def _closeness(one: Excerpt, other: Excerpt) -> float:
-    space = active_space()
-    embedder = embedder_of(space)
-    first, second = embedder.embed([one.prose, other.prose], space.passage_prefix)
+    embedder = embedder_of(active_space())
+    first, second = embedder.embed_queries([one.prose, other.prose])
     return embedder.closeness(float(first @ second))

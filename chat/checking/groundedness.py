@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.checking import facts
-from chat.checking.entailment import entailment_logit
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
+from ragsite.inference.entailment import entailment_logit
 
 LONGEST_PREMISE = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
 LIKELY = 0.5

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext
 
 from chat.checking import facts
-from chat.checking.entailment import load_entailment_model
 from chat.checking.groundedness import NOT_STATED, SupportResult, check
 from chat.checking.statements import Statement, statements_in
 from chat.text.drafts import Check, Cite, Draft
@@ -18,6 +17,7 @@ from chat.writers.generative import UNCITED
 from chat.writers.protocol import Writer, WriterInput
 from knowledge.retrieval.passages import Passage
 from knowledge.text.terms import terms_of
+from ragsite.inference.entailment import load_entailment_model
 
 OTHERS_TRIED = 2  # Sources, besides those that the marker names.
 

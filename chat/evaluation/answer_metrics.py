@@ -53,7 +53,6 @@ def _words(text: str) -> str:
 
 
 def _closeness(first: str, second: str) -> float:
-    space = active_space()
-    embedder = embedder_of(space)
-    one, other = embedder.embed([first, second], space.query_prefix)
+    embedder = embedder_of(active_space())
+    one, other = embedder.embed_queries([first, second])
     return min(max(embedder.closeness(float(one @ other)), 0.0), 1.0)

@@ -59,10 +59,9 @@ def gaps_in(unanswered: QuerySet[Answer], with_questions: bool) -> list[Gap]:
 def _groups(asked: list[tuple[str, Any]]) -> list[_Group]:
     if not asked:
         return []
-    space, distinct = active_space(), list(dict.fromkeys(question for question, _ in asked))
-    embedder = embedder_of(space)
+    embedder, distinct = embedder_of(active_space()), list(dict.fromkeys(question for question, _ in asked))
     groups: list[_Group] = []
-    for question, vector in zip(distinct, embedder.embed(distinct, space.query_prefix), strict=True):
+    for question, vector in zip(distinct, embedder.embed_queries(distinct), strict=True):
         repeats = [each for each in asked if each[0] == question]
         closeness = [embedder.closeness(group.cosine(vector)) for group in groups]
         if max(closeness, default=0) < SAME_TOPIC:
@@ -92,7 +91,6 @@ def _most_telling(words: list[str], group: _Group) -> list[str]:
     """Those nearest in meaning to the questions, in the order given."""
     if len(words) <= WORDS_IN_TOPIC:
         return words
-    space = active_space()
-    vectors = dict(zip(words, embedder_of(space).embed(words, space.query_prefix), strict=True))
+    vectors = dict(zip(words, embedder_of(active_space()).embed_queries(words), strict=True))
     nearest = sorted(words, key=lambda word: -group.cosine(vectors[word]))[:WORDS_IN_TOPIC]
     return [word for word in words if word in nearest]

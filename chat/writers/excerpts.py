@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from chat.text.drafts import Check, Draft
 from chat.text.markdown import escape
-from knowledge.index.embedding_models import active_space, rerank_in
+from knowledge.index.embedding_models import active_space, reranker_of
 from knowledge.retrieval.passages import Passage
 from knowledge.text.layout import CELL_SEPARATOR
 from knowledge.text.sentences import sentence_spans
@@ -60,7 +60,7 @@ def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
 
 def relevances_of(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
     texts = [f"{excerpt.passage.place}. {excerpt.prose}" for excerpt in excerpts]
-    return rerank_in(active_space(), query, texts)
+    return reranker_of(active_space()).score(query, texts)
 
 
 def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage:

@@ -1,8 +1,5 @@
 """Embedding spaces. The settings choose the first; from then on the database says which model is used."""
 
-import logging
-from collections.abc import Sequence
-
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext
@@ -11,12 +8,10 @@ from knowledge.index.hnsw import create_index
 from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace
 from ragsite.errors import SetupError, Unavailable
-from ragsite.inference.embedders import Embedder, load_embedder, rerank
-from ragsite.inference.hub import cached_model, fetch_model
-from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
-from ragsite.inference.rerankers import remote_embedder, rerank_if_possible
-
-logger = logging.getLogger(__name__)
+from ragsite.inference.embedders import CalibratedEmbedder, local_embedder, remote_embedder
+from ragsite.inference.hub import fetch_model
+from ragsite.inference.presets import ENGLISH
+from ragsite.inference.rerankers import LocalReranker, RemoteReranker, Reranker, first_pass_for
 
 WIDEST_INDEXABLE = 4000
 
@@ -25,13 +20,13 @@ def active_space() -> EmbeddingSpace:
     return EmbeddingSpace.objects.filter(is_active=True).first() or _create_first_space()
 
 
-def embedder_of(space: EmbeddingSpace) -> Embedder:
+def embedder_of(space: EmbeddingSpace) -> CalibratedEmbedder:
     if not space.is_remote:
-        return load_embedder(space.model, space.revision)
+        return local_embedder(space.model, space.revision, space.query_prefix, space.passage_prefix)
     if (server := server_for(Purpose.EMBEDDER)) is None:
         raise Unavailable(gettext("The search model runs on an embedding server, and none is set up."))
-    embedder = remote_embedder(server, space.model)
-    if space.probe and not embedder.is_same_as(space.probe):
+    embedder = remote_embedder(server, space.model, space.query_prefix, space.passage_prefix)
+    if space.probe and not embedder.matches(space.probe):
         remote_embedder.cache_clear()
         raise Unavailable(
             gettext("The server's {model} is not the model that the documents were indexed with.").format(
@@ -41,41 +36,29 @@ def embedder_of(space: EmbeddingSpace) -> Embedder:
     return embedder
 
 
-def reranker_of(space: EmbeddingSpace) -> str:
-    """The one that runs here. It stands in for a reranking server that fails."""
-    return ("" if settings.RERANKER_URL else settings.RERANKER_MODEL) or space.reranker or ENGLISH.reranker
+def reranker_of(space: EmbeddingSpace) -> Reranker:
+    server, local = server_for(Purpose.RERANKER), _local_reranker(space)
+    return RemoteReranker(server, fallback=local) if server else local
 
 
-def first_pass_reranker_for(reranker: str) -> str:
-    """Empty, if it has none or that is not in the cache. Search is then slower, and no worse."""
-    return name if (name := FIRST_PASS_RERANKERS.get(reranker)) and cached_model(name) else ""
+def local_rerankers(space: EmbeddingSpace) -> list[LocalReranker]:
+    """Return the built-in reranker and its first pass. A site with a reranking server needs them in reserve."""
+    reranker = _local_reranker(space)
+    return [each for each in (reranker, first_pass_for(reranker)) if each]
 
 
-def fetch_reranker(space: EmbeddingSpace) -> None:
-    fetch_model(reranker_of(space))
-    try:
-        if first_pass_reranker := FIRST_PASS_RERANKERS.get(reranker_of(space)):
-            fetch_model(first_pass_reranker)
-    except SetupError as error:
-        logger.warning("Search will be slower. %s", error)
+def fetch_rerankers(space: EmbeddingSpace) -> None:
+    for reranker in local_rerankers(space):
+        fetch_model(reranker.name)
 
 
 def reranker_in_use(space: EmbeddingSpace) -> str:
-    server = server_for(Purpose.RERANKER)
-    if server is None:
-        return reranker_of(space)
-    return (
-        gettext("{model} on the reranking server").format(model=server.model)
-        if server.model
-        else gettext("A model on the reranking server")
-    )
-
-
-def rerank_in(space: EmbeddingSpace, query: str, passages: Sequence[str]) -> list[float]:
-    if not passages:
-        return []
-    server = server_for(Purpose.RERANKER)
-    return (server and rerank_if_possible(server, query, passages)) or rerank(reranker_of(space), query, passages)
+    """Return the reranker's name, for display."""
+    if (server := server_for(Purpose.RERANKER)) is None:
+        return _local_reranker(space).name
+    if server.model:
+        return gettext("{model} on the reranking server").format(model=server.model)
+    return gettext("A model on the reranking server")
 
 
 def measure_space(space: EmbeddingSpace) -> None:
@@ -88,6 +71,11 @@ def measure_space(space: EmbeddingSpace) -> None:
                 model=space.model, widest_indexable=WIDEST_INDEXABLE
             )
         )
+
+
+def _local_reranker(space: EmbeddingSpace) -> LocalReranker:
+    configured = "" if settings.RERANKER_URL else settings.RERANKER_MODEL  # With a URL, it names the server's model.
+    return LocalReranker(configured or space.reranker or ENGLISH.reranker)
 
 
 def _create_first_space() -> EmbeddingSpace:

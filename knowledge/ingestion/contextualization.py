@@ -50,7 +50,5 @@ def _contextualize_next_chunks(extraction_id: int) -> None:
             warn_of_missing_context(extraction_id, llm.failure or gettext("The language model gave an empty reply."))
             return
         space = active_space()
-        save_generated_context(
-            chunk, space, embedder_of(space).embed_whole([chunk.searchable_text], space.passage_prefix)[0]
-        )
+        save_generated_context(chunk, space, embedder_of(space).embed_passages([chunk.searchable_text])[0])
     queue_contextualization(extraction_id)

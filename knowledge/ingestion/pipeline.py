@@ -8,7 +8,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -27,7 +26,7 @@ from knowledge.text.layout import page_at, with_questions_as_headings
 from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
-from ragsite.inference.embedders import Embedder
+from ragsite.inference.embedders import CalibratedEmbedder, Embedder, Vector
 
 logger = logging.getLogger(__name__)
 
@@ -114,14 +113,13 @@ class _Ingestion:
             space = active_space()
             embedder = embedder_of(space)
             self.working_since = None  # Nor does loading a model.
-            chunks = self._chunk(parsed, space, embedder)
+            chunks = self._chunk(parsed, embedder)
             vectors = self._embed(chunks, space, embedder)
             with suppress(extractions.SpaceChanged):
                 extractions.publish_extraction(self.extraction, parsed, chunks, space, vectors)
                 return
 
-    def _chunk(self, parsed: ParsedFile, space: EmbeddingSpace, embedder: Embedder) -> list[Chunk]:
-        limit = embedder.token_limit - embedder.count_tokens(space.passage_prefix)
+    def _chunk(self, parsed: ParsedFile, embedder: CalibratedEmbedder) -> list[Chunk]:
         document = self.extraction.version.document
         layout = (
             with_questions_as_headings(parsed.layout)
@@ -134,7 +132,7 @@ class _Ingestion:
         generated_contexts = {(context, text): generated_context for context, text, generated_context in written}
         chunks: list[Chunk] = []
         for piece in chunking.split(
-            layout, parsed.title, embedder.count_tokens, limit, *document.collection.chunk_sizes()
+            layout, parsed.title, embedder.tokens.count, embedder.max_passage_tokens, *document.collection.chunk_sizes()
         ):
             text = layout.text[piece.start : piece.end]
             chunk = Chunk(
@@ -154,7 +152,7 @@ class _Ingestion:
             chunks.append(chunk)
         return chunks
 
-    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Any]:
+    def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Vector]:
         """A passage keeps the vector that it has in the live version, or that an earlier try stored."""
         live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
         vectors = {row.chunk.searchable_text: row.vector for row in live.select_related("chunk").defer("chunk__terms")}
@@ -165,7 +163,7 @@ class _Ingestion:
         left = len(fresh)
         if 0 < left < len(wanted):
             extractions.record_progress(self.extraction, Extraction.Stage.EMBEDDING, 1 - left / len(wanted))
-        for batch in embed_in_batches(embedder, fresh, space.passage_prefix):
+        for batch in embed_in_batches(embedder, fresh):
             vectors |= batch
             if left := left - len(batch):  # The last batch is published at once.
                 checkpoints.save_vectors(self.extraction, space, batch, 1 - left / len(wanted))

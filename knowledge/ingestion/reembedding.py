@@ -9,12 +9,7 @@ from django.utils.translation import gettext
 
 from knowledge.actions import embedding_models as actions
 from knowledge.actions import waits
-from knowledge.index.embedding_models import (
-    active_space,
-    embedder_of,
-    fetch_reranker,
-    measure_space,
-)
+from knowledge.index.embedding_models import active_space, embedder_of, fetch_rerankers, measure_space
 from knowledge.index.hnsw import create_index
 from knowledge.index.segments import mark_terms_changed
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
@@ -35,7 +30,7 @@ def fill_space(space_id: int, after: int) -> None:
     try:
         if not space.width:
             measure_space(space)
-            fetch_reranker(space)
+            fetch_rerankers(space)
             with transaction.atomic():
                 space.save(update_fields=["revision", "width", "probe"])
                 create_index(space)
@@ -74,6 +69,6 @@ def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:
     by_text = defaultdict(list)
     for chunk in chunks:
         by_text[chunk.searchable_text].append(chunk)
-    for batch in embed_in_batches(embedder_of(space), list(by_text), space.passage_prefix):
+    for batch in embed_in_batches(embedder_of(space), list(by_text)):
         rows = [Embedding(space=space, chunk=chunk, vector=batch[text]) for text in batch for chunk in by_text[text]]
         Embedding.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,23 +1,27 @@
-"""Spares the reranker the candidates that both the first stage and a tiny model rank low."""
+"""Cascade reranking: a tiny first-pass model spares the reranker the candidates that rank low."""
 
 from collections.abc import Sequence
 from statistics import fmean
 
-from knowledge.index.embedding_models import first_pass_reranker_for
 from knowledge.retrieval.fusion import Blend
 from knowledge.retrieval.options import Options
-from ragsite.inference.embedders import rerank
+from ragsite.inference.rerankers import Reranker, first_pass_for
 
 
 def cascade_logits(
-    reranker: str, query: str, passages: Sequence[str], fused: Sequence[float], options: Options
+    reranker: Reranker, query: str, passages: Sequence[str], fused: Sequence[float], options: Options
 ) -> list[float]:
-    """The reranker's logits for the likeliest passages, and estimates of them for the rest."""
-    rough = rerank(first_pass_reranker_for(reranker), query, passages)
+    """Return the reranker's logits for the likeliest passages, and the first pass's estimates for the rest.
+
+    The choice also weighs each passage's first-stage score in `fused`, so a cascade is no `Reranker` itself.
+    """
+    first_pass = first_pass_for(reranker)
+    if first_pass is None or len(passages) <= options.cascade_candidates:
+        return reranker.score(query, passages)
+    rough = first_pass.score(query, passages)
     blend = Blend.of(fused, rough, options.rerank_weight)
-    chosen = sorted(range(len(passages)), key=lambda index: -blend(fused[index], rough[index]))[
-        : options.cascade_candidates
-    ]
-    exact = dict(zip(chosen, rerank(reranker, query, [passages[index] for index in chosen]), strict=True))
+    ranked = sorted(range(len(passages)), key=lambda index: -blend(fused[index], rough[index]))
+    chosen = ranked[: options.cascade_candidates]
+    exact = dict(zip(chosen, reranker.score(query, [passages[index] for index in chosen]), strict=True))
     offset = fmean(logit - rough[index] for index, logit in exact.items())
     return [exact.get(index, logit + offset) for index, logit in enumerate(rough)]

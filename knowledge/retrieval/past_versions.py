@@ -21,7 +21,7 @@ def match_retired(
         hits = retired.in_bulk(by_keyword)
         likely = [hits[pk] for pk in by_keyword if pk in hits][:FROM_EACH] + _by_successors(retired, space, vector)
     likely = list(dict.fromkeys(likely))
-    vectors = embedder_of(space).embed_whole([chunk.searchable_text for chunk in likely], space.passage_prefix)
+    vectors = embedder_of(space).embed_passages([chunk.searchable_text for chunk in likely])
     length = float(vector @ vector) ** 0.5
     return {chunk.pk: float(each @ vector) / length for chunk, each in zip(likely, vectors, strict=True)}
 

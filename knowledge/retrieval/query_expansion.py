@@ -3,13 +3,13 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Callable
 
 from django.db.models import Count, Q
 
 from knowledge.index.corpus import Corpus
 from knowledge.models import Acronym
 from knowledge.text.terms import terms_of
+from ragsite.inference.tokens import TokenCounter
 
 MOST_TYPOS = 3
 MOST_ACRONYMS = 3
@@ -17,9 +17,9 @@ SAMPLED_PASSAGES = 30
 _WORD = re.compile(r"\b[A-Za-z][a-z]{3,19}\b")
 
 
-def without_typos(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> str:
+def without_typos(question: str, corpus: Corpus, tokens: TokenCounter) -> str:
     """Only a word that neither the documents nor the embedder knows, and only to one that is a slip away."""
-    odd = [word for word in dict.fromkeys(_WORD.findall(question)) if not is_common_word(word.lower())]
+    odd = [word for word in dict.fromkeys(_WORD.findall(question)) if not _is_common(word, tokens)]
     terms = {word: terms_of(word)[0] for word in odd[: 4 * MOST_TYPOS] if terms_of(word)}
     known = corpus.hits(list(terms.values())) if terms else {}
     for word in [word for word, term in terms.items() if term not in known][:MOST_TYPOS]:
@@ -30,11 +30,11 @@ def without_typos(question: str, corpus: Corpus, is_common_word: Callable[[str],
     return question
 
 
-def other_forms(question: str, corpus: Corpus, is_common_word: Callable[[str], bool]) -> list[str]:
+def other_forms(question: str, corpus: Corpus, tokens: TokenCounter) -> list[str]:
     """The long form of each acronym in the question, and the acronym for each long form."""
     terms = terms_of(question)
     words = re.findall(r"[A-Za-z&]+", question)
-    shorts = [word.upper() for word in words if word.isupper() or not is_common_word(word.lower())]
+    shorts = [word.upper() for word in words if word.isupper() or not _is_common(word, tokens)]
     defined = Acronym.objects.filter(
         Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__extraction__in=corpus.extractions
     )
@@ -46,6 +46,10 @@ def other_forms(question: str, corpus: Corpus, is_common_word: Callable[[str], b
         if is_spelled_out != (short in shorts):
             forms.setdefault(short, short if is_spelled_out else long)
     return list(forms.values())[:MOST_ACRONYMS]
+
+
+def _is_common(word: str, tokens: TokenCounter) -> bool:
+    return tokens.count(word.lower()) == 1
 
 
 def _slips(word: str) -> set[str]:

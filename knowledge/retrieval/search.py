@@ -9,14 +9,7 @@ from django.utils.translation import gettext
 
 from knowledge.index import bm25
 from knowledge.index.corpus import Corpus
-from knowledge.index.embedding_models import (
-    active_space,
-    embedder_of,
-    first_pass_reranker_for,
-    rerank_in,
-    reranker_in_use,
-    reranker_of,
-)
+from knowledge.index.embedding_models import active_space, embedder_of, local_rerankers, reranker_of
 from knowledge.index.vectors import nearest, vector_search
 from knowledge.models import Chunk
 from knowledge.retrieval import fusion, postprocessing, query_expansion
@@ -31,8 +24,8 @@ from knowledge.retrieval.title_mentions import documents_named_in
 from knowledge.text.languages import is_foreign
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
-from ragsite.inference.embedders import rerank
 from ragsite.inference.presets import ENGLISH
+from ragsite.inference.rerankers import LocalReranker
 from ragsite.text import clean
 
 MOST_RESULTS = 100
@@ -103,15 +96,15 @@ def warm_up() -> None:
     space = active_space()
     if not space.is_remote:  # A server that is down must not keep Ragsite from starting.
         embedder_of(space)
-    for model in filter(None, [reranker_of(space), first_pass_reranker_for(reranker_of(space))]):
-        rerank(model, "question", ["passage"])
+    for reranker in local_rerankers(space):
+        reranker.score("question", ["passage"])
 
 
 class _Search:
     def __init__(self, corpus: Corpus, query: Query, options: Options, trace: Trace) -> None:
         self.chunks, self.corpus, self.query, self.options, self.trace = corpus.chunks, corpus, query, options, trace
         self.space = active_space()
-        self.embedder, self.reranker = embedder_of(self.space), reranker_in_use(self.space)
+        self.embedder, self.reranker = embedder_of(self.space), reranker_of(self.space)
 
     def run(self, k: int, is_past: bool) -> list[Passage]:
         trace = self.trace
@@ -140,8 +133,8 @@ class _Search:
 
     def _mend_wording(self) -> None:
         typed = self.query.own_words
-        mended = query_expansion.without_typos(typed, self.corpus, self.embedder.is_common_word)
-        if forms := query_expansion.other_forms(mended, self.corpus, self.embedder.is_common_word):
+        mended = query_expansion.without_typos(typed, self.corpus, self.embedder.tokens)
+        if forms := query_expansion.other_forms(mended, self.corpus, self.embedder.tokens):
             mended = f"{mended} ({', '.join(forms)})"
         if mended != typed:
             self.query = replace(self.query, text=self.query.text.removesuffix(typed) + mended, own_words=mended)
@@ -150,7 +143,7 @@ class _Search:
     def _first_stage(self, is_past: bool) -> None:
         with self.trace.timed("embedding"):
             texts, weights = zip(*self.query.weighted_texts(), strict=True)
-            vectors = self.embedder.embed(texts, self.space.query_prefix)
+            vectors = self.embedder.embed_queries(texts)
             if self._changes_topic(vectors):
                 self.query, weights = Query.of(self.query.text), (1.0, *[0.0] * (len(vectors) - 1))
                 self.trace.notes.append(gettext("The topic has changed, so the conversation was left out."))
@@ -183,7 +176,7 @@ class _Search:
         if self.embedder.is_english_only:
             self.options = replace(self.options, vector_weight=min(self.options.vector_weight, FOREIGN_VECTOR_WEIGHT))
             self.trace.notes.append(gettext("The documents are not in English, so keywords lead."))
-        if self.reranker == ENGLISH.reranker:
+        if self.reranker == LocalReranker(ENGLISH.reranker):
             self.options = replace(self.options, reranked=0)
 
     def _reranked(self, found: list[Chunk]) -> list[Passage]:
@@ -233,10 +226,8 @@ class _Search:
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
         texts = [chunk.searchable_text for chunk in chunks]
-        if len(chunks) > self.options.cascade_candidates and first_pass_reranker_for(self.reranker):
-            fused = [self.fused[chunk.pk] for chunk in chunks]
-            return cascade_logits(self.reranker, self.query.text, texts, fused, self.options)
-        return rerank_in(self.space, self.query.text, texts)
+        fused = [self.fused.get(chunk.pk, 0.0) for chunk in chunks]
+        return cascade_logits(self.reranker, self.query.text, texts, fused, self.options)
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
         fused = self.fused.get(chunk.pk, 0.0)

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from ragsite.errors import Throttled
-from ragsite.inference.embedders import Embedder
+from ragsite.inference.embedders import Embedder, Vector
 
 LARGEST = 32
 GROWS_AFTER = 50  # Batches accepted in a row.
@@ -48,13 +47,13 @@ class _Pace:
 _paces: WeakKeyDictionary[Embedder, _Pace] = WeakKeyDictionary()
 
 
-def embed_in_batches(embedder: Embedder, texts: Sequence[str], prefix: str) -> Iterator[dict[str, Any]]:
+def embed_in_batches(embedder: Embedder, texts: Sequence[str]) -> Iterator[dict[str, Vector]]:
     """Yields each batch's vectors by their texts, so that the caller can store them before the next may fail."""
     pace, done = _paces.setdefault(embedder, _Pace()), 0
     while batch := texts[done : done + pace.size]:
         pace.check_pause()
         try:
-            vectors = embedder.embed_whole(batch, prefix)
+            vectors = embedder.embed_passages(batch)
         except Throttled as refusal:
             pace.refuse(refusal, len(batch))
             continue

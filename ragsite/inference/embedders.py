@@ -1,23 +1,31 @@
-"""The embedder and the reranker. Each is loaded once in a process, on first use."""
+"""Embedders, which turn texts into vectors in this process or on a server."""
 
-import copy
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
-from typing import Any
+from typing import Any, Protocol
 
 import numpy
 from django.utils.translation import gettext
 
 from ragsite.errors import SetupError
+from ragsite.inference import clients
 from ragsite.inference.executor import device, infer
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, Network, load_network
+from ragsite.inference.presets import ENGLISH
+from ragsite.inference.servers import Server
+from ragsite.inference.tokens import HuggingFaceTokenCounter, TokenCounter
+
+Vector = Any  # A NumPy array of one dimension.
 
 TEXTS_PER_CALL = 256  # Between calls, other users of the inference thread get their turn.
-SMALLEST_MULTILINGUAL_VOCABULARY = 80_000
-UNRELATED = [
+MIN_MULTILINGUAL_VOCABULARY = 80_000
+REMOTE_WINDOW = 256  # Tokens. A server tells neither its window nor its tokenizer, and few models read less.
+# The first one's vector is stored as `EmbeddingSpace.probe`, so it must not change.
+UNRELATED_TEXTS = [
     "How long should bread dough rise?",
     "The invoice is payable within thirty days of delivery.",
     "Which moon of Saturn has lakes?",
@@ -27,89 +35,128 @@ UNRELATED = [
 ]
 
 
-class Embedder:
+class Embedder(Protocol):
+    """Gives a vector for each text, in order. It has unit length if the text fits the model's window."""
+
+    @property
+    def width(self) -> int: ...
+
+    def embed_queries(self, texts: Sequence[str]) -> list[Vector]: ...
+
+    def embed_passages(self, texts: Sequence[str]) -> list[Vector]: ...
+
+
+class LocalEmbedder:
+    """Quantizes the model for passages, which come in bulk. A query's error would shift every comparison."""
+
     def __init__(self, name: str, revision: str) -> None:
-        local = fetch_model(name, revision)
-        if revision and local.revision != revision:
+        self.name, self.source = name, fetch_model(name, revision)
+        if revision and self.source.revision != revision:
             raise SetupError(
                 gettext("The weights in {name} are not those that the documents were indexed with.").format(name=name)
             )
-        self._network, self.revision = load_network(Kind.EMBEDDER, local, name), local.revision
-        self._quantised = functools.cache(
-            lambda: load_network(Kind.EMBEDDER, local, name, quantised=True) if device() == "cpu" else self._network
-        )
-        # A copy, because the model's own tokenizer cuts to its window.
-        self._calibrate(self._encode(UNRELATED), copy.deepcopy(self._network.tokenizer), self._network.facts.window)
+        self.network = load_network(Kind.EMBEDDER, self.source, name)
+        self.width = len(self.network.run(["text"])[0])
 
-    def _encode(self, texts: Sequence[str], in_bulk: bool = False) -> list[Any]:
-        network = self._quantised() if in_bulk else self._network
-        return [vector / (numpy.linalg.norm(vector) or 1) for vector in network.run(texts)]
+    def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        return self._embed(texts, quantized=False)
 
-    def _calibrate(self, probes: Sequence[Any], tokenizer: Any, window: int) -> None:
-        self.width, self.probe = len(probes[0]), probes[0]
-        self._unrelated = min(max(fmean(float(a @ b) for a, b in combinations(probes, 2)), 0.0), 0.99)
-        self._tokenizer = tokenizer
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        self.token_limit: int = window - len(self._tokenizer.encode("").ids)
+    def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
+        return self._embed(texts, quantized=device() == "cpu")
 
-    @property
-    def is_english_only(self) -> bool:
-        return bool(self._tokenizer.get_vocab_size() < SMALLEST_MULTILINGUAL_VOCABULARY)
+    @functools.cached_property
+    def _quantized(self) -> Network:
+        return load_network(Kind.EMBEDDER, self.source, self.name, quantised=True)
+
+    def _embed(self, texts: Sequence[str], quantized: bool) -> list[Vector]:
+        def run(batch: Sequence[str]) -> list[Vector]:
+            return (self._quantized if quantized else self.network).run(batch)
+
+        batches = (texts[start : start + TEXTS_PER_CALL] for start in range(0, len(texts), TEXTS_PER_CALL))
+        return [vector / (numpy.linalg.norm(vector) or 1) for batch in batches for vector in infer(run, batch)]
+
+
+@dataclass
+class RemoteEmbedder:
+    server: Server
+    name: str
+
+    @functools.cached_property
+    def width(self) -> int:
+        return len(self.embed_queries(["text"])[0])
+
+    def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        return clients.embed(self.server, self.name, texts)
+
+    def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
+        return clients.embed(self.server, self.name, texts, in_bulk=True)
+
+
+class CalibratedEmbedder:
+    """Wraps any embedder for search: adds its prefixes, splits long passages, and measures its baseline cosine."""
+
+    def __init__(
+        self, embedder: Embedder, tokens: TokenCounter, query_prefix: str, passage_prefix: str, is_english_only: bool
+    ) -> None:
+        self._embedder, self._query_prefix, self._passage_prefix = embedder, query_prefix, passage_prefix
+        self.width, self.tokens, self.is_english_only = embedder.width, tokens, is_english_only
+        self.max_passage_tokens = tokens.limit - tokens.count(passage_prefix)
+        vectors = embedder.embed_queries(UNRELATED_TEXTS)
+        self.probe = vectors[0]
+        self._baseline = min(max(fmean(float(a @ b) for a, b in combinations(vectors, 2)), 0.0), 0.99)
+
+    def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
+        return self._embedder.embed_queries(_prefixed(self._query_prefix, texts))
+
+    def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
+        """A passage that is too long, having been cut for another model, gets the mean of its parts' vectors."""
+        split = [self._split(text) for text in texts]
+        prefixed = _prefixed(self._passage_prefix, [part for parts in split for part in parts])
+        vectors = iter(self._embedder.embed_passages(prefixed))
+        return [sum(next(vectors) for _ in parts) / len(parts) for parts in split]
+
+    def closeness(self, cosine: float) -> float:
+        """Rescale a cosine to 0 for unrelated texts and 1 for equal ones. E5 gives unrelated texts a cosine of 0.7."""
+        return (cosine - self._baseline) / (1 - self._baseline)
 
     @property
     def supports_binary_quantization(self) -> bool:
-        """Not if the vectors are short, or all point much the same way, as E5's do."""
-        return self.width >= 384 and self._unrelated < 0.25
+        """Whether binary quantization keeps recall: it needs 384 dimensions or more, and a low baseline cosine."""
+        return self.width >= 384 and self._baseline < 0.25
 
-    def is_common_word(self, word: str) -> bool:
-        return self.count_tokens(word) == 1
+    def matches(self, probe: Sequence[float]) -> bool:
+        """Return whether this model gave `probe`. Quantization moves a vector a little; other weights move it far."""
+        return len(probe) == self.width and float(self.probe @ probe) > 0.95
 
-    def count_tokens(self, text: str) -> int:
-        return len(self._tokenizer.encode(text, add_special_tokens=False).ids)
-
-    def embed(self, texts: Sequence[str], prefix: str = "", in_bulk: bool = False) -> list[Any]:
-        """Passages come in bulk and are worth quantising for. A question's error would shift every comparison."""
-        prefixed = [f"{prefix} {text}" if prefix else text for text in texts]
-        vectors: list[Any] = []
-        for start in range(0, len(prefixed), TEXTS_PER_CALL):
-            vectors += infer(self._encode, prefixed[start : start + TEXTS_PER_CALL], in_bulk)
-        return vectors
-
-    def embed_whole(self, texts: Sequence[str], prefix: str = "") -> list[Any]:
-        """For passages cut to suit another model: one that is too long gets the mean of its parts."""
-        room = self.token_limit - self.count_tokens(prefix)
-        parts = [self._parts(text, room) for text in texts]
-        vectors = iter(self.embed([part for pieces in parts for part in pieces], prefix, True))
-        return [sum(next(vectors) for _ in pieces) / len(pieces) for pieces in parts]
-
-    def _parts(self, text: str, room: int) -> list[str]:
-        if len(text) < 2 or self.count_tokens(text) <= room:
+    def _split(self, text: str) -> list[str]:
+        if len(text) < 2 or self.tokens.count(text) <= self.max_passage_tokens:
             return [text]
         middle = max(text.rfind(" ", len(text) // 4, len(text) // 2), 0) or len(text) // 2
-        return self._parts(text[:middle], room) + self._parts(text[middle:], room)
-
-    def closeness(self, similarity: float) -> float:
-        """0 for unrelated texts and 1 for the same, whatever the model. E5 gives unrelated ones a cosine of 0.7."""
-        return (similarity - self._unrelated) / (1 - self._unrelated)
+        return self._split(text[:middle]) + self._split(text[middle:])
 
 
-def load_embedder(name: str, revision: str) -> Embedder:
-    return infer(_embedder, name, revision)
+_load = functools.lru_cache(maxsize=2)(LocalEmbedder)  # The active model, and one that is taking over.
 
 
-def rerank(model: str, query: str, passages: Sequence[str]) -> list[float]:
-    """A logit for each passage: above zero, it more likely than not answers the query."""
-    return infer(_rerank, model, query, passages)
+@functools.lru_cache(maxsize=2)
+def local_embedder(
+    name: str, revision: str = "", query_prefix: str = "", passage_prefix: str = ""
+) -> CalibratedEmbedder:
+    embedder = infer(_load, name, revision)  # Threads that ask at the same time share one copy.
+    tokenizer = embedder.network.tokenizer
+    tokens = infer(HuggingFaceTokenCounter, tokenizer, embedder.network.facts.window)
+    is_english_only = tokenizer.get_vocab_size() < MIN_MULTILINGUAL_VOCABULARY
+    return CalibratedEmbedder(embedder, tokens, query_prefix, passage_prefix, is_english_only)
 
 
-_embedder = functools.lru_cache(maxsize=2)(Embedder)  # The active model, and one that is taking over.
+@functools.lru_cache(maxsize=2)
+def remote_embedder(server: Server, name: str, query_prefix: str = "", passage_prefix: str = "") -> CalibratedEmbedder:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(fetch_model(ENGLISH.reranker).folder / "tokenizer.json"))
+    tokens = HuggingFaceTokenCounter(tokenizer, REMOTE_WINDOW)
+    return CalibratedEmbedder(RemoteEmbedder(server, name), tokens, query_prefix, passage_prefix, is_english_only=False)
 
 
-@functools.cache
-def _reranker(name: str) -> Network:
-    return load_network(Kind.RERANKER, fetch_model(name), name, quantised=True)
-
-
-def _rerank(name: str, query: str, passages: Sequence[str]) -> list[float]:
-    return [float(logits[0]) for logits in _reranker(name).run([(query, passage) for passage in passages])]
+def _prefixed(prefix: str, texts: Sequence[str]) -> list[str]:
+    return [f"{prefix} {text}" if prefix else text for text in texts]

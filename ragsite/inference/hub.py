@@ -66,8 +66,8 @@ def _download(name: str, revision: str, home: Path) -> LocalModel:
     except Exception as error:  # Transport, hub and disk errors alike.
         raise SetupError(
             gettext(
-                "Could not download the model {name} ({reason}); check its name and the network connection, and "
-                "run this again."
+                "Could not download the model {name} ({reason}); check its name and the network connection, or "
+                "copy in a cache that `ragsite download` has filled."
             ).format(name=name, reason=first_line(error))
         ) from error
     return LocalModel(partial.rename(home / partial.stem), partial.stem)

@@ -1,56 +1,63 @@
-"""The embedder and the reranker, when a server runs them."""
+"""Rerankers: cross-encoders that score passages against a query, in this process or on a server."""
 
 import functools
 import logging
 import time
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Protocol
 
 from ragsite.errors import UserError
 from ragsite.inference import clients
-from ragsite.inference.embedders import UNRELATED, Embedder
+from ragsite.inference.executor import infer
 from ragsite.inference.hub import fetch_model
-from ragsite.inference.presets import ENGLISH
+from ragsite.inference.networks import Kind, Network, load_network
+from ragsite.inference.presets import FIRST_PASS_RERANKERS
 from ragsite.inference.servers import Server
 
 logger = logging.getLogger(__name__)
 
-WINDOW = 256  # Tokens. A server tells neither its window nor its tokenizer, and few models read less.
 PAUSE_S = 30
 _paused_until: dict[Server, float] = {}
 
 
-class RemoteEmbedder(Embedder):
-    def __init__(self, server: Server, name: str) -> None:
-        from tokenizers import Tokenizer
-
-        self.server, self.name, self.revision = server, name, ""
-        tokenizer = Tokenizer.from_file(str(fetch_model(ENGLISH.reranker).folder / "tokenizer.json"))
-        self._calibrate(self.embed(UNRELATED), tokenizer, WINDOW)
-
-    @property
-    def is_english_only(self) -> bool:
-        return False
-
-    def embed(self, texts: Sequence[str], prefix: str = "", in_bulk: bool = False) -> list[Any]:
-        prefixed = [f"{prefix} {text}" if prefix else text for text in texts]
-        return clients.embed(self.server, self.name, prefixed, in_bulk)
-
-    def is_same_as(self, probe: Sequence[float]) -> bool:
-        """Quantisation moves a vector a little; other weights move it far."""
-        return len(probe) == self.width and float(self.probe @ probe) > 0.95
+class Reranker(Protocol):
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        """Return a logit for each passage: above zero, it more likely than not answers the query."""
 
 
-remote_embedder = functools.lru_cache(maxsize=2)(RemoteEmbedder)
+@dataclass(frozen=True)
+class LocalReranker:
+    name: str
+
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        pairs = [(query, passage) for passage in passages]
+        return [float(logit) for [logit] in infer(lambda: _load(self.name).run(pairs))] if pairs else []
 
 
-def rerank_if_possible(server: Server, query: str, passages: Sequence[str]) -> list[float] | None:
-    """After a failure the server is left alone for a while, so that not every question waits for it."""
-    if time.monotonic() < _paused_until.get(server, 0):
-        return None
-    try:
-        return clients.rerank(server, query, passages)
-    except UserError as failure:
-        logger.warning("%s The built-in reranker stands in.", failure)
-        _paused_until[server] = time.monotonic() + PAUSE_S
-        return None
+@dataclass(frozen=True)
+class RemoteReranker:
+    """Uses `fallback` for a while after the server fails, so that not every question waits for a timeout."""
+
+    server: Server
+    fallback: Reranker
+
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        if time.monotonic() >= _paused_until.get(self.server, 0):
+            try:
+                return clients.rerank(self.server, query, passages)
+            except UserError as error:
+                logger.warning("%s The built-in reranker stands in.", error)
+                _paused_until[self.server] = time.monotonic() + PAUSE_S
+        return self.fallback.score(query, passages)
+
+
+def first_pass_for(reranker: Reranker) -> LocalReranker | None:
+    """Return the quicker model that goes before `reranker` in a cascade, if there is one."""
+    name = isinstance(reranker, LocalReranker) and FIRST_PASS_RERANKERS.get(reranker.name)
+    return LocalReranker(name) if name else None
+
+
+@functools.cache
+def _load(name: str) -> Network:
+    return load_network(Kind.RERANKER, fetch_model(name), name, quantised=True)

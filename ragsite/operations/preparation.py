@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.translation import gettext
 
-from knowledge.index.embedding_models import active_space, fetch_reranker
+from knowledge.index.embedding_models import active_space, fetch_rerankers
 from knowledge.llm.configuration import configuration
 from ragsite.errors import SetupError, first_line
 from ragsite.inference.hub import fetch_model
@@ -75,7 +75,7 @@ def fetch_for_indexing() -> None:
 
 
 def fetch_for_answering() -> None:
-    fetch_reranker(active_space())
+    fetch_rerankers(active_space())
     # The reader is needed whatever the writer, since quoting stands in when a model fails.
     for name in (
         settings.READER_MODEL,

@@ -19,7 +19,7 @@ CHECKOUT = Path(os.environ.get("WALK_CHECKOUT", ROOT)).resolve()
 
 
 @pytest.fixture(scope="module")
-def real_site(tmp_path_factory, first_pass_reranker):
+def real_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("walk")
     installation = Installation(
         folder,

@@ -4,8 +4,9 @@ import json
 import math
 from http.server import BaseHTTPRequestHandler
 
-from ragsite.inference.embedders import load_embedder, rerank
+from ragsite.inference.embedders import local_embedder
 from ragsite.inference.presets import ENGLISH
+from ragsite.inference.rerankers import LocalReranker
 from tests.support.loopback import LoopbackServer
 
 
@@ -33,10 +34,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self, body):
         if self.path == "/v1/embeddings":
             self.server.embedded += body["input"]
-            vectors = load_embedder(ENGLISH.embedder, "").embed(body["input"])
+            vectors = local_embedder(ENGLISH.embedder).embed_queries(body["input"])
             rows = [{"index": n, "embedding": (3 * self.server.sign * each).tolist()} for n, each in enumerate(vectors)]
             return {"data": rows[::-1]}
-        logits = rerank(ENGLISH.reranker, body["query"], body["texts" if self.path == "/rerank" else "documents"])
+        passages = body["texts" if self.path == "/rerank" else "documents"]
+        logits = LocalReranker(ENGLISH.reranker).score(body["query"], passages)
         ranked = sorted(enumerate(logits), key=lambda pair: -pair[1])
         if self.path == "/rerank":
             return [{"index": index, "score": logit} for index, logit in ranked]

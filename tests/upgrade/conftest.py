@@ -15,7 +15,7 @@ from tests.upgrade.contents import IDS, STORED
 
 
 @pytest.fixture(scope="module", params=["data folder", "backup"])
-def upgraded(request, tmp_path_factory, first_pass_reranker):
+def upgraded(request, tmp_path_factory):
     """The released site under today's server, once its worker is idle. The tests of a module share it."""
     folder = tmp_path_factory.mktemp("upgrade")
     for name in ("share", "policies"):

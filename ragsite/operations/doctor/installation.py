@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.mail import get_connection
 from django.utils.translation import gettext
 
-from knowledge.index.embedding_models import embedder_of, reranker_of
+from knowledge.index.embedding_models import embedder_of, local_rerankers
 from knowledge.llm.configuration import configuration
 from knowledge.model_servers import Purpose, server_for, stored
 from knowledge.models import EmbeddingSpace
@@ -20,7 +20,6 @@ from ragsite.accounts.actions import needs_first_admin
 from ragsite.accounts.models import User
 from ragsite.errors import SetupError, UserError, first_line
 from ragsite.inference.hub import cached_model
-from ragsite.inference.presets import FIRST_PASS_RERANKERS
 from ragsite.operations.connections import try_server
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.preparation import OLDEST_PGVECTOR
@@ -118,8 +117,9 @@ def models() -> Iterator[Finding]:
     wanted = dict.fromkeys([settings.READER_MODEL, settings.SECOND_READER_MODEL, settings.ENTAILMENT_MODEL], "")
     wanted |= {settings.LOCAL_MODEL: ""} if settings.LOCAL_MODEL and not configuration().server else {}
     space = EmbeddingSpace.objects.filter(is_active=True).first()
-    wanted |= {reranker_of(space): ""} | ({} if space.is_remote else {space.model: space.revision}) if space else {}
-    wanted |= {FIRST_PASS_RERANKERS[name]: "" for name in wanted.keys() & FIRST_PASS_RERANKERS.keys()}
+    if space:
+        wanted |= {reranker.name: "" for reranker in local_rerankers(space)}
+        wanted |= {} if space.is_remote else {space.model: space.revision}
     absent = []
     for name, revision in wanted.items():
         try:
@@ -140,7 +140,7 @@ def models() -> Iterator[Finding]:
     if absent:
         yield advice(
             gettext("Not in the cache yet: {absent}").format(absent=listed(absent)),
-            gettext("The next start fetches them, as does `ragsite download`."),
+            gettext("The next start fetches them, and fails without a network. `ragsite download` fills a cache."),
         )
     else:
         yield fine(gettext("All {count} models are at hand.").format(count=len(wanted)))

@@ -4,11 +4,12 @@ import pytest
 
 from knowledge.actions.embedding_models import add_space, delete_space, switch_to_space
 from knowledge.index import embedding_models
+from knowledge.ingestion import reembedding
 from knowledge.models import Embedding
 from knowledge.retrieval.search import search
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Conflict, Forbidden
-from ragsite.inference.embedders import Embedder
+from ragsite.inference.embedders import LocalEmbedder
 from tests.knowledge.ingestion.test_jobs import lose_worker
 from tests.support.documents import LEAVE, PARKING, publish, queue, run_jobs
 
@@ -24,7 +25,7 @@ def best(question="Where can I leave my automobile?"):
 
 
 def test_search_works_throughout_a_change_a_restart_and_the_way_back(monkeypatch):
-    monkeypatch.setattr(embedding_models, "CHUNKS_PER_JOB", 1)
+    monkeypatch.setattr(reembedding, "CHUNKS_PER_JOB", 1)
     publish("leave.md", LEAVE)
     old, new = embedding_models.active_space(), add_space(OPERATOR, *E5)
     run_jobs(most=1)
@@ -49,14 +50,14 @@ def test_search_works_throughout_a_change_a_restart_and_the_way_back(monkeypatch
 
 def test_a_document_that_is_being_embedded_during_the_swap_gets_the_new_model(monkeypatch):
     embedding_models.active_space()
-    new, embed = add_space(OPERATOR, *E5), Embedder.embed
+    new, embed = add_space(OPERATOR, *E5), LocalEmbedder.embed_passages
 
-    def swap_meanwhile(self, texts, *rest):
+    def swap_meanwhile(self, texts):
         monkeypatch.undo()
-        embedding_models.fill_space(new.pk, 0)
-        return embed(self, texts, *rest)
+        reembedding.fill_space(new.pk, 0)
+        return embed(self, texts)
 
-    monkeypatch.setattr(Embedder, "embed", swap_meanwhile)
+    monkeypatch.setattr(LocalEmbedder, "embed_passages", swap_meanwhile)
     publish("parking.md", PARKING)
     assert (Embedding.objects.get().space, best()) == (new, "parking.md")
 
@@ -73,11 +74,3 @@ def test_a_change_that_fails_or_is_cancelled_leaves_the_model_as_it_was(people):
     assert (embedding_models.active_space(), best()) == (old, "parking.md")
     with pytest.raises(Forbidden):
         add_space(people.eli, *E5)
-
-
-def test_the_end_of_a_passage_that_is_too_long_for_the_model_still_counts():
-    embedder = embedding_models.embedder_of(embedding_models.active_space())
-    texts = ["The weather was mild. " * 60 + ending * 30 for ending in ("Zebras have stripes. ", "Taxes are due. ")]
-    [question] = embedder.embed(["zebra"])
-    with_zebras, without = embedder.embed_whole(texts)
-    assert question @ with_zebras > question @ without + 0.1

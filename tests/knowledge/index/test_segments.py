@@ -77,7 +77,9 @@ def test_sketches_shortlist_the_nearest_in_scope_and_pass_on_what_is_loose(peopl
     monkeypatch.setattr(binary_quantization, "BY_SIGNS", 30)
     monkeypatch.setattr(binary_quantization, "SHORTLISTED", 12)
     space, corpus = active_space(), Corpus(extractions_in(Scope(), people.eli))
-    for vector in embedder_of(space).embed(["What may a hotel cost?", "My laptop was stolen", "Time off for a baby"]):
+    for vector in embedder_of(space).embed_queries(
+        ["What may a hotel cost?", "My laptop was stolen", "Time off for a baby"]
+    ):
         listed = binary_quantization.shortlist(corpus, space, vector)
         assert (len(listed), loose.pk in listed) == (13, True)
         assert corpus.chunks.filter(pk__in=listed).count() == 13 < corpus.size / 3

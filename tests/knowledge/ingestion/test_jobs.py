@@ -11,7 +11,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 from knowledge import tasks
 from knowledge.ingestion import pipeline
 from knowledge.models import Chunk, Embedding
-from ragsite.inference.embedders import Embedder
+from ragsite.inference.embedders import LocalEmbedder
 from tests.support.documents import LEAVE, PARKING, found, publish, queue, run_jobs, state_of
 from tests.support.processes import ROOT, Installation
 
@@ -59,7 +59,7 @@ def lose_worker():
     [
         ("knowledge.parsing.isolation:ParserProcess", "_await_result", False),
         ("knowledge.text.chunking", "split", False),
-        ("ragsite.inference.embedders:Embedder", "embed", False),
+        ("ragsite.inference.embedders:LocalEmbedder", "embed_passages", False),
         ("knowledge.models:Embedding.objects", "bulk_create", False),
         ("knowledge.actions.extractions", "publish_extraction", True),
     ],
@@ -107,9 +107,9 @@ def test_an_unforeseen_error_fails_the_document_and_a_second_upload_retries(monk
 
 def test_only_changed_passages_are_embedded_again(monkeypatch):
     publish("leave.md", LEAVE)
-    embedded, embed = [], Embedder.embed
+    embedded, embed = [], LocalEmbedder.embed_passages
     monkeypatch.setattr(
-        Embedder, "embed", lambda self, texts, *rest: embedded.extend(texts) or embed(self, texts, *rest)
+        LocalEmbedder, "embed_passages", lambda self, texts: embedded.extend(texts) or embed(self, texts)
     )
     publish("leave.md", LEAVE.replace("27", "30"))
     assert ["30 days" in text for text in embedded] == [True]

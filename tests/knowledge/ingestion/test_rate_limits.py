@@ -14,7 +14,7 @@ from knowledge.ingestion import pipeline
 from knowledge.models import Checkpoint, Chunk, Document, Embedding, EmbeddingSpace, Extraction, PendingVector
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import Throttled
-from ragsite.inference import batching, rerankers
+from ragsite.inference import batching, embedders
 from tests.support.documents import found, publish, queue, run_jobs, state_of
 from tests.support.encoders import EncoderServer
 from tests.support.waiting import wait_for
@@ -30,7 +30,7 @@ def server(database, settings, monkeypatch):
     with EncoderServer() as server:
         settings.EMBEDDING_URL, settings.EMBEDDING_API_KEY, server.retry_after = f"{server.url}/v1", "sesame", "54"
         yield server
-    rerankers.remote_embedder.cache_clear()
+    embedders.remote_embedder.cache_clear()
 
 
 def use(server):

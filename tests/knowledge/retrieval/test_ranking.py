@@ -5,7 +5,6 @@ import pytest
 from knowledge.actions.collections import ensure_collection
 from knowledge.admin.embedding_models import language_offer
 from knowledge.models import Collection
-from knowledge.retrieval import cascade_reranking
 from knowledge.retrieval.followups import Message, query_for
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
@@ -14,6 +13,7 @@ from knowledge.text.acronyms import acronyms_in
 from knowledge.text.languages import language_of
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import UserError
+from ragsite.inference.rerankers import LocalReranker
 from tests.support.documents import LEAVE, PARKING, found, publish
 
 
@@ -159,15 +159,13 @@ def test_a_wrong_option_is_refused(values):
         Options.of(values)
 
 
-def test_screening_spares_the_reranker_and_keeps_the_answer(database, monkeypatch):
+def test_the_cascade_spares_the_reranker_and_keeps_the_answer(database, monkeypatch):
     rooms = "\n\n".join(f"## Room {number}\n\nIt has {number} chairs and a table." for number in range(40))
     publish("rooms.md", f"{rooms}\n\n## Attic\n\nBroken chairs are repaired by the caretaker.")
-    question, read, rerank = "Who mends a broken chair?", {}, cascade_reranking.rerank
-    unscreened = search(OPERATOR, question, 3, options=Options(cascade_candidates=100))
-    monkeypatch.setattr(
-        cascade_reranking, "rerank", lambda *call: read.update({call[0]: len(call[2])}) or rerank(*call)
-    )
-    screened = search(OPERATOR, question, 3)
-    assert list(read.values()) == [Options.reranked, Options.cascade_candidates]
-    assert "caretaker" in screened[0].text
-    assert screened[0].scores.rerank == unscreened[0].scores.rerank
+    question, read, score = "Who mends a broken chair?", [], LocalReranker.score
+    exact = search(OPERATOR, question, 3, options=Options(cascade_candidates=100))
+    monkeypatch.setattr(LocalReranker, "score", lambda *call: read.append(len(call[2])) or score(*call))
+    cascaded = search(OPERATOR, question, 3)
+    assert read == [Options.reranked, Options.cascade_candidates]
+    assert "caretaker" in cascaded[0].text
+    assert cascaded[0].scores.rerank == exact[0].scores.rerank

@@ -6,7 +6,7 @@ from knowledge.retrieval.search import search
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import AuditEvent
 from ragsite.errors import Outage
-from ragsite.inference import rerankers
+from ragsite.inference import embedders
 from tests.support.clients import Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish, queue, run_jobs, state_of
 from tests.support.encoders import EncoderServer
@@ -108,5 +108,5 @@ def test_search_moves_to_an_embedding_server(site, people, admin, encoders):
     assert state_of(document).status == "ready"
 
     encoders.sign = -1
-    rerankers.remote_embedder.cache_clear()  # As a restart does.
+    embedders.remote_embedder.cache_clear()  # As a restart does.
     assert "not the model that the documents were indexed with" in api.post("/search", json={"query": "Why?"}).text

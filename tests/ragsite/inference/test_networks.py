@@ -43,6 +43,6 @@ def test_when_converting_fails_the_original_runs(monkeypatch, tmp_path):
 
 
 def test_pytorch_is_not_imported():
-    program = f"from ragsite.inference.embedders import rerank; rerank({ENGLISH.reranker!r}, 'Why?', ['So.']); "
+    program = f"from ragsite.inference.rerankers import *; LocalReranker({ENGLISH.reranker!r}).score('Why?', ['So.']); "
     program = "import django, sys; django.setup(); " + program + "sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

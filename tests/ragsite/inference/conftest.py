@@ -1,0 +1,9 @@
+import pytest
+
+from tests.support.encoders import EncoderServer
+
+
+@pytest.fixture
+def encoders():
+    with EncoderServer() as server:
+        yield server
