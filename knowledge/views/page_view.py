@@ -52,7 +52,7 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
         (number, [_line(extraction.text, box, mark) for box in boxes if box.page == number][:MOST_LINES])
         for number in numbers
     ]
-    command = [sys.executable, "-P", str(Path(__file__).with_name("page_painter.py")), json.dumps(wanted)]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("page_renderer.py")), json.dumps(wanted)]
     try:
         with _painters, open_original(extraction.version) as original:
             os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
