@@ -2,11 +2,22 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
 from knowledge.retrieval.options import ADMIN_OPTIONS, MAX_RERANKED, Options, live_options
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
+
+
+class Slider(forms.NumberInput):
+    """A range input with its value beside it. A screen reader gets the value from the input itself."""
+
+    input_type = "range"
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
+        slider = super().render(name, value, attrs, renderer)
+        return format_html('<div class="slider">{}<output aria-hidden="true">{}</output></div>', slider, value or 0)
 
 
 class OptionsForm(forms.Form):
@@ -19,7 +30,7 @@ class OptionsForm(forms.Form):
         help_text=gettext_lazy(
             "To the left, it refuses when in doubt. To the right, it answers more, and is wrong more often."
         ),
-        widget=forms.NumberInput({"type": "range", "step": "0.01"}),
+        widget=Slider({"step": "0.01"}),
     )
     checking = forms.ChoiceField(
         label=gettext_lazy("A language model’s sentences"),
@@ -35,7 +46,7 @@ class OptionsForm(forms.Form):
         max_value=1,
         label=gettext_lazy("From keywords to meaning"),
         help_text=gettext_lazy("To the left, search favours the exact words, as for part numbers and names."),
-        widget=forms.NumberInput({"type": "range", "step": "0.01"}),
+        widget=Slider({"step": "0.01"}),
     )
     reranked = forms.IntegerField(
         min_value=0,

@@ -76,8 +76,8 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
 
     class Meta:
-        verbose_name = gettext_lazy("person")
-        verbose_name_plural = gettext_lazy("people")
+        verbose_name = gettext_lazy("user")
+        verbose_name_plural = gettext_lazy("users")
         ordering = ["username"]
         constraints = [
             models.UniqueConstraint(fields=["sso_subject"], condition=~models.Q(sso_subject=""), name="one_per_subject")

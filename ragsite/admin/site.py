@@ -10,21 +10,6 @@ from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.errors import Forbidden
 
-SECTIONS = [
-    (gettext_lazy("Documents"), "admin:knowledge_document_changelist"),
-    (gettext_lazy("Sources"), "admin:knowledge_source_changelist"),
-    (gettext_lazy("Collections"), "admin:knowledge_collection_changelist"),
-    (gettext_lazy("Decisions"), "admin:knowledge_decision_changelist"),
-    (gettext_lazy("People"), "admin:accounts_user_changelist"),
-    (gettext_lazy("Groups"), "admin:auth_group_changelist"),
-    (gettext_lazy("Answers"), "admin:chat_answering"),
-    (gettext_lazy("Insights"), "insights"),
-    (gettext_lazy("Evaluation"), "admin:chat_evalset_changelist"),
-    (gettext_lazy("Playground"), "admin:chat_playground"),
-    (gettext_lazy("Models"), "admin:models"),
-    (gettext_lazy("Company"), "admin:company"),
-    (gettext_lazy("Audit log"), "admin:accounts_auditevent_changelist"),
-]
 # All that collection managers may open. Each of these pages keeps them to their own collections.
 MANAGERS_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
@@ -32,11 +17,6 @@ MANAGERS_ROUTES = {
     *(f"knowledge_document_{name}" for name in ("passages", "versions", "download")),
     *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
 }
-SERVERS = [
-    (gettext_lazy("Language model"), "writer"),
-    (gettext_lazy("Embedding server"), "embedder"),
-    (gettext_lazy("Reranking server"), "reranker"),
-]
 
 
 class _Autocomplete(AutocompleteJsonView):
@@ -47,7 +27,7 @@ class _Autocomplete(AutocompleteJsonView):
 
 class ConsoleSite(admin.AdminSite):
     site_header = site_title = "Ragsite"
-    index_title = gettext_lazy("Overview")
+    index_title = gettext_lazy("Home")
     enable_nav_sidebar = False
     index_template = "admin/overview.html"
 
@@ -61,19 +41,10 @@ class ConsoleSite(admin.AdminSite):
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return _Autocomplete.as_view(admin_site=self)(request)
 
-    def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        is_admin = super().has_permission(request)
-        urls = [
-            (name, reverse(route))
-            for name, route in SECTIONS
-            if is_admin or route.removeprefix("admin:") in MANAGERS_ROUTES
-        ]
-        current = max((url for _, url in urls if request.path.startswith(url)), key=len, default="")
-        tabs = [(name, reverse("admin:server", args=[purpose])) for name, purpose in SERVERS]
-        tabs.insert(1, (gettext_lazy("Search model"), reverse("admin:knowledge_embeddingspace_changelist")))
-        current = reverse("admin:models") if request.path == tabs[1][1] else current
-        sections = [{"name": name, "url": url, "is_current": url == current} for name, url in urls]
-        return super().each_context(request) | {"sections": sections, "model_tabs": tabs}
+    def sidebar_context(self, request: HttpRequest) -> dict[str, Any]:
+        from ragsite.admin.navigation import sidebar_context
+
+        return sidebar_context(request)
 
     def get_urls(self) -> list[Any]:
         from ragsite.admin.checklist import put_away

@@ -26,9 +26,11 @@ def open_page(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     problems = []
 
-    def open_page(site, username=None):
-        page = browser.new_context(base_url=site, viewport={"width": 1360, "height": 640}).new_page()
-        page.add_init_script(NO_CLICKS_UNTIL_LOADED)
+    def open_page(site, username=None, scripts=True):
+        viewport = {"width": 1360, "height": 640}
+        page = browser.new_context(base_url=site, viewport=viewport, java_script_enabled=scripts).new_page()
+        if scripts:
+            page.add_init_script(NO_CLICKS_UNTIL_LOADED)
         page.set_default_timeout(60_000)
         page.on("pageerror", problems.append)
         page.on("dialog", problems.append)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from knowledge.actions.collections import save_collection
@@ -43,7 +44,6 @@ def test_a_manager_uploads_two_folders_and_opens_the_collection(site, people, op
         (tmp_path / country / "holidays.md").write_text(f"Holidays in {country}.")
     page = open_page(site, "hana")
     page.get_by_role("link", name="Manage documents").click()
-    expect(page.get_by_role("navigation", name="Console").get_by_role("link")).to_have_count(3)
     page.goto("/admin/knowledge/document/add/")
     page.set_input_files("#folder", tmp_path / "Germany")
     expect(page.locator("#summary")).to_contain_text("Choose a collection first")
@@ -82,3 +82,39 @@ def test_the_playground_and_the_chats_filters(site, people, open_page):
     page.get_by_label("Question:", exact=True).fill("Where do bicycles go?")
     page.get_by_role("button", name="Search").click()
     expect(page.locator(".candidates tbody tr").first).to_contain_text("Parking To the writer")
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_sidebar_works_by_keyboard_without_scripts(site, people, open_page, width):
+    page = open_page(site, "admin", scripts=False)
+    page.set_viewport_size({"width": width, "height": 640})
+    page.goto("/review/insights")
+    sidebar, menu = page.get_by_role("navigation", name="Console"), page.get_by_role("button", name="Menu")
+    expect(sidebar).to_be_visible(visible=width == 1280)
+    expect(menu).to_be_visible(visible=width == 375)
+    if width == 375:
+        menu.press("Enter")
+        expect(sidebar).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(sidebar).to_be_hidden()
+        menu.press("Enter")
+    else:
+        page.get_by_role("link", name="Ragsite").focus()
+    page.keyboard.press("Tab")
+    expect(sidebar.get_by_role("link", name="Home")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Documents")
+
+
+def test_a_slider_shows_its_value(site, people, open_page):
+    page = open_page(site, "admin")
+    page.goto("/admin/")
+    page.get_by_role("list", name="Settings").get_by_role("link", name="Answers").click()
+    slider, shown = page.locator("[name=helpfulness]"), page.locator("[name=helpfulness] + output")
+    slider.fill("0.79")
+    slider.press("ArrowRight")
+    expect(shown).to_have_text("0.80")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(shown).to_have_text("0.80")

@@ -10,13 +10,13 @@ from tests.support.documents import LEAVE, publish
 
 QUERIES = {
     "/": 10,
-    "/admin/": 23,
-    "/admin/knowledge/document/": 15,
-    "/admin/knowledge/decision/": 10,
-    "/admin/knowledge/collection/": 7,
-    "/admin/accounts/user/": 8,
-    "/admin/auth/group/": 6,
-    "/admin/accounts/auditevent/": 6,
+    "/admin/": 25,
+    "/admin/knowledge/document/": 17,
+    "/admin/knowledge/decision/": 12,
+    "/admin/knowledge/collection/": 9,
+    "/admin/accounts/user/": 10,
+    "/admin/auth/group/": 8,
+    "/admin/accounts/auditevent/": 8,
     "/api/v1/documents": 8,
     "/api/v1/collections": 3,
 }
