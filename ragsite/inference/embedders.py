@@ -66,7 +66,7 @@ class LocalEmbedder:
 
     @functools.cached_property
     def _quantized(self) -> Network:
-        return load_network(Kind.EMBEDDER, self.source, self.name, quantised=True)
+        return load_network(Kind.EMBEDDER, self.source, self.name, quantized=True)
 
     def _embed(self, texts: Sequence[str], quantized: bool) -> list[Vector]:
         def run(batch: Sequence[str]) -> list[Vector]:
@@ -144,7 +144,7 @@ def local_embedder(
 ) -> CalibratedEmbedder:
     embedder = infer(_load, name, revision)  # Threads that ask at the same time share one copy.
     tokenizer = embedder.network.tokenizer
-    tokens = infer(HuggingFaceTokenCounter, tokenizer, embedder.network.facts.window)
+    tokens = infer(HuggingFaceTokenCounter, tokenizer, embedder.network.metadata.window)
     is_english_only = tokenizer.get_vocab_size() < MIN_MULTILINGUAL_VOCABULARY
     return CalibratedEmbedder(embedder, tokens, query_prefix, passage_prefix, is_english_only)
 

@@ -30,7 +30,7 @@ def _entailment_logit(name: str, premise: str, claim: str) -> float:
 @functools.cache
 def _load(name: str) -> tuple[Network, int]:
     network = load_network(Kind.CLASSIFIER, fetch_model(name), name)  # DeBERTa does not survive quantization.
-    labels = [label.lower() for label in network.facts.labels]
+    labels = [label.lower() for label in network.metadata.labels]
     if "entailment" not in labels:
         raise SetupError(
             gettext("The model {name} could not be loaded (it has no label “entailment”).").format(name=name)

@@ -60,4 +60,4 @@ def first_pass_for(reranker: Reranker) -> LocalReranker | None:
 
 @functools.cache
 def _load(name: str) -> Network:
-    return load_network(Kind.RERANKER, fetch_model(name), name, quantised=True)
+    return load_network(Kind.RERANKER, fetch_model(name), name, quantized=True)

@@ -62,7 +62,7 @@ def fetch_for_indexing() -> None:
     if space.is_remote:
         fetch_model(ENGLISH.reranker)  # For its tokenizer.
     else:
-        prepare_network(Kind.EMBEDDER, fetch_model(space.model, space.revision), space.model, quantised=True)
+        prepare_network(Kind.EMBEDDER, fetch_model(space.model, space.revision), space.model, quantized=True)
     wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
     if wanted and space.model != wanted:
         print(

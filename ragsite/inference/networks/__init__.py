@@ -27,11 +27,11 @@ logger = logging.getLogger(__name__)
 RECIPE = 4  # Changes with the way of converting, so that earlier results are not used.
 
 
-def load_network(kind: Kind, source: LocalModel, name: str, quantised: bool = False) -> Network:
-    """One that does not survive quantising is converted without it."""
-    for is_quantised in dict.fromkeys([quantised, False]) if device() == "cpu" else ():
+def load_network(kind: Kind, source: LocalModel, name: str, quantized: bool = False) -> Network:
+    """One that does not survive quantizing is converted without it."""
+    for is_quantized in dict.fromkeys([quantized, False]) if device() == "cpu" else ():
         try:
-            if folder := _converted(kind, source, name, is_quantised):
+            if folder := _converted(kind, source, name, is_quantized):
                 return Converted(kind, folder)
         except Exception as error:  # A full or read-only cache, or a damaged graph.
             logger.warning("%s runs on PyTorch, which is slower (%s).", name, first_line(error))
@@ -39,17 +39,17 @@ def load_network(kind: Kind, source: LocalModel, name: str, quantised: bool = Fa
     return Original(kind, source.folder, name)
 
 
-def prepare_network(kind: Kind, source: LocalModel, name: str, quantised: bool = False) -> None:
+def prepare_network(kind: Kind, source: LocalModel, name: str, quantized: bool = False) -> None:
     """Converts it ahead of its first use, without loading it. A failure is reported at that use."""
     if device() == "cpu":
         with suppress(OSError):
-            _converted(kind, source, name, quantised)
+            _converted(kind, source, name, quantized)
 
 
-def _converted(kind: Kind, source: LocalModel, name: str, is_quantised: bool) -> Path | None:
+def _converted(kind: Kind, source: LocalModel, name: str, is_quantized: bool) -> Path | None:
     from ragsite.inference.networks.conversion import UNFIT
 
-    precision = "int8" if is_quantised else "float32"
+    precision = "int8" if is_quantized else "float32"
     key = hashlib.sha256(f"{source.folder}:{source.revision}:{kind}:{precision}:{RECIPE}".encode()).hexdigest()[:32]
     folder = cache_dir() / "graphs" / key
     unfit, draft = folder.with_suffix(".unfit"), folder.with_suffix(".partial")

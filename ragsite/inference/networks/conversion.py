@@ -13,7 +13,7 @@ import numpy
 from django.utils.translation import gettext
 
 from ragsite.errors import first_line
-from ragsite.inference.networks.converted import FACTS, GRAPH, TOKENIZER, Converted
+from ragsite.inference.networks.converted import GRAPH, METADATA, TOKENIZER, Converted
 from ragsite.inference.networks.original import Original
 from ragsite.inference.networks.protocol import Kind, Text
 from ragsite.runtime.children import set_up_translation
@@ -21,7 +21,7 @@ from ragsite.runtime.children import set_up_translation
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
 WEIGHTS = "weights"
 READS_FIRST_TOKEN = ("bert", "electra", "roberta", "xlm-roberta")  # Their score needs no other of the last layer.
-LEAST_AGREEMENT = {False: 0.9999, True: 0.98}  # Correlation with the original's output: exact, and quantised.
+LEAST_AGREEMENT = {False: 0.9999, True: 0.98}  # Correlation with the original's output: exact, and quantized.
 # Of other lengths than the one traced, so that a graph which has fixed its shapes fails the check.
 _CHECKED = [
     ("How many days of leave do I get?", "Employees get 27 days of paid leave each year. " * 6),
@@ -30,7 +30,7 @@ _CHECKED = [
     ("What is the hotel limit?", "Hotels are booked through the travel desk."),
     ("Who won the match?", "Restart the router and wait for the green light."),
 ]
-# From which the quantiser learns how large each channel gets.
+# From which the quantizer learns how large each channel gets.
 _SAMPLES = [
     (
         "When must an incident be reported?",
@@ -46,23 +46,23 @@ _SAMPLES = [
 ]
 
 
-def convert(original: Original, target: Path, is_quantised: bool) -> None:
+def convert(original: Original, target: Path, is_quantized: bool) -> None:
     texts = _suited(original.kind, _CHECKED)
     expected = numpy.concatenate(original.run(texts), axis=None)
     _trim(original)
     _export(original, target / GRAPH)
     if len(list(target.iterdir())) > 1:
         raise ValueError(gettext("it is too large for one file"))
-    if is_quantised:
-        from ragsite.inference.networks.quantising import quantise
+    if is_quantized:
+        from ragsite.inference.networks.quantization import quantize
 
         samples = [original.tensors_for([text]) for text in _suited(original.kind, _SAMPLES)]
-        quantise(target / GRAPH, [{name: tensor.numpy() for name, tensor in each.items()} for each in samples])
+        quantize(target / GRAPH, [{name: tensor.numpy() for name, tensor in each.items()} for each in samples])
     _set_weights_apart(target / GRAPH)
     original.tokenizer.save(str(target / TOKENIZER))
-    (target / FACTS).write_text(json.dumps(asdict(original.facts)))
+    (target / METADATA).write_text(json.dumps(asdict(original.metadata)))
     got = numpy.concatenate(Converted(original.kind, target).run(texts), axis=None)
-    if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantised]:
+    if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantized]:
         raise ValueError(
             gettext("the converted model agrees with it only to {agreement:.3f}").format(agreement=agreement)
         )
@@ -114,7 +114,7 @@ def _suited(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
 if __name__ == "__main__":
     set_up_translation()
     warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)  # The quantiser gives advice through the root logger.
+    logging.disable(logging.WARNING)  # The quantizer gives advice through the root logger.
     kind, source, target, precision = sys.argv[1:]
     loaded = Original(Kind(kind), Path(source), source)
     try:

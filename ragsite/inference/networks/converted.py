@@ -10,9 +10,9 @@ from typing import Any
 import numpy
 import psutil
 
-from ragsite.inference.networks.protocol import Facts, Kind, Text
+from ragsite.inference.networks.protocol import Kind, Metadata, Text
 
-GRAPH, TOKENIZER, FACTS = "graph.onnx", "tokenizer.json", "facts.json"
+GRAPH, TOKENIZER, METADATA = "graph.onnx", "tokenizer.json", "facts.json"
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else psutil.cpu_count() or 1
@@ -24,7 +24,7 @@ class Converted:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self.facts = Facts(**json.loads((folder / FACTS).read_text()))
+        self.metadata = Metadata(**json.loads((folder / METADATA).read_text()))
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         # Small models get many texts, and do best with a core for each. Large ones get one text, and share it out.
         self.has_many_texts = kind in (Kind.EMBEDDER, Kind.RERANKER)
@@ -38,7 +38,7 @@ class Converted:
         self.inputs = [entry.name for entry in self.session.get_inputs()]
 
     def run(self, texts: Sequence[Text]) -> list[Any]:
-        """One at a time: nothing is spent on padding, and a quantised result does not depend on its neighbours."""
+        """One at a time: nothing is spent on padding, and a quantized result does not depend on its neighbours."""
         return list((_cores.map if self.has_many_texts and len(texts) > 1 else map)(self._run_one, texts))
 
     def _run_one(self, text: Text) -> Any:

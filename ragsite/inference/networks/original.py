@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from ragsite.inference.executor import device, loading, precision
-from ragsite.inference.networks.protocol import Facts, Kind, Text
+from ragsite.inference.networks.protocol import Kind, Metadata, Text
 
 WINDOWS = {Kind.RERANKER: 384, Kind.CLASSIFIER: 512, Kind.READER: 512}
 
@@ -19,10 +19,10 @@ class Original:
         with loading(name):
             self.model, self.library_tokenizer = _load(kind, str(folder))
         labels = self.model.config.id2label if kind == Kind.CLASSIFIER else {}
-        self.facts = Facts(WINDOWS.get(kind) or self.model.max_seq_length, [labels[n] for n in sorted(labels)])
+        self.metadata = Metadata(WINDOWS.get(kind) or self.model.max_seq_length, [labels[n] for n in sorted(labels)])
         self.tokenizer = copy.deepcopy(self.library_tokenizer.backend_tokenizer)
         self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(self.facts.window)
+        self.tokenizer.enable_truncation(self.metadata.window)
 
     def run(self, texts: Sequence[Text]) -> list[Any]:
         import torch
@@ -36,7 +36,7 @@ class Original:
             return [self.forward(self.tensors_for([text]))[0].float().cpu().numpy() for text in texts]
 
     def tensors_for(self, texts: Sequence[Text]) -> dict[str, Any]:
-        options = {"padding": True, "truncation": True, "max_length": self.facts.window, "return_tensors": "pt"}
+        options = {"padding": True, "truncation": True, "max_length": self.metadata.window, "return_tensors": "pt"}
         return dict(self.library_tokenizer(list(texts), **options).to(self.model.device))
 
     def forward(self, tensors: dict[str, Any]) -> Any:

@@ -14,13 +14,13 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Facts:
+class Metadata:
     window: int  # Tokens.
     labels: list[str]
 
 
 class Network(Protocol):
-    facts: Facts
+    metadata: Metadata
     tokenizer: Any  # Of the `tokenizers` library. It cuts to the window.
 
     def run(self, texts: Sequence[Text]) -> list[Any]:

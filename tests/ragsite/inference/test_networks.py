@@ -25,7 +25,7 @@ MODELS = {Kind.EMBEDDER: ENGLISH.embedder, Kind.RERANKER: ENGLISH.reranker, Kind
 def test_a_converted_model_agrees_with_its_original_on_other_texts(kind, name):
     texts = [text for _, text in PAIRS] if kind == Kind.EMBEDDER else PAIRS
     converted, original = (
-        load_network(kind, fetch_model(name), name, quantised=True),
+        load_network(kind, fetch_model(name), name, quantized=True),
         Original(kind, fetch_model(name).folder, name),
     )
     assert isinstance(converted, Converted)

@@ -18,7 +18,7 @@ from onnxruntime.quantization import quantize_dynamic
 Inputs = dict[str, Any]
 
 
-def quantise(graph: Path, samples: Sequence[Inputs]) -> None:
+def quantize(graph: Path, samples: Sequence[Inputs]) -> None:
     model = onnx.load(graph)
     weights = {each.name: each for each in model.graph.initializer}
     products = defaultdict(list)  # By their input.
