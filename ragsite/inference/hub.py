@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from ragsite.runtime.locks import exclusively
 
 SUPPORT_SUFFIXES = (".json", ".txt", ".model", ".jinja")
 OTHER_RUNTIMES = ("onnx/", "openvino/", "runs/")
-PAUSES_S = (2, 10)  # Before each further try at a download that broke off.
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def fetch_model(name: str, revision: str = "") -> LocalModel:
     if cached := cached_model(name, revision):
         return cached
     with exclusively(cache_dir() / "models.lock"):
-        return cached_model(name, revision) or _download(name, revision, _home(name))
+        return cached_model(name, revision) or _download(name, revision)
 
 
 def cached_model(name: str, revision: str = "") -> LocalModel | None:
@@ -59,34 +57,23 @@ def _home(name: str) -> Path:
     return cache_dir() / "models" / name.replace("/", "--")
 
 
-def _download(name: str, revision: str, home: Path) -> LocalModel:
+def _download(name: str, revision: str) -> LocalModel:
+    import huggingface_hub
+
     print(gettext("Downloading the model {name}…").format(name=name), file=sys.stderr, flush=True)
     try:
-        partial = _snapshot(name, revision, home, PAUSES_S)
-    except Exception as error:  # Transport, hub and disk errors alike.
+        info = huggingface_hub.model_info(name, revision=revision or None, timeout=30)
+        partial = _home(name) / f"{info.sha}.partial"  # Kept after a failure, with the files that are whole.
+        files = _needed_files([sibling.rfilename for sibling in info.siblings or []])
+        huggingface_hub.snapshot_download(name, revision=info.sha, local_dir=partial, allow_patterns=files)
+    except Exception as error:  # Transport, hub and disk errors alike. The library has retried the transient ones.
         raise SetupError(
             gettext(
                 "Could not download the model {name} ({reason}); check its name and the network connection, or "
                 "copy in a cache that `ragsite download` has filled."
             ).format(name=name, reason=first_line(error))
         ) from error
-    return LocalModel(partial.rename(home / partial.stem), partial.stem)
-
-
-def _snapshot(name: str, revision: str, home: Path, pauses: tuple[float, ...]) -> Path:
-    import huggingface_hub
-
-    info = huggingface_hub.model_info(name, revision=revision or None, timeout=30)
-    partial = home / f"{info.sha}.partial"  # Kept after a failure, so that the next try resumes.
-    files = _needed_files([sibling.rfilename for sibling in info.siblings or []])
-    try:
-        huggingface_hub.snapshot_download(name, revision=info.sha, local_dir=partial, allow_patterns=files)
-    except Exception:
-        if not pauses:
-            raise
-        time.sleep(pauses[0])
-        return _snapshot(name, revision, home, pauses[1:])  # From the start: a mirror may have moved on.
-    return partial
+    return LocalModel(partial.rename(partial.with_suffix("")), partial.stem)
 
 
 def _needed_files(files: list[str]) -> list[str]:

@@ -1,26 +1,76 @@
-from types import SimpleNamespace
+import json
+import sys
+from http.server import BaseHTTPRequestHandler
 
 import huggingface_hub
 import pytest
 
+from knowledge.retrieval.search import search
+from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import SetupError
-from ragsite.inference import hub
+from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
+from ragsite.operations.doctor import installation
+from ragsite.operations.preparation import fetch_for_answering
+from tests.support.documents import publish
+from tests.support.loopback import LoopbackServer
+from tests.support.processes import ROOT, Installation
+
+REVISION, WEIGHTS = "a" * 40, b"weights " * 100
+FETCH = "import django; django.setup(); from ragsite.inference.hub import fetch_model; fetch_model('some/model')"
 
 
-def test_a_download_that_breaks_off_is_tried_again_at_the_revision_of_the_moment(monkeypatch, tmp_path):
-    revisions = iter(["gone", "here", "gone", "gone", "gone"])
+class Hub(BaseHTTPRequestHandler):
+    """Holds a model of one file, whose downloads meet the server's `faults` in turn."""
 
-    def download(name, revision, local_dir, **_):
-        if revision == "gone":
-            raise OSError("404 Not Found")
-        local_dir.mkdir(parents=True)
+    def do_HEAD(self):
+        self.start(200, WEIGHTS)
 
-    monkeypatch.setattr(hub, "cache_dir", lambda: tmp_path)
-    monkeypatch.setattr(hub, "PAUSES_S", (0, 0))
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    monkeypatch.setattr(
-        huggingface_hub, "model_info", lambda *_, **__: SimpleNamespace(sha=next(revisions), siblings=[])
-    )
-    assert hub.fetch_model("some/model") == hub.LocalModel(tmp_path / "models/some--model/here", "here")
-    with pytest.raises(SetupError, match=r"other/model.*404"):
-        hub.fetch_model("other/model")
+    def do_GET(self):
+        fault, body = None, WEIGHTS
+        if "/tree/" in self.path:
+            body = json.dumps(
+                [{"type": "file", "path": "model.safetensors", "size": len(WEIGHTS), "oid": "b"}]
+            ).encode()
+        elif self.path.startswith("/api/"):
+            siblings = [{"rfilename": "model.safetensors"}]
+            body = json.dumps({"id": "some/model", "sha": REVISION, "siblings": siblings}).encode()
+        elif self.server.faults:
+            fault = self.server.faults.pop(0)
+        self.start(404 if fault == "missing" else 200, body)
+        self.wfile.write(body[:10] if fault == "cut short" else body)
+
+    def start(self, status, body):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), "ETag": '"b"', "X-Repo-Commit": REVISION}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+
+def test_a_failed_download_is_not_used_and_one_that_breaks_off_is_finished(tmp_path):
+    home = tmp_path / "cache/models/some--model"
+    python = Installation(tmp_path, (sys.executable, "-c", FETCH), RAGSITE_CACHE_DIR=str(tmp_path / "cache"))
+    with LoopbackServer(Hub) as hub:
+        hub.faults = ["missing", "cut short"]
+        python.environment |= {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": str(tmp_path),
+            "PYTHONPATH": str(ROOT),
+            "DJANGO_SETTINGS_MODULE": "ragsite.settings",
+        }
+        assert "Could not download the model some/model" in python.run(check=False).stderr
+        assert not (home / REVISION).exists()
+        python.run()
+    assert (hub.faults, (home / REVISION / "model.safetensors").read_bytes()) == ([], WEIGHTS)
+
+
+def test_a_missing_first_pass_reranker_is_named_and_never_changes_the_ranking(database, monkeypatch):
+    def offline(*_, **__):
+        raise OSError("Network is unreachable")
+
+    publish("rooms.md", "\n\n".join(f"## Room {number}\n\nIt has {number} chairs." for number in range(20)))
+    monkeypatch.setitem(FIRST_PASS_RERANKERS, ENGLISH.reranker, "absent/first-pass")
+    monkeypatch.setattr(huggingface_hub, "model_info", offline)
+    assert any("absent/first-pass" in finding.text for finding in installation.models())
+    for attempt in (fetch_for_answering, lambda: search(OPERATOR, "chairs", 3)):
+        with pytest.raises(SetupError, match=r"absent/first-pass.*`ragsite download`"):
+            attempt()
