@@ -21,7 +21,8 @@ from ragsite.runtime.children import set_up_translation
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
 WEIGHTS = "weights"
 READS_FIRST_TOKEN = ("bert", "electra", "roberta", "xlm-roberta")  # Their score needs no other of the last layer.
-LEAST_AGREEMENT = {False: 0.9999, True: 0.98}  # Correlation with the original's output: exact, and quantized.
+# The largest absolute error of any output. docs/search.md has the errors of the default models.
+MAX_FLOAT_ERROR, MAX_INT8_LOGIT_ERROR, MAX_INT8_VECTOR_ERROR = 0.001, 1.0, 0.04
 # Of other lengths than the one traced, so that a graph which has fixed its shapes fails the check.
 _CHECKED = [
     ("How many days of leave do I get?", "Employees get 27 days of paid leave each year. " * 6),
@@ -48,7 +49,7 @@ _SAMPLES = [
 
 def convert(original: Original, target: Path, is_quantized: bool) -> None:
     texts = _suited(original.kind, _CHECKED)
-    expected = numpy.concatenate(original.run(texts), axis=None)
+    expected = original.run(texts)
     _trim(original)
     _export(original, target / GRAPH)
     if len(list(target.iterdir())) > 1:
@@ -61,11 +62,17 @@ def convert(original: Original, target: Path, is_quantized: bool) -> None:
     _set_weights_apart(target / GRAPH)
     original.tokenizer.save(str(target / TOKENIZER))
     (target / METADATA).write_text(json.dumps(asdict(original.metadata)))
-    got = numpy.concatenate(Converted(original.kind, target).run(texts), axis=None)
-    if not (agreement := numpy.corrcoef(expected, got)[0, 1]) >= LEAST_AGREEMENT[is_quantized]:
-        raise ValueError(
-            gettext("the converted model agrees with it only to {agreement:.3f}").format(agreement=agreement)
-        )
+    error = max_error(original.kind, expected, Converted(original.kind, target).run(texts))
+    int8_limit = MAX_INT8_VECTOR_ERROR if original.kind == Kind.EMBEDDER else MAX_INT8_LOGIT_ERROR
+    if not error <= (int8_limit if is_quantized else MAX_FLOAT_ERROR):  # Or is NaN.
+        raise ValueError(gettext("the converted model's output is off by {error:.3f}").format(error=error))
+
+
+def max_error(kind: Kind, expected: list[Any], actual: list[Any]) -> float:
+    """Return the largest absolute error: of a logit, or of a component of a vector that is scaled to unit length."""
+    scales = [numpy.linalg.norm(each) if kind == Kind.EMBEDDER else 1 for each in expected]
+    errors = [abs(one - other).max() / scale for one, other, scale in zip(expected, actual, scales, strict=True)]
+    return float(numpy.max(errors))
 
 
 def _trim(original: Original) -> None:

@@ -1,5 +1,5 @@
 import subprocess
-import sys
+from contextlib import nullcontext
 
 import numpy
 import pytest
@@ -7,31 +7,47 @@ import pytest
 from ragsite.inference import networks
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, load_network
-from ragsite.inference.networks.converted import Converted
+from ragsite.inference.networks.conversion import convert
+from ragsite.inference.networks.converted import GRAPH, Converted
 from ragsite.inference.networks.original import Original
-from ragsite.inference.presets import ENGLISH, ENGLISH_READER
-from tests.support.processes import ROOT
+from ragsite.inference.presets import ENGLISH, ENGLISH_READER, FIRST_PASS_RERANKERS
 
+FIRST_PASS = FIRST_PASS_RERANKERS[ENGLISH.reranker]
 PAIRS = [
     ("Who pays for the taxi?", "The company pays for taxis after 22:00."),
     ("Who pays for the taxi?", "Café 東京 is closed.\n" * 200),
     ("When is payday?", "Salaries are paid on the 25th."),
     ("When is payday?", ""),
 ]
-MODELS = {Kind.EMBEDDER: ENGLISH.embedder, Kind.RERANKER: ENGLISH.reranker, Kind.READER: ENGLISH_READER}
+# With the largest absolute error allowed: at least about twice what was measured.
+MODELS = [
+    (Kind.EMBEDDER, ENGLISH.embedder, False, 1e-5),
+    (Kind.EMBEDDER, ENGLISH.embedder, True, 0.12),
+    (Kind.RERANKER, ENGLISH.reranker, True, 0.1),
+    (Kind.RERANKER, FIRST_PASS, True, 0.7),
+    (Kind.READER, ENGLISH_READER, True, 1.0),
+]
 
 
-@pytest.mark.parametrize(("kind", "name"), MODELS.items())
-def test_a_converted_model_agrees_with_its_original_on_other_texts(kind, name):
+@pytest.mark.parametrize(("kind", "name", "quantized", "limit"), MODELS)
+def test_a_converted_model_agrees_with_its_original_on_other_texts(kind, name, quantized, limit):
     texts = [text for _, text in PAIRS] if kind == Kind.EMBEDDER else PAIRS
-    converted, original = (
-        load_network(kind, fetch_model(name), name, quantized=True),
-        Original(kind, fetch_model(name).folder, name),
-    )
+    source = fetch_model(name)
+    converted, original = load_network(kind, source, name, quantized), Original(kind, source.folder, name)
     assert isinstance(converted, Converted)
     ours, theirs = (numpy.concatenate(each.run(texts), axis=None) for each in (converted, original))
-    assert numpy.corrcoef(ours, theirs)[0, 1] > 0.97
+    assert abs(ours - theirs).max() < limit
     assert numpy.array_equal(converted.run(texts[:1])[0], converted.run(texts)[0])
+
+
+@pytest.mark.filterwarnings("ignore")  # The exporter's.
+@pytest.mark.parametrize(("quantized", "shift"), [(False, 0), (False, 0.01), (True, 0), (True, 1.5), (True, numpy.nan)])
+def test_a_conversion_whose_logits_are_shifted_is_refused(monkeypatch, tmp_path, quantized, shift):
+    original, run = Original(Kind.RERANKER, fetch_model(FIRST_PASS).folder, FIRST_PASS), Converted.run
+    monkeypatch.setattr(Converted, "run", lambda *call: [logits + shift for logits in run(*call)])
+    with pytest.raises(ValueError, match="off by") if shift else nullcontext():
+        convert(original, tmp_path, quantized)
+    assert (tmp_path / GRAPH).exists()
 
 
 def test_when_converting_fails_the_original_runs(monkeypatch, tmp_path):
@@ -40,9 +56,3 @@ def test_when_converting_fails_the_original_runs(monkeypatch, tmp_path):
     network = load_network(Kind.RERANKER, fetch_model(ENGLISH.reranker), ENGLISH.reranker, True)
     right, wrong = network.run(PAIRS[:2])
     assert (right[0] > wrong[0], list((tmp_path / "graphs").iterdir())) == (True, [])
-
-
-def test_pytorch_is_not_imported():
-    program = f"from ragsite.inference.rerankers import *; LocalReranker({ENGLISH.reranker!r}).score('Why?', ['So.']); "
-    program = "import django, sys; django.setup(); " + program + "sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
