@@ -125,12 +125,24 @@ def test_languages(text, language):
     assert language_of(text) == language
 
 
-def test_a_follow_up_leans_on_the_last_turn_and_a_new_topic_wins_over_it(database):
+def test_the_same_follow_up_finds_what_each_conversation_was_about(database):
+    publish("leave.md", LEAVE)
+    publish("vouchers.md", "# Lunch vouchers\n\nYou get 20 lunch vouchers a month. Unused ones expire on 30 June.")
+    for asked, answered, date in [("annual leave days", "27.", "31 March"), ("lunch vouchers", "20.", "30 June")]:
+        history = [Message("user", f"How many {asked} do I get?"), Message("assistant", answered)]
+        assert date in traced(query_for("When do they expire?", history))[0][0].body
+
+
+def test_a_new_topic_is_searched_as_if_there_were_no_history_and_a_related_one_is_not(database):
     publish("leave.md", LEAVE)
     publish("parking.md", PARKING)
     history = [Message("user", "How much annual leave do I get?"), Message("assistant", "27 days.")]
-    assert "31 March" in traced(query_for("When do they expire?", history))[0][0].body
-    assert "basement" in traced(query_for("Where do bikes go?", history))[0][0].body
+    for question, is_new in [("Where do bikes go?", True), ("When is a doctor's note needed for sick leave?", False)]:
+        alone, after = (
+            [(each.chunk_id, round(each.scores.vector, 4), each.scores.keyword) for each in traced(query)[0]]
+            for query in (question, query_for(question, history))
+        )
+        assert (alone == after) is is_new
 
 
 @pytest.mark.parametrize(
@@ -138,19 +150,26 @@ def test_a_follow_up_leans_on_the_last_turn_and_a_new_topic_wins_over_it(databas
     [
         ("What is the hotel limit, and who books flights?", ["What is the hotel limit", "who books flights?"]),
         ("Is there a gym? When does it open?", ["Is there a gym?", "Is there a gym? When does it open?"]),
-        (
-            "What is the difference between sick leave and annual leave?",
-            ["What is the sick leave?", "What is the annual leave?"],
-        ),
-        ("Which is cheaper, the train or a hire car?", ["Which is cheaper the train?", "Which is cheaper a hire car?"]),
-        ("Do Lyon and Leeds have the same hours?", ["Do Lyon have the same hours?", "Do Leeds have the same hours?"]),
-        ("Are both Lyon and Leeds open late?", ["Are both Lyon open late?", "Are both Leeds open late?"]),
         ("What are the terms and conditions?", []),
         ("I moved house. Who do I tell?", []),
     ],
 )
-def test_questions_come_apart(question, parts):
-    assert (separate_questions(question) or sides_compared(question)) == parts
+def test_separate_questions_come_apart(question, parts):
+    assert (separate_questions(question), sides_compared(question)) == (parts, [])
+
+
+def test_each_side_of_a_comparison_finds_its_own_passage(database):
+    for city, hours, fee in [("Lyon", "9 to 5", "€4"), ("Leeds", "8 to 9", "€6")]:
+        publish(f"{city} hours.txt", f"The {city} office's opening hours are {hours}; it is open late on Fridays.")
+        publish(f"{city} parking.txt", f"Parking at the {city} office costs {fee} a day.")
+    for question, topic in [
+        ("Do Lyon and Leeds have the same hours?", "hours"),
+        ("Are both Lyon and Leeds open late?", "hours"),
+        ("Which has cheaper parking, Lyon or Leeds?", "parking"),
+        ("What is the difference between parking in Lyon and parking in Leeds?", "parking"),
+    ]:
+        best = [traced(part)[0][0].filename for part in sides_compared(question)]
+        assert best == [f"Lyon {topic}.txt", f"Leeds {topic}.txt"], question
 
 
 @pytest.mark.parametrize("values", [{"speed": 1}, {"reranked": "2.5"}, {"vector_weight": "nan"}, {"hyde": "maybe"}])
