@@ -12,7 +12,7 @@ from knowledge.index.corpus import Corpus
 from knowledge.index.embedding_models import active_space, embedder_of, local_rerankers, reranker_of
 from knowledge.index.vectors import nearest, vector_search
 from knowledge.models import Chunk
-from knowledge.retrieval import fusion, postprocessing, query_expansion
+from knowledge.retrieval import context_expansion, fusion, query_expansion
 from knowledge.retrieval.cascade_reranking import cascade_logits
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
@@ -121,10 +121,10 @@ class _Search:
             with trace.timed("names"):
                 passages = self._with_named_documents(passages)
         with trace.timed("shaping"):
-            distinct = postprocessing.without_repeats(passages) if self.options.deduplication else passages
+            distinct = context_expansion.without_repeats(passages) if self.options.deduplication else passages
             trace.candidates = passages
             trace.repeats = {each.chunk_id for each in passages} - {each.chunk_id for each in distinct}
-            shaped = postprocessing.expand_context(distinct, k, self.options.context_expansion)
+            shaped = context_expansion.expand_context(distinct, k, self.options.context_expansion)
         if trace.wants_all_candidates:  # Only now, so that asking for them changes no ranking.
             ranked = {each.chunk_id for each in passages}
             rest = load_chunks(self.chunks, [pk for pk in ids[needed:] if pk not in ranked])
