@@ -1,4 +1,4 @@
-"""Models that run on other servers: where each is, by the environment or else by the console."""
+"""Finds the model server for each purpose: in the environment, or else as set in the console."""
 
 from django.conf import settings
 
@@ -21,7 +21,7 @@ def stored(purpose: str) -> ModelServer:
 
 
 def from_environment(purpose: str) -> Server | None:
-    """Whole or not at all: a stored key never goes to an address that it was not entered for."""
+    """Return the environment's server, if any. It never gets a stored key, which was entered for another address."""
     servers: dict[str, Server] = {
         Purpose.WRITER: Server(settings.LLM_URL, settings.LLM_MODEL, plain_key=settings.LLM_API_KEY),
         Purpose.EMBEDDER: Server(

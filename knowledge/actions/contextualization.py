@@ -1,4 +1,4 @@
-"""Contexts written by a language model. They are added after publishing, so a slow model delays no document."""
+"""Stores the chunk contexts that a language model writes. They follow publishing, so a slow model delays nothing."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ CONTEXTUALIZE_TASK = "knowledge.contextualize"
 
 @transaction.atomic
 def queue_contextualization(extraction_id: int) -> None:
-    """Queues the next chunks that lack a context, or records that there are none."""
+    """Queue the next chunks that lack a context, or record that there are none."""
     extraction = Extraction.objects.filter(pk=extraction_id)
     if chunks_without_context(extraction_id).exists():
         extraction.filter(awaits_context=False).update(awaits_context=True)

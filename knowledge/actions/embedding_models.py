@@ -15,7 +15,7 @@ FILL_TASK = "knowledge.fill_space"
 
 
 def lock_spaces(shared: bool = False) -> None:
-    """Until the transaction ends. Publishing shares it, so no document slips past a swap without its vectors."""
+    """Lock the spaces for this transaction. Publishing shares the lock, so no document misses a swap of models."""
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(hashtext('ragsite spaces'))")
 
@@ -29,7 +29,7 @@ def add_space(
     reranker: str = "",
     is_remote: bool = False,
 ) -> EmbeddingSpace:
-    """Its revision and width are filled in by the worker, which has to download the model first."""
+    """Create a space and start the change to it. The worker downloads the model, and sets the revision and width."""
     require_admin(actor)
     space = EmbeddingSpace.objects.create(
         model=model, query_prefix=query_prefix, passage_prefix=passage_prefix, reranker=reranker, is_remote=is_remote
@@ -40,7 +40,7 @@ def add_space(
 
 @transaction.atomic
 def switch_to_space(actor: Reader, space: EmbeddingSpace) -> None:
-    """Going back to an earlier space embeds only what has arrived since. Choosing the active one cancels a change."""
+    """Queue the embedding of what `space` lacks, after which it takes over. The active one cancels a change."""
     require_admin(actor)
     lock_spaces()
     audit.record(actor, audit.Action.SETTINGS_CHANGED, "search model", model=space.model)
@@ -66,7 +66,7 @@ def queue_filling(space: EmbeddingSpace, after: int = 0) -> None:
 
 
 def live_chunks() -> QuerySet[Chunk]:
-    """Those of withdrawn documents too, which can be restored."""
+    """Return the chunks of every live version, even of withdrawn documents, which can be restored."""
     return Chunk.objects.filter(extraction__live_for__isnull=False)
 
 

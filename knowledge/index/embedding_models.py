@@ -1,4 +1,4 @@
-"""Embedding spaces. The settings choose the first; from then on the database says which model is used."""
+"""The embedder and the reranker in use. The settings choose the first ones; from then on the database does."""
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -13,7 +13,7 @@ from ragsite.inference.hub import fetch_model
 from ragsite.inference.presets import ENGLISH
 from ragsite.inference.rerankers import LocalReranker, RemoteReranker, Reranker, first_pass_for
 
-WIDEST_INDEXABLE = 4000
+MAX_WIDTH = 4000  # The most dimensions that pgvector indexes.
 
 
 def active_space() -> EmbeddingSpace:
@@ -28,11 +28,8 @@ def embedder_of(space: EmbeddingSpace) -> CalibratedEmbedder:
     embedder = remote_embedder(server, space.model, space.query_prefix, space.passage_prefix)
     if space.probe and not embedder.matches(space.probe):
         remote_embedder.cache_clear()
-        raise Unavailable(
-            gettext("The server's {model} is not the model that the documents were indexed with.").format(
-                model=space.model
-            )
-        )
+        message = gettext("The server's {model} is not the model that the documents were indexed with.")
+        raise Unavailable(message.format(model=space.model))
     return embedder
 
 
@@ -47,11 +44,6 @@ def local_rerankers(space: EmbeddingSpace) -> list[LocalReranker]:
     return [each for each in (reranker, first_pass_for(reranker)) if each]
 
 
-def fetch_rerankers(space: EmbeddingSpace) -> None:
-    for reranker in local_rerankers(space):
-        fetch_model(reranker.name)
-
-
 def reranker_in_use(space: EmbeddingSpace) -> str:
     """Return the reranker's name, for display."""
     if (server := server_for(Purpose.RERANKER)) is None:
@@ -62,15 +54,13 @@ def reranker_in_use(space: EmbeddingSpace) -> str:
 
 
 def measure_space(space: EmbeddingSpace) -> None:
+    """Load the model, and set the space's revision, width and probe without saving them."""
     space.revision = "" if space.is_remote else fetch_model(space.model).revision
     embedder = embedder_of(space)
     space.width, space.probe = embedder.width, embedder.probe.tolist() if space.is_remote else None
-    if space.width > WIDEST_INDEXABLE:
-        raise SetupError(
-            gettext("The vectors of {model} are wider than the {widest_indexable} that can be indexed.").format(
-                model=space.model, widest_indexable=WIDEST_INDEXABLE
-            )
-        )
+    if space.width > MAX_WIDTH:
+        message = gettext("The vectors of {model} are wider than the {limit} that can be indexed.")
+        raise SetupError(message.format(model=space.model, limit=MAX_WIDTH))
 
 
 def _local_reranker(space: EmbeddingSpace) -> LocalReranker:

@@ -17,13 +17,13 @@ from knowledge.models import DocumentVersion, Erasure
 
 logger = logging.getLogger(__name__)
 
-FEW = 10
+FEW = 10  # So many orphans raise no doubt, however small the site.
 # A storage adds a suffix to a name that is taken.
 _NAME = re.compile(r"[0-9a-f]{2}/[0-9a-f]{64}(_\w{7})?")
 
 
 def erase_orphans() -> None:
-    """Erases nothing if the storage seems to belong to another database, or to a later state of this one."""
+    """Erase the orphans, unless the storage seems to belong to another database, or to a later state of this one."""
     stored = set(_stored_names())
     named = set(DocumentVersion.objects.exclude(original="").values_list("original", flat=True))
     orphans = stored - named - set(Erasure.objects.values_list("name", flat=True))
@@ -49,7 +49,7 @@ def _stored_names() -> Iterator[str]:
 
 
 def _own_period() -> tuple[datetime.datetime, datetime.datetime]:
-    """The times between which a stored file can only have come from this site."""
+    """Return the times between which a stored file can only have come from this site."""
     applied = dict(MigrationRecorder.Migration.objects.filter(app="knowledge").values_list("name", "applied"))
     began = applied["0001_initial"]
     if not settings.S3_BUCKET:

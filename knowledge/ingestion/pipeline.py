@@ -1,4 +1,4 @@
-"""original → parse → chunk → embed → publish. Nothing shows until the last step."""
+"""The ingestion pipeline: parse, chunk, embed and publish. Search sees nothing until the last step."""
 
 import atexit
 import errno
@@ -31,7 +31,7 @@ from ragsite.inference.embedders import CalibratedEmbedder, Embedder, Vector
 logger = logging.getLogger(__name__)
 
 REPORT_S = 1
-# What the slot kept for small uploads takes on. Time counts only while another upload waits.
+# The limits of the slot that is kept for small uploads. Time counts only while another upload waits.
 QUICK_S, QUICK_CHARACTERS, QUICK_MEMBERS = 4, 300_000, 20
 
 parser = ParserPool()
@@ -39,7 +39,7 @@ atexit.register(parser.stop)
 
 
 def ingest(extraction_id: int, must_be_quick: bool = False) -> None:
-    """With `must_be_quick`, raises `GiveWay` if the file turns out to be much work."""
+    """Parse, chunk, embed and publish a file. With `must_be_quick`, raise `GiveWay` if it proves to be much work."""
     extraction = extractions.begin_extraction(extraction_id)
     if extraction is None:
         return
@@ -78,7 +78,7 @@ class _Ingestion:
     def __init__(self, extraction: Extraction, must_be_quick: bool) -> None:
         self.extraction, self.must_be_quick = extraction, must_be_quick
         self.reported_at = time.monotonic()
-        self.working_since: float | None = None  # Starting a parser does not count.
+        self.working_since: float | None = None  # Starting a parser does not count as work.
 
     def run(self) -> None:
         parsed: ParsedFile | Unpacked | None = checkpoints.load_parsed(self.extraction)
@@ -112,7 +112,7 @@ class _Ingestion:
         while True:
             space = active_space()
             embedder = embedder_of(space)
-            self.working_since = None  # Nor does loading a model.
+            self.working_since = None  # Loading a model does not count as work.
             chunks = self._chunk(parsed, embedder)
             vectors = self._embed(chunks, space, embedder)
             with suppress(extractions.SpaceChanged):
@@ -121,11 +121,8 @@ class _Ingestion:
 
     def _chunk(self, parsed: ParsedFile, embedder: CalibratedEmbedder) -> list[Chunk]:
         document = self.extraction.version.document
-        layout = (
-            with_questions_as_headings(parsed.layout)
-            if document.collection.style == Collection.Style.FAQ
-            else parsed.layout
-        )
+        is_faq = document.collection.style == Collection.Style.FAQ
+        layout = with_questions_as_headings(parsed.layout) if is_faq else parsed.layout
         # What a language model wrote about a passage is kept for as long as the passage stays the same.
         live = Chunk.objects.filter(extraction__live_for=document).exclude(generated_context="")
         written = live.values_list("context", "text", "generated_context") if document.collection.writes_context else []
@@ -153,7 +150,7 @@ class _Ingestion:
         return chunks
 
     def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Vector]:
-        """A passage keeps the vector that it has in the live version, or that an earlier try stored."""
+        """Return each chunk's vector, reusing those of the live version and those that an earlier try stored."""
         live = Embedding.objects.filter(space=space, chunk__extraction__live_for=self.extraction.version.document_id)
         vectors = {row.chunk.searchable_text: row.vector for row in live.select_related("chunk").defer("chunk__terms")}
         texts = [chunk.searchable_text for chunk in chunks]
@@ -171,7 +168,7 @@ class _Ingestion:
         return [vectors[text] for text in texts]
 
     def _report(self, stage: str, share: float) -> None:
-        """Also ends the reading of a file that has been withdrawn or purged, by raising `NoLongerWanted`."""
+        """Record progress. Raise `NoLongerWanted` if the file has been withdrawn or purged."""
         self.working_since = self.working_since or time.monotonic()
         if time.monotonic() - self.reported_at > REPORT_S:
             self.reported_at = time.monotonic()

@@ -9,12 +9,13 @@ from django.utils.translation import gettext
 
 from knowledge.actions import embedding_models as actions
 from knowledge.actions import waits
-from knowledge.index.embedding_models import active_space, embedder_of, fetch_rerankers, measure_space
+from knowledge.index.embedding_models import active_space, embedder_of, local_rerankers, measure_space
 from knowledge.index.hnsw import create_index
 from knowledge.index.segments import mark_terms_changed
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.errors import Outage, SetupError, Throttled, UserError, first_line
 from ragsite.inference.batching import embed_in_batches
+from ragsite.inference.hub import fetch_model
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ CHUNKS_PER_JOB = 256
 
 
 def fill_space(space_id: int, after: int) -> None:
-    """Embeds some of the chunks after `after`, and queues a job for the next ones."""
+    """Embed some of the chunks after `after`, and queue a job for the next ones."""
     row = EmbeddingSpace.objects.filter(pk=space_id, is_wanted=True)
     if (space := row.first()) is None:
         return
@@ -30,7 +31,8 @@ def fill_space(space_id: int, after: int) -> None:
     try:
         if not space.width:
             measure_space(space)
-            fetch_rerankers(space)
+            for reranker in local_rerankers(space):
+                fetch_model(reranker.name)
             with transaction.atomic():
                 space.save(update_fields=["revision", "width", "probe"])
                 create_index(space)
@@ -43,13 +45,10 @@ def fill_space(space_id: int, after: int) -> None:
         if isinstance(error, Throttled) or (isinstance(error, Outage) and space.width):
             waits.record_wait(row, error)
             raise
+        reason = str(error)
         if not isinstance(error, SetupError | UserError):
             logger.exception("Filling space %d failed", space_id)
-        reason = (
-            str(error)
-            if isinstance(error, SetupError | UserError)
-            else gettext("The model failed ({reason}).").format(reason=first_line(error))
-        )
+            reason = gettext("The model failed ({reason}).").format(reason=first_line(error))
         actions.give_up_filling(space_id, reason)
         return
     with transaction.atomic():
@@ -58,14 +57,14 @@ def fill_space(space_id: int, after: int) -> None:
 
 
 def embed_extraction(extraction_id: int) -> None:
-    """Embeds the passages of an earlier version that serves again, and so needs the vectors that it had lost."""
+    """Embed the passages of an earlier version that serves again, and so needs the vectors that it had lost."""
     space = active_space()
     _embed(space, list(actions.chunks_missing_from(space).filter(extraction=extraction_id)))
     mark_terms_changed(extraction_id)  # Its segment may have been quantized without them.
 
 
 def _embed(space: EmbeddingSpace, chunks: Sequence[Chunk]) -> None:
-    """Stores each batch as it comes, so that none is paid for twice."""
+    """Embed the chunks, storing each batch as it comes so that none is paid for twice."""
     by_text = defaultdict(list)
     for chunk in chunks:
         by_text[chunk.searchable_text].append(chunk)

@@ -4,7 +4,7 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -20,7 +20,7 @@ OWNER = ".owner"
 
 @contextmanager
 def scratch_folder(extraction_id: int) -> Iterator[Path]:
-    """A new folder in the data folder, which is private. It is removed when the block ends."""
+    """Yield a new folder inside the private data folder, and remove it when the block ends."""
     remove_unowned_folders()
     with ExitStack() as stack:
         try:
@@ -42,7 +42,7 @@ def scratch_folder(extraction_id: int) -> Iterator[Path]:
 
 
 def remove_unowned_folders() -> None:
-    """Removes what killed workers left on this machine. A running job removes its own folder."""
+    """Remove what killed workers left on this machine. A running job removes its own folder."""
     if not _root().is_dir():
         return
     with _no_sweeping():
@@ -67,11 +67,9 @@ def _remove(folder: Path) -> None:
         logger.error("%s could not be removed (%s); it will be tried again.", folder, error.strerror)
 
 
-@contextmanager
-def _no_sweeping() -> Iterator[None]:
-    """So that a folder is not taken for unowned between being made and being locked."""
-    with exclusively(settings.DATA_DIR / "scratch.lock"):
-        yield
+def _no_sweeping() -> AbstractContextManager[object]:
+    """Hold off the sweep, which would take a folder for unowned between its being made and being locked."""
+    return exclusively(settings.DATA_DIR / "scratch.lock")
 
 
 def _root() -> Path:

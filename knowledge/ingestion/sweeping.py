@@ -33,7 +33,7 @@ def sweep() -> None:
 
 
 def requeue_missing_vectors() -> None:
-    """Apart from the sweep, since it looks at every live chunk."""
+    """Queue the embedding of live chunks that lack a vector. It scans every chunk, so it is no part of `sweep`."""
     with sweeping_alone():
         for space in EmbeddingSpace.objects.filter(is_active=True):
             lacking = Extraction.objects.filter(pk__in=chunks_missing_from(space).values("extraction"))
@@ -48,7 +48,7 @@ def _requeue_purges() -> None:
 
 
 def _requeue_extractions() -> None:
-    """An archive that was waiting to be finished is unpacked again, which leaves its unchanged files alone."""
+    """Queue or fail the extractions with no job. An unfinished archive is unpacked again; unchanged files stay."""
     pending = Extraction.objects.filter(status__in=Extraction.PENDING)
     lost = without_job(pending, "extraction_id", INGEST_TASK, FINISH_TASK)
     is_newest = Q(pk__in=Document.objects.exclude(newest_extraction=None).values("newest_extraction"))

@@ -1,4 +1,4 @@
-"""Brings a collection in step with a source. Changes are staged, and applied only if the survey can be believed."""
+"""Brings a collection in step with a source. Changes are staged, and applied only if the survey is plausible."""
 
 import logging
 from collections import Counter
@@ -27,7 +27,7 @@ from ragsite.text import clean
 
 logger = logging.getLogger(__name__)
 
-MANY_FILES = 10  # Losing so many is doubted from a quarter of all; losing fewer, from a half.
+MANY_FILES = 10  # A sync stops at the loss of over half its files, or of over a quarter from this many on.
 
 
 class _SourceDeleted(Exception):
@@ -168,7 +168,7 @@ class _Sync:
 
     @contextmanager
     def _reporting(self, found: Found) -> Iterator[None]:
-        """One file's failure is listed, and the sync goes on."""
+        """Record one file's failure, and let the sync go on."""
         try:
             yield
         except LeftOut:
@@ -178,6 +178,6 @@ class _Sync:
 
 
 def _files_in(documents: QuerySet[Document]) -> int:
-    """Count them, an archive as the files that it holds."""
+    """Count the documents, and an archive as the files that it holds."""
     sizes = documents.annotate(size=Count("members", filter=Q(members__withdrawn_at=None)))
     return sum(max(size, 1) for size in sizes.values_list("size", flat=True))

@@ -1,1 +1,1 @@
-"""question → vector and keyword search under the reader's rights → fuse → rerank."""
+"""From a question to ranked passages, under the reader's rights. `search` has the pipeline."""

@@ -1,4 +1,4 @@
-"""From ranked chunks to passages worth reading: without repeats, and whole where a list or a fact runs on."""
+"""Context expansion: extends a chunk to its section, or to the end of a list or a statement that runs on."""
 
 import re
 from collections.abc import Sequence
@@ -11,46 +11,29 @@ from knowledge.models import Chunk, Collection, Extraction
 from knowledge.retrieval.passages import Passage
 from knowledge.text.layout import CELL_SEPARATOR
 
-NEARLY_THE_SAME = 0.9
-LONGEST_GROWN = 1500  # Characters.
-LONGEST_SECTION = 3000
-REACH = 8  # Chunks to each side.
+MAX_EXPANDED_LENGTH = 1500  # Characters.
+MAX_SECTION_LENGTH = 3000
+MAX_NEIGHBOURS = 8  # Chunks to each side.
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
-_LEANS_BACK = re.compile(r"(?:However|Otherwise|Except|Unless|But|If (?:so|not)|Th(?:is|at) (?:limit|does not))\b")
+_QUALIFIES = re.compile(r"(?:However|Otherwise|Except|Unless|But|If (?:so|not)|Th(?:is|at) (?:limit|does not))\b")
 
 
-def without_repeats(passages: Sequence[Passage]) -> list[Passage]:
-    """Of two that differ in a figure or a "not", both stay: that is a disagreement, not a copy."""
-    kept: list[tuple[Passage, set[str], list[str]]] = []
-    for passage in passages:
-        words = set(re.findall(r"\w+", passage.body.casefold()))
-        facts = re.findall(r"\d+|\bnot?\b|\bnever\b|n['’]t\b", passage.body.casefold())
-        # A short text owes its meaning to its heading: "Yes, with a receipt."
-        words |= set(re.findall(r"\w+", " ".join(passage.headings[-1:]).casefold()))
-        if not any(
-            facts == theirs and len(words & others) >= NEARLY_THE_SAME * len(words | others)
-            for _, others, theirs in kept
-        ):
-            kept.append((passage, words, facts))
-    return [passage for passage, _, _ in kept]
-
-
-def expand_context(passages: Sequence[Passage], k: int, context_expansion: bool) -> list[Passage]:
-    """The best `k`. One that lies within a better one is dropped, and the next takes its place."""
-    shaped: list[Passage] = []
+def expand_context(passages: Sequence[Passage], k: int, follow_run_ons: bool) -> list[Passage]:
+    """Return the best `k`, expanded. One that lies within a better one is dropped, and the next takes its place."""
+    results: list[Passage] = []
     waiting = list(passages)
-    while waiting and len(shaped) < k:
-        batch, waiting = waiting[: k - len(shaped)], waiting[k - len(shaped) :]
+    while waiting and len(results) < k:
+        batch, waiting = waiting[: k - len(results)], waiting[k - len(results) :]
         neighbours = _neighbours(batch)
         for passage in batch:
-            taken = [(other.start, other.end) for other in shaped if other.extraction_id == passage.extraction_id]
+            taken = [(other.start, other.end) for other in results if other.extraction_id == passage.extraction_id]
             if not any(start <= passage.start and passage.end <= end for start, end in taken):
-                shaped += _without_overlap(_grown(passage, neighbours, taken, context_expansion), taken)
-    return shaped
+                results += _without_overlap(_expanded(passage, neighbours, taken, follow_run_ons), taken)
+    return results
 
 
 def _without_overlap(passage: Passage, taken: list[tuple[int, int]]) -> list[Passage]:
-    """Neighbouring chunks share sentences, which a writer need not read twice."""
+    """Trim the text that better passages hold already, since neighbouring chunks overlap."""
     start = max([passage.start, *(right for left, right in taken if left <= passage.start < right)])
     end = min([passage.end, *(left for left, right in taken if left < passage.end <= right)])
     body = passage.body[start - passage.start : max(end - passage.start, 0)]
@@ -61,39 +44,31 @@ def _without_overlap(passage: Passage, taken: list[tuple[int, int]]) -> list[Pas
 def _neighbours(passages: Sequence[Passage]) -> dict[tuple[int, int], Chunk]:
     near = Q()
     for passage in passages:
-        near |= Q(
-            extraction=passage.extraction_id, position__range=(passage.position - REACH, passage.position + REACH)
-        )
+        positions = (passage.position - MAX_NEIGHBOURS, passage.position + MAX_NEIGHBOURS)
+        near |= Q(extraction=passage.extraction_id, position__range=positions)
     return {(chunk.extraction_id, chunk.position): chunk for chunk in Chunk.objects.filter(near).defer("terms")}
 
 
-def _grown(
-    passage: Passage, chunks: dict[tuple[int, int], Chunk], taken: list[tuple[int, int]], context_expansion: bool
+def _expanded(
+    passage: Passage, chunks: dict[tuple[int, int], Chunk], taken: list[tuple[int, int]], follow_run_ons: bool
 ) -> Passage:
     wants_section = passage.style != Collection.Style.STANDARD
     first = last = chunks.get((passage.extraction_id, passage.position))
     if first is None or last is None:  # It has just been purged.
         return passage
 
-    def fits(chunk: Chunk | None, start: int, end: int) -> bool:
-        is_free = chunk and not any(left <= chunk.start and chunk.end <= right for left, right in taken)
-        is_in_section = chunk and tuple(chunk.headings) == passage.headings
-        return bool(is_free and is_in_section and end - start <= (LONGEST_SECTION if wants_section else LONGEST_GROWN))
+    limit = MAX_SECTION_LENGTH if wants_section else MAX_EXPANDED_LENGTH
 
-    for _ in range(REACH):
+    def fits(chunk: Chunk, length: int) -> bool:
+        is_taken = any(left <= chunk.start and chunk.end <= right for left, right in taken)
+        return not is_taken and tuple(chunk.headings) == passage.headings and length <= limit
+
+    for _ in range(MAX_NEIGHBOURS if wants_section or follow_run_ons else 0):
         after = chunks.get((passage.extraction_id, last.position + 1))
-        if (
-            after
-            and fits(after, first.start, after.end)
-            and (wants_section or (context_expansion and _runs_on(last, after)))
-        ):
+        if after and fits(after, after.end - first.start) and (wants_section or _runs_on(last, after)):
             last = after
         before = chunks.get((passage.extraction_id, first.position - 1))
-        if (
-            before
-            and fits(before, before.start, last.end)
-            and (wants_section or (context_expansion and _opens_list(before, first)))
-        ):
+        if before and fits(before, last.end - before.start) and (wants_section or _opens_list(before, first)):
             first = before
     if (first.start, last.end) == (passage.start, passage.end):
         return passage
@@ -111,7 +86,7 @@ def _runs_on(chunk: Chunk, following: Chunk) -> bool:
     last_line = chunk.text.rpartition("\n")[2]
     is_in_steps = bool(_ITEM.match(last_line) and _ITEM.match(new)) and new[0].isdigit()
     is_in_table = bool(following.table_header) and not chunk.table_header and CELL_SEPARATOR in last_line
-    return chunk.text.endswith(":") or is_in_steps or is_in_table or bool(_LEANS_BACK.match(new))
+    return chunk.text.endswith(":") or is_in_steps or is_in_table or bool(_QUALIFIES.match(new))
 
 
 def _opens_list(chunk: Chunk, following: Chunk) -> bool:

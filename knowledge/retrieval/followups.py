@@ -1,4 +1,4 @@
-"""Makes a follow-up searchable by adding the questions that it leans on."""
+"""Query rewriting without a language model: joins a follow-up to the earlier questions that it depends on."""
 
 import math
 import re
@@ -8,9 +8,9 @@ from typing import Literal
 
 from knowledge.text.terms import terms_of
 
-MOST_EARLIER_QUESTIONS = 2
-LEANING, STANDING_ALONE = 0.5, 0.25  # The weight of the last turn, against the question's 1.
-LONGEST_BACKGROUND = 600  # Characters.
+MAX_EARLIER_QUESTIONS = 2
+FOLLOW_UP_WEIGHT, STANDALONE_WEIGHT = 0.5, 0.25  # The weight of the last turn, against the question's 1.
+MAX_BACKGROUND = 600  # Characters.
 FULL_WEIGHT_TERMS = 8
 _CONTINUES = re.compile(
     r"(?:(?:ok|okay|thanks|great|right)\W+)?"
@@ -18,16 +18,14 @@ _CONTINUES = re.compile(
     re.I,
 )
 # Lower case only, so that the IT department is not taken for a pronoun.
-_POINTS_BACK = re.compile(
+_ANAPHOR = re.compile(
     r"""\b(?:[Ii]ts?|[Tt]hey|them|[Tt]heir|[Hh]e|[Ss]he|him|his|her|[Tt]hese|[Tt]hose|same|else|instead|ones
     |[Tt]his(?!\ (?:year|quarter|month|week|company))
     |(?<!\bis\ )(?<!\bIs\ )(?<!\bare\ )(?<!\bAre\ )there(?!\ (?:is|are))
     |that(?!\ (?:I|we|you|the|an?|is|are|was|were|has|have|can)\b))\b""",
     re.VERBOSE,
 )
-_POINTS_NOWHERE = re.compile(
-    r"\b(?:is it \w+ (?:to|if|that|for)|it(?: is|'s|’s) \w+ to|does it (?:take|cost) to)\b", re.I
-)
+_DUMMY_IT = re.compile(r"\b(?:is it \w+ (?:to|if|that|for)|it(?: is|'s|’s) \w+ to|does it (?:take|cost) to)\b", re.I)
 _FRAGMENT = re.compile(r"(?:(?P<preposition>for|in|at|on|with|by|from)|how|why|when|where|which)\b", re.I)
 _TERMS_BEFORE_PRONOUN = 3  # With more than this ahead of it, a pronoun has its subject in the same question.
 
@@ -40,10 +38,10 @@ class Message:
 
 @dataclass(frozen=True)
 class Query:
-    text: str  # Stands alone: the asker's own words, after any earlier questions that they lean on.
+    text: str  # The standalone query: `own_words`, after any earlier questions that they depend on.
     own_words: str
     background: tuple[tuple[str, float], ...] = ()  # Texts from the conversation, each with its weight.
-    imagined_answer: str = ""
+    imagined_answer: str = ""  # The hypothetical document of HyDE.
 
     @classmethod
     def of(cls, text: str) -> "Query":
@@ -62,28 +60,29 @@ class Query:
 
 
 def query_for(question: str, history: Sequence[Message]) -> Query:
-    """A question that stands alone is reranked alone. The last turn then only tips the choice of candidates."""
+    """Return the query, with the last turn as background. That weighs in the first stage, but not in reranking."""
     text = standalone_query(question, history)
     asked = [message.content for message in history if message.role == "user"]
     if not asked:
         return Query.of(question)
-    earlier, weight = (text.removesuffix(question), LEANING) if text != question else (asked[-1], STANDING_ALONE)
+    earlier = text.removesuffix(question) or asked[-1]
+    weight = STANDALONE_WEIGHT if text == question else FOLLOW_UP_WEIGHT
     answered = history[-1].content if history[-1].role == "assistant" else ""
-    return Query(text, question, ((earlier[-LONGEST_BACKGROUND:], weight), (answered[:LONGEST_BACKGROUND], weight)))
+    return Query(text, question, ((earlier[-MAX_BACKGROUND:], weight), (answered[:MAX_BACKGROUND], weight)))
 
 
 def standalone_query(question: str, history: Sequence[Message]) -> str:
-    """A question that stands alone is left alone, so that a change of topic is not dragged back."""
+    """Prefix a follow-up with the questions before it. Any other is left alone, since it may change the topic."""
     earlier = [message.content for message in history if message.role == "user"]
     chain = [question]
-    while earlier and _leans_on_history(chain[0]):
+    while earlier and _is_follow_up(chain[0]):
         chain.insert(0, earlier.pop())
-    if len(chain) > MOST_EARLIER_QUESTIONS + 1:
-        chain = [chain[0], *chain[-MOST_EARLIER_QUESTIONS:]]  # The first is what names the topic.
+    if len(chain) > MAX_EARLIER_QUESTIONS + 1:
+        chain = [chain[0], *chain[-MAX_EARLIER_QUESTIONS:]]  # The first is what names the topic.
     return " ".join(chain)
 
 
-def _leans_on_history(question: str) -> bool:
+def _is_follow_up(question: str) -> bool:
     if _CONTINUES.match(question) or not terms_of(question):
         return True
     if len(question.split()) <= 4 and (opening := _FRAGMENT.match(question)):
@@ -92,6 +91,6 @@ def _leans_on_history(question: str) -> bool:
 
 
 def _has_pronoun(question: str) -> bool:
-    question = _POINTS_NOWHERE.sub("", question)
-    pronoun = _POINTS_BACK.search(question)
+    question = _DUMMY_IT.sub("", question)
+    pronoun = _ANAPHOR.search(question)
     return pronoun is not None and len(terms_of(question[: pronoun.start()])) <= _TERMS_BEFORE_PRONOUN

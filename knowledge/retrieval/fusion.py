@@ -1,10 +1,10 @@
-"""Joins the scores of the stages. Weighted scores rank better here than reciprocal ranks do."""
+"""Score fusion. A weighted sum of normalized scores ranks better here than reciprocal rank fusion does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, pstdev
 
-WORST_FIRST_STAGE = -1.5  # Standard deviations. A passage that came in by its document's name has no score there.
+MIN_FIRST_STAGE_Z = -1.5  # A passage that came in by a title mention has no first-stage score.
 
 
 def fuse(
@@ -14,7 +14,7 @@ def fuse(
     vector_weight: float,
     document_weight: float,
 ) -> dict[int, float]:
-    """Best first. Each list is scaled to 0…1; a chunk missing from one counts as its worst."""
+    """Return fused scores, best first. Each list is scaled to 0…1; a chunk missing from one counts as its worst."""
     fused = dict.fromkeys([*by_vector, *by_keyword], 0.0)
     for scores, floor, weight in [
         (by_vector, min(by_vector.values(), default=0.0), vector_weight),
@@ -29,7 +29,7 @@ def fuse(
 
 @dataclass(frozen=True)
 class Blend:
-    """The reranker and the first stage err differently, so the sum of their standard scores beats either."""
+    """Adds the z-scores of the first stage and the reranker. They err differently, so the sum beats either."""
 
     fused: tuple[float, float]  # Mean and deviation.
     reranked: tuple[float, float]
@@ -46,4 +46,4 @@ class Blend:
         first = (fused - self.fused[0]) / self.fused[1]
         if logit is None:
             return first
-        return max(first, WORST_FIRST_STAGE) + self.rerank_weight * (logit - self.reranked[0]) / self.reranked[1]
+        return max(first, MIN_FIRST_STAGE_Z) + self.rerank_weight * (logit - self.reranked[0]) / self.reranked[1]

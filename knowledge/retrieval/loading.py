@@ -1,4 +1,4 @@
-"""Chunks from the database, as passages."""
+"""Loads chunks from the database, and turns them into passages."""
 
 from django.db.models import QuerySet
 

@@ -5,19 +5,19 @@ from uuid import UUID
 
 @dataclass(frozen=True)
 class Scores:
-    """One for each stage; None where that stage did not rank the passage."""
+    """A passage's score at each stage, or None where that stage did not rank it. Stored with an answer's sources."""
 
     vector: float | None
     keyword: float | None
     fused: float
     rerank: float | None
     final: float
-    named: float = 0.0  # Credit for being named by the question or by a better passage.
+    named: float = 0.0  # The boost for a title mention.
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A chunk that search found, perhaps grown. `body` is `extraction.text[start:end]`."""
+    """A chunk that search found, perhaps expanded. `body` is `extraction.text[start:end]`."""
 
     chunk_id: int
     extraction_id: int
@@ -43,7 +43,7 @@ class Passage:
 
     @property
     def text(self) -> str:
-        """As a writer gets it: rows come under their table's header."""
+        """The body, under its table's header if it has one."""
         return f"{self.table_header}\n{self.body}" if self.table_header else self.body
 
     @property

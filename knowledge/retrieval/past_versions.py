@@ -1,20 +1,21 @@
-"""Versions that no longer serve keep no vectors, so a search of the past embeds their likeliest passages as it goes."""
+"""Vector search over past versions. They keep no vectors, so their likeliest passages are embedded for each query."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from knowledge.index.embedding_models import embedder_of
 from knowledge.index.vectors import nearest
 from knowledge.models import Chunk, EmbeddingSpace
+from ragsite.inference.embedders import Vector
 
 FROM_EACH = 25  # Passages, by keywords and by their successors.
 
 
-def match_retired(
-    chunks: QuerySet[Chunk], by_keyword: Sequence[int], space: EmbeddingSpace, vector: Any
+def match_past_versions(
+    chunks: QuerySet[Chunk], by_keyword: Sequence[int], space: EmbeddingSpace, vector: Vector
 ) -> dict[int, float]:
+    """Return the cosine similarity to `vector` of the likeliest chunks of past versions."""
     retired = chunks.filter(extraction__live_for=None).defer("terms")
     likely = list(retired[: 2 * FROM_EACH + 1])
     if len(likely) > 2 * FROM_EACH:
@@ -26,8 +27,8 @@ def match_retired(
     return {chunk.pk: float(each @ vector) / length for chunk, each in zip(likely, vectors, strict=True)}
 
 
-def _by_successors(retired: QuerySet[Chunk], space: EmbeddingSpace, vector: Any) -> list[Chunk]:
-    """Those that stand where today's versions have their nearest passages: same heading, nearest position."""
+def _by_successors(retired: QuerySet[Chunk], space: EmbeddingSpace, vector: Vector) -> list[Chunk]:
+    """Return the past chunks that stand where the live versions' nearest chunks do, by heading and position."""
     today = Chunk.objects.filter(extraction__live_for__in=retired.values("extraction__version__document"))
     found: list[Chunk] = []
     for pk, _ in nearest(today, space, vector)[: FROM_EACH // 3]:

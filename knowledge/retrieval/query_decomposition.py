@@ -1,4 +1,4 @@
-"""Questions that need several look-ups, taken apart by their grammar. English only; a language model does the rest."""
+"""Query decomposition without a language model: splits a question into sub-questions by English grammar."""
 
 import re
 
@@ -25,21 +25,21 @@ _TWO_NAMES = re.compile(rf"(?P<before>.+? )(?P<a>{_NAME}),? (?:and|or) (?:the )?
 _COMPARES = re.compile(
     r"\b(?:both|same|between|more|less|first|[a-z]{3,}(?:ier|iest)|(?:old|young|high|long|larg)er)\b", re.I
 )
-_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|their|that|those|there)\b")
+_ANAPHOR = re.compile(r"\b(?:it|its|they|them|their|that|those|there)\b")
 
 
 def separate_questions(question: str) -> list[str]:
-    """Two or more, each of which wants an answer of its own; or none."""
+    """Return the questions in a message that holds several, else []."""
     first, *rest = (part.strip() for part in _NEXT_QUESTION.split(question))
     rest = [part for part in rest if part.endswith("?") or re.match(_ASKS, part, re.I)]
     if not rest or not terms_of(first) or not (first.endswith("?") or re.search(_ASKS, first, re.I)):
         return []
-    leaning = (f"{first} {part}" if _POINTS_BACK.search(part) or not terms_of(part) else part for part in rest)
-    return [first, *leaning][:MOST_PARTS]
+    standalone = (f"{first} {part}" if _ANAPHOR.search(part) or not terms_of(part) else part for part in rest)
+    return [first, *standalone][:MOST_PARTS]
 
 
 def sides_compared(question: str) -> list[str]:
-    """The question once for each thing that it compares; or none."""
+    """Return a search query for each side of a comparison, else []. They need not be grammatical."""
     patterns = [*_COMPARISONS, _TWO_NAMES] if _COMPARES.search(question) else _COMPARISONS
     for pattern in patterns if len(question) < 400 else ():
         if (match := pattern.match(question)) and terms_of(match["a"]) and terms_of(match["b"]):

@@ -28,7 +28,7 @@ def chunks_in(scope: Scope, reader: Reader) -> QuerySet[Chunk]:
 
 
 def extractions_in(scope: Scope, reader: Reader) -> QuerySet[Any, Any]:
-    """Their ids."""
+    """Return the ids of the extractions in scope that `reader` may search."""
     narrowing = Q()
     if scope.collections:
         narrowing &= Q(collection__in=[access.get_collection(reader, name) for name in scope.collections])

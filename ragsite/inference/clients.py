@@ -1,4 +1,4 @@
-"""Embedding in OpenAI's protocol, and reranking in vLLM's or in that of Text Embeddings Inference."""
+"""HTTP clients for embedding (OpenAI's API) and reranking (that of vLLM, or of Text Embeddings Inference)."""
 
 import json
 import math
@@ -17,14 +17,14 @@ from ragsite.runtime.database import release_connection
 
 TEXTS_PER_REQUEST = 32  # The most that Text Embeddings Inference takes by default.
 EMBEDDING_TIMEOUT_S, RERANKING_TIMEOUT_S = 120, 20
-PASSING = (408, 429, 500, 502, 503, 504)
+TRANSIENT = (408, 429, 500, 502, 503, 504)  # HTTP statuses.
 _RETRIES = urllib3.Retry(
-    2, read=False, redirect=False, allowed_methods=None, status_forcelist=PASSING, backoff_factor=0.5,
+    2, read=False, redirect=False, allowed_methods=None, status_forcelist=TRANSIENT, backoff_factor=0.5,
     raise_on_status=False, retry_after_max=20,
 )  # fmt: skip
 # A job does not sleep in its slot: it is scheduled for the time that the server names.
-_RETRIES_IN_BULK = _RETRIES.new(status_forcelist=set(PASSING) - {429}, respect_retry_after_header=False)
-UNNAMED_WAIT_S, LONGEST_WAIT_S = 15, 86_400
+_RETRIES_IN_BULK = _RETRIES.new(status_forcelist=set(TRANSIENT) - {429}, respect_retry_after_header=False)
+DEFAULT_WAIT_S, MAX_WAIT_S = 15, 86_400
 # Translators: as in “The embedding server refused the API key.”
 EMBEDDING, RERANKING = gettext_lazy("embedding"), gettext_lazy("reranking")
 _REASONS = {
@@ -36,12 +36,12 @@ _pool = urllib3.PoolManager(maxsize=16)
 
 
 def embed(server: Server, model: str, texts: Sequence[str], in_bulk: bool = False) -> list[Any]:
-    """Of unit length."""
+    """Return a unit vector for each text. With `in_bulk`, a rate limit raises `Throttled` at once."""
     vectors: list[Any] = []
     for batch in _batches(texts):
         body, retries = {"model": model, "input": batch}, _RETRIES_IN_BULK if in_bulk else _RETRIES
         reply = _post(server, EMBEDDING, "embeddings", body, EMBEDDING_TIMEOUT_S, retries)
-        with _understanding(EMBEDDING):
+        with _parsing_reply(EMBEDDING):
             matrix = numpy.array(_in_order(reply["data"], "embedding", len(batch)), dtype="float32")
             lengths = numpy.linalg.norm(matrix, axis=1, keepdims=True)
             if not (numpy.isfinite(lengths).all() and lengths.all()):
@@ -51,7 +51,7 @@ def embed(server: Server, model: str, texts: Sequence[str], in_bulk: bool = Fals
 
 
 def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
-    """Logits, as the built-in reranker gives."""
+    """Return a logit for each passage, as the built-in reranker does."""
     is_tei = server.preset == "tei"
     scores: list[float] = []
     for batch in _batches(passages):
@@ -60,7 +60,7 @@ def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
         else:
             body = {"model": server.model, "query": query, "documents": batch, "truncate_prompt_tokens": -1}
         reply = _post(server, RERANKING, "rerank", body, RERANKING_TIMEOUT_S)
-        with _understanding(RERANKING):
+        with _parsing_reply(RERANKING):
             rows, name = (reply, "score") if is_tei else (reply["results"], "relevance_score")
             scores += map(float, _in_order(rows, name, len(batch)))
             if not all(map(math.isfinite, scores)):
@@ -74,7 +74,7 @@ def rerank(server: Server, query: str, passages: Sequence[str]) -> list[float]:
 def _post(
     server: Server, kind: Promise, path: str, body: dict[str, Any], timeout_s: int, retries: urllib3.Retry = _RETRIES
 ) -> Any:
-    """Fails in our own words: a server's message may repeat the key or the text."""
+    """Return the server's JSON reply. Errors leave out its message, which may repeat the key or the text."""
     headers = {"Authorization": f"Bearer {key}"} if (key := server.key) else {}
     release_connection()
     try:
@@ -83,40 +83,36 @@ def _post(
             "POST", f"{server.url}/{path}", json=body, headers=headers, timeout=timeout, retries=retries, redirect=False
         )
     except urllib3.exceptions.HTTPError:
-        raise Outage(
-            gettext("The {kind} server could not be reached, or did not reply in time.").format(kind=kind)
-        ) from None
+        message = gettext("The {kind} server could not be reached, or did not reply in time.")
+        raise Outage(message.format(kind=kind)) from None
     if response.status == 429 or (response.status == 503 and "Retry-After" in response.headers):
-        raise Throttled(gettext("The {kind} server has asked Ragsite to wait.").format(kind=kind), _wait_in(response))
+        message = gettext("The {kind} server has asked Ragsite to wait.")
+        raise Throttled(message.format(kind=kind), _retry_after(response))
     if response.status != 200:
         reason = _REASONS.get(response.status, gettext("failed with status {status}").format(status=response.status))
         # A plain 500 may be caused by the text, and then waiting would not help.
-        raise (Outage if response.status in PASSING and response.status != 500 else Unavailable)(
-            gettext("The {kind} server {reason}.").format(kind=kind, reason=reason)
-        )
-    with _understanding(kind):
+        error = Outage if response.status in TRANSIENT and response.status != 500 else Unavailable
+        raise error(gettext("The {kind} server {reason}.").format(kind=kind, reason=reason))
+    with _parsing_reply(kind):
         return json.loads(response.data)
 
 
-def _wait_in(response: urllib3.BaseHTTPResponse) -> float:
-    """The seconds that Retry-After names, as a number or as a date."""
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float:
+    """Return the seconds that Retry-After names, as a number or as a date."""
     try:
-        named = urllib3.Retry(retry_after_max=LONGEST_WAIT_S).get_retry_after(response)
+        named = urllib3.Retry(retry_after_max=MAX_WAIT_S).get_retry_after(response)
     except urllib3.exceptions.InvalidHeader:
         named = None
-    return UNNAMED_WAIT_S if named is None else max(named, 1)
+    return DEFAULT_WAIT_S if named is None else max(named, 1)
 
 
 @contextmanager
-def _understanding(kind: Promise) -> Iterator[None]:
+def _parsing_reply(kind: Promise) -> Iterator[None]:
     try:
         yield
     except (KeyError, TypeError, ValueError):
-        raise Unavailable(
-            gettext("The {kind} server's reply is not in the expected form; check its address and kind.").format(
-                kind=kind
-            )
-        ) from None
+        message = gettext("The {kind} server's reply is not in the expected form; check its address and kind.")
+        raise Unavailable(message.format(kind=kind)) from None
 
 
 def _in_order(rows: list[dict[str, Any]], name: str, count: int) -> list[Any]:

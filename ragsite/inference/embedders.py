@@ -52,9 +52,8 @@ class LocalEmbedder:
     def __init__(self, name: str, revision: str) -> None:
         self.name, self.source = name, fetch_model(name, revision)
         if revision and self.source.revision != revision:
-            raise SetupError(
-                gettext("The weights in {name} are not those that the documents were indexed with.").format(name=name)
-            )
+            message = gettext("The weights in {name} are not those that the documents were indexed with.")
+            raise SetupError(message.format(name=name))
         self.network = load_network(Kind.EMBEDDER, self.source, name)
         self.width = len(self.network.run(["text"])[0])
 
@@ -109,7 +108,7 @@ class CalibratedEmbedder:
         return self._embedder.embed_queries(_prefixed(self._query_prefix, texts))
 
     def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
-        """A passage that is too long, having been cut for another model, gets the mean of its parts' vectors."""
+        """Embed passages. One that is too long, having been cut for another model, gets the mean of its parts."""
         split = [self._split(text) for text in texts]
         prefixed = _prefixed(self._passage_prefix, [part for parts in split for part in parts])
         vectors = iter(self._embedder.embed_passages(prefixed))

@@ -3,6 +3,7 @@
 One call already uses every core, and tokenizers are not safe to share between threads.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,22 +27,25 @@ def infer(call: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Ar
     return _executor.submit(call, *args, **kwargs).result()
 
 
+def on_inference_thread(call: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    return functools.wraps(call)(functools.partial(infer, call))
+
+
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Loads a model quietly, and names it if that fails."""
+    """Hide the progress bars while a model loads, and raise a `SetupError` that names it if that fails."""
     from transformers.utils import logging
 
     logging.disable_progress_bar()
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
-        raise SetupError(
-            gettext("The model {name} could not be loaded ({reason}).").format(name=name, reason=first_line(error))
-        ) from error
+        message = gettext("The model {name} could not be loaded ({reason}).")
+        raise SetupError(message.format(name=name, reason=first_line(error))) from error
 
 
 def device() -> str:
-    if not any(map(Path.exists, GPU_DRIVERS)):  # Which spares the import.
+    if not any(map(Path.exists, GPU_DRIVERS)):  # Checked first, to avoid importing PyTorch.
         return "cpu"
     import torch
 
@@ -49,5 +53,5 @@ def device() -> str:
 
 
 def precision() -> str:
-    """Most processors are slow at the half precision that many models are published in."""
+    """Return the dtype to load in. Most CPUs are slow at the half precision that many models are published in."""
     return "float32" if device() == "cpu" else "auto"

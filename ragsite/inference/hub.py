@@ -1,4 +1,4 @@
-"""Models by name or by folder. A model in the cache is used without asking the network."""
+"""Fetches models from the Hugging Face Hub or a folder. A model in the cache is used without asking the network."""
 
 import hashlib
 import sys
@@ -21,7 +21,7 @@ class LocalModel:
     revision: str
 
     def damaged_files(self) -> list[str]:
-        """Weights that are cut short, by their own table of contents."""
+        """Return the weight files that are shorter than their own headers say."""
         from safetensors import SafetensorError, safe_open
 
         weights = sorted(self.folder.glob("*.safetensors"))
@@ -35,7 +35,7 @@ class LocalModel:
 
 
 def fetch_model(name: str, revision: str = "") -> LocalModel:
-    """Without `revision`: the one in the cache, or else the newest."""
+    """Return the model, downloading it if need be. With no `revision`: the cached one, or else the Hub's newest."""
     if cached := cached_model(name, revision):
         return cached
     with exclusively(cache_dir() / "models.lock"):
@@ -77,7 +77,7 @@ def _download(name: str, revision: str) -> LocalModel:
 
 
 def _needed_files(files: list[str]) -> list[str]:
-    """Repositories carry the same weights in many formats; one will do."""
+    """Choose the support files and one format of weights, since repositories carry several."""
     files = [file for file in files if not file.startswith(OTHER_RUNTIMES)]
     weights = [file for file in files if file.endswith(".safetensors")]
     weights = weights or [file for file in files if "pytorch_model" in file]
@@ -85,7 +85,7 @@ def _needed_files(files: list[str]) -> list[str]:
 
 
 def _fingerprint(folder: Path) -> str:
-    """Stands in for a revision, so that other weights in the same folder are noticed."""
+    """Hash a sample of the weights as the folder's revision, so that a change of them is noticed."""
     digest = hashlib.sha256()
     for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
         with path.open("rb") as weights:

@@ -41,7 +41,7 @@ class Server:
 
     @property
     def key(self) -> str:
-        """Decrypted at each use, so that one stored under another secret key fails only what needs it."""
+        """The API key. Decrypted at each use, so that one stored under another secret key fails only its users."""
         return decrypt(self.encrypted_key) if self.encrypted_key else self.plain_key
 
     @property

@@ -37,6 +37,7 @@ MANIFEST, DUMP, KEY, ORIGINALS = "manifest.json", "database.dump", "secret_key",
 # A session's key signs its holder in, and a counter's is a quick hash of a name, which may be a misplaced password.
 LEFT_EMPTY = (Session._meta.db_table, RateLimitCounter._meta.db_table)
 OWN_APPS = ("accounts", "knowledge", "chat")
+_SELECT_ORIGINALS = f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table}"
 
 
 @dataclass
@@ -58,9 +59,7 @@ def back_up(path: Path) -> Manifest:
         direct.execute("SELECT pg_advisory_lock(hashtext(%s))", [BACKUP_LOCK])
         direct.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         [(snapshot,)] = direct.execute("SELECT pg_export_snapshot()")
-        originals = direct.execute(
-            f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table} WHERE original <> ''"
-        ).fetchall()
+        originals = direct.execute(f"{_SELECT_ORIGINALS} WHERE original <> ''").fetchall()
         migrations = [list(row) for row in direct.execute("SELECT app, name FROM django_migrations")]
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         manifest = Manifest(FORMAT, now, _major(direct), migrations, _digest_of(settings.SECRET_KEY))
@@ -83,9 +82,9 @@ def back_up(path: Path) -> Manifest:
 
 
 def restore(path: Path, key_file: Path | None = None) -> Manifest:
-    """The database comes last and at once, so a failure leaves it empty.
+    """Restore a backup, and return its manifest with the originals that are still missing or damaged as `faulty`.
 
-    The manifest's `faulty` is returned with the originals that are missing or damaged after the restore.
+    The database comes last, in one transaction, so a failure leaves it empty.
     """
     with _reading(path) as archive:
         manifest = _manifest_of(archive)
@@ -107,14 +106,13 @@ def restore(path: Path, key_file: Path | None = None) -> Manifest:
                 with _running(direct, "pg_restore", *options, stdin=dump):
                     pass
             direct.execute("ANALYZE")
-            query = f"SELECT DISTINCT original, sha256 FROM {DocumentVersion._meta.db_table} WHERE original = ANY(%s)"
-            suspects = direct.execute(query, [manifest.faulty]).fetchall()
+            suspects = direct.execute(f"{_SELECT_ORIGINALS} WHERE original = ANY(%s)", [manifest.faulty]).fetchall()
     manifest.faulty = [name for name, sha256 in suspects if not is_intact(name, sha256)]
     return manifest
 
 
 def has_its_key(manifest: Manifest) -> bool:
-    """Whether the secret key in use is the one that the backup was made with."""
+    """Return whether the secret key in use is the one that the backup was made with."""
     return manifest.key_digest == _digest_of(settings.SECRET_KEY)
 
 
@@ -137,6 +135,7 @@ def _key_to_adopt(archive: zipfile.ZipFile, manifest: Manifest, key_file: Path |
 
 
 def _add_original(archive: zipfile.ZipFile, manifest: Manifest, name: str) -> str | None:
+    """Copy an original into the archive and return its SHA-256, or None if it is missing."""
     digest = hashlib.sha256()
     try:
         original = default_storage.open(name)
@@ -183,11 +182,8 @@ def _require_empty(direct: psycopg.Connection, manifest: Manifest) -> None:
             )
         raise Conflict(gettext("The database is in use, and nothing was changed; set DATABASE_URL to a new one."))
     if _major(direct) < manifest.postgresql:
-        raise UserError(
-            gettext("The backup needs PostgreSQL {needed} or later, not {present}.").format(
-                needed=manifest.postgresql, present=_major(direct)
-            )
-        )
+        message = gettext("The backup needs PostgreSQL {needed} or later, not {present}.")
+        raise UserError(message.format(needed=manifest.postgresql, present=_major(direct)))
 
 
 @contextmanager
@@ -196,11 +192,8 @@ def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError) as error:
-        raise UserError(
-            gettext("{path} is damaged, or is not a backup of Ragsite ({reason}).").format(
-                path=path, reason=first_line(error)
-            )
-        ) from error
+        message = gettext("{path} is damaged, or is not a backup of Ragsite ({reason}).")
+        raise UserError(message.format(path=path, reason=first_line(error))) from error
     except OSError as error:
         raise SetupError(
             gettext("The backup could not be restored ({reason}).").format(reason=first_line(error))
@@ -209,7 +202,7 @@ def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
 
 @contextmanager
 def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
-    """It takes its name only once it is whole."""
+    """Yield a file that only its owner can read, and rename it to `path` once it is whole."""
     try:
         with tempfile.NamedTemporaryFile(
             dir=path.parent, prefix=f"{path.name}.", suffix=".partial", delete=False

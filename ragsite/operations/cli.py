@@ -18,7 +18,7 @@ Commands (add --help to any of them):
   ask        Answer a question, with citations.
   evaluate   Score search and answers on a question set.
   worker     Run a worker alone, beside `serve --no-worker`.
-  doctor     Check the installation, and say how to mend what is wrong.
+  doctor     Check the installation, and say how to fix what is wrong.
   backup     Write the database and the originals to one archive.
   restore    Fill a new data folder from such an archive.
   download   Fill the cache, for running offline.

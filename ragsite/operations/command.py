@@ -1,4 +1,4 @@
-"""What Ragsite's own commands share."""
+"""Base classes of Ragsite's own commands."""
 
 import argparse
 import datetime
@@ -22,15 +22,13 @@ class _Formatter(DjangoHelpFormatter, argparse.RawDescriptionHelpFormatter):
 class RagsiteCommand(BaseCommand):
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
-        *(
-            "--version",
-            "--verbosity",
-            "--settings",
-            "--pythonpath",
-            "--traceback",
-            "--no-color",
-            "--force-color",
-        )
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
     example = ""
 

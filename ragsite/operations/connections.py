@@ -1,4 +1,4 @@
-"""Whether a model server works, found out by giving it a small real job."""
+"""Tests a model server by giving it a small real job."""
 
 import time
 from contextlib import closing
@@ -13,11 +13,11 @@ from knowledge.models import ModelServer
 from ragsite.errors import Unavailable, UserError
 from ragsite.inference import clients
 
-PATIENCE_S = 90
+MAX_TIMEOUT_S = 90
 
 
 def try_server(row: ModelServer) -> str:
-    """What it did. A refusal says what went wrong."""
+    """Return a sentence on what the server did, or raise a `UserError` that says what went wrong."""
     server, started = from_environment(row.purpose) or server_in(row), time.monotonic()
     if server is None:
         raise UserError(gettext("Enter the server's address first."))
@@ -41,7 +41,7 @@ def _complete(row: ModelServer) -> None:
     from knowledge.llm.endpoint import Endpoint
 
     configured, completion = configuration(row), Completion()
-    endpoint = Endpoint.of(replace(configured, timeout_s=min(configured.timeout_s, PATIENCE_S)))
+    endpoint = Endpoint.of(replace(configured, timeout_s=min(configured.timeout_s, MAX_TIMEOUT_S)))
     try:
         with closing(endpoint.complete([{"role": "user", "content": "Say hello."}], 16)) as completions:
             *_, completion = completions

@@ -9,8 +9,9 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.translation import gettext
 
-from knowledge.index.embedding_models import active_space, fetch_rerankers
+from knowledge.index.embedding_models import active_space, local_rerankers
 from knowledge.llm.configuration import configuration
+from knowledge.models import EmbeddingSpace
 from ragsite.errors import SetupError, first_line
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, prepare_network
@@ -18,7 +19,7 @@ from ragsite.inference.presets import ENGLISH
 from ragsite.runtime import environment, programs
 from ragsite.runtime.database import direct_connection_parameters
 
-OLDEST_PGVECTOR = (0, 8)
+MIN_PGVECTOR = (0, 8)
 
 
 def connect_directly() -> psycopg.Connection:
@@ -43,7 +44,7 @@ def has_pending_migrations() -> bool:
 
 
 def lock_schema(direct: psycopg.Connection) -> None:
-    """Until the connection closes, so that of several processes only one migrates or restores."""
+    """Lock until the connection closes, so that of several processes only one migrates or restores."""
     direct.execute("SELECT pg_advisory_lock(hashtext('ragsite migrations'))")
 
 
@@ -57,7 +58,7 @@ def prepare_database() -> None:
 
 
 def fetch_for_indexing() -> None:
-    """Downloads happen here, where progress and failure can be seen, and not inside a job."""
+    """Download what ingestion needs. Progress and failure can be seen here, as they could not inside a job."""
     space = active_space()
     if space.is_remote:
         fetch_model(ENGLISH.reranker)  # For its tokenizer.
@@ -75,16 +76,15 @@ def fetch_for_indexing() -> None:
 
 
 def fetch_for_answering() -> None:
-    fetch_rerankers(active_space())
-    # The reader is needed whatever the writer, since quoting stands in when a model fails.
-    for name in (
-        settings.READER_MODEL,
-        settings.SECOND_READER_MODEL,
-        settings.ENTAILMENT_MODEL,
-        not configuration().server and settings.LOCAL_MODEL,
-    ):
-        if name:
-            fetch_model(name)
+    for name in answering_models(active_space()):
+        fetch_model(name)
+
+
+def answering_models(space: EmbeddingSpace | None) -> list[str]:
+    """Return the names of the models that answering needs. Any writer needs the readers, as quoting is its fallback."""
+    names = [reranker.name for reranker in local_rerankers(space)] if space else []
+    names += [settings.READER_MODEL, settings.SECOND_READER_MODEL, settings.ENTAILMENT_MODEL]
+    return list(filter(None, names if configuration().server else [*names, settings.LOCAL_MODEL]))
 
 
 def _require_pgvector(direct: psycopg.Connection) -> None:
@@ -98,7 +98,7 @@ def _require_pgvector(direct: psycopg.Connection) -> None:
             ).format(reason=first_line(error))
         ) from error
     [(version,)] = direct.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
-    if tuple(map(int, version.split(".")[:2])) < OLDEST_PGVECTOR:
+    if tuple(map(int, version.split(".")[:2])) < MIN_PGVECTOR:
         raise SetupError(
             gettext("The database has pgvector {version}, but Ragsite needs 0.8 or later.").format(version=version)
         )

@@ -12,7 +12,7 @@ POLL_S = 0.25
 
 
 def wait_until_read(extraction_ids: Collection[int], has_own_worker: bool = False) -> None:
-    """Shows a progress bar. Starts a worker for the while if none is up, or the one that was goes away."""
+    """Wait for these extractions with a progress bar. Start a temporary worker whenever none is running."""
     pending = Extraction.objects.filter(pk__in=extraction_ids, status__in=Extraction.PENDING)
     with ExitStack() as stack, tqdm(total=len(extraction_ids), desc=gettext("Indexing"), unit=gettext("file")) as bar:
         while left := pending.count():

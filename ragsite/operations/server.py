@@ -26,15 +26,12 @@ KEEP_ALIVE_S = 75
 
 @contextmanager
 def only_instance(address: str) -> Iterator[None]:
-    """Any number of servers may share an outside database, but a data folder's own has one."""
+    """Refuse to start a second server on the embedded database. Any number may share an outside one."""
     with open_lock(settings.DATA_DIR / "serve.lock") as lock:
         if settings.EMBEDDED_DATABASE and not try_exclusively(lock):
             lock.seek(0)
-            raise SetupError(
-                gettext("Ragsite is already running at {address} on the data in {data_dir}.").format(
-                    address=lock.read(), data_dir=settings.DATA_DIR
-                )
-            )
+            message = gettext("Ragsite is already running at {address} on the data in {data_dir}.")
+            raise SetupError(message.format(address=lock.read(), data_dir=settings.DATA_DIR))
         lock.truncate(0)
         print(address, end="", file=lock, flush=True)
         yield
@@ -48,11 +45,8 @@ def listen(host: str, port: int) -> socket.socket:
             raise SetupError(
                 gettext("Port {port} is in use by another program; choose another with --port.").format(port=port)
             ) from error
-        raise SetupError(
-            gettext("Ragsite cannot listen on {host}, port {port}: {reason}.").format(
-                host=host, port=port, reason=error.strerror
-            )
-        ) from error
+        message = gettext("Ragsite cannot listen on {host}, port {port}: {reason}.")
+        raise SetupError(message.format(host=host, port=port, reason=error.strerror)) from error
     # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     return listener
@@ -64,7 +58,7 @@ def local_address(host: str, port: int) -> str:
 
 
 def allow_host(host: str) -> None:
-    """Whoever listens beyond loopback without naming the site means it to be reached by any name."""
+    """Add to ALLOWED_HOSTS. A site that listens beyond loopback and has no name may be reached by any name."""
     try:
         is_loopback = ipaddress.ip_address(host).is_loopback
     except ValueError:

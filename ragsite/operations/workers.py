@@ -1,4 +1,4 @@
-"""The worker process: running as one, and keeping one running."""
+"""Runs the worker process, and supervises one as a child."""
 
 import asyncio
 import datetime
@@ -58,7 +58,7 @@ def run_worker(exit_with_parent: bool) -> None:
 
 
 async def _work() -> None:
-    """Runs a procrastinate worker for each entry of `SLOTS`, until a signal comes or one of them ends."""
+    """Run a procrastinate worker for each entry of `SLOTS`, until a signal comes or one of them ends."""
     loop = asyncio.get_running_loop()
     loop.set_default_executor(ThreadPoolExecutor(sum(SLOTS.values()) + 2))  # The default may have too few threads.
     async with app.open_async():
@@ -90,14 +90,14 @@ async def _serve(queues: tuple[Queue, ...], slots: int) -> None:
 
 
 def running_workers() -> int:
-    """The number of worker processes. Each has a row for every entry of `SLOTS`."""
+    """Return the number of worker processes. Each has a row for every entry of `SLOTS`."""
     recently = Now() - datetime.timedelta(seconds=3 * HEARTBEAT_S)
     return math.ceil(ProcrastinateWorker.objects.filter(last_heartbeat__gt=recently).count() / len(SLOTS))
 
 
 @contextmanager
 def running_here(task_name: str, key: object) -> Iterator[None]:
-    """Keeps the sweep from queueing work that this process does itself. The claim ends with the process."""
+    """Keep the sweep from queueing work that this process does itself. The claim ends with the process."""
     with connect_directly() as direct:
         direct.execute("SELECT pg_advisory_lock(hashtext(%s), hashtext(%s))", [task_name, str(key)])
         yield
@@ -105,7 +105,7 @@ def running_here(task_name: str, key: object) -> Iterator[None]:
 
 @contextmanager
 def supervised_worker() -> Iterator[None]:
-    """A worker that is started again when it dies, and that does not outlive this process."""
+    """Run a worker during the block. It is started again when it dies, and does not outlive this process."""
     leaving = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[leaving], name="worker-keeper")
     keeper.start()
@@ -135,7 +135,7 @@ def _keep_worker(leaving: threading.Event) -> None:
 
 
 def _exit_when_input_closes() -> None:
-    """The pipe closes however the parent ends, SIGKILL included."""
+    """Stop this process when its standard input closes, as it does however the parent ends, SIGKILL included."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(GRACE_S)

@@ -1,4 +1,4 @@
-"""The small models. On a CPU each is converted once for ONNX Runtime; failing that, or on a GPU, PyTorch runs it."""
+"""Runs the small models: on ONNX Runtime on a CPU, and on PyTorch on a GPU or if conversion fails."""
 
 import hashlib
 import logging
@@ -24,11 +24,11 @@ __all__ = ["Kind", "Network", "load_network", "prepare_network"]
 
 logger = logging.getLogger(__name__)
 
-RECIPE = 4  # Changes with the way of converting, so that earlier results are not used.
+CONVERSION_VERSION = 4  # Raise it when the graphs change, so that cached ones are not used.
 
 
 def load_network(kind: Kind, source: LocalModel, name: str, quantized: bool = False) -> Network:
-    """One that does not survive quantizing is converted without it."""
+    """Load the model on ONNX Runtime if possible: in int8 if that is asked for and accurate, else in float32."""
     for is_quantized in dict.fromkeys([quantized, False]) if device() == "cpu" else ():
         try:
             if folder := _converted(kind, source, name, is_quantized):
@@ -40,27 +40,25 @@ def load_network(kind: Kind, source: LocalModel, name: str, quantized: bool = Fa
 
 
 def prepare_network(kind: Kind, source: LocalModel, name: str, quantized: bool = False) -> None:
-    """Converts it ahead of its first use, without loading it. A failure is reported at that use."""
+    """Convert the model ahead of its first use, without loading it. A failure is reported at that use."""
     if device() == "cpu":
         with suppress(OSError):
             _converted(kind, source, name, quantized)
 
 
 def _converted(kind: Kind, source: LocalModel, name: str, is_quantized: bool) -> Path | None:
+    """Return the folder of the ONNX graph, converting at first use, or None if the model cannot be converted."""
     from ragsite.inference.networks.conversion import UNFIT
 
     precision = "int8" if is_quantized else "float32"
-    key = hashlib.sha256(f"{source.folder}:{source.revision}:{kind}:{precision}:{RECIPE}".encode()).hexdigest()[:32]
-    folder = cache_dir() / "graphs" / key
+    key = f"{source.folder}:{source.revision}:{kind}:{precision}:{CONVERSION_VERSION}"
+    folder = cache_dir() / "graphs" / hashlib.sha256(key.encode()).hexdigest()[:32]
     unfit, draft = folder.with_suffix(".unfit"), folder.with_suffix(".partial")
     if not (folder.exists() or unfit.exists()):
         with exclusively(cache_dir() / "graphs.lock"):
             if not (folder.exists() or unfit.exists()):
-                print(
-                    gettext("Preparing the model {name} for this processor…").format(name=name),
-                    file=sys.stderr,
-                    flush=True,
-                )
+                message = gettext("Preparing the model {name} for this processor…")
+                print(message.format(name=name), file=sys.stderr, flush=True)
                 shutil.rmtree(draft, ignore_errors=True)
                 draft.mkdir(parents=True)
                 result = _convert(kind, source.folder, draft, precision)

@@ -21,18 +21,18 @@ from ragsite.runtime.children import set_up_translation
 UNFIT = 3  # The exit status for a model that cannot be converted, however often it is tried.
 WEIGHTS = "weights"
 READS_FIRST_TOKEN = ("bert", "electra", "roberta", "xlm-roberta")  # Their score needs no other of the last layer.
-# The largest absolute error of any output. docs/search.md has the errors of the default models.
+# Absolute errors of any logit, or component of a unit vector. docs/search.md has those of the default models.
 MAX_FLOAT_ERROR, MAX_INT8_LOGIT_ERROR, MAX_INT8_VECTOR_ERROR = 0.001, 1.0, 0.04
 # Of other lengths than the one traced, so that a graph which has fixed its shapes fails the check.
-_CHECKED = [
+_CHECK_TEXTS = [
     ("How many days of leave do I get?", "Employees get 27 days of paid leave each year. " * 6),
     ("How many days of leave do I get?", "The car park has 18 spaces."),
     ("Where do bicycles go?", "Bicycles go in the basement, and cars in the yard."),
     ("What is the hotel limit?", "Hotels are booked through the travel desk."),
     ("Who won the match?", "Restart the router and wait for the green light."),
 ]
-# From which the quantizer learns how large each channel gets.
-_SAMPLES = [
+# The quantizer learns from these how large each channel gets.
+_CALIBRATION_TEXTS = [
     (
         "When must an incident be reported?",
         "Security > Incidents\nReport a lost laptop within 24 hours (see section 4.2). The officer on duty will lock "
@@ -48,8 +48,8 @@ _SAMPLES = [
 
 
 def convert(original: Original, target: Path, is_quantized: bool) -> None:
-    texts = _suited(original.kind, _CHECKED)
-    expected = original.run(texts)
+    texts = _inputs_for(original.kind, _CHECK_TEXTS)
+    expected, is_embedder = original.run(texts), original.kind == Kind.EMBEDDER
     _trim(original)
     _export(original, target / GRAPH)
     if len(list(target.iterdir())) > 1:
@@ -57,26 +57,22 @@ def convert(original: Original, target: Path, is_quantized: bool) -> None:
     if is_quantized:
         from ragsite.inference.networks.quantization import quantize
 
-        samples = [original.tensors_for([text]) for text in _suited(original.kind, _SAMPLES)]
+        samples = [original.tensors_for([text]) for text in _inputs_for(original.kind, _CALIBRATION_TEXTS)]
         quantize(target / GRAPH, [{name: tensor.numpy() for name, tensor in each.items()} for each in samples])
-    _set_weights_apart(target / GRAPH)
+    _externalize_weights(target / GRAPH)
     original.tokenizer.save(str(target / TOKENIZER))
     (target / METADATA).write_text(json.dumps(asdict(original.metadata)))
-    error = max_error(original.kind, expected, Converted(original.kind, target).run(texts))
-    int8_limit = MAX_INT8_VECTOR_ERROR if original.kind == Kind.EMBEDDER else MAX_INT8_LOGIT_ERROR
-    if not error <= (int8_limit if is_quantized else MAX_FLOAT_ERROR):  # Or is NaN.
+    errors = [
+        abs(wanted - got).max() / (numpy.linalg.norm(wanted) if is_embedder else 1)
+        for wanted, got in zip(expected, Converted(original.kind, target).run(texts), strict=True)
+    ]
+    int8_limit = MAX_INT8_VECTOR_ERROR if is_embedder else MAX_INT8_LOGIT_ERROR
+    if not (error := numpy.max(errors)) <= (int8_limit if is_quantized else MAX_FLOAT_ERROR):  # Or it is NaN.
         raise ValueError(gettext("the converted model's output is off by {error:.3f}").format(error=error))
 
 
-def max_error(kind: Kind, expected: list[Any], actual: list[Any]) -> float:
-    """Return the largest absolute error: of a logit, or of a component of a vector that is scaled to unit length."""
-    scales = [numpy.linalg.norm(each) if kind == Kind.EMBEDDER else 1 for each in expected]
-    errors = [abs(one - other).max() / scale for one, other, scale in zip(expected, actual, scales, strict=True)]
-    return float(numpy.max(errors))
-
-
 def _trim(original: Original) -> None:
-    """Leaves out work that cannot change the result of one text without padding: a third of the reranker's."""
+    """Remove work that cannot change the result of one text without padding: a third of the reranker's."""
     from transformers import PreTrainedModel
 
     model = next(module for module in original.model.modules() if isinstance(module, PreTrainedModel))
@@ -90,7 +86,7 @@ def _trim(original: Original) -> None:
 def _export(original: Original, graph: Path) -> None:
     import torch
 
-    traced = original.tensors_for(_suited(original.kind, [("Who signs?", "The manager signs the form.")]))
+    traced = original.tensors_for(_inputs_for(original.kind, [("Who signs?", "The manager signs the form.")]))
 
     class Positional(torch.nn.Module):
         def __init__(self) -> None:
@@ -106,15 +102,15 @@ def _export(original: Original, graph: Path) -> None:
     )
 
 
-def _set_weights_apart(graph: Path) -> None:
-    """ONNX Runtime maps such a file, so the vectors of words that never occur take no memory."""
+def _externalize_weights(graph: Path) -> None:
+    """Move the weights to a file that ONNX Runtime can memory-map, so that unused word vectors take no memory."""
     import onnx
 
     onnx.save(onnx.load(graph), graph, save_as_external_data=True, location=WEIGHTS)
     shutil.copymode(graph, graph.with_name(WEIGHTS))
 
 
-def _suited(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
+def _inputs_for(kind: Kind, pairs: list[tuple[str, str]]) -> list[Text]:
     return [" ".join(pair) if kind == Kind.EMBEDDER else pair for pair in pairs]
 
 

@@ -38,7 +38,7 @@ class Converted:
         self.inputs = [entry.name for entry in self.session.get_inputs()]
 
     def run(self, texts: Sequence[Text]) -> list[Any]:
-        """One at a time: nothing is spent on padding, and a quantized result does not depend on its neighbours."""
+        """Run each text alone: nothing is spent on padding, and a quantized result does not depend on its batch."""
         return list((_cores.map if self.has_many_texts and len(texts) > 1 else map)(self._run_one, texts))
 
     def _run_one(self, text: Text) -> Any:

@@ -57,9 +57,8 @@ def _load(kind: Kind, folder: str) -> tuple[Any, Any]:
         loader = (
             transformers.AutoModelForQuestionAnswering if is_reader else transformers.AutoModelForSequenceClassification
         )
-        return loader.from_pretrained(folder, dtype=precision()).to(
-            device()
-        ), transformers.AutoTokenizer.from_pretrained(folder)
+        model = loader.from_pretrained(folder, dtype=precision()).to(device())
+        return model, transformers.AutoTokenizer.from_pretrained(folder)
 
     from sentence_transformers import CrossEncoder, SentenceTransformer
 

@@ -21,7 +21,7 @@ class Metadata:
 
 class Network(Protocol):
     metadata: Metadata
-    tokenizer: Any  # Of the `tokenizers` library. It cuts to the window.
+    tokenizer: Any  # Of the `tokenizers` library. It truncates to the window.
 
     def run(self, texts: Sequence[Text]) -> list[Any]:
-        """An array for each."""
+        """Return an array for each text, as `Kind` describes."""

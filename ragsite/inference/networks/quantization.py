@@ -39,7 +39,7 @@ def quantize(graph: Path, samples: Sequence[Inputs]) -> None:
 
 
 def _peaks(model: onnx.ModelProto, names: list[str], samples: Sequence[Inputs]) -> dict[str, Any]:
-    """The largest value in each channel of these tensors."""
+    """Return the largest absolute value in each channel of these tensors."""
     outputs = len(model.graph.output)
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
     session = onnxruntime.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])

@@ -46,7 +46,7 @@ SAMPLES = [
 
 @transaction.atomic
 def add_demo_documents() -> list[int]:
-    """Queues those that are not there yet, and returns their extractions."""
+    """Queue the demo documents that are not there yet, and return the ids of their extractions."""
     ensure_collection(OPERATOR)  # So that real uploads have somewhere else to go.
     present = set(Document.objects.filter(collection__name=COLLECTION).values_list("path", flat=True))
     # What an admin has moved or purged does not come back with the next start.

@@ -22,7 +22,7 @@ PAGE_BREAK = "\n---\n"
 
 
 def render_file(filename: str, markdown: str) -> bytes:
-    """In the format that the name's ending calls for. A rule (`---`) starts a new page of a PDF."""
+    """Render Markdown in the format of the name's suffix. A rule (`---`) starts a new page of a PDF."""
     output = io.BytesIO()
     match PurePosixPath(filename).suffix:
         case ".pdf":
@@ -43,7 +43,7 @@ def _html(markdown: str) -> str:
 
 
 def _parts(markdown: str) -> Iterator[Block | list[list[str]]]:
-    """Blocks, with each table's rows gathered."""
+    """Yield the blocks, and each table as a list of rows."""
     for is_table, blocks in groupby(read_markup(_html(markdown)).blocks, key=lambda block: bool(block.cells)):
         if is_table:
             yield [list(block.cells) for block in blocks]

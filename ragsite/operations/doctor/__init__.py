@@ -1,4 +1,4 @@
-"""What `doctor` checks."""
+"""The checks of the `doctor` command, in order."""
 
 from collections.abc import Iterator
 

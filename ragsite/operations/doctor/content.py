@@ -21,7 +21,7 @@ from ragsite.operations.doctor.findings import Finding, advice, fault, fine, lis
 from ragsite.operations.workers import running_workers
 
 READ_AGAIN = gettext_lazy("In the console, select them under Documents and choose “Read again”.")
-LONG_SILENT = datetime.timedelta(minutes=2)
+MAX_HEARTBEAT_AGE = datetime.timedelta(minutes=2)
 MANY_ATTEMPTS = 10
 
 
@@ -29,7 +29,9 @@ def originals(is_quick: bool) -> Iterator[Finding]:
     versions = DocumentVersion.objects.filter(document__purged_at=None).exclude(original="")
     files = versions.values_list("original", "sha256", "size").annotate(path=Max("document__path")).order_by("path")
     try:
-        faulty = [path for name, sha256, size, path in files if not _is_whole(name, "" if is_quick else sha256, size)]
+        faulty = [
+            path for name, sha256, size, path in files if not _is_undamaged(name, "" if is_quick else sha256, size)
+        ]
     except (UserError, OSError) as error:
         yield fault(
             gettext("The originals cannot be read: {error}").format(error=error),
@@ -88,7 +90,7 @@ def _stuck_jobs(open_jobs: QuerySet[ProcrastinateJob]) -> Iterator[Finding]:
             gettext("No worker is running, and jobs are waiting: {count:,}.").format(count=count),
             gettext("Start Ragsite, or `ragsite worker`."),
         )
-    is_orphaned = Q(worker=None) | Q(worker__last_heartbeat__lt=Now() - LONG_SILENT)
+    is_orphaned = Q(worker=None) | Q(worker__last_heartbeat__lt=Now() - MAX_HEARTBEAT_AGE)
     if count := open_jobs.filter(is_orphaned, status="doing").count():
         yield advice(
             gettext("Jobs held by a worker that has died: {count:,}.").format(count=count),
@@ -128,9 +130,9 @@ def sources() -> Iterator[Finding]:
     for source in Source.objects.all():
         try:
             settings_of(source)
-        except UserError as refusal:
+        except UserError as error:
             yield fault(
-                gettext("The source {source}: {refusal}").format(source=source, refusal=refusal),
+                gettext("The source {source}: {error}").format(source=source, error=error),
                 gettext("Or set RAGSITE_SECRET_KEY to the earlier key."),
             )
         if source.health == Source.Health.UNREACHABLE:
@@ -142,7 +144,7 @@ def sources() -> Iterator[Finding]:
             )
 
 
-def _is_whole(name: str, sha256: str, size: int) -> bool:
+def _is_undamaged(name: str, sha256: str, size: int) -> bool:
     try:
         return is_intact(name, sha256) if sha256 else default_storage.size(name) == size
     except FileNotFoundError:

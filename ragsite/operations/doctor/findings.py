@@ -4,7 +4,7 @@ from enum import Enum
 
 from ragsite.text import first_lines
 
-MOST_NAMED = 5
+MAX_LISTED = 5
 
 
 class Level(Enum):
@@ -33,4 +33,4 @@ def fault(text: str, remedy: str) -> Finding:
 
 
 def listed(names: Sequence[str]) -> str:
-    return "; ".join(first_lines(names, MOST_NAMED))
+    return "; ".join(first_lines(names, MAX_LISTED))

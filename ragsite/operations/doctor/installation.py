@@ -11,8 +11,7 @@ from django.conf import settings
 from django.core.mail import get_connection
 from django.utils.translation import gettext
 
-from knowledge.index.embedding_models import embedder_of, local_rerankers
-from knowledge.llm.configuration import configuration
+from knowledge.index.embedding_models import embedder_of
 from knowledge.model_servers import Purpose, server_for, stored
 from knowledge.models import EmbeddingSpace
 from ragsite.accounts import provided
@@ -22,7 +21,7 @@ from ragsite.errors import SetupError, UserError, first_line
 from ragsite.inference.hub import cached_model
 from ragsite.operations.connections import try_server
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
-from ragsite.operations.preparation import OLDEST_PGVECTOR
+from ragsite.operations.preparation import MIN_PGVECTOR, answering_models
 from ragsite.runtime import environment
 
 ADVISED_PGVECTOR = (0, 8, 4)
@@ -83,12 +82,12 @@ def versions(direct: psycopg.Connection) -> Iterator[Finding]:
         f"Python {platform.python_version()}, PostgreSQL {direct.info.server_version // 10000}, pgvector {pgvector}."
     )
     remedy = gettext("Install a newer one on the database server, and run ALTER EXTENSION vector UPDATE.")
-    if number < OLDEST_PGVECTOR:
+    if number < MIN_PGVECTOR:
         yield fault(gettext("The database lacks pgvector 0.8 or later."), remedy)
     elif number < ADVISED_PGVECTOR:
         embedded = gettext("Once conda-forge has it, delete the cache's postgresql folder while Ragsite is stopped.")
         yield advice(
-            gettext("pgvector 0.8.4 mends faults in vacuuming its index."),
+            gettext("pgvector 0.8.4 fixes bugs in vacuuming its index."),
             embedded if settings.EMBEDDED_DATABASE else remedy,
         )
 
@@ -114,12 +113,10 @@ def accounts() -> Iterator[Finding]:
 
 
 def models() -> Iterator[Finding]:
-    wanted = dict.fromkeys([settings.READER_MODEL, settings.SECOND_READER_MODEL, settings.ENTAILMENT_MODEL], "")
-    wanted |= {settings.LOCAL_MODEL: ""} if settings.LOCAL_MODEL and not configuration().server else {}
     space = EmbeddingSpace.objects.filter(is_active=True).first()
-    if space:
-        wanted |= {reranker.name: "" for reranker in local_rerankers(space)}
-        wanted |= {} if space.is_remote else {space.model: space.revision}
+    wanted = dict.fromkeys(answering_models(space), "")
+    if space and not space.is_remote:
+        wanted[space.model] = space.revision
     absent = []
     for name, revision in wanted.items():
         try:
@@ -136,33 +133,30 @@ def models() -> Iterator[Finding]:
                     gettext("Delete {folder} and fetch it again.").format(folder=local.folder),
                 )
         except SetupError as error:
-            yield fault(str(error), gettext("Mend the setting that names it."))
+            yield fault(str(error), gettext("Correct the setting that names it."))
     if absent:
         yield advice(
             gettext("Not in the cache yet: {absent}").format(absent=listed(absent)),
             gettext("The next start fetches them, and fails without a network. `ragsite download` fills a cache."),
         )
     else:
-        yield fine(gettext("All {count} models are at hand.").format(count=len(wanted)))
+        yield fine(gettext("All {count} models are in the cache.").format(count=len(wanted)))
     if space and space.is_remote:
         try:
             embedder_of(space)
             yield fine(gettext("The embedding server has {model}.").format(model=space.model))
-        except UserError as refusal:
-            yield fault(str(refusal), gettext("Check it in the console, under Models."))
+        except UserError as error:
+            yield fault(str(error), gettext("Check it in the console, under Models."))
 
 
 def servers() -> Iterator[Finding]:
     for purpose in (Purpose.WRITER, Purpose.RERANKER):
         if server_for(purpose):
             try:
-                yield fine(
-                    gettext("The {label} works: {result}").format(
-                        label=purpose.label, result=try_server(stored(purpose))
-                    )
-                )
-            except UserError as refusal:
-                yield fault(str(refusal), gettext("Check it in the console, under Models, or in the environment."))
+                result = try_server(stored(purpose))
+                yield fine(gettext("The {label} works: {result}").format(label=purpose.label, result=result))
+            except UserError as error:
+                yield fault(str(error), gettext("Check it in the console, under Models, or in the environment."))
 
 
 def _identity_provider() -> Finding:

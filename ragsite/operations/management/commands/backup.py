@@ -22,7 +22,7 @@ class Command(RagsiteCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
-        require_data()  # It does not migrate: a backup is what one wants before that.
+        require_data()  # No migration: the backup may be the one made before an upgrade.
         manifest = back_up(file)
         if not has_pending_migrations():
             audit.record(OPERATOR, audit.Action.BACKED_UP, file.name)

@@ -9,7 +9,7 @@ from ragsite.accounts.models import User
 
 
 class Command(changepassword.Command):
-    """Django's own, with the audit record and the revocation of tokens that every new password brings."""
+    """Extends Django's command to audit the change and revoke the user's tokens."""
 
     def handle(self, *args: Any, **options: Any) -> str | None:
         result = super().handle(*args, **options)

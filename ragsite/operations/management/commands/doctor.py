@@ -11,7 +11,7 @@ from ragsite.operations.doctor.findings import Level
 
 class Command(RagsiteCommand):
     help = gettext(
-        "Checks the installation and says how to mend what it finds. It changes no data, and fails only on a fault."
+        "Checks the installation and says how to fix what it finds. It changes no data, and fails only on a fault."
     )
     example = "--quick"
 

@@ -80,7 +80,7 @@ class Command(RagsiteCommand):
         eval_set = self._question_set(questions, options["collection"])
         run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
         with running_here(RUN_TASK, run.pk):
-            self._carry_out(run)
+            self._run_to_end(run)
         self._print(run, options["json"])
         if options["ragas"]:
             try:
@@ -124,7 +124,7 @@ class Command(RagsiteCommand):
             wait_until_read(documents)
         return eval_set
 
-    def _carry_out(self, run: EvalRun) -> None:
+    def _run_to_end(self, run: EvalRun) -> None:
         try:
             with tqdm(total=run.case_count, desc=gettext("Asking"), unit=gettext("question")) as bar:
                 while advance_run(run.pk, seconds=1):

@@ -96,7 +96,7 @@ class Command(RagsiteCommand):
         return list(failed.values_list("path", "newest_extraction__error"))
 
     def _files_under(self, path: Path, folder_name: str) -> Iterator[LocalFile]:
-        """Hidden files and editors' leavings are passed over."""
+        """Yield the files at or under `path`, skipping hidden files and editors' temporary ones."""
         if not path.is_dir():
             yield LocalFile(path, folder_name, path.name)
             return
@@ -124,8 +124,8 @@ class Command(RagsiteCommand):
                     self._note(file, notice)
             except LeftOut as reason:
                 self._note(file, str(reason))
-            except UserError as refusal:
-                self.failures.append((file, str(refusal)))
+            except UserError as error:
+                self.failures.append((file, str(error)))
             except OSError as error:
                 self.failures.append((file, f"{error.strerror}."))
         return uploads

@@ -15,7 +15,7 @@ from ragsite.operations.preparation import prepare_database
 from ragsite.runtime.encryption import decrypt
 from ragsite.text import first_lines
 
-MOST_LISTED = 50
+MAX_LISTED = 50
 
 
 class Command(RagsiteCommand):
@@ -56,7 +56,7 @@ class Command(RagsiteCommand):
 
     def _list(self, heading: str, lines: list[str]) -> None:
         if lines:
-            self.stdout.write("\n  ".join([heading, *first_lines(lines, MOST_LISTED)]))
+            self.stdout.write("\n  ".join([heading, *first_lines(lines, MAX_LISTED)]))
 
 
 def _unreadable_secrets() -> Iterator[str]:

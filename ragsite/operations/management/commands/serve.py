@@ -33,7 +33,7 @@ class Command(RagsiteCommand):
     def handle(self, *args: Any, host: str, port: int, demo: bool, no_worker: bool, **options: Any) -> None:
         address = settings.PUBLIC_URL or server.local_address(host, port)
         with suppress(KeyboardInterrupt), server.only_instance(address), ExitStack() as stack:
-            server.listen(host, port).close()  # Better said now than after the downloads.
+            server.listen(host, port).close()  # Report a taken port now, not after the downloads.
             preparation.prepare_database()
             preparation.fetch_for_indexing()
             preparation.fetch_for_answering()
