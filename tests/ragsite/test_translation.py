@@ -21,7 +21,7 @@ FOR_MODELS = {
     "chat/evaluation/question_generation.py": ("You write", "Topic:"),
     "knowledge/ingestion/contextualization.py": ("The document and",),
     "chat/writers/prompts.py": ("",),
-    "ragsite/inference/encoders.py": ("The invoice", "Restart the", "The defender", "Baroque"),
+    "ragsite/inference/embedders.py": ("The invoice", "Restart the", "The defender", "Baroque"),
     "ragsite/operations/connections.py": ("Bicycles", "Lunch"),
     "ragsite/inference/networks/conversion.py": ("",),
 }
