@@ -81,7 +81,7 @@ def readable_documents(reader: Reader) -> QuerySet[Document]:
 
 
 def searchable_documents(reader: Reader) -> QuerySet[Document]:
-    return _in_force(readable_documents(reader).filter(live_extraction__isnull=False), timezone.localdate())
+    return _exclude_superseded(readable_documents(reader).filter(live_extraction__isnull=False), timezone.localdate())
 
 
 def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
@@ -120,7 +120,7 @@ def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> 
     later = read.filter(is_later, version__document=OuterRef("version__document"))
     replaced = DocumentVersion.objects.filter(_may_open(reader, ""), replaced_at__isnull=False)
     is_open = Q(version__replaced_at=None) | Q(version__in=replaced)
-    return read.filter(is_open, ~Exists(later), version__document__in=_in_force(documents, date))
+    return read.filter(is_open, ~Exists(later), version__document__in=_exclude_superseded(documents, date))
 
 
 def people_who_read(document: Document) -> QuerySet[User]:
@@ -132,9 +132,9 @@ def people_who_read(document: Document) -> QuerySet[User]:
     former = DocumentVersion.former_readers.through.objects.filter(documentversion__extractions__live_for=document)
     lists = [*document.source_readers.values_list("pk", flat=True), *former.values_list("readerlist", flat=True)]
     for reader_list in filter(None, [document.narrowed_to_id, *lists]):
-        granted = granted.filter(_is_on(reader_list))
+        granted = granted.filter(_is_on_list(reader_list))
     granted = granted.none() if document.is_archive else granted
-    return active.filter(Q(role=Role.ADMIN) | _is_on(collection.managers_id or 0) | Q(pk__in=granted.values("pk")))
+    return active.filter(Q(role=Role.ADMIN) | _is_on_list(collection.managers_id or 0) | Q(pk__in=granted.values("pk")))
 
 
 def get_document(reader: Reader, document_id: UUID | str) -> Document:
@@ -201,7 +201,7 @@ def _may_open(reader: Reader, prefix: str) -> Q:
     return where("document__collection__in", _managed_ids(reader)) | is_open
 
 
-def _in_force(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Document]:
+def _exclude_superseded(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Document]:
     """Leave out those that are superseded by then, and those that will supersede another only later."""
     waiting = Document.objects.filter(superseded_from__gt=date, superseded_by__isnull=False, withdrawn_at=None)
     return documents.exclude(superseded_from__lte=date).exclude(pk__in=waiting.values("superseded_by"))
@@ -228,7 +228,7 @@ def _former_lists_without(user: User) -> QuerySet[Any]:
     return DocumentVersion.former_readers.through.objects.exclude(readerlist__in=_lists_naming(user))
 
 
-def _is_on(reader_list: int) -> Q:
+def _is_on_list(reader_list: int) -> Q:
     """A condition on users."""
     by_name = ReaderList.users.through.objects.filter(readerlist=reader_list).values("user")
     groups = ReaderList.groups.through.objects.filter(readerlist=reader_list).values("group")

@@ -48,7 +48,7 @@ def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) ->
     if query.status:
         listed = listed.filter(newest_extraction__status=query.status)
     listed = listed.select_related("collection").order_by("created_at", "pk")
-    return query.described_together(listed, lambda page: schemas.DocumentOut.of_each(page, user))
+    return query.page_in_bulk(listed, lambda page: schemas.DocumentOut.of_each(page, user))
 
 
 @router.post("/documents", response=schemas.UploadOut | schemas.LeftOutOut)

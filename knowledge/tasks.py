@@ -22,11 +22,11 @@ from ragsite.errors import Outage
 from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
 
 MAX_ATTEMPTS = 3
-SILENT_FOR_S = 30  # A worker that has not been heard from for this long is dead.
+HEARTBEAT_TIMEOUT_S = 30  # A worker that has not been heard from for this long is dead.
 SWEEP_TASK, ORPHANS_TASK, PACK_TASK = "knowledge.sweep", "knowledge.erase_orphans", "knowledge.pack_loose_extractions"
 
 
-class _UntilItIsBack(BaseRetryStrategy):
+class _RetryTransientErrors(BaseRetryStrategy):
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision | None:
         if isinstance(exception, reading.GiveWay):
             return RetryDecision(retry_at=timezone.now(), queue=str(Queue.INGESTION), priority=reading.SINGLE)
@@ -37,7 +37,7 @@ class _UntilItIsBack(BaseRetryStrategy):
         return None
 
 
-UNTIL_THE_DATABASE_IS_BACK = _UntilItIsBack()
+UNTIL_THE_DATABASE_IS_BACK = _RetryTransientErrors()
 # For the jobs that could be what kills a worker. All others are tried again for ever.
 _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
     INGEST_TASK: lambda job: fail_extraction(
@@ -63,9 +63,9 @@ _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
 
 @app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
 def ingest(extraction_id: int) -> None:
-    is_in_kept_slot = slot_queues.get() == (Queue.UPLOADS,)
-    pipeline.ingest(extraction_id, must_be_quick=is_in_kept_slot)
-    if is_in_kept_slot:
+    is_in_reserved_slot = slot_queues.get() == (Queue.UPLOADS,)
+    pipeline.ingest(extraction_id, must_be_quick=is_in_reserved_slot)
+    if is_in_reserved_slot:
         enqueue(PACK_TASK)
     else:
         segments.pack_loose_extractions()
@@ -138,7 +138,7 @@ def erase_orphans(timestamp: int = 0) -> None:
 @app.task(name="knowledge.recover_jobs", queue=Queue.UPKEEP, queueing_lock="recover_jobs", priority=10)
 async def recover_jobs(timestamp: int = 0) -> None:
     """procrastinate leaves the jobs of a killed worker as they are."""
-    for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_FOR_S):
+    for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=HEARTBEAT_TIMEOUT_S):
         deaths = await database_sync_to_async(_count_death)(job) if job.task_name in _GIVE_UP else 0
         if deaths >= MAX_ATTEMPTS:
             await database_sync_to_async(_GIVE_UP[job.task_name])(job.task_kwargs)

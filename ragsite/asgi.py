@@ -13,11 +13,11 @@ from chat.urls import websocket_urlpatterns  # noqa: E402
 from ragsite.web.guards import limit_body_size, same_origin_only  # noqa: E402
 from ragsite.web.lifespan import lifespan  # noqa: E402
 from ragsite.web.mcp import with_mcp  # noqa: E402
-from ragsite.web.request_logging import observed  # noqa: E402
+from ragsite.web.request_logging import log_requests  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
-        "http": observed(with_mcp(limit_body_size(django_application))),
+        "http": log_requests(with_mcp(limit_body_size(django_application))),
         "websocket": same_origin_only(CookieMiddleware(URLRouter(websocket_urlpatterns))),
         "lifespan": lifespan,
     }

@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 
 SHOWN = "shown_values"  # The hidden field's name.
-MOST_NAMED = 20
+MAX_LISTED = 20
 
 _MULTIPLE = (forms.ModelMultipleChoiceField, forms.MultipleChoiceField)
 
@@ -62,15 +62,15 @@ class EditedFields(forms.BaseForm):
         return {}
 
     def signed_values(self) -> str:
-        return self._signer().sign_object(self._present)
+        return self._signer().sign_object(self._stored)
 
     @cached_property
     def unedited(self) -> set[str]:
         if not self.is_bound:
             return set()
-        shown = self._present if self._shown is None else self._shown
+        shown = self._stored if self._shown is None else self._shown
         # A field that the page lacked cannot have been edited.
-        return {name for name, sent in self._sent.items() if sent in (shown.get(name, sent), self._present[name])}
+        return {name for name, sent in self._sent.items() if sent in (shown.get(name, sent), self._stored[name])}
 
     @cached_property
     def changed_data(self) -> list[str]:
@@ -79,7 +79,7 @@ class EditedFields(forms.BaseForm):
             for name, field in self.fields.items()
             if name != SHOWN
             and name not in self.unedited
-            and (name in self._present or field.has_changed(self[name].initial, self[name].data))
+            and (name in self._stored or field.has_changed(self[name].initial, self[name].data))
         ]
 
     def full_clean(self) -> None:
@@ -101,11 +101,11 @@ class EditedFields(forms.BaseForm):
     def _conflicts(self) -> list[str]:
         edited = set(self.changed_data)
         if self._shown is None:
-            return sorted(edited.intersection(self._present))
+            return sorted(edited.intersection(self._stored))
         watched = edited.union(*(group for group in self.conflict_groups if edited.intersection(group)))
         return [
             name
-            for name, present in self._present.items()
+            for name, present in self._stored.items()
             if name in watched and present not in (self._shown.get(name), self._sent[name])
         ]
 
@@ -113,21 +113,21 @@ class EditedFields(forms.BaseForm):
         field, present = self.fields[name], self[name].initial
         if isinstance(field, forms.BooleanField):
             return gettext("At present this is ticked.") if present else gettext("At present this is not ticked.")
-        described = _described(field, present)
+        described = _display_value(field, present)
         if not described:
             message = gettext("At present this is empty.")
         else:
             message = gettext("At present this is: {value}.").format(value=described)
         if isinstance(field, _MULTIPLE):
             stored, sent = set(_keys(field, present)), set(_keys(field, self[name].data))
-            if added := _described(field, list(sent - stored)):
+            if added := _display_value(field, list(sent - stored)):
                 message += " " + gettext("Saving again adds {names}.").format(names=added)
-            if removed := _described(field, list(stored - sent)):
+            if removed := _display_value(field, list(stored - sent)):
                 message += " " + gettext("Saving again removes {names}.").format(names=removed)
         return message
 
     @cached_property
-    def _present(self) -> dict[str, str]:
+    def _stored(self) -> dict[str, str]:
         if self._subject is None:
             return {}
         return {
@@ -140,7 +140,7 @@ class EditedFields(forms.BaseForm):
     @cached_property
     def _sent(self) -> dict[str, str]:
         digests = {}
-        for name, present in self._present.items():
+        for name, present in self._stored.items():
             field = self.fields[name]
             value = field.widget.value_from_datadict(self.data, self.files, self.add_prefix(name))
             digests[name] = present if field.disabled else _digest(field, value)
@@ -220,11 +220,11 @@ def _keys(field: forms.Field, value: Any) -> list[str]:
     return sorted({str(key) for key in chosen if key not in field.empty_values})
 
 
-def _described(field: forms.Field, value: Any) -> str:
+def _display_value(field: forms.Field, value: Any) -> str:
     if not isinstance(field, forms.ModelChoiceField | forms.ChoiceField):
         return "" if value in field.empty_values else str(field.prepare_value(value))
     keys = set(_keys(field, value))
     choices: Any = field.choices
     labels = [str(label) for key, label in choices if str(key) in keys] if keys else []
-    more = gettext(" and {count:,} more").format(count=len(labels) - MOST_NAMED) if len(labels) > MOST_NAMED else ""
-    return ", ".join(labels[:MOST_NAMED]) + more
+    more = gettext(" and {count:,} more").format(count=len(labels) - MAX_LISTED) if len(labels) > MAX_LISTED else ""
+    return ", ".join(labels[:MAX_LISTED]) + more

@@ -20,9 +20,9 @@ class Paging(BaseModel):
     offset: int = Field(0, ge=0, le=10**9)
 
     def page_of(self, rows: QuerySet[Any], describe: Callable[[Any], Item]) -> Page[Item]:
-        return self.described_together(rows, lambda page: list(map(describe, page)))
+        return self.page_in_bulk(rows, lambda page: list(map(describe, page)))
 
-    def described_together(self, rows: QuerySet[Any], describe: Callable[[list[Any]], list[Item]]) -> Page[Item]:
+    def page_in_bulk(self, rows: QuerySet[Any], describe: Callable[[list[Any]], list[Item]]) -> Page[Item]:
         end, count = self.offset + self.limit, rows.count()
         items = describe(list(rows[self.offset : end]))
         return Page(items=items, count=count, next_offset=end if end < count else None)

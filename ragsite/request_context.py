@@ -16,7 +16,7 @@ class RequestContext:
     user_id: int | None = None
 
 
-current_request: ContextVar[RequestContext | None] = ContextVar("current_visit", default=None)
+current_request: ContextVar[RequestContext | None] = ContextVar("current_request", default=None)
 
 
 def site_url_of(request: HttpRequest) -> str:

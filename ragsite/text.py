@@ -30,11 +30,11 @@ def shorten(text: str, limit: int) -> str:
     return line[: limit - 1].rsplit(" ", 1)[0] + "…"
 
 
-def first_lines(lines: Sequence[str], most: int, unlisted: int = 0) -> list[str]:
-    """At most `most`, and then how many more there were, counting those that were left out earlier."""
-    unlisted += len(lines[most:])
+def first_lines(lines: Sequence[str], limit: int, unlisted: int = 0) -> list[str]:
+    """At most `limit`, and then how many more there were, counting those that were left out earlier."""
+    unlisted += len(lines[limit:])
     return [
-        *map(clean_line, lines[:most]),
+        *map(clean_line, lines[:limit]),
         *([gettext("And {unlisted:,} more.").format(unlisted=unlisted)] if unlisted else []),
     ]
 

@@ -30,8 +30,8 @@ from ragsite.jobs import enqueue
 from ragsite.text import clean_line, first_lines
 
 FINISH_TASK = "knowledge.finish_archive"
-MOST_WARNINGS = 50
-REPLACED = gettext_lazy("A newer version arrived before this one had been read.")
+MAX_WARNINGS = 50
+REPLACED_MESSAGE = gettext_lazy("A newer version arrived before this one had been read.")
 
 
 class _NoLongerWanted(Exception):
@@ -55,28 +55,28 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
             warnings.append(not_read.format(name=name, reason=error))
     present = files.keys() | {f"{folder}/{name}".removeprefix("./") for name, _ in unpacked.skipped}
     try:
-        origin, holds_purged = _take_over_members(extraction, files, present), False
+        origin, holds_purged = _begin_unpacking(extraction, files, present), False
         for path, file in files.items():
             try:
                 warnings += [f"“{path}”: {notice}" for notice in _add_member(extraction, origin, path, file)]
             except LeftOut as left_out:
                 warnings.append(f"“{path}”: {left_out}")
-                holds_purged |= _note_copy(archive, left_out)
+                holds_purged |= _record_copy(archive, left_out)
             except UserError as error:
                 warnings.append(not_read.format(name=path, reason=error))
-        _conclude(extraction, present, warnings, holds_purged)
+        _finish_unpacking(extraction, present, warnings, holds_purged)
     except _NoLongerWanted:
-        fail_extraction(extraction.pk, str(REPLACED))  # If it was withdrawn, it has failed already.
+        fail_extraction(extraction.pk, str(REPLACED_MESSAGE))  # If it was withdrawn, it has failed already.
 
 
 @transaction.atomic
 def release_former_members(extraction: Extraction) -> None:
     """Withdraw the files of a document whose newest version, which this is, is no longer an archive."""
     if Document.objects.filter(archive__newest_extraction=extraction, withdrawn_at=None).exists():
-        _release_members(extraction.version.document, keep=set())
+        _withdraw_members(extraction.version.document, keep=set())
 
 
-def _release_members(archive: Document, keep: set[str]) -> list[str]:
+def _withdraw_members(archive: Document, keep: set[str]) -> list[str]:
     """Withdraw its files but those at these paths, and return their paths. They stay its own, for a purge to reach."""
     lost = list(archive.members.filter(withdrawn_at=None).exclude(origin_path__in=keep))
     for member in lost:
@@ -88,7 +88,7 @@ def _release_members(archive: Document, keep: set[str]) -> list[str]:
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
     """Mark the archive as ready once its files are. Until then, the job comes round again."""
     extraction = Extraction.objects.select_related("version").filter(pk=extraction_id).first()
-    if extraction is None or (archive := _if_still_wanted(extraction)) is None:
+    if extraction is None or (archive := _lock_if_current(extraction)) is None:
         return
     members = archive.members.filter(withdrawn_at=None).order_by("path")
     if members.filter(newest_extraction__status__in=Extraction.PENDING).exists():
@@ -96,7 +96,7 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> No
         return
     failed = members.filter(newest_extraction__status=Status.FAILED).values_list("path", "newest_extraction__error")
     unread = [gettext("“{path}” was not read. {error}").format(path=path, error=error) for path, error in failed]
-    warnings = first_lines([*warnings, *unread], MOST_WARNINGS, unlisted)
+    warnings = first_lines([*warnings, *unread], MAX_WARNINGS, unlisted)
     if paths := list(members.exclude(live_extraction=None).values_list("path", flat=True)):
         listing = lay_out(Block(Kind.ITEM, f"- {path}") for path in paths)
         Extraction.objects.filter(pk=extraction_id).update(
@@ -113,13 +113,13 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> No
         fail_extraction(extraction_id, " ".join([gettext("No file in the archive could be read."), *warnings[:3]]))
 
 
-def _take_over_members(extraction: Extraction, files: Mapping[str, Path], present: set[str]) -> Origin:
+def _begin_unpacking(extraction: Extraction, files: Mapping[str, Path], present: set[str]) -> Origin:
     """Follow the files that have been renamed, and return the origin of the archive's files."""
     members = _own_and_orphaned(extraction.version.document)
     known = set(members.values_list("origin_path", flat=True))
     arrived = {path: checksum_of(file) for path, file in files.items() if path not in known} if known - present else {}
     with transaction.atomic():
-        archive = _wanted_archive(extraction)
+        archive = _require_current_archive(extraction)
         # From here on only managers can open it, since its files can be narrowed one by one.
         Document.objects.filter(pk=archive.pk).update(is_archive=True)
         for path, member in find_renames(members.filter(origin_path__in=known - present), arrived).items():
@@ -139,7 +139,7 @@ def _own_and_orphaned(archive: Document) -> QuerySet[Document]:
 def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -> list[str]:
     version = extraction.version
     with file.open("rb") as content, storing(File(content)) as original:
-        archive = _wanted_archive(extraction)
+        archive = _require_current_archive(extraction)
         arrival = Arrival(
             version.uploaded_by or OPERATOR,
             archive.collection,
@@ -155,7 +155,7 @@ def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -
 
 
 @transaction.atomic
-def _note_copy(archive: Document, left_out: LeftOut) -> bool:
+def _record_copy(archive: Document, left_out: LeftOut) -> bool:
     """Remember that the archive holds a file that was left out, and return whether that file is purged."""
     lock_library()
     if left_out.document_id is None:
@@ -167,16 +167,16 @@ def _note_copy(archive: Document, left_out: LeftOut) -> bool:
 
 
 @transaction.atomic
-def _conclude(extraction: Extraction, present: set[str], warnings: list[str], holds_purged: bool) -> None:
-    archive = _wanted_archive(extraction)
+def _finish_unpacking(extraction: Extraction, present: set[str], warnings: list[str], holds_purged: bool) -> None:
+    archive = _require_current_archive(extraction)
     _own_and_orphaned(archive).filter(archive=None).update(archive=archive)
     lost = gettext("“{path}” was withdrawn, because this version of the archive lacks it.")
-    warnings += [lost.format(path=path) for path in _release_members(archive, keep=present)]
+    warnings += [lost.format(path=path) for path in _withdraw_members(archive, keep=present)]
     if holds_purged:
         _discard_originals(archive, extraction)
         warnings.insert(0, gettext("The archive's own bytes are not kept, because it holds a purged file."))
-    listed = [*map(clean_line, warnings[:MOST_WARNINGS])]
-    enqueue(FINISH_TASK, extraction_id=extraction.pk, warnings=listed, unlisted=len(warnings[MOST_WARNINGS:]))
+    listed = [*map(clean_line, warnings[:MAX_WARNINGS])]
+    enqueue(FINISH_TASK, extraction_id=extraction.pk, warnings=listed, unlisted=len(warnings[MAX_WARNINGS:]))
 
 
 def _discard_originals(archive: Document, extraction: Extraction) -> None:
@@ -189,17 +189,17 @@ def _discard_originals(archive: Document, extraction: Extraction) -> None:
         erase_if_unused(sha256, name)
 
 
-def _wanted_archive(extraction: Extraction) -> Document:
+def _require_current_archive(extraction: Extraction) -> Document:
     lock_library()
-    if (archive := _if_still_wanted(extraction)) is None:
+    if (archive := _lock_if_current(extraction)) is None:
         raise _NoLongerWanted
     return archive
 
 
-def _if_still_wanted(extraction: Extraction) -> Document | None:
+def _lock_if_current(extraction: Extraction) -> Document | None:
     """Return the archive, locked, unless it has been withdrawn or replaced."""
     archives = Document.objects.select_for_update(no_key=True, of=["self"])
     archive = archives.filter(pk=extraction.version.document_id).first()
     if archive and archive.newest_extraction_id != extraction.pk:
-        fail_extraction(extraction.pk, str(REPLACED))
+        fail_extraction(extraction.pk, str(REPLACED_MESSAGE))
     return archive if Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).exists() else None

@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from knowledge import access
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
 from knowledge.models import Collection
-from knowledge.models.documents import LONGEST_COLLECTION_NAME
+from knowledge.models.documents import MAX_NAME_LENGTH
 from knowledge.readers.audiences import Audience
 from ragsite.accounts.actions import ensure_groups, find_group
 from ragsite.accounts.identity import Reader
@@ -71,10 +71,10 @@ def _groups_named(actor: Reader, names: Iterable[str]) -> list[Group]:
 
 def _checked_name(name: str) -> str:
     name = clean_line(name)
-    if not 0 < len(name) <= LONGEST_COLLECTION_NAME:
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise UserError(
             gettext("A collection's name must have 1 to {longest_collection_name} characters.").format(
-                longest_collection_name=LONGEST_COLLECTION_NAME
+                longest_collection_name=MAX_NAME_LENGTH
             )
         )
     return name

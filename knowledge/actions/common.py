@@ -24,7 +24,7 @@ def lock_library() -> None:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite library'))")
 
 
-def locked(document: Document) -> Document:
+def lock_document(document: Document) -> Document:
     """Return the document as it is now, locked along with the library."""
     lock_library()
     present = Document.objects.select_for_update(no_key=True).filter(pk=document.pk, purged_at=None).first()
@@ -33,10 +33,10 @@ def locked(document: Document) -> Document:
     return present
 
 
-def record_about(document: Document, actor: Reader, action: str, **details: Any) -> None:
+def audit_document(document: Document, actor: Reader, action: str, **details: Any) -> None:
     audit.record(actor, action, document.path, collection=document.collection.name, id=document.pk, **details)
 
 
-def announce_change(document_id: UUID) -> None:
+def queue_change_notices(document_id: UUID) -> None:
     """Queue notices for those whose answers cited the document."""
     enqueue(CHANGED_TASK, document_id=str(document_id))

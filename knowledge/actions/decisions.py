@@ -59,7 +59,7 @@ def collections_of(document: Document) -> set[int]:
     return {document.collection_id, *document.decisions.filter(kind=Kind.MOVED).values_list("collection", flat=True)}
 
 
-def has_own(document: Document, kind: str) -> bool:
+def has_explicit(document: Document, kind: str) -> bool:
     """Return whether such a decision was made for this file in particular."""
     return document.decisions.filter(kind=kind, is_inherited=False).exists()
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext
 
 from knowledge import access
-from knowledge.actions.common import announce_change, locked
+from knowledge.actions.common import lock_document, queue_change_notices
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader
@@ -39,7 +39,7 @@ def set_effective_date(actor: Reader, document: Document, date: datetime.date) -
     document.versions.filter(pk=version.pk).update(effective_date=date)
     serve_version_in_effect(document)
     for older in document.supersedes.values_list("pk", flat=True):
-        announce_change(older)
+        queue_change_notices(older)
     # An archive's date is that of the files that came with this version of it.
     for member in document.members.filter(collection__in=access.managed_collections(actor), purged_at=None):
         newest = member.versions.latest("number")
@@ -61,7 +61,7 @@ def set_superseded(actor: Reader, document: Document, older: Iterable[Document])
     for each in (document, *released):
         refresh_succession(each)
     for pk in wanted:
-        announce_change(pk)
+        queue_change_notices(pk)
 
 
 def check_succession(document: Document, older: set[UUID]) -> None:
@@ -75,6 +75,6 @@ def check_succession(document: Document, older: set[UUID]) -> None:
 
 
 def _managed(actor: Reader, document: Document) -> Document:
-    document = locked(document)
+    document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     return document

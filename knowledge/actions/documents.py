@@ -6,7 +6,7 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
-from knowledge.actions.common import announce_change, locked, record_about
+from knowledge.actions.common import audit_document, lock_document, queue_change_notices
 from knowledge.actions.reading import queue_reading
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Decision, Document, DocumentVersion, Extraction, Status
@@ -17,31 +17,31 @@ from ragsite.accounts.identity import OPERATOR, Reader
 @transaction.atomic
 def reprocess_document(actor: Reader, document: Document) -> None:
     """Read the newest version again. The present reading serves until the new one is ready."""
-    document = locked(document)
+    document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     if document.withdrawn_at is None:
-        start_reading(document, document.versions.latest("number"), is_bulk=True)
+        start_extraction(document, document.versions.latest("number"), is_bulk=True)
 
 
 @transaction.atomic
 def withdraw_document(actor: Reader, document: Document) -> None:
     """Take it out of search at once, with an archive's files. Versions and text stay, for old citations."""
-    document = locked(document)
+    document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     members = list(document.members.filter(withdrawn_at=None, collection__in=access.managed_collections(actor)))
-    take_out_of_search(actor, document, is_missing=False)
+    mark_withdrawn(actor, document, is_missing=False)
     decisions.record_removal(document, Decision.Kind.WITHDRAWN, is_inherited=False)
     for member in members:
-        take_out_of_search(actor, locked(member), is_missing=True)
+        mark_withdrawn(actor, lock_document(member), is_missing=True)
         decisions.record_removal(member, Decision.Kind.WITHDRAWN, is_inherited=True)
 
 
 @transaction.atomic
 def withdraw_missing_document(document: Document) -> None:
     """Withdraw a file that has left its source or archive. It returns by itself if the file does."""
-    document = locked(document)
+    document = lock_document(document)
     if document.withdrawn_at is None:
-        take_out_of_search(OPERATOR, document, is_missing=True)
+        mark_withdrawn(OPERATOR, document, is_missing=True)
         for member in document.members.filter(withdrawn_at=None):
             withdraw_missing_document(member)
 
@@ -49,7 +49,7 @@ def withdraw_missing_document(document: Document) -> None:
 @transaction.atomic
 def restore_document(actor: Reader, document: Document) -> None:
     """Undo its last withdrawal. Versions that had been withdrawn before that stay so."""
-    document = locked(document)
+    document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     if (withdrawn_at := document.withdrawn_at) is None:
         return
@@ -58,31 +58,31 @@ def restore_document(actor: Reader, document: Document) -> None:
         restore_document(actor, member)
     document.versions.filter(withdrawn_at=withdrawn_at).update(withdrawn_at=None)
     is_outdated = not document.is_missing and _archive_changed_since_withdrawal(document)
-    return_to_search(actor, document)
+    mark_restored(actor, document)
     if has_failed(document):
-        start_reading(document, document.versions.latest("number"), is_bulk=True)
+        start_extraction(document, document.versions.latest("number"), is_bulk=True)
     if is_outdated and document.archive:
         reprocess_document(OPERATOR, document.archive)
 
 
-def take_out_of_search(actor: Reader, document: Document, is_missing: bool) -> None:
+def mark_withdrawn(actor: Reader, document: Document, is_missing: bool) -> None:
     """Mark the locked document and its versions as withdrawn, and stop reading it."""
     if document.withdrawn_at is None:
-        record_about(document, actor, audit.Action.WITHDRAWN)
+        audit_document(document, actor, audit.Action.WITHDRAWN)
         document.withdrawn_at = timezone.now()
         document.versions.filter(withdrawn_at=None).update(withdrawn_at=document.withdrawn_at)
     document.is_missing = is_missing
     document.save(update_fields=["withdrawn_at", "is_missing"])
-    announce_change(document.pk)
+    queue_change_notices(document.pk)
     refresh_succession(document)
     Extraction.objects.filter(version__document=document, status__in=Extraction.PENDING).update(
         status=Status.FAILED, error=gettext("The document was withdrawn before it had been read.")
     )
 
 
-def return_to_search(actor: Reader, document: Document) -> None:
+def mark_restored(actor: Reader, document: Document) -> None:
     """End the locked document's withdrawal, with those of its versions that are not marked as withdrawn."""
-    record_about(document, actor, audit.Action.RESTORED)
+    audit_document(document, actor, audit.Action.RESTORED)
     document.withdrawn_at, document.is_missing = None, False
     document.save(update_fields=["withdrawn_at", "is_missing"])
     standing = document.versions.filter(withdrawn_at=None).values_list("sha256", flat=True)
@@ -91,7 +91,7 @@ def return_to_search(actor: Reader, document: Document) -> None:
     refresh_succession(document)
 
 
-def start_reading(document: Document, version: DocumentVersion, is_bulk: bool) -> None:
+def start_extraction(document: Document, version: DocumentVersion, is_bulk: bool) -> None:
     """Queue a reading of this version, as the locked document's newest."""
     document.newest_extraction = Extraction.objects.create(version=version)
     document.updated_at = timezone.now()

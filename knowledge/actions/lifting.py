@@ -39,12 +39,12 @@ def lift_decisions(actor: Reader, ids: list[int], consent: Consent | None = None
         elif decision.kind == Kind.WITHDRAWN:
             restore_document(actor, decision.document)
         if decision.kind in Decision.REMOVALS:
-            _let_in_again(decision)
+            _readmit(decision)
     Decision.objects.filter(pk__in=[each.pk for each in lifted]).delete()
     return len(lifted)
 
 
-def _let_in_again(removal: Decision) -> None:
+def _readmit(removal: Decision) -> None:
     decisions.removals_of_members(removal.origin, removal.path, [removal.collection_id]).delete()
     # So that the next sync unpacks an archive that holds the file, though the archive has not changed.
     holders = Q(document__origin=removal.origin.parent_id, document__origin_path=removal.origin.name)

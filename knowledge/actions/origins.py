@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from django.db.models import F, QuerySet
 
-from knowledge.actions.common import locked, record_about
-from knowledge.actions.documents import start_reading
+from knowledge.actions.common import audit_document, lock_document
+from knowledge.actions.documents import start_extraction
 from knowledge.models import Collection, Document, Origin
 from knowledge.parsing import title_from_filename
 from knowledge.text.paths import normalise_path
@@ -58,13 +58,13 @@ def find_renames(absent: QuerySet[Document], arrived: Mapping[str, str]) -> dict
 
 def rename_document(document: Document, path: str) -> None:
     """Give it a new path within its origin. Its versions, readers and decisions stay. Call it in a transaction."""
-    document = locked(document)
+    document = lock_document(document)
     old = PurePosixPath(document.path)
     document.path, document.origin_path = free_path(document.collection, document.origin, path), path
     document.save(update_fields=["path", "origin_path"])
     document.decisions.update(path=path)
-    record_about(document, OPERATOR, audit.Action.UPLOADED, renamed_from=str(old))
+    audit_document(document, OPERATOR, audit.Action.UPLOADED, renamed_from=str(old))
     # The name may have given it its title or its format.
     is_named_after_file = document.title == title_from_filename(old.name) != title_from_filename(document.filename)
     if not document.withdrawn_at and (is_named_after_file or old.suffix != PurePosixPath(path).suffix):
-        start_reading(document, document.versions.latest("number"), is_bulk=True)
+        start_extraction(document, document.versions.latest("number"), is_bulk=True)

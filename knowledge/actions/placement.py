@@ -55,10 +55,10 @@ class Placement:
 
 def place(arrival: Arrival, checksum: str = "") -> Placement:
     """Raise `LeftOut` if the file must stay out. With no checksum, only its path is considered."""
-    return _Placing(arrival, checksum).run()
+    return _Placer(arrival, checksum).run()
 
 
-class _Placing:
+class _Placer:
     def __init__(self, arrival: Arrival, checksum: str) -> None:
         self.arrival, self.checksum, self.membership = arrival, checksum, Membership()
         self.matches = self._matching_decisions()

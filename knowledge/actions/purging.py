@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from knowledge.actions import decisions
-from knowledge.actions.common import lock_library, locked, record_about
-from knowledge.actions.documents import take_out_of_search
+from knowledge.actions.common import audit_document, lock_document, lock_library
+from knowledge.actions.documents import mark_withdrawn
 from knowledge.actions.originals import erase_if_unused
 from knowledge.index.segments import erase_terms_of
 from knowledge.models import Chunk, Decision, Document, Embedding, Extraction, SourceItem
@@ -35,16 +35,16 @@ def purge_documents(actor: Reader, documents: QuerySet[Document]) -> list[Docume
     named = set(documents.values_list("pk", flat=True))
     # An archive that only holds a copy may come again, and is then unpacked without it.
     kept_out = set(_with_members(documents).values_list("pk", flat=True))
-    doomed = [locked(document) for document in purged_along_with(documents)]
-    Document.objects.filter(archive__in=doomed).update(archive=None)  # An archive's other files stay.
-    for document in doomed:
-        take_out_of_search(actor, document, is_missing=False)
-        record_about(document, actor, audit.Action.PURGED)
+    purged = [lock_document(document) for document in purged_along_with(documents)]
+    Document.objects.filter(archive__in=purged).update(archive=None)  # An archive's other files stay.
+    for document in purged:
+        mark_withdrawn(actor, document, is_missing=False)
+        audit_document(document, actor, audit.Action.PURGED)
         if document.pk in kept_out:
             decisions.record_removal(document, Decision.Kind.PURGED, is_inherited=document.pk not in named)
         _detach(document)
-        queue_erasing(document.pk, is_bulk=len(doomed) > 20)
-    return doomed
+        queue_erasing(document.pk, is_bulk=len(purged) > 20)
+    return purged
 
 
 def _with_members(documents: QuerySet[Document]) -> QuerySet[Document]:

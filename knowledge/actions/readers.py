@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
-from knowledge.actions.common import lock_library, locked, record_about
+from knowledge.actions.common import audit_document, lock_document, lock_library
 from knowledge.models import Collection, Decision, Document, DocumentVersion
 from knowledge.readers.audiences import NOBODY, Audience, Membership
 from knowledge.readers.gains import Gain, Snapshot
@@ -102,7 +102,7 @@ def change_readers(
     if consent and consent.earlier_versions and _release_earlier_versions(actor, documents):
         gain = Snapshot.take(documents, collections).gain_since(before, membership)
     if gain:
-        record_gain(actor, _subject(changes), gain)
+        record_gain(actor, _audit_subject(changes), gain)
     return gain
 
 
@@ -114,25 +114,27 @@ def record_gain(actor: Reader, subject: str, gain: Gain) -> None:
 def _with_members(actor: Reader, changes: list[DocumentChange], membership: Membership) -> Iterator[DocumentChange]:
     named = {each.document.pk for each in changes}
     for change in changes:
-        document = locked(change.document)
+        document = lock_document(change.document)
         access.require_manager(actor, document.collection_id)
         yield replace(change, document=document)
         members = document.members.filter(collection__in=access.managed_collections(actor), purged_at=None)
         for member in members.exclude(pk__in=named).select_for_update(no_key=True, of=["self"]):
             is_along = member.collection_id == document.collection_id
-            follows = is_along and not decisions.has_own(member, Decision.Kind.MOVED)
-            audience = KEEP if change.audience is KEEP else _for_member(member, document, change.audience, membership)
+            follows = is_along and not decisions.has_explicit(member, Decision.Kind.MOVED)
+            audience = (
+                KEEP if change.audience is KEEP else _member_audience(member, document, change.audience, membership)
+            )
             yield DocumentChange(member, change.collection if follows else None, audience, is_inherited=True)
 
 
-def _for_member(
+def _member_audience(
     member: Document, archive: Document, audience: Audience | None, membership: Membership
 ) -> Audience | Literal[_Keep.KEEP] | None:
     """A file that was moved away keeps its readers. One with its own takes the archive's only if those are fewer."""
     readers = Audience.of(member.narrowed_to)
     if member.collection_id != archive.collection_id:
         return KEEP
-    if readers == Audience.of(archive.narrowed_to) and not decisions.has_own(member, Decision.Kind.NARROWED):
+    if readers == Audience.of(archive.narrowed_to) and not decisions.has_explicit(member, Decision.Kind.NARROWED):
         return audience
     return audience if audience is not None and membership.covers(readers, audience) else KEEP
 
@@ -145,14 +147,14 @@ def _change_document(actor: Reader, change: DocumentChange) -> None:
         if clash := target.documents.filter(is_namesake).first():
             message = gettext("{collection} already has a document at {path}.")
             raise UserError(message.format(collection=target, path=clash.path))
-        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, moved_to=target.name)
+        audit_document(document, actor, audit.Action.PERMISSIONS_CHANGED, moved_to=target.name)
         source, document.collection = document.collection, target
         document.save(update_fields=["collection"])
         decisions.record_move(document, source, change.is_inherited)
     if change.audience is KEEP:
         return
     if change.audience != Audience.of(document.narrowed_to):
-        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, **_narrowing_in_words(change.audience))
+        audit_document(document, actor, audit.Action.PERMISSIONS_CHANGED, **_narrowing_details(change.audience))
         document.narrowed_to = change.audience.stored() if change.audience else None
         document.save(update_fields=["narrowed_to"])
     decisions.record_narrowing(document, change.is_inherited)
@@ -161,7 +163,7 @@ def _change_document(actor: Reader, change: DocumentChange) -> None:
 def _change_collection(actor: Reader, change: CollectionChange) -> None:
     access.require_manager(actor, change.collection)
     collection = Collection.objects.get(pk=change.collection.pk)
-    before = _sharing_in_words(collection)
+    before = _sharing_details(collection)
     if change.managers is not None and change.managers != (Audience.of(collection.managers) or NOBODY):
         require_admin(actor)
         collection.managers = change.managers.stored() if change.managers.names else None
@@ -172,7 +174,7 @@ def _change_collection(actor: Reader, change: CollectionChange) -> None:
     if change.groups is not None:
         collection.groups.set(change.groups)
     collection.save(update_fields=["everyone", "managers", "open_history"])
-    if (after := _sharing_in_words(collection)) != before:
+    if (after := _sharing_details(collection)) != before:
         audit.record(actor, audit.Action.PERMISSIONS_CHANGED, f"collection {collection}", **after)
 
 
@@ -182,13 +184,13 @@ def _release_earlier_versions(actor: Reader, documents: QuerySet[Document]) -> b
     earlier = DocumentVersion.objects.filter(stands, document__in=documents, replaced_at__isnull=False)
     versions = list(earlier.select_related("document__collection"))
     for version in versions:
-        version.former_readers.set(present_lists(version.document))
+        version.former_readers.set(current_reader_lists(version.document))
     for document in {version.document for version in versions}:
-        record_about(document, actor, audit.Action.PERMISSIONS_CHANGED, earlier_versions="as the document")
+        audit_document(document, actor, audit.Action.PERMISSIONS_CHANGED, earlier_versions="as the document")
     return bool(versions)
 
 
-def present_lists(document: Document) -> list[int]:
+def current_reader_lists(document: Document) -> list[int]:
     """Return the ids of the lists that a reader of the document must be on at present."""
     collection = document.collection
     granted = [] if collection.everyone else [Audience(collection.groups.all()).stored().pk]
@@ -196,20 +198,20 @@ def present_lists(document: Document) -> list[int]:
     return [*granted, *narrowed, *document.source_readers.values_list("pk", flat=True)]
 
 
-def _subject(changes: Sequence[DocumentChange | CollectionChange]) -> str:
+def _audit_subject(changes: Sequence[DocumentChange | CollectionChange]) -> str:
     names = [
         each.document.path if isinstance(each, DocumentChange) else f"collection {each.collection}" for each in changes
     ]
     return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
-def _narrowing_in_words(audience: Audience | None) -> dict[str, Any]:
+def _narrowing_details(audience: Audience | None) -> dict[str, Any]:
     if audience is None:
         return {"restricted": False}
     return {"restricted": True, "groups": sorted(map(str, audience.groups)), "people": sorted(map(str, audience.users))}
 
 
-def _sharing_in_words(collection: Collection) -> dict[str, Any]:
+def _sharing_details(collection: Collection) -> dict[str, Any]:
     return {
         "everyone": collection.everyone,
         "groups": sorted(collection.groups.values_list("name", flat=True)),

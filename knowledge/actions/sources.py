@@ -18,7 +18,7 @@ from ragsite.runtime.encryption import decrypt, encrypt
 from ragsite.text import clean_line, first_lines
 
 SYNC_TASK = "knowledge.sync_source"
-MOST_PROBLEMS = 50
+MAX_PROBLEMS = 50
 
 
 @transaction.atomic
@@ -72,7 +72,7 @@ def end_sync(source_id: int, health: str, summary: str, problems: Sequence[str] 
         activity=Source.Activity.IDLE,
         health=health,
         summary=clean_line(summary),
-        problems=first_lines(problems, MOST_PROBLEMS),
+        problems=first_lines(problems, MAX_PROBLEMS),
         held_removals=held_removals,
         synced_at=timezone.now(),
     )

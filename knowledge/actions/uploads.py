@@ -14,9 +14,9 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
-from knowledge.actions.common import lock_library, locked, record_about
+from knowledge.actions.common import audit_document, lock_document, lock_library
 from knowledge.actions.details import set_effective_date
-from knowledge.actions.documents import has_failed, return_to_search, start_reading
+from knowledge.actions.documents import has_failed, mark_restored, start_extraction
 from knowledge.actions.originals import Original, erase_if_unused, store_original
 from knowledge.actions.origins import free_path, origin_of_upload
 from knowledge.actions.placement import Arrival, Placement, place
@@ -83,7 +83,7 @@ def store_arrival(arrival: Arrival, original: Original, date: datetime.date | No
     """Make the file a document or a version, within `storing`. A document keeps its readers, or gets fewer."""
     placement = place(arrival, original.sha256)
     is_new = placement.document is None
-    document = locked(placement.document) if placement.document else _create_document(arrival, placement)
+    document = lock_document(placement.document) if placement.document else _create_document(arrival, placement)
     is_adopted = arrival.archive and (document.origin_id, document.archive_id) != (
         arrival.origin.pk,
         arrival.archive.pk,
@@ -102,7 +102,7 @@ def store_arrival(arrival: Arrival, original: Original, date: datetime.date | No
         _keep_version(arrival, document, newest, original, date)
         outcome = Outcome.RETURNED if was_withdrawn else Outcome.UNCHANGED
     if was_withdrawn:
-        return_to_search(arrival.actor, document)
+        mark_restored(arrival.actor, document)
     _apply_readers(arrival, document, placement, is_new)
     if outcome != Outcome.UNCHANGED:
         Document.objects.filter(pk=document.pk).update(notices=placement.notices)
@@ -143,10 +143,10 @@ def _add_version(
         effective_date=date or today,
         uploaded_by=user_of(arrival.actor),
     )
-    record_about(document, arrival.actor, audit.Action.UPLOADED, version=number, sha256=version.sha256)
+    audit_document(document, arrival.actor, audit.Action.UPLOADED, version=number, sha256=version.sha256)
     if number > 1:
         decisions.record_checksums(document)
-    start_reading(document, version, _is_bulk(arrival))
+    start_extraction(document, version, _is_bulk(arrival))
 
 
 def _keep_version(
@@ -164,7 +164,7 @@ def _keep_version(
         set_effective_date(arrival.actor, document, date)
         document.refresh_from_db()
     if has_failed(document) or was_discarded or (document.is_archive and document.withdrawn_at):
-        start_reading(document, version, _is_bulk(arrival))
+        start_extraction(document, version, _is_bulk(arrival))
 
 
 def _readmit(arrival: Arrival, placement: Placement, checksum: str) -> None:

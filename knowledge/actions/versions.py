@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
-from knowledge.actions.common import announce_change
+from knowledge.actions.common import queue_change_notices
 from knowledge.actions.contextualization import queue_contextualization
-from knowledge.actions.readers import present_lists
+from knowledge.actions.readers import current_reader_lists
 from knowledge.models import Document, Embedding, Extraction, Status
 from knowledge.parsing import title_from_filename
 from knowledge.parsing.formats import ZIP
@@ -22,7 +22,7 @@ def retire_versions(document: Document, before: int) -> None:
     for version in document.versions.filter(number__lt=before, replaced_at=None):
         version.replaced_at = timezone.now()
         version.save(update_fields=["replaced_at"])
-        version.former_readers.set(present_lists(document))
+        version.former_readers.set(current_reader_lists(document))
 
 
 def serve_version_in_effect(document: Document) -> None:
@@ -37,7 +37,7 @@ def serve_version_in_effect(document: Document) -> None:
     chosen = read.filter(version__effective_date__lte=timezone.localdate()).first() or read.first()
     if (chosen and chosen.pk) != document.live_extraction_id:
         if document.live_extraction_id:
-            announce_change(document.pk)
+            queue_change_notices(document.pk)
         document.live_extraction = chosen
         document.title = chosen.title if chosen else title_from_filename(document.path)
         document.is_archive = chosen.media_type == ZIP.media_type if chosen else document.is_archive
@@ -77,7 +77,7 @@ def refresh_succession(document: Document) -> None:
         date = _superseded_from(older)
         if date != older.superseded_from:
             Document.objects.filter(pk=older.pk).update(superseded_from=date)
-            announce_change(older.pk)
+            queue_change_notices(older.pk)
         refresh_succession(older)
 
 

@@ -14,7 +14,7 @@ from knowledge.models.readers import ReaderList
 from knowledge.text.chunking import OVERLAP_TOKENS, TARGET_TOKENS
 from knowledge.text.paths import LONGEST_PATH
 
-LONGEST_COLLECTION_NAME = 100
+MAX_NAME_LENGTH = 100
 
 
 class Collection(models.Model):
@@ -27,7 +27,7 @@ class Collection(models.Model):
 
     SIZES = {Style.STANDARD: (TARGET_TOKENS, OVERLAP_TOKENS), Style.FAQ: (240, 0), Style.LONG: (80, 0)}
 
-    name = models.CharField(max_length=LONGEST_COLLECTION_NAME, unique=True, verbose_name=gettext_lazy("name"))
+    name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, verbose_name=gettext_lazy("name"))
     description = models.CharField(max_length=300, blank=True, verbose_name=gettext_lazy("description"))
     everyone = models.BooleanField(
         gettext_lazy("open to everyone"), default=False, help_text=gettext_lazy("Everyone who can sign in may read it.")

@@ -9,10 +9,10 @@ from django.utils.translation import gettext, ngettext
 
 from knowledge.models import Document, Extraction, Status
 
-RECENT = 200
+RECENT_FILES = 200
 OVERHEAD_BYTES = 500  # What even the smallest file costs.
 BYTES_PER_CHARACTER = 15  # Roughly, in files that are not plain text.
-LISTED = 6
+MAX_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def backlog(workers: int) -> Backlog:
     """Counts documents by their newest extraction, as the list of documents does."""
     newest = Extraction.objects.filter(pk__in=Document.objects.filter(withdrawn_at=None).values("newest_extraction"))
     pending = newest.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
-    next_up = list(pending.select_related("version__document").order_by("status", "pk")[:LISTED])
+    next_up = list(pending.select_related("version__document").order_by("status", "pk")[:MAX_LISTED])
     if not next_up:
         return Backlog(0, 0, [], None)
     totals = pending.aggregate(left=Count("pk"), since=Min("created_at", default=next_up[0].created_at))
@@ -55,17 +55,17 @@ def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers
     left = datetime.timedelta()
     for each in timed:
         left += (timezone.now() - (each.started_at or timezone.now())) * (1 - each.progress) / each.progress
-    if weight := _weight(pending.exclude(pk__in=[each.pk for each in timed])):
+    if work := _estimated_work(pending.exclude(pk__in=[each.pk for each in timed])):
         finished = Extraction.objects.filter(status=Status.READY, chunk_count__gt=0).exclude(started_at=None)
-        recent = Extraction.objects.filter(pk__in=finished.order_by("-pk").values("pk")[:RECENT])
+        recent = Extraction.objects.filter(pk__in=finished.order_by("-pk").values("pk")[:RECENT_FILES])
         spent = recent.aggregate(time=Sum(F("finished_at") - F("started_at")))["time"]
         if spent is None:
             return None
-        left += spent * weight / _weight(recent) / workers
+        left += spent * work / _estimated_work(recent) / workers
     return left
 
 
-def _weight(extractions: QuerySet[Extraction]) -> int:
+def _estimated_work(extractions: QuerySet[Extraction]) -> int:
     is_text = Q(version__document__path__iregex=r"\.(txt|md|csv|tsv|jsonl?)$")
     size = Case(
         When(is_text, then="version__size"),

@@ -11,27 +11,27 @@ from knowledge import access
 from knowledge.models import Document, DocumentVersion
 from ragsite.accounts.identity import Reader
 
-MOST_NAMED = 3
-_CONTENT = "newest_extraction__version__sha256"
+MAX_WARNINGS = 3
+_CHECKSUM = "newest_extraction__version__sha256"
 
 
 def with_duplicates(reader: Reader, documents: QuerySet[Document]) -> QuerySet[Document]:
-    twins = access.readable_documents(reader).filter(**{_CONTENT: OuterRef(_CONTENT)}).exclude(pk=OuterRef("pk"))
-    return documents.filter(Exists(twins), withdrawn_at=None)
+    copies = access.readable_documents(reader).filter(**{_CHECKSUM: OuterRef(_CHECKSUM)}).exclude(pk=OuterRef("pk"))
+    return documents.filter(Exists(copies), withdrawn_at=None)
 
 
-def duplicate_warnings(reader: Reader, contents: Mapping[UUID, str]) -> dict[UUID, list[str]]:
-    """`contents` has the SHA-256 of each document's newest version."""
-    if not DocumentVersion.objects.filter(sha256__in=contents.values())[len(set(contents.values())) :].exists():
-        return {document: [] for document in contents}
-    alike = access.readable_documents(reader).filter(**{f"{_CONTENT}__in": set(contents.values())})
-    oldest = alike.annotate(age=Window(RowNumber(), _CONTENT, "created_at")).filter(age__lte=MOST_NAMED + 1)
-    places = list(oldest.order_by("created_at").values_list("pk", _CONTENT, "path", "collection__name"))
+def duplicate_warnings(reader: Reader, checksums: Mapping[UUID, str]) -> dict[UUID, list[str]]:
+    """`checksums` has the SHA-256 of each document's newest version."""
+    if not DocumentVersion.objects.filter(sha256__in=checksums.values())[len(set(checksums.values())) :].exists():
+        return {document: [] for document in checksums}
+    copies = access.readable_documents(reader).filter(**{f"{_CHECKSUM}__in": set(checksums.values())})
+    oldest = copies.annotate(age=Window(RowNumber(), _CHECKSUM, "created_at")).filter(age__lte=MAX_WARNINGS + 1)
+    places = list(oldest.order_by("created_at").values_list("pk", _CHECKSUM, "path", "collection__name"))
     return {
         document: [
             gettext("The same file is also at “{path}” in {collection}.").format(path=path, collection=collection)
-            for pk, content, path, collection in places
-            if content == own and pk != document
-        ][:MOST_NAMED]
-        for document, own in contents.items()
+            for pk, checksum, path, collection in places
+            if checksum == own and pk != document
+        ][:MAX_WARNINGS]
+        for document, own in checksums.items()
     }

@@ -8,18 +8,18 @@ from knowledge.models import Extraction
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
 
-LEAST_LIKENESS = 55  # Out of 100.
-PASSAGES_TRIED = 5
+MIN_SIMILARITY = 55  # Out of 100.
+MAX_CANDIDATES = 5
 
 
 def successor_of(quote: str, extraction_id: int) -> str:
     """Nothing, if no run of its sentences is like the quotation."""
     corpus = Corpus(Extraction.objects.filter(pk=extraction_id).values("pk"))
     weights = dict.fromkeys(terms_of(quote), 1.0)
-    likely, _ = bm25_search(corpus, weights, PASSAGES_TRIED)
-    longest, runs = len(sentence_spans(quote)) + 2, [""]
-    for text in corpus.chunks.filter(pk__in=likely).order_by("position").values_list("text", flat=True):
+    candidates, _ = bm25_search(corpus, weights, MAX_CANDIDATES)
+    max_run, runs = len(sentence_spans(quote)) + 2, [""]
+    for text in corpus.chunks.filter(pk__in=candidates).order_by("position").values_list("text", flat=True):
         spans = sentence_spans(text)
-        runs += [text[start:end] for index, (start, _) in enumerate(spans) for _, end in spans[index : index + longest]]
+        runs += [text[start:end] for index, (start, _) in enumerate(spans) for _, end in spans[index : index + max_run]]
     best = max(runs, key=lambda run: fuzz.ratio(quote, run))
-    return best if fuzz.ratio(quote, best) >= LEAST_LIKENESS else ""
+    return best if fuzz.ratio(quote, best) >= MIN_SIMILARITY else ""

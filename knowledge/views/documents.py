@@ -18,7 +18,7 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.text import clean_line, whole_number_in
 
-MOST_CHOICES = 20
+MAX_CHOICES = 20
 
 
 @login_required
@@ -42,7 +42,7 @@ def document_choices(request: HttpRequest) -> JsonResponse:
     typed = clean_line(request.GET.get("q", ""))
     documents = access.searchable_documents(signed_in_user(request)).filter(is_archive=False)
     matching = documents.filter(Q(title__icontains=typed) | Q(path__icontains=typed)).order_by("title")
-    return JsonResponse({"documents": list(matching.values("title", "path")[:MOST_CHOICES])})
+    return JsonResponse({"documents": list(matching.values("title", "path")[:MAX_CHOICES])})
 
 
 def source_response(

@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext
 
 from knowledge import access
-from knowledge.actions.common import record_about
+from knowledge.actions.common import audit_document
 from knowledge.actions.originals import open_original
 from knowledge.models import Document, Extraction
 from ragsite.accounts import audit
@@ -23,14 +23,14 @@ def original_response(extraction: Extraction, reader: Reader) -> FileResponse:
     if not access.downloadable_versions(reader).filter(pk=version.pk).exists():
         raise NotFound(gettext("You may not open this original; an archive may hold files that are closed to you."))
     file = open_original(version)
-    record_about(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
+    audit_document(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
     response = FileResponse(
         file,
         as_attachment=not is_pdf,
         filename=version.document.filename,
         content_type="application/pdf" if is_pdf else "application/octet-stream",
     )
-    response.streaming_content = _pieces(file)
+    response.streaming_content = _stream(file)
     if is_pdf:  # Under the pages' policy, browsers refuse to start their PDF viewer.
         response["Content-Security-Policy"] = "frame-ancestors 'none'"
     return response
@@ -45,7 +45,7 @@ def live_extraction_of(document: Document) -> Extraction:
 def whole_text(reader: Reader, document: Document) -> str:
     """The live version as extracted. For an archive, each of its files under its path."""
     extraction = live_extraction_of(document)
-    record_about(document, reader, audit.Action.DOWNLOADED, version=extraction.version.number, form="text")
+    audit_document(document, reader, audit.Action.DOWNLOADED, version=extraction.version.number, form="text")
     if not document.is_archive:
         return extraction.text
     members = access.readable_documents(reader).filter(archive=document).exclude(live_extraction=None).order_by("path")
@@ -57,7 +57,7 @@ def attachment(data: bytes, filename: str) -> HttpResponse:
     return HttpResponse(data, content_type="application/octet-stream", headers=headers)
 
 
-async def _pieces(file: "File[Any]") -> AsyncIterator[bytes]:
+async def _stream(file: "File[Any]") -> AsyncIterator[bytes]:
     """Under ASGI, Django would read an ordinary file whole before sending any of it."""
     while piece := await asyncio.to_thread(file.read, 2**20):
         yield piece

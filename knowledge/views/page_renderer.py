@@ -11,14 +11,14 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
-WIDTH, TALLEST = 1300, 4000  # Pixels.
+WIDTH, MAX_HEIGHT = 1300, 4000  # Pixels.
 
 Edges = tuple[float, float, float, float]  # Left, bottom, right, top.
 
 
-def paint(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, Any]:
+def render_page(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, Any]:
     width, height = page.get_size()
-    bitmap = page.render(min(WIDTH / width, TALLEST / height))
+    bitmap = page.render(min(WIDTH / width, MAX_HEIGHT / height))
     to_pixels, text = bitmap.get_posconv(page).to_bitmap, page.get_textpage()
     count = text.count_chars() if any(line["before"] or line["after"] for line in lines) else 0
     letters = [text.get_charbox(index) for index in range(count) if text.get_text_range(index, 1).strip()]
@@ -40,12 +40,12 @@ def _marked_part(line: dict[str, Any], letters: list[Edges]) -> Edges:
     left, bottom, right, top = line["edges"]
     own = [box for box in letters if left <= (box[0] + box[2]) / 2 <= right and bottom <= (box[1] + box[3]) / 2 <= top]
     own = own[round(line["before"] * len(own)) : len(own) - round(line["after"] * len(own))]
-    is_level = right - left >= top - bottom
-    if own and is_level:
+    is_horizontal = right - left >= top - bottom
+    if own and is_horizontal:
         return min(box[0] for box in own), bottom, max(box[2] for box in own), top
     if own:
         return left, min(box[1] for box in own), right, max(box[3] for box in own)
-    if is_level and line["runs_rightwards"]:  # A scan has no letters to go by.
+    if is_horizontal and line["runs_rightwards"]:  # A scan has no letters to go by.
         return left + line["before"] * (right - left), bottom, right - line["after"] * (right - left), top
     return left, bottom, right, top
 
@@ -54,7 +54,7 @@ def main() -> None:
     document = pdfium.PdfDocument(sys.stdin.buffer)
     document.init_forms()
     wanted = [(min(number, len(document)), lines) for number, lines in json.loads(sys.argv[1])]
-    pages = [{"number": number, **paint(document[number - 1], lines)} for number, lines in wanted]
+    pages = [{"number": number, **render_page(document[number - 1], lines)} for number, lines in wanted]
     json.dump({"count": len(document), "pages": pages}, sys.stdout)
 
 

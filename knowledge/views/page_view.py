@@ -18,10 +18,10 @@ from ragsite.errors import UserError
 
 logger = logging.getLogger(__name__)
 
-MOST_PAGES = 3
-MOST_LINES = 200  # On a page.
-PATIENCE_S = 20
-_painters = threading.BoundedSemaphore(4)
+MAX_PAGES = 3
+MAX_LINES_PER_PAGE = 200  # On a page.
+TIMEOUT_S = 20
+_render_slots = threading.BoundedSemaphore(4)
 
 
 @dataclass(frozen=True)
@@ -47,30 +47,33 @@ def has_pages(extraction: Extraction, mark: tuple[int, int]) -> bool:
 def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None = None) -> PageView | None:
     """Without `page`, those that the mark is on. Nothing, if they cannot be drawn."""
     boxes = _boxes_in(extraction, mark)
-    numbers = [page] if page else sorted({box.page for box in boxes})[:MOST_PAGES] or [1]
+    numbers = [page] if page else sorted({box.page for box in boxes})[:MAX_PAGES] or [1]
     wanted = [
-        (number, [_line(extraction.text, box, mark) for box in boxes if box.page == number][:MOST_LINES])
+        (
+            number,
+            [_line_to_mark(extraction.text, box, mark) for box in boxes if box.page == number][:MAX_LINES_PER_PAGE],
+        )
         for number in numbers
     ]
     command = [sys.executable, "-P", str(Path(__file__).with_name("page_renderer.py")), json.dumps(wanted)]
     try:
-        with _painters, open_original(extraction.version) as original:
+        with _render_slots, open_original(extraction.version) as original:
             os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
-            painted = subprocess.run(command, stdin=original, capture_output=True, timeout=PATIENCE_S, check=True)
-    except UserError as refusal:
-        logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, refusal)
+            rendered = subprocess.run(command, stdin=original, capture_output=True, timeout=TIMEOUT_S, check=True)
+    except UserError as error:
+        logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, error)
         return None
     except (OSError, subprocess.SubprocessError) as error:
         logger.warning("A page of extraction %d could not be drawn (%s).", extraction.pk, type(error).__name__)
         return None
-    return PageView(**json.loads(painted.stdout))
+    return PageView(**json.loads(rendered.stdout))
 
 
 def _boxes_in(extraction: Extraction, mark: tuple[int, int]) -> list[Box]:
     return [Box(*box) for box in extraction.boxes if box[0] < mark[1] and mark[0] < box[1]]
 
 
-def _line(text: str, box: Box, mark: tuple[int, int]) -> dict[str, Any]:
+def _line_to_mark(text: str, box: Box, mark: tuple[int, int]) -> dict[str, Any]:
     def letters(start: int, end: int) -> int:
         return len("".join(text[start:end].split()))
 

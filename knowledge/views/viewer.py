@@ -11,7 +11,7 @@ from knowledge.models import Extraction
 from knowledge.text.layout import TABLE_KINDS, Kind, Span, page_at
 
 WINDOW = 400  # Blocks shown at once. A long document is paged through.
-DEEPEST_LEVEL = 3
+MAX_LEVEL = 3
 
 
 class Marked(NamedTuple):
@@ -89,7 +89,7 @@ def _parts(extraction: Extraction, spans: list[Span], mark: tuple[int, int]) -> 
         page = page_at(extraction.page_starts, span.start)
         if span.kind != Kind.ROW or not parts or not parts[-1].rows:
             kind = "table" if span.kind in TABLE_KINDS else span.kind
-            parts.append(Part(kind, min(span.level, DEEPEST_LEVEL), page if page != shown_page else None))
+            parts.append(Part(kind, min(span.level, MAX_LEVEL), page if page != shown_page else None))
             shown_page = page
         if span.kind in TABLE_KINDS:
             parts[-1].rows.append(Row(span.kind == Kind.HEADER_ROW, [marked(*cell) for cell in span.cell_ranges()]))

@@ -15,7 +15,7 @@ import knowledge.api
 import ragsite.accounts.api
 from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth
 from ragsite.errors import UserError
-from ragsite.web.unknown_fields import faults_in_request, forbid_unknown_fields, sentence_for
+from ragsite.web.unknown_fields import error_message, errors_in_request, forbid_unknown_fields
 from ragsite.web.views import error_response
 
 
@@ -24,7 +24,7 @@ class StrictAPI(NinjaAPI):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.add_decorator(self._refusing_unknown_fields)
+        self.add_decorator(self._reject_unknown_fields)
 
     def get_openapi_schema(self, **options: Any) -> Any:
         document = super().get_openapi_schema(**options)
@@ -38,17 +38,17 @@ class StrictAPI(NinjaAPI):
         assert request.resolver_match and request.method
         path = "/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", request.resolver_match.route)
         operation = self._document["paths"].get(path, {}).get(request.method.lower(), {})
-        return faults_in_request(request, operation, self._document)
+        return errors_in_request(request, operation, self._document)
 
     @functools.cached_property
     def _document(self) -> dict[str, Any]:
         return self.get_openapi_schema()
 
-    def _refusing_unknown_fields(self, view: Callable[..., Any]) -> Callable[..., Any]:
+    def _reject_unknown_fields(self, view: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(view)
         def checked(request: HttpRequest, **arguments: Any) -> Any:
-            if faults := self.unknown_fields_in(request):
-                raise UserError(sentence_for(faults))
+            if errors := self.unknown_fields_in(request):
+                raise UserError(error_message(errors))
             return view(request, **arguments)
 
         return checked
@@ -72,26 +72,26 @@ openai_api = NinjaAPI(auth=TokenAuth(), urls_namespace="openai", openapi_url=Non
 openai_api.add_router("", chat.api.completions.router)
 
 
-def unauthorised(request: HttpRequest, error: Any) -> HttpResponse:
+def handle_authentication_error(request: HttpRequest, error: Any) -> HttpResponse:
     return error_response(request, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
 
 
-def unreadable(request: HttpRequest, error: Any) -> HttpResponse:
+def handle_http_error(request: HttpRequest, error: Any) -> HttpResponse:
     return error_response(request, error.status_code, str(error))
 
 
-def invalid(source: NinjaAPI, request: HttpRequest, error: Any) -> HttpResponse:
+def handle_validation_error(source: NinjaAPI, request: HttpRequest, error: Any) -> HttpResponse:
     # A field that is missing has often been mistyped, so the unknown ones are named too.
-    faults = source.unknown_fields_in(request) if isinstance(source, StrictAPI) else []
-    for fault in error.errors:
-        place, *names = map(str, fault["loc"])
+    errors = source.unknown_fields_in(request) if isinstance(source, StrictAPI) else []
+    for problem in error.errors:
+        place, *names = map(str, problem["loc"])
         names = names[1:] if place == "body" else names  # The first is the view's own name for the body.
-        if not (faults and fault["type"] == "extra_forbidden"):
-            faults.append(f"{'.'.join(names) or place}: {fault['msg']}")
-    return error_response(request, 422, sentence_for(faults))
+        if not (errors and problem["type"] == "extra_forbidden"):
+            errors.append(f"{'.'.join(names) or place}: {problem['msg']}")
+    return error_response(request, 422, error_message(errors))
 
 
 for each in (api, openai_api):
-    each.add_exception_handler(AuthenticationError, unauthorised)
-    each.add_exception_handler(HttpError, unreadable)
-    each.add_exception_handler(ValidationError, functools.partial(invalid, each))
+    each.add_exception_handler(AuthenticationError, handle_authentication_error)
+    each.add_exception_handler(HttpError, handle_http_error)
+    each.add_exception_handler(ValidationError, functools.partial(handle_validation_error, each))

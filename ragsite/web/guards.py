@@ -74,7 +74,7 @@ def limit_body_size(application: Any) -> Application:
 
 
 async def _refuse(status: int, detail: str, message: Message, receive: Receive, send: Send) -> None:
-    await send_json(send, status, detail, stays_open=True)
+    await send_json(send, status, detail, more_body=True)
     # Many clients read no reply until they have sent everything, and would see only a broken pipe.
     while message.get("more_body"):
         message = await receive()
@@ -82,13 +82,13 @@ async def _refuse(status: int, detail: str, message: Message, receive: Receive, 
 
 
 async def send_json(
-    send: Send, status: int, detail: str, headers: dict[str, str] | None = None, stays_open: bool = False
+    send: Send, status: int, detail: str, headers: dict[str, str] | None = None, more_body: bool = False
 ) -> None:
     body = json.dumps({"detail": detail}).encode()
     headers = {"Content-Type": "application/json", "Content-Length": str(len(body)), **(headers or {})}
     encoded = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
     await send({"type": "http.response.start", "status": status, "headers": encoded})
-    await send({"type": "http.response.body", "body": body, "more_body": stays_open})
+    await send({"type": "http.response.body", "body": body, "more_body": more_body})
 
 
 def header(scope: Message, name: bytes) -> str:

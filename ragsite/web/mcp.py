@@ -13,7 +13,7 @@ from ragsite.accounts.api import NEEDS_TOKEN, admit_token
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
 from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
-from ragsite.web.unknown_fields import faults_in_json, forbid_unknown_fields, sentence_for
+from ragsite.web.unknown_fields import error_message, errors_in_json, forbid_unknown_fields
 
 PATH = "/mcp"
 
@@ -29,19 +29,19 @@ def with_mcp(application: Application) -> Application:
 
 
 async def _serve(scope: Message, receive: Receive, send: Send) -> None:
-    if visit := current_request.get():
-        visit.route = PATH
+    if request_context := current_request.get():
+        request_context.route = PATH
     if not is_own_host(scope) or (header(scope, b"origin") and not is_own_origin(scope)):
         return await send_json(send, 403, gettext("The request is for another host, or came from another site."))
     scheme, _, token = header(scope, b"authorization").partition(" ")
     try:
         user = await database_sync_to_async(admit_token)(token) if scheme.lower() == "bearer" else None
-    except UserError as refusal:
-        return await send_json(send, refusal.status, str(refusal), refusal.headers)
+    except UserError as error:
+        return await send_json(send, error.status, str(error), error.headers)
     if user is None:
         return await send_json(send, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
-    if visit:
-        visit.user_id = user.pk
+    if request_context:
+        request_context.user_id = user.pk
     server = await sync_to_async(_strict_server)()
     security = import_module("mcp.server.transport_security").TransportSecuritySettings
     checked_above = security(enable_dns_rebinding_protection=False)
@@ -69,8 +69,8 @@ def _strict_server() -> Any:
 
     async def call_strictly(name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         for tool in await list_strict_tools():
-            if tool.name == name and (faults := faults_in_json(arguments, tool.input_schema, tool.input_schema)):
-                raise ToolError(sentence_for(faults))
+            if tool.name == name and (errors := errors_in_json(arguments, tool.input_schema, tool.input_schema)):
+                raise ToolError(error_message(errors))
         return await call_tool(name, arguments, context)
 
     vars(server).update(list_tools=list_strict_tools, call_tool=call_strictly)

@@ -30,11 +30,11 @@ def scrape(request: HttpRequest) -> HttpResponse:
             request, 401, gettext("The request needs the metrics token."), {"WWW-Authenticate": "Bearer"}
         )
     site = CollectorRegistry()
-    site.register(_Site())
+    site.register(_SiteCollector())
     return HttpResponse(generate_latest() + generate_latest(site), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class _Site(Collector):
+class _SiteCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         states = Document.objects.filter(withdrawn_at=None).values_list("newest_extraction__status")
         counts = dict(states.annotate(count=Count("pk")))

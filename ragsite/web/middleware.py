@@ -21,7 +21,7 @@ class HostMiddleware(CommonMiddleware):
 
 
 class UserErrorMiddleware(MiddlewareMixin):
-    """Gives every refusal its status and its sentence, as JSON or as a page."""
+    """Gives every error its status and its sentence, as JSON or as a page."""
 
     # As the innermost, it makes those around it run on one thread, where each would change threads twice.
     async_capable = False
@@ -47,12 +47,12 @@ class RequestContextMiddleware(MiddlewareMixin):
     """Tells the log what only Django knows about a request."""
 
     def process_view(self, request: HttpRequest, *_: Any) -> None:
-        if (visit := current_request.get()) and request.resolver_match:
-            visit.route = f"/{request.resolver_match.route}"
+        if (context := current_request.get()) and request.resolver_match:
+            context.route = f"/{request.resolver_match.route}"
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         # `request.user` is lazy, and a view that did not need it may have failed for want of the database.
         user = request.user if type(request.user) is User else getattr(request, "_cached_user", None)
-        if (visit := current_request.get()) and user:
-            visit.user_id = user.pk
+        if (context := current_request.get()) and user:
+            context.user_id = user.pk
         return response

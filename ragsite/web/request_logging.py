@@ -15,10 +15,10 @@ logger = logging.getLogger("ragsite.requests")
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 
-def observed(application: Application) -> Application:
-    async def observe(scope: Message, receive: Receive, send: Send) -> None:
+def log_requests(application: Application) -> Application:
+    async def middleware(scope: Message, receive: Receive, send: Send) -> None:
         given = header(scope, b"x-request-id")
-        visit = RequestContext(
+        context = RequestContext(
             given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex, _address(scope)
         )
         started, status = time.monotonic(), 499  # As nginx says it: the client left first.
@@ -27,21 +27,21 @@ def observed(application: Application) -> Application:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                message = message | {"headers": [*message["headers"], (b"x-request-id", visit.id.encode())]}
+                message = message | {"headers": [*message["headers"], (b"x-request-id", context.id.encode())]}
             await send(message)
 
-        current_request.set(visit)
+        current_request.set(context)
         try:
             await application(scope, receive, send_with_id)
         finally:
-            seconds, route = time.monotonic() - started, visit.route or "other"
+            seconds, route = time.monotonic() - started, context.route or "other"
             method = scope["method"] if scope["method"] in METHODS else "other"
             metrics.REQUESTS.labels(method, route, status).inc()
             metrics.REQUEST_SECONDS.labels(route).observe(seconds)
             facts = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds)}
-            logger.info("request", extra={"facts": facts | {"user": visit.user_id, "address": visit.address}})
+            logger.info("request", extra={"facts": facts | {"user": context.user_id, "address": context.address}})
 
-    return observe
+    return middleware
 
 
 def _address(scope: Message) -> str | None:

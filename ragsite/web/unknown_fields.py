@@ -17,8 +17,8 @@ from ragsite.text import shorten
 
 Schema = dict[str, Any]
 
-LONGEST_NAME = 60
-MOST_NAMED = 20
+MAX_NAME_LENGTH = 60
+MAX_ERRORS = 20
 NO_FIELDS: Schema = {"properties": {}, "additionalProperties": False}
 
 
@@ -36,52 +36,52 @@ def forbid_unknown_fields(schema: Schema, document: Schema, seen: set[int] | Non
                 forbid_unknown_fields(inner, document, seen)
 
 
-def faults_in_json(value: Any, schema: Schema, document: Schema, place: str = "") -> list[str]:
+def errors_in_json(value: Any, schema: Schema, document: Schema, place: str = "") -> list[str]:
     """Describes the first unknown fields, at any depth. Of a union's alternatives, the one that fits best counts."""
     found = []
     for each in _alternatives(schema, document):
         if isinstance(value, dict) and ("properties" in each or "additionalProperties" in each):
-            found.append(list(islice(_faults_in_object(value, each, document, place), MOST_NAMED)))
+            found.append(list(islice(_errors_in_object(value, each, document, place), MAX_ERRORS)))
         elif isinstance(value, list) and "items" in each:
-            inner = (faults_in_json(item, each["items"], document, f"{place}{n}.") for n, item in enumerate(value))
-            found.append(list(islice(chain.from_iterable(inner), MOST_NAMED)))
+            inner = (errors_in_json(item, each["items"], document, f"{place}{n}.") for n, item in enumerate(value))
+            found.append(list(islice(chain.from_iterable(inner), MAX_ERRORS)))
     return min(found, key=len, default=[])
 
 
-def faults_in_request(request: HttpRequest, operation: Schema, document: Schema) -> list[str]:
+def errors_in_request(request: HttpRequest, operation: Schema, document: Schema) -> list[str]:
     """Describes each query parameter, form field, file and JSON field that the OpenAPI operation would ignore."""
     query = {each["name"]: each["schema"] for each in operation.get("parameters", ()) if each["in"] == "query"}
-    faults = list(_faults_in_fields(request.GET, query, document, gettext("Unknown query parameter")))
+    errors = list(_errors_in_fields(request.GET, query, document, gettext("Unknown query parameter")))
     content = operation.get("requestBody", {}).get("content", {})
     if "application/json" in content:  # Whatever the content type says, since the parser ignores that too.
-        return faults + faults_in_json(_json_in(request.body), content["application/json"]["schema"], document)
+        return errors + errors_in_json(_json_in(request.body), content["application/json"]["schema"], document)
     declared = next(iter(content.values()))["schema"]["properties"] if content else {}
     files = {name: schema for name, schema in declared.items() if _is_file(schema, document)}
     fields = {name: schema for name, schema in declared.items() if name not in files}
     if request.method == "POST" and request.content_type == "multipart/form-data":
-        faults += _faults_in_fields(request.FILES, files, document, gettext("Unknown file field"))
+        errors += _errors_in_fields(request.FILES, files, document, gettext("Unknown file field"))
     elif isinstance(body := _json_in(request.body), dict):
-        return faults + faults_in_json(body, NO_FIELDS, document)
+        return errors + errors_in_json(body, NO_FIELDS, document)
     elif body is None and not request.POST:  # Django reads the form of a POST alone.
-        return faults + [_unknown(name, (), gettext("Unknown field")) for name in _names_in(request.body)]
-    return faults + list(_faults_in_fields(request.POST, fields, document, gettext("Unknown field")))
+        return errors + [_unknown(name, (), gettext("Unknown field")) for name in _names_in(request.body)]
+    return errors + list(_errors_in_fields(request.POST, fields, document, gettext("Unknown field")))
 
 
-def sentence_for(faults: Sequence[str]) -> str:
-    return gettext("The request is not valid ({faults}).").format(faults="; ".join(faults[:MOST_NAMED]))
+def error_message(errors: Sequence[str]) -> str:
+    return gettext("The request is not valid ({errors}).").format(errors="; ".join(errors[:MAX_ERRORS]))
 
 
-def _faults_in_object(value: dict[str, Any], schema: Schema, document: Schema, place: str) -> Iterator[str]:
+def _errors_in_object(value: dict[str, Any], schema: Schema, document: Schema, place: str) -> Iterator[str]:
     known = schema.get("properties", {})
     for name, inner in value.items():
         inner_schema = known.get(name, schema.get("additionalProperties"))
         if inner_schema is False:
             yield place + _unknown(name, known, gettext("Unknown field"))
         elif isinstance(inner_schema, dict):
-            yield from faults_in_json(inner, inner_schema, document, f"{place}{shorten(name, LONGEST_NAME)}.")
+            yield from errors_in_json(inner, inner_schema, document, f"{place}{shorten(name, MAX_NAME_LENGTH)}.")
 
 
-def _faults_in_fields(
+def _errors_in_fields(
     sent: MultiValueDict[str, Any], known: Mapping[str, Schema], document: Schema, message: str
 ) -> Iterator[str]:
     for name, values in sent.lists():
@@ -92,7 +92,7 @@ def _faults_in_fields(
 
 
 def _unknown(name: str, known: Iterable[str], message: str) -> str:
-    name = shorten(name, LONGEST_NAME)
+    name = shorten(name, MAX_NAME_LENGTH)
     for meant in difflib.get_close_matches(name, list(known), n=1, cutoff=0.75):
         message = gettext("{message}, perhaps for {meant}").format(message=message, meant=meant)
     return f"{name}: {message}"

@@ -28,7 +28,7 @@ def alive(request: HttpRequest) -> JsonResponse:
 @never_cache
 def ready(request: HttpRequest) -> JsonResponse:
     checks = {
-        "database": _database_answers(),
+        "database": _is_database_up(),
         "models": models_loaded.done() and not models_loaded.exception(),
     }
     is_ready = all(checks.values())
@@ -84,7 +84,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     )
 
 
-def _database_answers() -> bool:
+def _is_database_up() -> bool:
     try:
         connection.ensure_connection()
     except DatabaseError:
