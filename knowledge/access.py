@@ -1,6 +1,6 @@
-"""Who may read and manage what. Every way in builds on these querysets, so the rules are applied in SQL.
+"""Who may read and manage what. Every entry point builds on these querysets, so the rules are applied in SQL.
 
-Rights are asked of the database, not of `reader`, which may have been loaded before they changed.
+Rights are read from the database, not from `reader`, which may have been loaded before they changed.
 """
 
 import datetime
@@ -72,7 +72,7 @@ def readable_collections(reader: Reader) -> QuerySet[Collection]:
 
 
 def citable_documents(reader: Reader) -> QuerySet[Document]:
-    """Return the documents that the reader may read, and withdrawn ones too, for the sake of old citations."""
+    """Return the documents that the reader may read, including withdrawn ones, which old citations refer to."""
     return _citable_documents(reader).all()
 
 
@@ -90,14 +90,14 @@ def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
 
 
 def downloadable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
-    """Return the readable versions, but for those of an archive holding a file that the reader does not manage."""
+    """Return the readable versions, except those of archives that hold a file which the reader does not manage."""
     copies = Document.copies_in.through.objects.filter(to_document=OuterRef("document"))
     elsewhere = copies.exclude(from_document__collection__in=managed_collections(reader))
     return readable_versions(reader).filter(~Exists(elsewhere))
 
 
 def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:
-    """Return the extractions whose passages, as a stored answer or correction quotes them, the reader may see."""
+    """Return the extractions whose passages the reader may see quoted in a stored answer or correction."""
     return Extraction.objects.filter(_may_quote(reader, "version__"), version__document__in=citable_documents(reader))
 
 
@@ -107,9 +107,9 @@ def readable_extractions(reader: Reader) -> QuerySet[Extraction]:
 
 
 def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> QuerySet[Extraction]:
-    """Return, of each matching document, the last version in effect on that day, if the reader may open that one.
+    """Return each matching document's last extraction in effect on that day, if the reader may open it.
 
-    Withdrawn versions stay out, for managers too.
+    Withdrawn versions are excluded, for managers too.
     """
     documents = readable_documents(reader).filter(narrowing, live_extraction__isnull=False, is_archive=False)
     read = Extraction.objects.filter(status=Status.READY, version__withdrawn_at=None, version__effective_date__lte=date)
@@ -153,7 +153,7 @@ def get_collection(reader: Reader, name: str) -> Collection:
 
 @lru_cache(maxsize=256)
 def _citable_documents(reader: Reader) -> QuerySet[Document]:
-    """The query is kept, since most others contain it. Its results are not: only copies of it are ever run."""
+    """Build the queryset, which is cached because most others contain it. Run only copies, so no result is cached."""
     if reader is OPERATOR:
         return Document.objects.filter(purged_at=None)
     own = _lists_naming(reader)
@@ -162,7 +162,7 @@ def _citable_documents(reader: Reader) -> QuerySet[Document]:
     outdated = Document.objects.exclude(live_extraction=F("newest_extraction")).filter(
         live_extraction__version__in=_former_lists_without(reader).values("documentversion")
     )
-    # Lists, not EXISTS: PostgreSQL would cost that for each document, and spend longer compiling than running it.
+    # IN, not EXISTS: PostgreSQL would cost EXISTS for each document, and spend longer compiling than running it.
     is_granted = (
         Q(is_archive=False)  # An archive holds copies of documents that may each have fewer readers.
         & (Q(narrowed_to=None) | Q(narrowed_to__in=own))
@@ -177,7 +177,7 @@ def _citable_documents(reader: Reader) -> QuerySet[Document]:
 
 
 def _may_quote(reader: Reader, prefix: str) -> Q:
-    """A condition on a version of a citable document. `prefix` leads to the version."""
+    """Return the condition under which a citable document's version, at the lookup `prefix`, may be quoted."""
     if reader is OPERATOR:
         return Q()
     is_withheld = Exists(_former_lists_without(reader).filter(documentversion=OuterRef(f"{prefix}pk")))
@@ -186,7 +186,7 @@ def _may_quote(reader: Reader, prefix: str) -> Q:
 
 
 def _may_open(reader: Reader, prefix: str) -> Q:
-    """A condition on a version of a citable document. `prefix` leads to the version."""
+    """Return the condition under which a citable document's version, at the lookup `prefix`, may be opened whole."""
     if reader is OPERATOR:
         return Q()
 
@@ -202,7 +202,7 @@ def _may_open(reader: Reader, prefix: str) -> Q:
 
 
 def _exclude_superseded(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Document]:
-    """Leave out those that are superseded by then, and those that will supersede another only later."""
+    """Exclude the documents that are superseded by that day, and those that will supersede another only later."""
     waiting = Document.objects.filter(superseded_from__gt=date, superseded_by__isnull=False, withdrawn_at=None)
     return documents.exclude(superseded_from__lte=date).exclude(pk__in=waiting.values("superseded_by"))
 
@@ -229,7 +229,7 @@ def _former_lists_without(user: User) -> QuerySet[Any]:
 
 
 def _is_on_list(reader_list: int) -> Q:
-    """A condition on users."""
+    """Return a filter for the users who are on the list, by name or through a group."""
     by_name = ReaderList.users.through.objects.filter(readerlist=reader_list).values("user")
     groups = ReaderList.groups.through.objects.filter(readerlist=reader_list).values("group")
     return Q(pk__in=by_name) | Q(pk__in=User.objects.filter(groups__in=groups).values("pk"))
@@ -240,6 +240,6 @@ def _is_active(user: User) -> Exists:
 
 
 def _is_manager(user: User) -> Q:
-    """A condition on collections."""
+    """Return a filter for the collections that the user manages."""
     is_admin = Exists(User.objects.filter(pk=user.pk, role=Role.ADMIN))
     return Q(owner=user.pk) | (Q(owner=None) & (Q(is_admin) | Q(managers__in=_lists_naming(user))))

@@ -27,7 +27,7 @@ def list_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 @router.post("/collections", response=schemas.CollectionOut)
 def save_collection(request: HttpRequest, body: schemas.CollectionIn) -> Collection:
-    """Creates or updates. A field that is left out stays as it was; missing groups are made."""
+    """Create or update a collection. Omitted fields stay unchanged. For an admin, missing groups are created."""
     user = signed_in_user(request)
     access.require_console(user)
     managers = _audience(body.managers) if body.managers else None
@@ -38,7 +38,7 @@ def save_collection(request: HttpRequest, body: schemas.CollectionIn) -> Collect
 
 @router.get("/documents", response=Page[schemas.DocumentOut])
 def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) -> Page[schemas.DocumentOut]:
-    """Oldest first, so that uploads do not shift the pages."""
+    """List the documents that you may read, oldest first, so that uploads do not shift the pages."""
     user, words = signed_in_user(request), clean_line(query.q)
     listed = access.readable_documents(user)
     if words:
@@ -55,7 +55,7 @@ def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) ->
 def upload_document(
     request: HttpRequest, file: File[UploadedFile], fields: Form[schemas.UploadIn]
 ) -> schemas.UploadOut | schemas.LeftOutOut:
-    """New bytes at the same path, from the same origin, are a new version. An upload never widens readers."""
+    """Upload a file. New bytes at the same path and origin become a new version. An upload never widens readers."""
     user, path = signed_in_user(request), fields.path or file.name or ""
     access.require_console(user)
     audience = Audience.if_any(map(find_group, fields.groups), map(find_user, fields.users))
@@ -75,21 +75,21 @@ def get_document(request: HttpRequest, document_id: str) -> schemas.DocumentOut:
 
 @router.get("/documents/{document_id}/text", response=schemas.TextOut)
 def get_text(request: HttpRequest, document_id: str) -> schemas.TextOut:
-    """The live version as extracted. For an archive, each of its files under its path."""
+    """Return the live version's extracted text. For an archive, return each file's path and text."""
     user = signed_in_user(request)
     return schemas.TextOut(text=whole_text(user, access.get_document(user, document_id)))
 
 
 @router.get("/documents/{document_id}/original")
 def get_original(request: HttpRequest, document_id: str) -> FileResponse:
-    """The live version's file, as it was uploaded."""
+    """Download the live version's file, as it was uploaded."""
     user = signed_in_user(request)
     return original_response(live_extraction_of(access.get_document(user, document_id)), user)
 
 
 @router.get("/documents/{document_id}/versions", response=Page[schemas.VersionOut])
 def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging]) -> Page[schemas.VersionOut]:
-    """Those that the user may open."""
+    """List the document's versions that you may open, newest first."""
     user = signed_in_user(request)
     versions = (
         access.readable_versions(user).filter(document=access.get_document(user, document_id)).order_by("-number")
@@ -99,7 +99,7 @@ def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging])
 
 @router.patch("/documents/{document_id}", response=schemas.DocumentOut)
 def change_document(request: HttpRequest, document_id: str, body: schemas.DetailsIn) -> schemas.DocumentOut:
-    """A field that is left out stays as it was."""
+    """Change a document's tags, effective date, collection or readers. Omitted fields stay unchanged."""
     user = signed_in_user(request)
     document = access.get_document(user, document_id)
     access.require_manager(user, document.collection_id)
@@ -119,7 +119,7 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
 
 @router.delete("/documents/{document_id}", response={204: None})
 def delete_document(request: HttpRequest, document_id: str) -> HttpResponse:
-    """Out of search at once. Old citations show the passage that they quoted, marked as withdrawn."""
+    """Withdraw a document from search at once. Old citations still show their passage, marked as withdrawn."""
     user = signed_in_user(request)
     documents.withdraw_document(user, access.get_document(user, document_id))
     return HttpResponse(status=204)

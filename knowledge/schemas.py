@@ -1,4 +1,4 @@
-"""What the API takes and gives. The command line prints the same shapes."""
+"""The API's request and response schemas. The command line prints the same shapes."""
 
 import datetime
 from collections import defaultdict
@@ -32,9 +32,9 @@ class CollectionIn(Schema):
     name: str
     groups: list[str] | None = None
     everyone: bool | None = None
-    managers: ReadersIn | None = Field(None, description="Only an admin may name them.")
+    managers: ReadersIn | None = Field(None, description="Who manages the collection. Only an admin may set this.")
     open_history: bool | None = Field(None, description="Readers may search and open earlier versions.")
-    earlier_versions: bool = Field(False, description="Earlier versions get their documents' readers too.")
+    earlier_versions: bool = Field(False, description="Also give earlier versions their documents' readers.")
 
 
 class CollectionOut(Schema):
@@ -43,7 +43,7 @@ class CollectionOut(Schema):
     groups: list[str]
     everyone: bool
     open_history: bool
-    managers: ReadersIn | None = Field(description="Null, except for admins.")
+    managers: ReadersIn | None = Field(description="Who manages the collection. Null unless you are an admin.")
 
     @staticmethod
     def resolve_groups(collection: Collection) -> list[str]:
@@ -60,7 +60,7 @@ class CollectionOut(Schema):
 class UploadIn(Schema):
     path: str = ""
     folder: str = Field("", description="The name of the folder that the file is part of, which is its origin.")
-    collection: str = Field("", description="It must be named once any collection is closed.")
+    collection: str = Field("", description="The collection's name. Required once any collection is closed.")
     groups: list[str] = Field([], description="Narrows the document to these groups and `users`.")
     users: list[str] = []
     effective_date: datetime.date | None = None
@@ -76,8 +76,8 @@ class DetailsIn(BaseModel, extra="forbid"):
     tags: list[Annotated[str, StringConstraints(max_length=50)]] | None = None
     effective_date: datetime.date | None = None
     collection: str | None = None
-    readers: ReadersIn | None = Field(None, description="Null opens it to all who read its collection.")
-    earlier_versions: bool = Field(False, description="Its earlier versions get its readers too.")
+    readers: ReadersIn | None = Field(None, description="Null opens the document to all its collection's readers.")
+    earlier_versions: bool = Field(False, description="Also give the document's earlier versions its readers.")
 
 
 class VersionOut(BaseModel, from_attributes=True):
@@ -114,7 +114,7 @@ class DocumentOut(BaseModel):
         # Read second: if the newest is ready by now, the pointer has moved as well.
         live = {each.version.document_id: each for each in extractions.filter(live_for__in=documents)}
         members: defaultdict[UUID, dict[UUID, int]] = defaultdict(dict)
-        if Document.objects.filter(archive__in=documents).exists():  # Building the rights query takes longer.
+        if Document.objects.filter(archive__in=documents).exists():  # Cheaper than building the rights query.
             files = access.readable_documents(reader).filter(archive__in=documents).order_by("path")
             for archive, pk, count in files.values_list("archive", "pk", "live_extraction__chunk_count"):
                 members[archive][pk] = count or 0
@@ -153,7 +153,7 @@ class DocumentOut(BaseModel):
 
 
 def _replaced_members(reader: Reader, archives: list[UUID]) -> defaultdict[UUID, list[str]]:
-    """Return, by archive, the paths of the files that got a new version from its newest."""
+    """Return, for each archive, the paths of the members that its newest version replaced."""
     replaced = defaultdict(list)
     if archives:
         members = access.managed_documents(reader).filter(
@@ -167,7 +167,7 @@ def _replaced_members(reader: Reader, archives: list[UUID]) -> defaultdict[UUID,
 
 
 class UploadOut(DocumentOut):
-    readers: str = Field(description="Who will read it, in words.")
+    readers: str = Field(description="Who may read the document, in words.")
     is_unchanged: bool = Field(description="The document had these bytes already.")
     left_out: None = None
 
@@ -187,7 +187,7 @@ class LeftOutOut(BaseModel):
     id: None = None
     path: str
     status: Literal["left_out"] = "left_out"
-    left_out: str = Field(description="Why.")
+    left_out: str = Field(description="Why the file was left out.")
     replaced: list[str] = []
 
 
@@ -208,13 +208,13 @@ class FiltersIn(BaseModel, extra="forbid"):
 
 
 class QuestionContextIn(Schema):
-    """What searching and asking have in common."""
+    """The fields that search and ask requests share."""
 
     collections: list[str] | None = None
     filters: FiltersIn | None = None
     history: list[MessageIn] | None = None
-    deep: bool | None = Field(None, description="Several look-ups for one question. Left out, the question decides.")
-    as_of: datetime.date | None = Field(None, description="Uses the versions that were in effect on this day.")
+    deep: bool | None = Field(None, description="Whether to search in several steps. If omitted, the question decides.")
+    as_of: datetime.date | None = Field(None, description="Use the versions that were in effect on this day.")
 
     def scope(self) -> Scope:
         filters = self.filters or FiltersIn()

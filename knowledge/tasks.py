@@ -22,7 +22,7 @@ from ragsite.errors import Outage
 from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
 
 MAX_ATTEMPTS = 3
-HEARTBEAT_TIMEOUT_S = 30  # A worker that has not been heard from for this long is dead.
+HEARTBEAT_TIMEOUT_S = 30  # A worker that is silent for this long counts as dead.
 SWEEP_TASK, ORPHANS_TASK, PACK_TASK = "knowledge.sweep", "knowledge.erase_orphans", "knowledge.pack_loose_extractions"
 
 
@@ -38,7 +38,7 @@ class _RetryTransientErrors(BaseRetryStrategy):
 
 
 UNTIL_THE_DATABASE_IS_BACK = _RetryTransientErrors()
-# For the jobs that could be what kills a worker. All others are tried again for ever.
+# How to fail each job that could itself be killing workers. All others are retried for ever.
 _GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
     INGEST_TASK: lambda job: fail_extraction(
         job["extraction_id"],
@@ -111,7 +111,7 @@ def request_due_syncs(timestamp: int = 0) -> None:
 @app.periodic(cron="* * * * *")
 @app.task(name=PACK_TASK, queue=Queue.UPKEEP, queueing_lock="pack_loose_extractions", priority=10)
 def pack_loose_extractions(timestamp: int = 0) -> None:
-    """For those that an upgrade, a purge or written context has left loose."""
+    """Pack into segments the extractions that an upgrade, a purge or contextualization has left outside them."""
     segments.pack_loose_extractions()
 
 
@@ -137,15 +137,15 @@ def erase_orphans(timestamp: int = 0) -> None:
 @app.periodic(cron="* * * * * */15")
 @app.task(name="knowledge.recover_jobs", queue=Queue.UPKEEP, queueing_lock="recover_jobs", priority=10)
 async def recover_jobs(timestamp: int = 0) -> None:
-    """procrastinate leaves the jobs of a killed worker as they are."""
+    """Retry or fail the jobs of dead workers, which procrastinate would leave marked as running."""
     for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=HEARTBEAT_TIMEOUT_S):
         deaths = await database_sync_to_async(_count_death)(job) if job.task_name in _GIVE_UP else 0
         if deaths >= MAX_ATTEMPTS:
             await database_sync_to_async(_GIVE_UP[job.task_name])(job.task_kwargs)
-        if deaths >= MAX_ATTEMPTS or job.queueing_lock:  # A periodic job comes round again by itself.
+        if deaths >= MAX_ATTEMPTS or job.queueing_lock:  # A periodic job is queued again anyway.
             await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
         else:
-            # Last tries run one at a time, so that the job which kills workers takes no other with it.
+            # Last attempts run one at a time, so that the job which kills workers takes no other with it.
             await app.job_manager.retry_job(job, lock="last try" if deaths == MAX_ATTEMPTS - 1 else None)
 
 

@@ -18,7 +18,7 @@ class Forbidden(UserError):
 
 
 class NotFound(UserError):
-    """Absent, or not for this reader: the two must look alike."""
+    """The object is absent, or closed to this reader. The two cases must look alike."""
 
     status = 404
 
@@ -44,7 +44,7 @@ class Unavailable(UserError):
 
 
 class Outage(Unavailable):
-    """A server that Ragsite depends on is away for now, so a job should wait for it."""
+    """A server that Ragsite depends on is temporarily unavailable, so a job should wait for it."""
 
     retry_after_s: float = 5
 
@@ -58,7 +58,7 @@ class Throttled(Outage):
 
 
 class DiskFull(UserError):
-    """Names the cause of the error that is being handled: a full disk, or a limit on the size of files."""
+    """A full disk or a file size limit. Create it while handling the original error, which selects the message."""
 
     status = 507
 
@@ -75,7 +75,7 @@ class SetupError(Exception):
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    """By the operating system's word or PostgreSQL's, in this error or in one that caused it."""
+    """Return whether this error, or one that caused it, is the system's or PostgreSQL's report of no space."""
     if error is None:
         return False
     no_room = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -84,6 +84,6 @@ def is_disk_full(error: BaseException | None) -> bool:
 
 
 def first_line(error: BaseException) -> str:
-    """A library's message, cut down to fit inside a sentence of ours."""
+    """Return the first line of an error's message, shortened to fit inside another sentence."""
     lines = str(error).strip().splitlines()
     return (lines[0] if lines else type(error).__name__)[:300].rstrip(". ")

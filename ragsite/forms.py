@@ -20,7 +20,7 @@ _MULTIPLE = (forms.ModelMultipleChoiceField, forms.MultipleChoiceField)
 
 
 class _MergedField(forms.BoundField):
-    """Cleans and draws the stored value in place of a submitted one that was not edited."""
+    """A bound field that cleans and renders the stored value in place of a submitted one that was not edited."""
 
     form: "EditedFields"
 
@@ -35,11 +35,11 @@ class _MergedField(forms.BoundField):
 
 
 class EditedFields(forms.BaseForm):
-    """A mixin for a form whose `initial` holds what is stored at present.
+    """A mixin for a form whose `initial` holds the currently stored values.
 
     A signed hidden field records what the page showed. Once bound, `changed_data` names the fields that the user edited
     and that still differ from what is stored; for the others, `cleaned_data` holds the stored values. An edit to a
-    field that has changed since is an error, and the form that is drawn with the error can be saved.
+    field that has changed since is an error, and the form that is rendered with the error can be saved.
     """
 
     bound_field_class = _MergedField
@@ -54,11 +54,11 @@ class EditedFields(forms.BaseForm):
             self.fields[SHOWN] = forms.Field(required=False, widget=forms.HiddenInput)
 
     def subject(self) -> str | None:
-        """Names what is edited, so that one page's hidden field is not valid on another. None for something new."""
+        """Return a name for what is edited, or None if it is new. It keeps a hidden field from being used elsewhere."""
         return type(self).__name__
 
     def present_values(self) -> dict[str, Any]:
-        """Returns the stored values of fields that `initial` lacks. It is not called for something new."""
+        """Return the stored values of fields that `initial` lacks. It is not called for a new object."""
         return {}
 
     def signed_values(self) -> str:
@@ -158,7 +158,7 @@ class EditedFields(forms.BaseForm):
 
 
 class EditedFieldsForm(EditedFields, forms.ModelForm):
-    """For a new row, it is a plain ModelForm."""
+    """A ModelForm that saves only the edited fields. For a new row, it is a plain ModelForm."""
 
     def subject(self) -> str | None:
         return None if self.instance._state.adding else f"{self.instance._meta.label}:{self.instance.pk}"
@@ -174,7 +174,7 @@ class EditedFieldsForm(EditedFields, forms.ModelForm):
 
 
 class EditedFieldsAdmin(admin.ModelAdmin):
-    """Makes the change form an EditedFieldsForm, draws its hidden field, and locks the row while it is saved."""
+    """A ModelAdmin whose change form is an EditedFieldsForm, and which locks the row while it is saved."""
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change=change, **kwargs)
@@ -202,7 +202,7 @@ class EditedFieldsAdmin(admin.ModelAdmin):
 
 
 def _digest(field: forms.Field, value: Any) -> str:
-    """Returns the same digest for a stored value and for what a browser submits for it."""
+    """Return a digest that is the same for a stored value and for what a browser submits for it."""
     if isinstance(field, forms.ModelChoiceField | forms.ChoiceField):
         value = _keys(field, value)
     else:

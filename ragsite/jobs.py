@@ -18,7 +18,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class Queue(StrEnum):
-    """Each has slots of its own in every worker, so a backlog in one delays no other."""
+    """The job queues. Each has its own slots in every worker, so a backlog in one delays no other."""
 
     UPLOADS = "uploads"  # Small files that were uploaded singly.
     INGESTION = "ingestion"
@@ -28,14 +28,14 @@ class Queue(StrEnum):
     UPKEEP = "upkeep"
 
 
-# The queues of the slot in which the present job runs. Empty outside a worker.
+# The queues of the slot in which the current job runs. Empty outside a worker.
 slot_queues: ContextVar[tuple[Queue, ...]] = ContextVar("slot_queues", default=())
 
 
 def enqueue(
     name: str, *, delay_s: float = 0, queue: Queue | None = None, priority: int | None = None, **arguments: Any
 ) -> None:
-    """Adds a job in the caller's transaction. Queue and priority default to those of the task's declaration.
+    """Add a job in the caller's transaction. Queue and priority default to those of the task's declaration.
 
     If the task has a queueing lock and such a job is waiting already, nothing is added.
     """
@@ -58,7 +58,7 @@ def enqueue(
 
 
 def adopt_stray_jobs() -> None:
-    """Moves jobs from queues that no worker serves, such as an earlier release's, to those of their tasks."""
+    """Move jobs from queues that no worker serves, such as an earlier release's, to those of their tasks."""
     declared = {name: task.queue for name, task in app.tasks.items() if task.queue in list(Queue)}
     with connection.cursor() as cursor:
         cursor.execute(
@@ -69,7 +69,7 @@ def adopt_stray_jobs() -> None:
 
 
 def move_waiting_jobs(job_ids: Sequence[int], queue: Queue, priority: int) -> None:
-    """Passes over any that has started, or that another transaction holds."""
+    """Give these jobs a new queue and priority. Skip any that has started, or that another transaction holds."""
     with connection.cursor() as cursor:
         cursor.execute(
             "UPDATE procrastinate_jobs SET queue_name = %s, priority = %s WHERE id IN "
@@ -79,14 +79,14 @@ def move_waiting_jobs(job_ids: Sequence[int], queue: Queue, priority: int) -> No
 
 
 def open_jobs(*task_names: str) -> QuerySet[ProcrastinateJob]:
-    """The jobs of these tasks that are waiting or running."""
+    """Return the jobs of these tasks that are waiting or running."""
     return ProcrastinateJob.objects.filter(task_name__in=task_names, status__in=["todo", "doing"])
 
 
 def without_job(rows: QuerySet[Row], argument: str, *task_names: str) -> QuerySet[Row]:
-    """The rows whose key is not the `argument` of any open job of these tasks.
+    """Return the rows whose key is not the `argument` of any open job of these tasks.
 
-    It is one statement, so it sees a row and the job that committed with it both, or neither.
+    It is one statement, so it sees both a row and the job that committed with it, or neither.
     """
     jobs = open_jobs(*task_names).alias(key=Cast(KT(f"args__{argument}"), TextField()))
     return rows.filter(~Exists(jobs.filter(key=Cast(OuterRef("pk"), TextField()))))
@@ -94,7 +94,7 @@ def without_job(rows: QuerySet[Row], argument: str, *task_names: str) -> QuerySe
 
 @contextmanager
 def sweeping_alone() -> Iterator[None]:
-    """A transaction that waits for any other sweep's, so that two do not queue the same work."""
+    """Run the block in a transaction that excludes other sweeps, so that two do not queue the same work."""
     with transaction.atomic():
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite sweep'))")
@@ -102,7 +102,7 @@ def sweeping_alone() -> Iterator[None]:
 
 
 def is_running_elsewhere(task_name: str, key: object) -> bool:
-    """Whether a command has claimed this work with `ragsite.operations.workers.running_here`."""
+    """Return whether a command has claimed this work with `ragsite.operations.workers.running_here`."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_xact_lock(hashtext(%s), hashtext(%s))", [task_name, str(key)])
         return not cursor.fetchone()[0]

@@ -1,4 +1,4 @@
-"""The one shape of a list in the API."""
+"""Limit and offset pagination for the API's lists."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
-    count: int = Field(description="On all pages together.")
+    count: int = Field(description="The number of items on all pages together.")
     next_offset: int | None
 
 

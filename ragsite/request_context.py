@@ -1,4 +1,4 @@
-"""The request on whose account code is running, for log lines and the audit log."""
+"""The current request's id, client and user, for log lines and the audit log, and checks of the site's own URLs."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 class RequestContext:
     id: str
     address: str | None
-    route: str = ""  # The pattern, since a path may hold a secret.
+    route: str = ""  # The URL pattern, since a path may hold a secret.
     user_id: int | None = None
 
 

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens in the right encoding, and in which it runs nothing."""
+"""CSV export for spreadsheets: UTF-8 with a byte order mark, and escaped against formula injection."""
 
 import csv
 import io

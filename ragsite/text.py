@@ -23,7 +23,7 @@ def clean_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters, cut between words where there are any."""
+    """Return the text as one line of at most `limit` characters, cut between words if possible."""
     line = clean_line(text)
     if len(line) <= limit:
         return line
@@ -31,7 +31,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def first_lines(lines: Sequence[str], limit: int, unlisted: int = 0) -> list[str]:
-    """At most `limit`, and then how many more there were, counting those that were left out earlier."""
+    """Return up to `limit` cleaned lines, plus one that counts the rest and the `unlisted` ones dropped earlier."""
     unlisted += len(lines[limit:])
     return [
         *map(clean_line, lines[:limit]),
@@ -40,5 +40,5 @@ def first_lines(lines: Sequence[str], limit: int, unlisted: int = 0) -> list[str
 
 
 def whole_number_in(text: str) -> int | None:
-    """None, unless the text is one that fits a database's integer."""
+    """Return the text as a whole number that fits a database integer, or None if it is not one."""
     return int(text) if text.isdecimal() and len(text) < 10 else None

@@ -1,4 +1,4 @@
-"""An archive is a document with no passages of its own. Each file in it becomes a document."""
+"""Unpacking archives. An archive is a document without passages, and each of its members becomes a document."""
 
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -71,13 +71,13 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
 
 @transaction.atomic
 def release_former_members(extraction: Extraction) -> None:
-    """Withdraw the files of a document whose newest version, which this is, is no longer an archive."""
+    """Withdraw a document's members if this extraction, of a file that is not an archive, is its newest."""
     if Document.objects.filter(archive__newest_extraction=extraction, withdrawn_at=None).exists():
         _withdraw_members(extraction.version.document, keep=set())
 
 
 def _withdraw_members(archive: Document, keep: set[str]) -> list[str]:
-    """Withdraw its files but those at these paths, and return their paths. They stay its own, for a purge to reach."""
+    """Withdraw the members not at a path in `keep`, and return their paths. They stay linked, for purges to find."""
     lost = list(archive.members.filter(withdrawn_at=None).exclude(origin_path__in=keep))
     for member in lost:
         withdraw_missing_document(member)
@@ -86,7 +86,7 @@ def _withdraw_members(archive: Document, keep: set[str]) -> list[str]:
 
 @transaction.atomic
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
-    """Mark the archive as ready once its files are. Until then, the job comes round again."""
+    """Mark the archive as ready if its members have been read. Otherwise queue this job again."""
     extraction = Extraction.objects.select_related("version").filter(pk=extraction_id).first()
     if extraction is None or (archive := _lock_if_current(extraction)) is None:
         return
@@ -114,7 +114,7 @@ def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> No
 
 
 def _begin_unpacking(extraction: Extraction, files: Mapping[str, Path], present: set[str]) -> Origin:
-    """Follow the files that have been renamed, and return the origin of the archive's files."""
+    """Mark the document as an archive, follow its renamed members, and return the members' origin."""
     members = _own_and_orphaned(extraction.version.document)
     known = set(members.values_list("origin_path", flat=True))
     arrived = {path: checksum_of(file) for path, file in files.items() if path not in known} if known - present else {}
@@ -128,7 +128,7 @@ def _begin_unpacking(extraction: Extraction, files: Mapping[str, Path], present:
 
 
 def _own_and_orphaned(archive: Document) -> QuerySet[Document]:
-    """Return its files, and those of an earlier archive at its path, which was purged for holding another file."""
+    """Return the archive's members, and those left by an earlier archive at its path that was purged."""
     homes = decisions.collections_of(archive)
     moved = Decision.objects.filter(kind=Decision.Kind.MOVED, collection__in=homes).values("document")
     is_orphan = Q(archive=None, origin__kind=Origin.Kind.ARCHIVE, origin__parent=archive.origin_id)
@@ -156,7 +156,7 @@ def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -
 
 @transaction.atomic
 def _record_copy(archive: Document, left_out: LeftOut) -> bool:
-    """Remember that the archive holds a file that was left out, and return whether that file is purged."""
+    """Record that the archive holds a copy of a file that was left out, and return whether that file is purged."""
     lock_library()
     if left_out.document_id is None:
         return left_out.is_purged
@@ -197,7 +197,7 @@ def _require_current_archive(extraction: Extraction) -> Document:
 
 
 def _lock_if_current(extraction: Extraction) -> Document | None:
-    """Return the archive, locked, unless it has been withdrawn or replaced."""
+    """Lock and return the archive, or return None if it has been withdrawn or replaced."""
     archives = Document.objects.select_for_update(no_key=True, of=["self"])
     archive = archives.filter(pk=extraction.version.document_id).first()
     if archive and archive.newest_extraction_id != extraction.pk:

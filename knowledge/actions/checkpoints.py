@@ -1,4 +1,4 @@
-"""Keeps an unfinished extraction's parsed text and vectors, so that its next try does not start again."""
+"""Checkpoints of an unfinished extraction's parsed text and vectors, from which a retry resumes."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -37,7 +37,7 @@ def load_parsed(extraction: Extraction) -> ParsedFile | None:
 
 @transaction.atomic
 def save_vectors(extraction: Extraction, space: EmbeddingSpace, vectors: Mapping[str, Any], share: float) -> None:
-    """Stores vectors by their texts, with the share of all that is done. Raises `NoLongerWanted` after a purge."""
+    """Store vectors by their texts, and record `share` as the progress. Raise `NoLongerWanted` after a purge."""
     record_progress(extraction, Extraction.Stage.EMBEDDING, share)
     PendingVector.objects.bulk_create(
         PendingVector(extraction=extraction, space=space, sha256=_sha256_of(text), vector=vector)
@@ -51,7 +51,7 @@ def load_vectors(extraction: Extraction, space: EmbeddingSpace, texts: Iterable[
 
 
 def discard_finished() -> None:
-    """Deletes what was kept for extractions that have been published, or have failed."""
+    """Delete the checkpoints and vectors of extractions that have been published or have failed."""
     for model in (Checkpoint, PendingVector):
         model.objects.exclude(extraction__status__in=Extraction.PENDING).delete()
 

@@ -18,7 +18,7 @@ DEFAULT_COLLECTION = "General"
 
 
 def ensure_collection(actor: Reader, name: str = DEFAULT_COLLECTION) -> Collection:
-    """Return the collection, which the actor must manage. For an admin a missing one is made: closed, but General."""
+    """Return the collection, which the actor must manage. For an admin, create it if missing, closed unless General."""
     name = _checked_name(name)
     if collection := access.managed_collections(actor).filter(name=name).first():
         return collection
@@ -50,7 +50,7 @@ def save_collection(
     open_history: bool | None = None,
     earlier_versions: bool = False,
 ) -> Collection:
-    """Create or update it, with exactly the readers that are named. What is None stays as it was."""
+    """Create or update a collection, with exactly the given readers. An argument that is None changes nothing."""
     is_new = not Collection.objects.filter(name=_checked_name(name)).exists()
     collection = ensure_collection(actor, name)
     if is_new and groups and everyone is None:

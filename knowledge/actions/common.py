@@ -1,4 +1,4 @@
-"""What the writes to documents share: locks, the audit log and the notice to askers."""
+"""What all writes to documents share: locks, audit records and change notices."""
 
 from typing import Any
 from uuid import UUID
@@ -16,7 +16,7 @@ CHANGED_TASK = "chat.notify_askers"  # By name, because answers belong to the ap
 
 
 def lock_library() -> None:
-    """Until the transaction ends, keep files from arriving while readers or decisions change, and the reverse.
+    """Take the transaction lock that serialises arriving files with changes to readers and decisions.
 
     Take it after the lock on an original, and before the lock on any document.
     """
@@ -25,7 +25,7 @@ def lock_library() -> None:
 
 
 def lock_document(document: Document) -> Document:
-    """Return the document as it is now, locked along with the library."""
+    """Lock the library and the document's row, and return the document reloaded."""
     lock_library()
     present = Document.objects.select_for_update(no_key=True).filter(pk=document.pk, purged_at=None).first()
     if present is None:

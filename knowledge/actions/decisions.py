@@ -1,4 +1,4 @@
-"""Keeps the table of decisions in step with what is done to documents. `placement` applies it to arriving files."""
+"""Recording moves, narrowings and removals as decisions, which `placement` applies to arriving files."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ Kind = Decision.Kind
 
 
 def record_move(document: Document, source: Collection, is_inherited: bool) -> None:
-    """Call it once the document is in its new collection."""
+    """Record a move from `source`. Call it once the document is in its new collection."""
     moves = document.decisions.filter(kind=Kind.MOVED)
     moves.filter(collection=document.collection).delete()
     moves.update(moved_to=document.collection, **({} if is_inherited else {"is_inherited": False}))
@@ -19,7 +19,7 @@ def record_move(document: Document, source: Collection, is_inherited: bool) -> N
 
 
 def record_narrowing(document: Document, is_inherited: bool) -> None:
-    """Store the document's present narrowing, or forget it if there is none."""
+    """Record the document's current narrowing, or delete the record if it has none."""
     narrowings = document.decisions.filter(kind=Kind.NARROWED)
     if document.narrowed_to_id is None:
         narrowings.delete()
@@ -28,7 +28,7 @@ def record_narrowing(document: Document, is_inherited: bool) -> None:
 
 
 def record_removal(document: Document, kind: str, is_inherited: bool) -> None:
-    """Store a withdrawal or a purge, in place of an earlier withdrawal."""
+    """Record a withdrawal or a purge, replacing any earlier withdrawal."""
     document.decisions.filter(kind=Kind.WITHDRAWN).delete()
     _record(document, kind, is_inherited)
 
@@ -41,7 +41,7 @@ def record_checksums(document: Document) -> None:
 
 
 def forget_checksums(decisions: Iterable[Decision], checksums: Iterable[str]) -> None:
-    """Let these bytes in again. A decision with no others to keep out is deleted."""
+    """Remove these checksums from the decisions, and delete each decision that has none left."""
     admitted = set(checksums)
     for decision in decisions:
         decision.checksums = [each for each in decision.checksums if each not in admitted]
@@ -55,12 +55,12 @@ def removals_of_members(origin: Origin, path: str, collections: Iterable[int]) -
 
 
 def collections_of(document: Document) -> set[int]:
-    """Return the ids of its collection, and of those that it was moved from."""
+    """Return the ids of the document's collection, and of those that it was moved from."""
     return {document.collection_id, *document.decisions.filter(kind=Kind.MOVED).values_list("collection", flat=True)}
 
 
 def has_explicit(document: Document, kind: str) -> bool:
-    """Return whether such a decision was made for this file in particular."""
+    """Return whether the document has a decision of this kind that was not inherited from its folder or archive."""
     return document.decisions.filter(kind=kind, is_inherited=False).exists()
 
 

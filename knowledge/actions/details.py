@@ -1,4 +1,4 @@
-"""What admins and managers say about a document, as against what is in it."""
+"""Editing a document's metadata: its tags, its dates and what it supersedes."""
 
 import datetime
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ def set_review_date(actor: Reader, document: Document, date: datetime.date | Non
 
 @transaction.atomic
 def set_effective_date(actor: Reader, document: Document, date: datetime.date) -> None:
-    """Set the day from which the newest version serves, and from which what it supersedes is out of search."""
+    """Set the day on which the newest version goes live, and the documents that it supersedes leave search."""
     document = _managed(actor, document)
     version = document.versions.latest("number")
     document.supersedes.filter(superseded_from=version.effective_date).update(superseded_from=date)
@@ -40,7 +40,7 @@ def set_effective_date(actor: Reader, document: Document, date: datetime.date) -
     serve_version_in_effect(document)
     for older in document.supersedes.values_list("pk", flat=True):
         queue_change_notices(older)
-    # An archive's date is that of the files that came with this version of it.
+    # An archive's date also applies to the members that came with this version of it.
     for member in document.members.filter(collection__in=access.managed_collections(actor), purged_at=None):
         newest = member.versions.latest("number")
         if newest.created_at > version.created_at and newest.effective_date == version.effective_date:
@@ -49,7 +49,7 @@ def set_effective_date(actor: Reader, document: Document, date: datetime.date) -
 
 @transaction.atomic
 def set_superseded(actor: Reader, document: Document, older: Iterable[Document]) -> None:
-    """Set which of the actor's documents it supersedes, from its newest version's effective date."""
+    """Set which of the actor's documents this one supersedes, from its newest version's effective date."""
     document, managed = _managed(actor, document), access.managed_documents(actor)
     wanted = {_managed(actor, each).pk for each in older}
     check_succession(document, wanted)
@@ -65,7 +65,7 @@ def set_superseded(actor: Reader, document: Document, older: Iterable[Document])
 
 
 def check_succession(document: Document, older: set[UUID]) -> None:
-    """Refuse a circle, which would take every document in it out of search."""
+    """Raise `UserError` if superseding `older` makes a cycle, which would take all its documents out of search."""
     seen, successor = set(), Document.objects.filter(pk=document.pk).first()
     while successor and successor.pk not in seen:
         if successor.pk in older:

@@ -1,4 +1,4 @@
-"""Reading a document again, withdrawing it and restoring it."""
+"""Reprocessing, withdrawing and restoring documents."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -16,7 +16,7 @@ from ragsite.accounts.identity import OPERATOR, Reader
 
 @transaction.atomic
 def reprocess_document(actor: Reader, document: Document) -> None:
-    """Read the newest version again. The present reading serves until the new one is ready."""
+    """Extract the newest version again. The live extraction serves until the new one is ready."""
     document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     if document.withdrawn_at is None:
@@ -25,7 +25,7 @@ def reprocess_document(actor: Reader, document: Document) -> None:
 
 @transaction.atomic
 def withdraw_document(actor: Reader, document: Document) -> None:
-    """Take it out of search at once, with an archive's files. Versions and text stay, for old citations."""
+    """Take the document and its members out of search at once. Versions and text stay, for old citations."""
     document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     members = list(document.members.filter(withdrawn_at=None, collection__in=access.managed_collections(actor)))
@@ -38,7 +38,7 @@ def withdraw_document(actor: Reader, document: Document) -> None:
 
 @transaction.atomic
 def withdraw_missing_document(document: Document) -> None:
-    """Withdraw a file that has left its source or archive. It returns by itself if the file does."""
+    """Withdraw a document whose file has left its source or archive. It is restored if the file returns."""
     document = lock_document(document)
     if document.withdrawn_at is None:
         mark_withdrawn(OPERATOR, document, is_missing=True)
@@ -48,7 +48,7 @@ def withdraw_missing_document(document: Document) -> None:
 
 @transaction.atomic
 def restore_document(actor: Reader, document: Document) -> None:
-    """Undo its last withdrawal. Versions that had been withdrawn before that stay so."""
+    """Undo the document's last withdrawal. Versions that had been withdrawn before that stay withdrawn."""
     document = lock_document(document)
     access.require_manager(actor, document.collection_id)
     if (withdrawn_at := document.withdrawn_at) is None:
@@ -66,7 +66,7 @@ def restore_document(actor: Reader, document: Document) -> None:
 
 
 def mark_withdrawn(actor: Reader, document: Document, is_missing: bool) -> None:
-    """Mark the locked document and its versions as withdrawn, and stop reading it."""
+    """Mark the locked document and its versions as withdrawn, and fail its pending extractions."""
     if document.withdrawn_at is None:
         audit_document(document, actor, audit.Action.WITHDRAWN)
         document.withdrawn_at = timezone.now()
@@ -81,7 +81,7 @@ def mark_withdrawn(actor: Reader, document: Document, is_missing: bool) -> None:
 
 
 def mark_restored(actor: Reader, document: Document) -> None:
-    """End the locked document's withdrawal, with those of its versions that are not marked as withdrawn."""
+    """End the locked document's withdrawal. Versions that are still marked as withdrawn stay so."""
     audit_document(document, actor, audit.Action.RESTORED)
     document.withdrawn_at, document.is_missing = None, False
     document.save(update_fields=["withdrawn_at", "is_missing"])
@@ -92,7 +92,7 @@ def mark_restored(actor: Reader, document: Document) -> None:
 
 
 def start_extraction(document: Document, version: DocumentVersion, is_bulk: bool) -> None:
-    """Queue a reading of this version, as the locked document's newest."""
+    """Create and queue an extraction of this version, as the locked document's newest."""
     document.newest_extraction = Extraction.objects.create(version=version)
     document.updated_at = timezone.now()
     document.save(update_fields=["newest_extraction", "updated_at"])
@@ -104,7 +104,7 @@ def has_failed(document: Document) -> bool:
 
 
 def _archive_changed_since_withdrawal(member: Document) -> bool:
-    """Return whether a version of its archive was unpacked without it, and can be unpacked again."""
+    """Return whether the member's archive was unpacked since the withdrawal, and can be unpacked again."""
     unpacked = Extraction.objects.filter(
         live_for=member.archive_id, live_for__newest_extraction__status=Status.READY, created_at__gt=member.withdrawn_at
     )

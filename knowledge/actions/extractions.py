@@ -1,4 +1,4 @@
-"""An extraction's way from queued to ready or failed. Each step is conditional, so jobs may repeat."""
+"""An extraction's state changes, from queued to ready or failed. Each is conditional, so jobs may repeat."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ INSERT_BATCH = 500
 
 
 class NoLongerWanted(Exception):
-    """The document has been withdrawn, so reading it can stop."""
+    """The document has been withdrawn or replaced, so its extraction can stop."""
 
 
 class SpaceChanged(Exception):
@@ -52,7 +52,7 @@ def publish_extraction(
     space: EmbeddingSpace,
     vectors: Sequence[Sequence[float]],
 ) -> None:
-    """Text, chunks, vectors and the document's pointer change together or not at all."""
+    """Store the text, chunks and vectors, and make the version in effect live, all in one transaction."""
     lock_spaces(shared=True)
     if not EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise SpaceChanged
@@ -69,7 +69,7 @@ def publish_extraction(
         Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
     ]
     Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
-    # Locked only now: whoever waits for this row holds up all uploads, and the vectors of a large file take long.
+    # Locked late: whoever waits for this row blocks all uploads, and a large file's vectors take long to insert.
     document = Document.objects.select_for_update(no_key=True).filter(pk=extraction.version.document_id).first()
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,

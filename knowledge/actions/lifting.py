@@ -1,4 +1,4 @@
-"""Undoing a decision."""
+"""Undoing decisions."""
 
 from django.db import transaction
 from django.db.models import Q
@@ -18,7 +18,7 @@ Kind = Decision.Kind
 
 @transaction.atomic
 def lift_decisions(actor: Reader, ids: list[int], consent: Consent | None = None) -> int:
-    """Move documents back, open them, restore them or let purged files in again; return how many were lifted."""
+    """Undo these moves, narrowings, withdrawals and purge bans, and return how many were lifted."""
     lock_library()
     lifted = list(access.managed_decisions(actor).filter(pk__in=ids).select_related("document", "collection"))
     moves = {each.document: each.collection for each in lifted if each.document and each.kind == Kind.MOVED}
@@ -35,7 +35,7 @@ def lift_decisions(actor: Reader, ids: list[int], consent: Consent | None = None
         if decision.document is None:
             require_admin(actor)  # It is about a purged file.
         elif decision.kind == Kind.MOVED:
-            decision.document.decisions.filter(kind=Kind.MOVED).delete()  # Moving back is no decision.
+            decision.document.decisions.filter(kind=Kind.MOVED).delete()  # The move back is not kept as a decision.
         elif decision.kind == Kind.WITHDRAWN:
             restore_document(actor, decision.document)
         if decision.kind in Decision.REMOVALS:
@@ -46,6 +46,6 @@ def lift_decisions(actor: Reader, ids: list[int], consent: Consent | None = None
 
 def _readmit(removal: Decision) -> None:
     decisions.removals_of_members(removal.origin, removal.path, [removal.collection_id]).delete()
-    # So that the next sync unpacks an archive that holds the file, though the archive has not changed.
+    # Make the next sync unpack any archive that holds the file, although the archive has not changed.
     holders = Q(document__origin=removal.origin.parent_id, document__origin_path=removal.origin.name)
     SourceItem.objects.filter(holders | Q(document__newest_extraction__version__original="")).update(fingerprint="")

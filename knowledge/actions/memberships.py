@@ -1,4 +1,4 @@
-"""What people gain when their groups or their role change."""
+"""The consent check for changes to people's groups or roles."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from ragsite.runtime.database import IsAmong
 
 @contextmanager
 def changing_rights_of(actor: Reader, users: Sequence[User], consent: Consent | None) -> Iterator[None]:
-    """Undo the block and raise `Widening` if it lets these people read more than `consent` allows. Log any gain."""
+    """Audit any access that the block gives these users. Roll back and raise `Widening` unless `consent` covers it."""
     with transaction.atomic():
         before = {user: _readable_by(user) for user in users}
         yield

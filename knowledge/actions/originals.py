@@ -1,4 +1,4 @@
-"""Uploaded bytes, kept untouched under their SHA-256."""
+"""Storage of originals: uploaded bytes, kept unchanged under their SHA-256."""
 
 import hashlib
 import logging
@@ -32,7 +32,7 @@ class Original:
 
 
 def store_original(file: "File[Any]") -> Original:
-    """Within the transaction that stores its version, so that a purge of the same bytes waits for both."""
+    """Store the file. Call it in its version's transaction, so that a purge of the same bytes waits for both."""
     if not file.size:
         raise UserError(gettext("The file is empty, so it holds no text."))
     if file.size > settings.MAX_FILE_BYTES:
@@ -46,7 +46,7 @@ def store_original(file: "File[Any]") -> Original:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
     name = f"{sha256[:2]}/{sha256}"
     try:
-        if not is_intact(name, sha256):  # New, or left short by a crash, or damaged since.
+        if not is_intact(name, sha256):  # New, truncated by a crash, or damaged.
             _erase_on_rollback(sha256, name)
             name = _write(name, file)
     except OSError as error:
@@ -59,7 +59,7 @@ def store_original(file: "File[Any]") -> Original:
 
 
 def open_original(version: DocumentVersion) -> "File[Any]":
-    """Returns the stored file, open at its start, once its checksum has been compared. The caller closes it."""
+    """Verify the stored file's checksum, and return it open at its start. The caller closes it."""
     if not version.original:
         raise NotFound(gettext("This archive's own bytes were not kept, because it held a file that was purged."))
     with ExitStack() as stack:
@@ -91,7 +91,7 @@ def is_intact(name: str, sha256: str) -> bool:
 
 
 def erase_if_unused(sha256: str, name: str) -> None:
-    """Deletes the file once the caller's transaction has committed. If that fails, the sweep tries again."""
+    """Delete the file after the caller's transaction commits, unless a version uses it. The sweep retries failures."""
     if name:
         erasure = Erasure.objects.create(name=name, sha256=sha256, purged_at=timezone.now())
         transaction.on_commit(partial(carry_out, erasure))
@@ -99,7 +99,7 @@ def erase_if_unused(sha256: str, name: str) -> None:
 
 @transaction.atomic
 def carry_out(erasure: Erasure) -> None:
-    """Deletes the file, unless a version refers to it. The row stays, with any error, if it must be tried again."""
+    """Delete the erasure's file, unless a version uses it. Keep the row, with any error, if it must be retried."""
     row = Erasure.objects.filter(pk=erasure.pk)
     if not (may_erase() and _try_lock(erasure.sha256)):
         return
@@ -115,7 +115,7 @@ def carry_out(erasure: Erasure) -> None:
 
 
 def may_erase() -> bool:
-    """Not while a backup is copying the originals. If so, none starts until the transaction ends."""
+    """Return False while a backup is copying originals. Otherwise hold off backups until the transaction ends."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_xact_lock_shared(hashtext(%s))", [BACKUP_LOCK])
         return bool(cursor.fetchone()[0])
@@ -132,7 +132,7 @@ def _write(name: str, file: "File[Any]") -> str:
 
 
 def _erase_on_rollback(sha256: str, name: str) -> None:
-    """Commits an erasure through another connection, and deletes it in this transaction."""
+    """Leave an erasure behind only on rollback: commit it on another connection, and delete it in this transaction."""
     with connection.wrap_database_errors, psycopg.connect(**direct_connection_parameters(), autocommit=True) as direct:
         direct.execute("SET synchronous_commit = off")
         [(pk,)] = direct.execute(
@@ -150,7 +150,7 @@ def _sha256_of(file: "File[Any]") -> str:
 
 
 def _try_lock(sha256: str) -> bool:
-    """False while an upload of the same bytes is being stored."""
+    """Try to lock these bytes. Return False while an upload of them is being stored."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
         return bool(cursor.fetchone()[0])

@@ -19,7 +19,7 @@ UPLOADS_FOLDER = "Uploads"  # Part of stored paths, so it is not translated.
 
 
 def origin_of_upload(folder: str = "") -> Origin:
-    """Return the origin of the folder with this name; with none, that of single uploads."""
+    """Return the named folder's origin, or that of single uploads if no folder is named."""
     kind, name = (Origin.Kind.FOLDER, normalise_path(folder)) if folder.strip() else (Origin.Kind.UPLOADS, "")
     return Origin.objects.get_or_create(kind=kind, name=name, parent=None)[0]
 
@@ -29,7 +29,7 @@ def origin_of_members(archive: Document) -> Origin:
 
 
 def free_path(collection: Collection, origin: Origin, path: str) -> str:
-    """Return the path itself; or, if another document has it, the path under the origin's name."""
+    """Return `path` if it is free in the collection, else a free path in a folder named after the origin."""
     name = PurePosixPath(origin.name.replace("\\", "/")).name.strip(". ") or UPLOADS_FOLDER
     folders = (name if number == 1 else f"{name} ({number})" for number in count(1))
     candidates = chain([path], (normalise_path(f"{folder}/{path}") for folder in folders))
@@ -42,10 +42,10 @@ def checksum_of(path: Path) -> str:
 
 
 def find_renames(absent: QuerySet[Document], arrived: Mapping[str, str]) -> dict[str, Document]:
-    """Return, by its new path, each absent document whose bytes have arrived at another.
+    """Map each new path to the absent document that has the same bytes.
 
-    `arrived` has the checksum of each path that is new to the origin. Archives are left out: the origin of their files
-    bears their name.
+    `arrived` maps each path that is new to the origin to its checksum. Archives are skipped, since their members'
+    origin is named after their path.
     """
     candidates = absent.filter(is_archive=False, purged_at=None).annotate(
         checksum=F("newest_extraction__version__sha256")
@@ -57,14 +57,14 @@ def find_renames(absent: QuerySet[Document], arrived: Mapping[str, str]) -> dict
 
 
 def rename_document(document: Document, path: str) -> None:
-    """Give it a new path within its origin. Its versions, readers and decisions stay. Call it in a transaction."""
+    """Change the document's path within its origin, keeping versions, readers and decisions. Needs a transaction."""
     document = lock_document(document)
     old = PurePosixPath(document.path)
     document.path, document.origin_path = free_path(document.collection, document.origin, path), path
     document.save(update_fields=["path", "origin_path"])
     document.decisions.update(path=path)
     audit_document(document, OPERATOR, audit.Action.UPLOADED, renamed_from=str(old))
-    # The name may have given it its title or its format.
+    # Its title or its format may have come from the old name.
     is_named_after_file = document.title == title_from_filename(old.name) != title_from_filename(document.filename)
     if not document.withdrawn_at and (is_named_after_file or old.suffix != PurePosixPath(path).suffix):
         start_extraction(document, document.versions.latest("number"), is_bulk=True)

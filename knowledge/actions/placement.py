@@ -1,4 +1,4 @@
-"""Decides what an arriving file becomes: which document, in which collection, for whom, or nothing at all."""
+"""Placing an arriving file: choosing its document, collection and readers, or leaving it out."""
 
 from collections.abc import Set
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ Kind = Decision.Kind
 
 @dataclass(frozen=True)
 class Arrival:
-    """A file on its way in, without its bytes."""
+    """An arriving file's metadata: who sends it, from where, to where and for whom."""
 
     actor: Reader
     collection: Collection  # The one that the upload names, or that of the source or archive.
@@ -26,7 +26,7 @@ class Arrival:
     audience: Audience | None = None  # The readers that the upload names, or those of the archive.
     archive: Document | None = None
     former_collections: Set[int] = frozenset()  # Those that the archive was moved from.
-    key: str = ""  # What its source calls it.
+    key: str = ""  # The file's id in its source.
 
     @property
     def is_single(self) -> bool:
@@ -34,7 +34,7 @@ class Arrival:
 
 
 class LeftOut(Exception):
-    """A decision keeps the file out. The message says which."""
+    """An earlier decision keeps the file out. The message names the decision."""
 
     def __init__(self, reason: str, decision: Decision | None = None, document: Document | None = None) -> None:
         super().__init__(reason)
@@ -45,7 +45,7 @@ class LeftOut(Exception):
 
 @dataclass
 class Placement:
-    document: Document | None  # None: a new one.
+    document: Document | None  # None: the file becomes a new document.
     collection: Collection
     audience: Audience | None
     is_inherited: bool = True  # Whether the readers were chosen for its whole folder or archive.
@@ -54,7 +54,7 @@ class Placement:
 
 
 def place(arrival: Arrival, checksum: str = "") -> Placement:
-    """Raise `LeftOut` if the file must stay out. With no checksum, only its path is considered."""
+    """Return the file's placement, or raise `LeftOut`. With no checksum, only its path is considered."""
     return _Placer(arrival, checksum).run()
 
 
@@ -81,7 +81,7 @@ class _Placer:
         return placement
 
     def _matching_decisions(self) -> list[Decision]:
-        """Return those of the collection that the file is sent to, and of those to which such a file was moved."""
+        """Return the decisions on this path or checksum, in the target collection or one that such a file moved to."""
         arrival = self.arrival
         is_at_path = Q(path__in={arrival.path, arrival.key or arrival.path})
         if not arrival.is_single:
@@ -129,7 +129,7 @@ class _Placer:
         return document.is_missing or (newest.sha256 == self.checksum and newest.uploaded_by_id is None)
 
     def _may_follow(self, document: Document) -> bool:
-        """Return whether the file goes to the collection to which its document has been moved."""
+        """Return whether the file follows its document to the collection that it was moved to."""
         arrival, there = self.arrival, document.collection
         if not access.manages(arrival.actor, there):
             reason = gettext("The file at this path was moved to a collection that you do not manage; rename yours.")
@@ -152,9 +152,9 @@ class _Placer:
         if self.checksum not in decision.checksums:
             return False
         if decision.document_id == document.pk:
-            # What it has been given is on the document already, but a withdrawn version must not return.
+            # The document already reflects its own decisions, but a withdrawn version must not return.
             return decision.kind == Kind.WITHDRAWN
-        # A decision about a copy reaches a document that has these bytes only if it was made during an absence.
+        # If the document has these bytes already, a decision about a copy applies only if made since its withdrawal.
         has_been_away = document.withdrawn_at is not None and decision.created_at > document.withdrawn_at
         return has_been_away or not self._has_same_bytes(document)
 
@@ -187,7 +187,7 @@ class _Placer:
 
     def _narrow_as_named(self, placement: Placement) -> None:
         arrival, present = self.arrival, placement.audience
-        # An archive's readers reach the files that it already has through `change_readers`.
+        # Existing members get their archive's readers through `change_readers` instead.
         if arrival.audience is None or (arrival.archive and placement.document and placement.document.archive_id):
             return
         placement.audience = self.membership.common(present, arrival.audience)
@@ -218,7 +218,7 @@ class _Placer:
                 placement.notices.append(gettext("It was narrowed, as “{path}” was.").format(path=narrowing.path))
 
     def _is_own(self, decision: Decision) -> bool:
-        """Return whether it was made for this very path of this origin."""
+        """Return whether the decision was made for exactly this origin and path."""
         is_of_origin = decision.origin_id == self.arrival.origin.pk or decision.origin.kind == Origin.Kind.UNKNOWN
         return is_of_origin and decision.path == self.arrival.path
 

@@ -1,4 +1,4 @@
-"""Erasing a document for good. It is hidden at once; a job then erases the answers that used it, and the rest."""
+"""Erasing documents for good. A purge hides a document at once; a job then erases it and the answers that used it."""
 
 from uuid import UUID
 
@@ -22,7 +22,7 @@ PURGE_TASK = "chat.purge_document"  # By name, because answers belong to the app
 
 
 def purged_along_with(documents: QuerySet[Document]) -> QuerySet[Document]:
-    """Return these, every file that those which are archives ever held, and every archive with a copy of any."""
+    """Return these documents, all their past and present members, and every archive with a copy of any of them."""
     wanted = _with_members(documents)
     holders = Document.copies_in.through.objects.filter(from_document__in=wanted).values("to_document")
     return Document.objects.filter(Q(pk__in=wanted) | Q(pk__in=holders), purged_at=None)
@@ -52,7 +52,7 @@ def _with_members(documents: QuerySet[Document]) -> QuerySet[Document]:
 
 
 def _detach(document: Document) -> None:
-    """Leave only its decisions. Its path is given up, so that uploading it again makes another document."""
+    """Mark the document as purged and unlink it. Its decisions stay, and its path is freed for a new document."""
     document.decisions.update(document=None)
     SourceItem.objects.filter(document=document).update(
         document=None, fingerprint="", memo={"path": document.origin_path}
@@ -64,13 +64,13 @@ def _detach(document: Document) -> None:
 
 
 def queue_erasing(document_id: UUID, in_seconds: int = 0, is_bulk: bool = False) -> None:
-    """A purge of a few documents goes ahead of a bulk one."""
+    """Queue the job that erases a purged document. Bulk purges get a lower priority."""
     enqueue(PURGE_TASK, delay_s=in_seconds, priority=0 if is_bulk else None, document_id=str(document_id))
 
 
 @transaction.atomic
 def erase_document(document_id: UUID) -> None:
-    """Once nothing refers to its passages."""
+    """Delete a purged document's rows and originals. Call it once nothing refers to its passages."""
     document = Document.objects.select_for_update().filter(pk=document_id).exclude(purged_at=None).first()
     if document is None:
         return
@@ -79,7 +79,7 @@ def erase_document(document_id: UUID) -> None:
     Embedding.objects.filter(chunk__extraction__version__document=document).delete()
     Chunk.objects.filter(extraction__version__document=document).only("pk").delete()
     Extraction.objects.filter(version__document=document).only("pk").delete()
-    LogEntry.objects.filter(object_id=str(document.pk)).delete()  # They have its title.
+    LogEntry.objects.filter(object_id=str(document.pk)).delete()  # They contain its title.
     document.delete()
     for sha256, name in originals:
         erase_if_unused(sha256, name)

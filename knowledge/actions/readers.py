@@ -31,7 +31,7 @@ KEEP: Final = _Keep.KEEP
 
 @dataclass(frozen=True)
 class DocumentChange:
-    """A move, new readers, or both. An archive's files follow it, except where they have decisions of their own."""
+    """A move, new readers, or both. An archive's members follow it, unless they have decisions of their own."""
 
     document: Document
     collection: Collection | None = None
@@ -42,7 +42,7 @@ class DocumentChange:
 
 @dataclass(frozen=True)
 class CollectionChange:
-    """What is None stays as it is."""
+    """New sharing settings for a collection. A field that is None stays unchanged."""
 
     collection: Collection
     everyone: bool | None = None
@@ -53,7 +53,7 @@ class CollectionChange:
 
 @dataclass(frozen=True)
 class Consent:
-    """The caller's word that readers are meant to widen."""
+    """The caller's confirmation that a change may give access to more people."""
 
     digest: str = ""  # Of the gain that the caller was shown. Empty: the request itself named the new readers.
     earlier_versions: bool = False  # Earlier versions get their documents' readers too.
@@ -76,7 +76,7 @@ def change_readers(
 ) -> Gain:
     """Apply all the changes or none, write them to the audit log, and return who gained access to what.
 
-    Raise `Widening` if anyone would gain access without `consent`, or otherwise than the caller was shown.
+    Raise `Widening` if anyone would gain access without `consent`, or if the gain differs from the one confirmed.
     """
     lock_library()
     membership = Membership()
@@ -130,7 +130,7 @@ def _with_members(actor: Reader, changes: list[DocumentChange], membership: Memb
 def _member_audience(
     member: Document, archive: Document, audience: Audience | None, membership: Membership
 ) -> Audience | Literal[_Keep.KEEP] | None:
-    """A file that was moved away keeps its readers. One with its own takes the archive's only if those are fewer."""
+    """Return a member's new audience. A moved one keeps its own; a narrowed one takes `audience` only if narrower."""
     readers = Audience.of(member.narrowed_to)
     if member.collection_id != archive.collection_id:
         return KEEP
@@ -179,7 +179,7 @@ def _change_collection(actor: Reader, change: CollectionChange) -> None:
 
 
 def _release_earlier_versions(actor: Reader, documents: QuerySet[Document]) -> bool:
-    """Give earlier versions their documents' present readers, and return whether there were any."""
+    """Give earlier versions their documents' current readers, and return whether there were any."""
     stands = Q(withdrawn_at=None) | Q(withdrawn_at=F("document__withdrawn_at"))
     earlier = DocumentVersion.objects.filter(stands, document__in=documents, replaced_at__isnull=False)
     versions = list(earlier.select_related("document__collection"))
@@ -191,7 +191,7 @@ def _release_earlier_versions(actor: Reader, documents: QuerySet[Document]) -> b
 
 
 def current_reader_lists(document: Document) -> list[int]:
-    """Return the ids of the lists that a reader of the document must be on at present."""
+    """Return the ids of all the lists that a reader of the document must be on."""
     collection = document.collection
     granted = [] if collection.everyone else [Audience(collection.groups.all()).stored().pk]
     narrowed = [document.narrowed_to_id] if document.narrowed_to_id else []

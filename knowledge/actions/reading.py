@@ -1,4 +1,4 @@
-"""Queues the reading of a file. Small files that were uploaded singly go first, and have a slot kept for them."""
+"""Queueing extractions by priority. Small files that were uploaded singly go first, and have a reserved worker slot."""
 
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -8,23 +8,23 @@ from ragsite.jobs import Queue, enqueue, move_waiting_jobs, open_jobs
 
 INGEST_TASK = "knowledge.ingest"
 TINY_BYTES, SMALL_BYTES = 2**13, 2**20
-BURST = 5  # Of one person's uploads, only the latest keep their place in front.
+BURST = 5  # Only this many of one person's uploads, the latest, keep their priority.
 # Priorities. The slots for ingestion serve both queues.
 TINY, SMALL, SINGLE, BULK = 3, 2, 1, 0
 
 
 class GiveWay(Exception):
-    """A small file has turned out to be much work, so its job moves to the ingestion queue."""
+    """A small file has turned out to be slow, so its job must move from the reserved slot to the ingestion queue."""
 
 
 def queue_reading(extraction: Extraction, is_bulk: bool) -> None:
-    """Bulk is whatever nobody waits for file by file: an archive's files, a sync, a folder, "Read again"."""
+    """Queue the extraction. Bulk work is what nobody awaits file by file: archives, syncs, folders and reprocessing."""
     if is_bulk or extraction.version.size > SMALL_BYTES:
         enqueue(INGEST_TASK, priority=BULK if is_bulk else SINGLE, extraction_id=extraction.pk)
         return
     priority = TINY if extraction.version.size <= TINY_BYTES else SMALL
     enqueue(INGEST_TASK, queue=Queue.UPLOADS, priority=priority, extraction_id=extraction.pk)
-    # A program that uploads thousands of files one by one would otherwise fill the kept slot.
+    # A program that uploads thousands of files one by one would otherwise fill the reserved slot.
     waiting = open_jobs(INGEST_TASK).filter(queue_name=Queue.UPLOADS, status="todo")
     jobs = dict(waiting.values_list("args__extraction_id", "pk"))
     if len(jobs) > BURST:

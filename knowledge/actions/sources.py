@@ -23,13 +23,13 @@ MAX_PROBLEMS = 50
 
 @transaction.atomic
 def save_source(actor: Reader, source: Source, secrets: Mapping[str, str]) -> None:
-    """With no `secrets`, those that are stored stay."""
+    """Create or update the source, and queue a sync. Empty `secrets` leave the stored ones unchanged."""
     require_admin(actor)
     if secrets:
         source.secrets = encrypt(json.dumps(dict(secrets)))
     location = json.dumps([source.kind, source.collection_id, source.settings], sort_keys=True)
     if source.pk is None:
-        # One that was deleted and is set up again takes its documents back.
+        # A source that was deleted and is set up again takes its documents back.
         left = Origin.objects.filter(kind=Origin.Kind.SOURCE, source=None, location=location)
         source.origin = left.last() or Origin.objects.create(kind=Origin.Kind.SOURCE)
     Origin.objects.filter(pk=source.origin_id).update(name=source.name, location=location)
@@ -44,7 +44,7 @@ def settings_of(source: Source) -> dict[str, Any]:
 
 @transaction.atomic
 def request_sync(actor: Reader, source: Source, accept_removals: int = 0) -> bool:
-    """Return False if one is under way already. It goes on although up to `accept_removals` files are in doubt."""
+    """Queue a sync that tolerates `accept_removals` missing files. Return False if one is queued or running already."""
     require_admin(actor)
     if not Source.objects.filter(pk=source.pk, activity=Source.Activity.IDLE).update(activity=Source.Activity.QUEUED):
         return False

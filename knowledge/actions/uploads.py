@@ -1,4 +1,4 @@
-"""Stores an arriving file as a new document or a new version, whether it was uploaded, unpacked or synced."""
+"""Storing an arriving file as a new document or a new version, whether it was uploaded, unpacked or synced."""
 
 import datetime
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ def upload_file(
     effective_date: datetime.date | None = None,
     folder: str = "",
 ) -> Upload:
-    """Store a file that was uploaded singly, or as part of the named folder. Only the latter can be `LeftOut`."""
+    """Store a file that was uploaded singly or as part of the named folder. Only a folder's file raises `LeftOut`."""
     access.require_manager(actor, collection)
     path, origin = normalise_path(path), origin_of_upload(folder)
     with storing(file) as original:
@@ -63,7 +63,7 @@ def upload_file(
 
 @contextmanager
 def storing(file: "File[Any]") -> Iterator[Original]:
-    """Store the bytes, and run the block in a transaction with the library locked. If it fails, they are erased."""
+    """Store the bytes, and run the block in a transaction with the library locked. Erase them if the block fails."""
     with transaction.atomic():
         original = store_original(file)
         try:
@@ -80,7 +80,7 @@ def storing(file: "File[Any]") -> Iterator[Original]:
 
 
 def store_arrival(arrival: Arrival, original: Original, date: datetime.date | None = None) -> Upload:
-    """Make the file a document or a version, within `storing`. A document keeps its readers, or gets fewer."""
+    """Make the file a new document or version, never widening its readers. Call it inside `storing`."""
     placement = place(arrival, original.sha256)
     is_new = placement.document is None
     document = lock_document(placement.document) if placement.document else _create_document(arrival, placement)
@@ -153,13 +153,13 @@ def _keep_version(
     arrival: Arrival, document: Document, version: DocumentVersion, original: Original, date: datetime.date | None
 ) -> None:
     if document.withdrawn_at:
-        # After an absence, all is as it was. What an admin withdrew returns with this one version.
+        # A missing file gets all its versions back. One that an admin withdrew gets only this version.
         returning = {"withdrawn_at": document.withdrawn_at} if document.is_missing else {"pk": version.pk}
         document.versions.filter(**returning).update(withdrawn_at=None)
     was_discarded = not version.original
     if was_discarded:
         document.versions.filter(pk=version.pk).update(original=original.name)
-    # An archive's date is that of its new files alone.
+    # An archive's date applies only to its new and changed members.
     if date and date != version.effective_date and arrival.archive is None:
         set_effective_date(arrival.actor, document, date)
         document.refresh_from_db()
@@ -168,7 +168,7 @@ def _keep_version(
 
 
 def _readmit(arrival: Arrival, placement: Placement, checksum: str) -> None:
-    """Let in again, at this origin, bytes that were purged, and the files that were removed with this archive."""
+    """Lift the ban on purged bytes at this origin, and on the members that were removed with this archive."""
     for removal in (each for each in placement.matches if each.kind in Decision.REMOVALS):
         is_here = removal.path == arrival.path and removal.origin.kind in (Origin.Kind.UPLOADS, Origin.Kind.UNKNOWN)
         if is_here or checksum in removal.checksums:

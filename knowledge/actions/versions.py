@@ -1,4 +1,4 @@
-"""Which version of a document serves, who keeps the earlier ones, and which documents are superseded."""
+"""Choosing a document's live version, retiring earlier ones, and dating the documents that it supersedes."""
 
 import datetime
 
@@ -18,7 +18,7 @@ EMBED_TASK = "knowledge.embed_extraction"
 
 
 def retire_versions(document: Document, before: int) -> None:
-    """Mark the versions below this number as replaced, which limits them to the document's present readers."""
+    """Mark the versions below this number as replaced, which limits them to the document's current readers."""
     for version in document.versions.filter(number__lt=before, replaced_at=None):
         version.replaced_at = timezone.now()
         version.save(update_fields=["replaced_at"])
@@ -26,9 +26,9 @@ def retire_versions(document: Document, before: int) -> None:
 
 
 def serve_version_in_effect(document: Document) -> None:
-    """Point the locked document at its newest version that is read, in effect and not withdrawn.
+    """Make live the locked document's newest version that is ready, in effect and not withdrawn.
 
-    If none is in effect yet, the newest serves.
+    If none is in effect yet, the newest that is ready goes live.
     """
     if document.withdrawn_at:
         return
@@ -60,7 +60,7 @@ def serve_due_versions() -> None:
         version__withdrawn_at=None,
         status=Status.READY,
     )
-    # A version can serve before its day, such as when it was read before the one that is in effect.
+    # A version can go live early, such as when it was ready before the one that is in effect.
     is_early = Q(
         live_extraction__version__effective_date__gt=timezone.localdate(), live_extraction__version__number__gt=1
     )
@@ -72,7 +72,7 @@ def serve_due_versions() -> None:
 
 
 def refresh_succession(document: Document) -> None:
-    """Bring up to date, for all that the document supersedes directly or not, the day on which each leaves search."""
+    """Update `superseded_from` on every document that this one supersedes, directly or indirectly."""
     for older in document.supersedes.all():
         date = _superseded_from(older)
         if date != older.superseded_from:
@@ -82,7 +82,7 @@ def refresh_succession(document: Document) -> None:
 
 
 def _superseded_from(document: Document) -> datetime.date | None:
-    """Return the day from which its nearest successor that serves takes its place, or None if none serves."""
+    """Return the day on which the document's nearest live successor replaces it, or None if none is live."""
     successor = Document.objects.filter(pk=document.superseded_by_id).first() if document.superseded_by_id else None
     if successor is None:
         return None

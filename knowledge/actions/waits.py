@@ -1,4 +1,4 @@
-"""Records why an extraction or an embedding space is held up by a server, and until when."""
+"""Recording why an extraction or an embedding space is waiting for a server, and until when."""
 
 import datetime
 

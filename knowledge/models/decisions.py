@@ -10,7 +10,7 @@ from knowledge.models.readers import ReaderList
 
 
 class Decision(models.Model):
-    """What an admin or a manager did to a file, kept so that it still stands when the file comes back.
+    """A move, narrowing, withdrawal or purge of a file, kept so that it applies again when the file comes back.
 
     It applies to a file that arrives in `collection` at this origin and path, or with one of these checksums.
     """

@@ -77,7 +77,7 @@ class Collection(models.Model):
         return self.name
 
     def chunk_sizes(self) -> tuple[int, int]:
-        """The target and the overlap, in tokens."""
+        """Return a chunk's target size and overlap, in tokens."""
         target, overlap = self.SIZES[self.Style(self.style)]
         target = self.chunk_tokens or target
         return target, min(overlap if self.overlap_tokens is None else self.overlap_tokens, target // 2)
@@ -103,10 +103,10 @@ class Document(models.Model):
     origin = models.ForeignKey(Origin, models.PROTECT, editable=False, related_name="documents")
     # Differs from `path` where another origin had that path first.
     origin_path = models.CharField(max_length=LONGEST_PATH, editable=False)
-    notices = ArrayField(models.TextField(), default=list, editable=False)  # For managers, about its last arrival.
+    notices = ArrayField(models.TextField(), default=list, editable=False)  # For managers, from its last upload.
     has_mixed_origins = models.BooleanField(default=False, editable=False)  # Possible only before origins were stored.
 
-    # Of the collection's readers, only those who are on all of these lists. `actions.readers` changes them.
+    # A reader of the collection must also be on all of these lists. Only `actions.readers` changes them.
     narrowed_to = models.ForeignKey(ReaderList, models.PROTECT, null=True, editable=False, related_name="+")
     source_readers = models.ManyToManyField(ReaderList, editable=False, related_name="+")
 
@@ -125,7 +125,7 @@ class Document(models.Model):
         verbose_name=gettext_lazy("review by"),
     )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
-    # Withdrawn because it left its source or archive. What an admin withdrew does not come back by itself.
+    # Withdrawn because it left its source or archive. Only such a document is restored automatically.
     is_missing = models.BooleanField(default=False, editable=False)
     purged_at = models.DateTimeField(null=True, editable=False)
 
@@ -155,7 +155,7 @@ class Document(models.Model):
 
 
 class DocumentVersion(models.Model):
-    """The bytes as they were uploaded. A trigger keeps them from being changed."""
+    """One upload of a document's bytes. A database trigger keeps its content from being changed."""
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
@@ -166,7 +166,7 @@ class DocumentVersion(models.Model):
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
-    # When a newer version arrived, and the lists that applied then. They go on applying, beside the document's.
+    # When a newer version arrived, and the reader lists at that time, which apply as well as the document's.
     replaced_at = models.DateTimeField(null=True)
     former_readers = models.ManyToManyField(ReaderList, related_name="+")
 

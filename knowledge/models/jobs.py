@@ -1,4 +1,4 @@
-"""What jobs keep between one try and the next."""
+"""The state that jobs keep between attempts."""
 
 from django.db import models
 from pgvector.django import HalfVectorField
@@ -7,7 +7,7 @@ from knowledge.models.index import EmbeddingSpace, Extraction
 
 
 class Checkpoint(models.Model):
-    """A file as it was parsed, kept while its extraction waits to be embedded."""
+    """A parsed file, kept while its extraction waits to be embedded."""
 
     extraction = models.OneToOneField(Extraction, models.CASCADE, primary_key=True, related_name="+")
     parsed = models.JSONField()
@@ -29,19 +29,19 @@ class PendingVector(models.Model):
 
 
 class Erasure(models.Model):
-    """An original to be deleted, unless a version refers to it."""
+    """A pending deletion of a stored original. The file stays if a version still refers to it."""
 
     name = models.CharField(max_length=200)
     sha256 = models.CharField(max_length=64)
     purged_at = models.DateTimeField(null=True)  # None: it is left from an upload that did not commit.
-    error = models.TextField(blank=True)  # Why the last try failed.
+    error = models.TextField(blank=True)  # Why the last attempt failed.
 
     def __str__(self) -> str:
         return self.name
 
 
 class StalledJob(models.Model):
-    """How many workers died with a job in hand. procrastinate's `attempts` also counts ordinary retries."""
+    """How many workers died while running a job. procrastinate's `attempts` also counts ordinary retries."""
 
     job_id = models.BigIntegerField(primary_key=True)
     deaths = models.PositiveSmallIntegerField(default=0)

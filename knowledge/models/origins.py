@@ -13,13 +13,13 @@ class Origin(models.Model):
         FOLDER = "folder", gettext_lazy("Folder")
         ARCHIVE = "archive", gettext_lazy("Archive")
         SOURCE = "source", gettext_lazy("Source")
-        # Stored before origins were. The first origin that brings the path again takes the document over.
+        # For documents that predate origins. The first origin that brings the same path takes the document over.
         UNKNOWN = "unknown", gettext_lazy("Not recorded")
 
     kind = models.CharField(max_length=16, choices=Kind)
     name = models.CharField(max_length=LONGEST_PATH, blank=True)  # For an archive, its path in its own origin.
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")  # An archive's own origin.
-    location = models.TextField(blank=True)  # A source's settings, by which it is known if it is set up again.
+    location = models.TextField(blank=True)  # A source's settings, to recognise it if it is set up again.
 
     class Meta:
         constraints = [

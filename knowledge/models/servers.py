@@ -3,7 +3,7 @@ from django.utils.translation import gettext_lazy
 
 
 class ModelServer(models.Model):
-    """What an admin set up in the console. The environment takes precedence."""
+    """A model server's settings, as saved in the console. The environment takes precedence."""
 
     class Purpose(models.TextChoices):
         WRITER = "writer", gettext_lazy("language model")
@@ -12,7 +12,7 @@ class ModelServer(models.Model):
 
     purpose = models.CharField(max_length=16, choices=Purpose, primary_key=True)
     preset = models.CharField(max_length=16, blank=True)
-    url = models.CharField(max_length=500, blank=True)  # Empty: none is used.
+    url = models.CharField(max_length=500, blank=True)  # Empty: no server is used.
     model = models.CharField(max_length=500, blank=True)
     encrypted_key = models.TextField(blank=True)
     context_tokens = models.PositiveIntegerField(null=True)

@@ -7,7 +7,7 @@ from knowledge.models.origins import Origin
 
 
 class Source(models.Model):
-    """A place whose files are kept in step with a collection."""
+    """An external location whose files are synced into a collection."""
 
     class Interval(models.IntegerChoices):
         MANUAL = 0, gettext_lazy("Only when asked")
@@ -45,7 +45,7 @@ class Source(models.Model):
     health = models.CharField(max_length=16, choices=Health, default=Health.UNKNOWN)
     summary = models.TextField(blank=True)
     problems = models.JSONField(default=list)
-    held_removals = models.PositiveIntegerField(default=0)  # Files lost or in doubt, for which the sync stopped.
+    held_removals = models.PositiveIntegerField(default=0)  # Missing or doubtful files that stopped the sync.
     synced_at = models.DateTimeField(gettext_lazy("last tried"), null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -59,7 +59,7 @@ class Source(models.Model):
 
 
 class SourceItem(models.Model):
-    """A file as its source last showed it. Without a document, that was purged, and `memo` has its path."""
+    """A file's state at the last sync. If its document was purged, `document` is None and `memo` has its path."""
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="items")
     key = models.TextField()

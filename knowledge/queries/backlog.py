@@ -1,4 +1,4 @@
-"""The reading that is still to be done, and how long it may take."""
+"""The ingestion backlog, and an estimate of how long it will take."""
 
 import datetime
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from django.utils.translation import gettext, ngettext
 from knowledge.models import Document, Extraction, Status
 
 RECENT_FILES = 200
-OVERHEAD_BYTES = 500  # What even the smallest file costs.
+OVERHEAD_BYTES = 500  # The fixed cost of a file, in bytes of text.
 BYTES_PER_CHARACTER = 15  # Roughly, in files that are not plain text.
 MAX_LISTED = 6
 
@@ -18,7 +18,7 @@ MAX_LISTED = 6
 @dataclass(frozen=True)
 class Backlog:
     left: int
-    done: int  # Since the oldest of those that are left was queued.
+    done: int  # Finished since the oldest pending extraction was queued.
     next_up: list[Extraction]
     time_left: datetime.timedelta | None
 
@@ -38,7 +38,7 @@ class Backlog:
 
 
 def backlog(workers: int) -> Backlog:
-    """Counts documents by their newest extraction, as the list of documents does."""
+    """Return the backlog. Documents are counted by their newest extraction, as in the list of documents."""
     newest = Extraction.objects.filter(pk__in=Document.objects.filter(withdrawn_at=None).values("newest_extraction"))
     pending = newest.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
     next_up = list(pending.select_related("version__document").order_by("status", "pk")[:MAX_LISTED])
@@ -50,7 +50,7 @@ def backlog(workers: int) -> Backlog:
 
 
 def _time_left(pending: QuerySet[Extraction], next_up: list[Extraction], workers: int) -> datetime.timedelta | None:
-    """A file that reports its progress is timed by that; the others by the pace of recent files, for their size."""
+    """Estimate the time left: from its progress for a running file, and from recent files' pace for the others."""
     timed = [each for each in next_up if each.status == Status.PROCESSING and each.progress > 0.02 and each.started_at]
     left = datetime.timedelta()
     for each in timed:

@@ -1,4 +1,4 @@
-"""Documents whose newest versions are the same bytes. They take each other's places in an answer's sources."""
+"""Finding documents whose newest versions have the same bytes, since copies compete among an answer's sources."""
 
 from collections.abc import Mapping
 from uuid import UUID
@@ -21,7 +21,7 @@ def with_duplicates(reader: Reader, documents: QuerySet[Document]) -> QuerySet[D
 
 
 def duplicate_warnings(reader: Reader, checksums: Mapping[UUID, str]) -> dict[UUID, list[str]]:
-    """`checksums` has the SHA-256 of each document's newest version."""
+    """Return warnings that name each document's readable copies, given the SHA-256 of its newest version."""
     if not DocumentVersion.objects.filter(sha256__in=checksums.values())[len(set(checksums.values())) :].exists():
         return {document: [] for document in checksums}
     copies = access.readable_documents(reader).filter(**{f"{_CHECKSUM}__in": set(checksums.values())})

@@ -24,12 +24,12 @@ class UnfinishedPurge:
 
     @property
     def is_overdue(self) -> bool:
-        """Whether an admin should hear of it. Most purges finish within seconds."""
+        """Return whether the purge has failed or is late enough to tell an admin. Most finish within seconds."""
         return self.has_failed or timezone.now() - self.purged_at > OVERDUE
 
 
 def unfinished_purges() -> list[UnfinishedPurge]:
-    """Documents whose rows are still there, and originals that are still stored, oldest first."""
+    """Return the purged documents and originals that are still stored, oldest first."""
     documents = list(Document.objects.exclude(purged_at=None).values_list("pk", "purged_at"))
     erasures = list(Erasure.objects.exclude(purged_at=None))
     if not (documents or erasures):

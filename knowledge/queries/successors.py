@@ -1,4 +1,4 @@
-"""What a newer text says in the place of a quotation from an older one."""
+"""Finding what a newer text says in place of a quotation from an older one."""
 
 from rapidfuzz import fuzz
 
@@ -13,7 +13,7 @@ MAX_CANDIDATES = 5
 
 
 def successor_of(quote: str, extraction_id: int) -> str:
-    """Nothing, if no run of its sentences is like the quotation."""
+    """Return the extraction's run of sentences that is most similar to the quotation, or "" if none is close."""
     corpus = Corpus(Extraction.objects.filter(pk=extraction_id).values("pk"))
     weights = dict.fromkeys(terms_of(quote), 1.0)
     candidates, _ = bm25_search(corpus, weights, MAX_CANDIDATES)

@@ -1,4 +1,4 @@
-"""Sets of readers as values, to compare them and to put them in words. `access` is what admits a reader."""
+"""Sets of readers as values, to compare and describe them. Only `access` decides who is admitted."""
 
 import hashlib
 from collections import defaultdict
@@ -15,7 +15,7 @@ from ragsite.accounts.models import Role, User
 
 @dataclass(frozen=True, init=False)
 class Audience:
-    """Some people, and the members of some groups. An empty one admits nobody."""
+    """A set of users and groups. An empty one admits nobody."""
 
     groups: frozenset[Group]
     users: frozenset[User]
@@ -44,7 +44,7 @@ class Audience:
         return [*sorted(map(str, self.groups)), *sorted(map(str, self.users))]
 
     def stored(self) -> ReaderList:
-        """Return the list with these names, which is made if need be. Call it in a transaction."""
+        """Get or create the `ReaderList` with these users and groups. Call it in a transaction."""
         ids = [sorted(each.pk for each in part) for part in (self.groups, self.users)]
         reader_list, is_new = ReaderList.objects.get_or_create(digest=hashlib.sha256(str(ids).encode()).hexdigest())
         if is_new:
@@ -58,7 +58,7 @@ NOBODY = Audience()
 
 @dataclass(frozen=True)
 class Readership:
-    """Who reads something, besides admins: its managers, and those who are in all the audiences (with none, anyone)."""
+    """Who reads something, besides admins: its managers, plus the users in all its audiences (everyone, if none)."""
 
     managers: Audience
     audiences: frozenset[Audience]
@@ -73,17 +73,17 @@ class Readership:
 
 
 class Membership:
-    """Compares audiences by who is in which group at present. That is read once, when it is first needed."""
+    """Compares audiences by current group membership, which is loaded once, on first use."""
 
     def people(self, readership: Readership) -> set[int]:
-        """Return the ids of its active readers, admins aside."""
+        """Return the ids of the readership's active users, except admins."""
         granted = self._employees.intersection(*map(self._people_in, readership.audiences))
         return granted | (self._employees & self._people_in(readership.managers))
 
     def covers(self, wider: Audience | None, audience: Audience | None) -> bool:
         """Return whether everyone in `audience` is in `wider`. None stands for everyone.
 
-        A group with no members is covered only by itself, since it is named for those who will join it.
+        A group with no members is covered only by itself, since it stands for those who will join it.
         """
         if wider is None or audience is None:
             return wider is None
@@ -97,7 +97,7 @@ class Membership:
         return old != new and not all(map(is_kept, old.audiences))
 
     def common(self, kept: Audience | None, other: Audience | None) -> Audience | None:
-        """Return an audience that lies within both: `kept` itself, if that does."""
+        """Return an audience that lies within both, which is `kept` itself if possible."""
         if kept is None or other is None:
             return kept or other
         if self.covers(other, kept):
@@ -137,7 +137,7 @@ def collection_readers(collection: Collection) -> str:
 
 
 def document_readers(document: Document, membership: Membership) -> str:
-    """Return who reads the document, in a few words. For an archive, those are the readers of its files."""
+    """Return who reads the document, in a few words. For an archive, describe the readers of its files."""
     collection = document.collection
     if (audience := Audience.of(document.narrowed_to)) is None:
         return collection_readers(collection)
@@ -153,7 +153,7 @@ def document_readers(document: Document, membership: Membership) -> str:
 
 
 def is_out_of_reach(document: Document, membership: Membership) -> bool:
-    """Return whether it is narrowed to people of whom none may read its collection."""
+    """Return whether the document is narrowed to people who all lack access to its collection."""
     audience = Audience.of(document.narrowed_to)
     if audience is None or not audience.names or document.collection.everyone:
         return False

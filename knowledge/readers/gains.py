@@ -1,4 +1,4 @@
-"""What a change of readers gives to whom: the difference between who read each version before it, and after."""
+"""Who gains access to what from a change of readers, found by comparing snapshots from before and after it."""
 
 import hashlib
 from collections.abc import Mapping
@@ -21,17 +21,17 @@ class VersionAccess:
     is_earlier: bool
     readership: Readership
     if_history_opens: Readership
-    if_also_released: Readership  # From the version's former readers.
+    if_also_released: Readership  # If the limit to the version's former readers were lifted too.
 
 
 @dataclass
 class Gain:
-    """What is opened to more readers. `people` may be empty: a group can be let in before it has members."""
+    """The access that a change adds. `people` may be empty: a group can be admitted before it has members."""
 
     people: set[int] = field(default_factory=set)
     documents: set[UUID] = field(default_factory=set)
     earlier_versions: set[int] = field(default_factory=set)
-    collections: set[int] = field(default_factory=set)  # What is added to these later has more readers.
+    collections: set[int] = field(default_factory=set)  # Their future documents have more readers too.
     readerships: set[Readership] = field(default_factory=set)
 
     def __bool__(self) -> bool:
@@ -39,7 +39,7 @@ class Gain:
 
     @property
     def digest(self) -> str:
-        """Changes if the gain does, so that a confirmation holds only for what was shown."""
+        """Return a hash of the gain, so that a confirmation holds only for the gain that was shown."""
         parts = (self.people, self.documents, self.earlier_versions, self.collections)
         return hashlib.sha256(str([sorted(map(str, part)) for part in parts]).encode()).hexdigest()
 
@@ -49,7 +49,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Who reads some collections, and each version of some documents."""
+    """The readerships, at one moment, of some collections and of each version of some documents."""
 
     collections: Mapping[int, Readership]
     versions: Mapping[int, VersionAccess]
@@ -98,7 +98,7 @@ class Snapshot:
 
 
 def _versions_of(documents: QuerySet[Document]) -> QuerySet[Any, Any]:
-    """Archives are left out: managers alone open them, and their files are documents."""
+    """Return a row of access fields for each version. Skip archives, which only managers open."""
     former = DocumentVersion.former_readers.through.objects.filter(documentversion=OuterRef("pk"))
     from_source = Document.source_readers.through.objects.filter(document=OuterRef("document"))
     rows = DocumentVersion.objects.filter(document__in=documents, document__is_archive=False).annotate(

@@ -52,7 +52,7 @@ def source_response(
     mark: tuple[int, int] = (0, 0),
     steps: dict[str, Any] | None = None,
 ) -> HttpResponse:
-    """A page of its own, or with `?panel` only what the side panel shows. `steps` lead to the other citations."""
+    """Render the source viewer as a page, or with `?panel` as the side panel. `steps` link to the other citations."""
     is_paged = has_pages(extraction, mark)
     wants_pages = is_paged and not {"text", "from"} & set(request.GET)
     context = {

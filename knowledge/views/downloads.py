@@ -17,7 +17,7 @@ from ragsite.errors import Conflict, NotFound
 
 
 def original_response(extraction: Extraction, reader: Reader) -> FileResponse:
-    """Only a PDF opens in the browser: an uploaded page would run with this site's rights."""
+    """Send the original as a download. Only a PDF opens inline: uploaded HTML would run with this site's rights."""
     is_pdf = extraction.media_type == "application/pdf"
     version = extraction.version
     if not access.downloadable_versions(reader).filter(pk=version.pk).exists():
@@ -43,7 +43,7 @@ def live_extraction_of(document: Document) -> Extraction:
 
 
 def whole_text(reader: Reader, document: Document) -> str:
-    """The live version as extracted. For an archive, each of its files under its path."""
+    """Return the live version's text, and audit the download. For an archive, join each member's path and text."""
     extraction = live_extraction_of(document)
     audit_document(document, reader, audit.Action.DOWNLOADED, version=extraction.version.number, form="text")
     if not document.is_archive:
@@ -58,6 +58,6 @@ def attachment(data: bytes, filename: str) -> HttpResponse:
 
 
 async def _stream(file: "File[Any]") -> AsyncIterator[bytes]:
-    """Under ASGI, Django would read an ordinary file whole before sending any of it."""
+    """Yield the file in pieces. Under ASGI, Django would read an ordinary file whole before sending any of it."""
     while piece := await asyncio.to_thread(file.read, 2**20):
         yield piece

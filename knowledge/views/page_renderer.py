@@ -1,4 +1,4 @@
-"""Draws pages of a PDF. It runs as a program of its own, since PDFium is not for threads and a file may crash it.
+"""A program that renders pages of a PDF. It runs apart, since PDFium is not thread-safe and a file may crash it.
 
 The PDF is its standard input, and its argument is JSON: for each page, its number and the lines to mark.
 """
@@ -36,7 +36,7 @@ def render_page(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, 
 
 
 def _marked_part(line: dict[str, Any], letters: list[Edges]) -> Edges:
-    """`before` and `after` are the shares of the line's letters that lie outside the mark."""
+    """Return the edges of the line's marked part. `before` and `after` are the shares of its letters outside it."""
     left, bottom, right, top = line["edges"]
     own = [box for box in letters if left <= (box[0] + box[2]) / 2 <= right and bottom <= (box[1] + box[3]) / 2 <= top]
     own = own[round(line["before"] * len(own)) : len(own) - round(line["after"] * len(own))]

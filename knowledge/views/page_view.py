@@ -1,4 +1,4 @@
-"""A PDF's real pages, with a stretch of its extracted text marked on them."""
+"""Images of a PDF's pages, with a range of its extracted text marked on them."""
 
 import json
 import logging
@@ -19,7 +19,7 @@ from ragsite.errors import UserError
 logger = logging.getLogger(__name__)
 
 MAX_PAGES = 3
-MAX_LINES_PER_PAGE = 200  # On a page.
+MAX_LINES_PER_PAGE = 200
 TIMEOUT_S = 20
 _render_slots = threading.BoundedSemaphore(4)
 
@@ -40,12 +40,12 @@ class PageView:
 
 
 def has_pages(extraction: Extraction, mark: tuple[int, int]) -> bool:
-    """A passage from a PDF's attachment stands on none of its pages."""
+    """Return whether the mark can be shown on PDF pages. Text from a PDF's attachment is on none of them."""
     return extraction.media_type == "application/pdf" and bool(not mark[1] or _boxes_in(extraction, mark))
 
 
 def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None = None) -> PageView | None:
-    """Without `page`, those that the mark is on. Nothing, if they cannot be drawn."""
+    """Render `page`, or by default the pages that the mark is on. Return None if rendering fails."""
     boxes = _boxes_in(extraction, mark)
     numbers = [page] if page else sorted({box.page for box in boxes})[:MAX_PAGES] or [1]
     wanted = [

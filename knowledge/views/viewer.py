@@ -1,4 +1,4 @@
-"""An extraction made ready for the page: its blocks, with one stretch of text marked."""
+"""The text view of an extraction: its blocks, with one range of text marked."""
 
 import datetime
 from bisect import bisect_left
@@ -59,7 +59,7 @@ class DocumentView:
 
 
 def view_of(extraction: Extraction, mark: tuple[int, int] = (0, 0), first: int | None = None) -> DocumentView:
-    """Without `first`, the window is placed around the mark."""
+    """Return a window of blocks that starts at `first`, or by default is centred on the mark."""
     spans = extraction.laid_out_spans()
     if first is None:
         first = bisect_left(spans, mark[0], key=lambda span: span.end) - WINDOW // 2

@@ -20,7 +20,7 @@ from ragsite.web.views import error_response
 
 
 class StrictAPI(NinjaAPI):
-    """Refuses, in every route, whatever its OpenAPI schema does not declare."""
+    """An API that rejects, in every route, the fields that its OpenAPI schema does not declare."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

@@ -1,4 +1,4 @@
-"""Checks that must come before Django sees a connection."""
+"""ASGI middleware for the checks that must run before Django sees a connection."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -20,7 +20,7 @@ FORM_OVERHEAD = 2**20
 
 
 def same_origin_only(application: Application) -> Application:
-    """Channels' own check compares with ALLOWED_HOSTS, and so admits every port of those hosts."""
+    """Deny websockets from other origins, or to no route. Channels' own check admits every port of ALLOWED_HOSTS."""
 
     async def guard(scope: Message, receive: Receive, send: Send) -> None:
         try:
@@ -45,7 +45,7 @@ def is_own_origin(scope: Message) -> bool:
 
 
 def limit_body_size(application: Any) -> Application:
-    """Django writes a whole request to disk before it looks at who sent it."""
+    """Reject an oversized body with 413. Django would write it all to disk before authenticating the sender."""
 
     async def guard(scope: Message, receive: Receive, send: Send) -> None:
         limit = settings.MAX_FILE_BYTES + FORM_OVERHEAD

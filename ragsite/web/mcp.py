@@ -53,7 +53,7 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
 
 @functools.cache
 def _strict_server() -> Any:
-    """Returns the tools' server, made to refuse the unknown arguments that the SDK would ignore."""
+    """Return the MCP server, patched to reject the unknown arguments that the SDK would ignore."""
     # Slow to import, and few sites use them.
     from mcp.server.mcpserver.exceptions import ToolError
 

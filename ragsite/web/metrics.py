@@ -1,4 +1,4 @@
-"""Prometheus's page: this process's own counts, and the state of the whole site."""
+"""The Prometheus endpoint: this process's own counters, and gauges for the whole site."""
 
 from collections.abc import Iterator
 

@@ -21,9 +21,9 @@ class HostMiddleware(CommonMiddleware):
 
 
 class UserErrorMiddleware(MiddlewareMixin):
-    """Gives every error its status and its sentence, as JSON or as a page."""
+    """Turns a `UserError` or a 405 into an error response, as JSON or as a page."""
 
-    # As the innermost, it makes those around it run on one thread, where each would change threads twice.
+    # As the innermost middleware, this puts all the others on one thread. Each would otherwise switch threads twice.
     async_capable = False
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -44,14 +44,14 @@ class UserErrorMiddleware(MiddlewareMixin):
 
 
 class RequestContextMiddleware(MiddlewareMixin):
-    """Tells the log what only Django knows about a request."""
+    """Adds the route and the user, which only Django knows, to the request's context for the log."""
 
     def process_view(self, request: HttpRequest, *_: Any) -> None:
         if (context := current_request.get()) and request.resolver_match:
             context.route = f"/{request.resolver_match.route}"
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        # `request.user` is lazy, and a view that did not need it may have failed for want of the database.
+        # `request.user` is lazy, and a view that did not need it may have failed because the database is down.
         user = request.user if type(request.user) is User else getattr(request, "_cached_user", None)
         if (context := current_request.get()) and user:
             context.user_id = user.pk

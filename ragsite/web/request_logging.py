@@ -1,4 +1,4 @@
-"""Gives each request an id, a log line and its place in the metrics."""
+"""ASGI middleware that gives each request an id, logs it and records its metrics."""
 
 import ipaddress
 import logging
@@ -21,7 +21,7 @@ def log_requests(application: Application) -> Application:
         context = RequestContext(
             given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex, _address(scope)
         )
-        started, status = time.monotonic(), 499  # As nginx says it: the client left first.
+        started, status = time.monotonic(), 499  # nginx's status for a client that left first.
 
         async def send_with_id(message: Message) -> None:
             nonlocal status

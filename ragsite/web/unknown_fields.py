@@ -1,4 +1,4 @@
-"""Finds the fields of a request that its schema does not declare.
+"""Finding the fields of a request that its schema does not declare.
 
 A mistyped field would otherwise be ignored, and the request would act on a default that is wider than was meant.
 """
@@ -23,7 +23,7 @@ NO_FIELDS: Schema = {"properties": {}, "additionalProperties": False}
 
 
 def forbid_unknown_fields(schema: Schema, document: Schema, seen: set[int] | None = None) -> None:
-    """Closes every object in a JSON Schema that does not say otherwise. References are resolved in `document`."""
+    """Default `additionalProperties` to false on every object in a JSON Schema. References resolve in `document`."""
     seen = set() if seen is None else seen
     for each in _alternatives(schema, document):
         if id(each) in seen:
@@ -37,7 +37,7 @@ def forbid_unknown_fields(schema: Schema, document: Schema, seen: set[int] | Non
 
 
 def errors_in_json(value: Any, schema: Schema, document: Schema, place: str = "") -> list[str]:
-    """Describes the first unknown fields, at any depth. Of a union's alternatives, the one that fits best counts."""
+    """Return messages for the first unknown fields, at any depth. For a union, use the alternative that fits best."""
     found = []
     for each in _alternatives(schema, document):
         if isinstance(value, dict) and ("properties" in each or "additionalProperties" in each):
@@ -49,7 +49,7 @@ def errors_in_json(value: Any, schema: Schema, document: Schema, place: str = ""
 
 
 def errors_in_request(request: HttpRequest, operation: Schema, document: Schema) -> list[str]:
-    """Describes each query parameter, form field, file and JSON field that the OpenAPI operation would ignore."""
+    """Return a message for each query parameter, form field, file and JSON field that the operation would ignore."""
     query = {each["name"]: each["schema"] for each in operation.get("parameters", ()) if each["in"] == "query"}
     errors = list(_errors_in_fields(request.GET, query, document, gettext("Unknown query parameter")))
     content = operation.get("requestBody", {}).get("content", {})
@@ -62,7 +62,7 @@ def errors_in_request(request: HttpRequest, operation: Schema, document: Schema)
         errors += _errors_in_fields(request.FILES, files, document, gettext("Unknown file field"))
     elif isinstance(body := _json_in(request.body), dict):
         return errors + errors_in_json(body, NO_FIELDS, document)
-    elif body is None and not request.POST:  # Django reads the form of a POST alone.
+    elif body is None and not request.POST:  # Django parses a form only for POST.
         return errors + [_unknown(name, (), gettext("Unknown field")) for name in _names_in(request.body)]
     return errors + list(_errors_in_fields(request.POST, fields, document, gettext("Unknown field")))
 

@@ -33,7 +33,7 @@ def ready(request: HttpRequest) -> JsonResponse:
     }
     is_ready = all(checks.values())
     response = JsonResponse({"status": "ready" if is_ready else "not ready", **checks}, status=200 if is_ready else 503)
-    response._has_been_logged = True  # type: ignore[attr-defined]  # Probes during a start are no errors.
+    response._has_been_logged = True  # type: ignore[attr-defined]  # A 503 during start-up is no error.
     return response
 
 
