@@ -91,10 +91,8 @@ def get_original(request: HttpRequest, document_id: str) -> FileResponse:
 def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging]) -> Page[schemas.VersionOut]:
     """List the document's versions that you may open, newest first."""
     user = signed_in_user(request)
-    versions = (
-        access.readable_versions(user).filter(document=access.get_document(user, document_id)).order_by("-number")
-    )
-    return paging.page_of(versions, schemas.VersionOut.model_validate)
+    versions = access.readable_versions(user).filter(document=access.get_document(user, document_id))
+    return paging.page_of(versions.order_by("-number"), schemas.VersionOut.model_validate)
 
 
 @router.patch("/documents/{document_id}", response=schemas.DocumentOut)

@@ -118,19 +118,16 @@ class DocumentOut(BaseModel):
             files = access.readable_documents(reader).filter(archive__in=documents).order_by("path")
             for archive, pk, count in files.values_list("archive", "pk", "live_extraction__chunk_count"):
                 members[archive][pk] = count or 0
-        duplicates = duplicate_warnings(
-            reader, {each.version.document_id: each.version.sha256 for each in newest.values()}
-        )
+        checksums = {each.version.document_id: each.version.sha256 for each in newest.values()}
+        duplicates = duplicate_warnings(reader, checksums)
         has_news = any(each.notices for each in documents) or any(each.version.number > 1 for each in newest.values())
         managed = set(access.managed_collections(reader).values_list("pk", flat=True)) if has_news or members else ()
         replaced = _replaced_members(reader, list(members))
 
         def describe(document: Document) -> "DocumentOut":
-            reading, serving, counts = (
-                newest[document.newest_extraction_id],
-                live.get(document.pk),
-                members[document.pk],
-            )
+            reading = newest[document.newest_extraction_id]
+            serving = live.get(document.pk)
+            counts = members[document.pk]
             is_managed = document.collection_id in managed
             itself = [document.path] if reading.version.number > 1 and is_managed else []
             return cls(
@@ -253,19 +250,18 @@ class SearchOut(BaseModel):
 
     @classmethod
     def of(cls, passages: list[Passage]) -> "SearchOut":
-        return cls(
-            results=[
-                ResultOut(
-                    document_id=passage.document_id,
-                    filename=passage.filename,
-                    title=passage.title,
-                    headings=list(passage.headings),
-                    version=passage.version,
-                    effective_date=passage.effective_date,
-                    page=passage.page,
-                    text=passage.text,
-                    score=round(passage.scores.final, 4),
-                )
-                for passage in passages
-            ]
-        )
+        results = [
+            ResultOut(
+                document_id=passage.document_id,
+                filename=passage.filename,
+                title=passage.title,
+                headings=list(passage.headings),
+                version=passage.version,
+                effective_date=passage.effective_date,
+                page=passage.page,
+                text=passage.text,
+                score=round(passage.scores.final, 4),
+            )
+            for passage in passages
+        ]
+        return cls(results=results)

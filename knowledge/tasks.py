@@ -1,5 +1,4 @@
 import math
-from collections.abc import Callable
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -38,27 +37,8 @@ class _RetryTransientErrors(BaseRetryStrategy):
 
 
 UNTIL_THE_DATABASE_IS_BACK = _RetryTransientErrors()
-# How to fail each job that could itself be killing workers. All others are retried for ever.
-_GIVE_UP: dict[str, Callable[[dict[str, Any]], None]] = {
-    INGEST_TASK: lambda job: fail_extraction(
-        job["extraction_id"],
-        gettext(
-            "The worker stopped {max_attempts} times on this file; it may be too large. Retry it, or split it "
-            "into parts."
-        ).format(max_attempts=MAX_ATTEMPTS),
-    ),
-    FILL_TASK: lambda job: give_up_filling(
-        job["space_id"],
-        gettext("The worker stopped {max_attempts} times on this model; it may be too large.").format(
-            max_attempts=MAX_ATTEMPTS
-        ),
-    ),
-    sources.SYNC_TASK: lambda job: sources.end_sync(
-        job["source_id"],
-        Source.Health.UNREACHABLE,
-        gettext("The worker stopped {max_attempts} times on it.").format(max_attempts=MAX_ATTEMPTS),
-    ),
-}
+# These jobs could themselves be killing workers, so they fail in the end. All others are retried for ever.
+_LIMITED_TASKS = (INGEST_TASK, FILL_TASK, sources.SYNC_TASK)
 
 
 @app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
@@ -139,9 +119,9 @@ def erase_orphans(timestamp: int = 0) -> None:
 async def recover_jobs(timestamp: int = 0) -> None:
     """Retry or fail the jobs of dead workers, which procrastinate would leave marked as running."""
     for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=HEARTBEAT_TIMEOUT_S):
-        deaths = await database_sync_to_async(_count_death)(job) if job.task_name in _GIVE_UP else 0
+        deaths = await database_sync_to_async(_count_death)(job) if job.task_name in _LIMITED_TASKS else 0
         if deaths >= MAX_ATTEMPTS:
-            await database_sync_to_async(_GIVE_UP[job.task_name])(job.task_kwargs)
+            await database_sync_to_async(_give_up)(job.task_name, job.task_kwargs)
         if deaths >= MAX_ATTEMPTS or job.queueing_lock:  # A periodic job is queued again anyway.
             await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
         else:
@@ -154,3 +134,17 @@ def _count_death(job: Job) -> int:
     stalled.deaths += 1
     stalled.save()
     return stalled.deaths
+
+
+def _give_up(task_name: str, arguments: dict[str, Any]) -> None:
+    if task_name == INGEST_TASK:
+        reason = gettext(
+            "The worker stopped {count} times on this file; it may be too large. Retry it, or split it into parts."
+        )
+        fail_extraction(arguments["extraction_id"], reason.format(count=MAX_ATTEMPTS))
+    elif task_name == FILL_TASK:
+        reason = gettext("The worker stopped {count} times on this model; it may be too large.")
+        give_up_filling(arguments["space_id"], reason.format(count=MAX_ATTEMPTS))
+    else:
+        reason = gettext("The worker stopped {count} times on it.")
+        sources.end_sync(arguments["source_id"], Source.Health.UNREACHABLE, reason.format(count=MAX_ATTEMPTS))

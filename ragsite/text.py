@@ -33,10 +33,8 @@ def shorten(text: str, limit: int) -> str:
 def first_lines(lines: Sequence[str], limit: int, unlisted: int = 0) -> list[str]:
     """Return up to `limit` cleaned lines, plus one that counts the rest and the `unlisted` ones dropped earlier."""
     unlisted += len(lines[limit:])
-    return [
-        *map(clean_line, lines[:limit]),
-        *([gettext("And {unlisted:,} more.").format(unlisted=unlisted)] if unlisted else []),
-    ]
+    more = [gettext("And {unlisted:,} more.").format(unlisted=unlisted)] if unlisted else []
+    return [*map(clean_line, lines[:limit]), *more]
 
 
 def whole_number_in(text: str) -> int | None:

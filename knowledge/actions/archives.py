@@ -12,7 +12,7 @@ from django.utils.translation import gettext, gettext_lazy
 from knowledge.actions import decisions
 from knowledge.actions.common import lock_library
 from knowledge.actions.documents import withdraw_missing_document
-from knowledge.actions.extractions import fail_extraction
+from knowledge.actions.extractions import NoLongerWanted, fail_extraction
 from knowledge.actions.originals import erase_if_unused
 from knowledge.actions.origins import checksum_of, find_renames, origin_of_members, rename_document
 from knowledge.actions.placement import Arrival, LeftOut
@@ -32,10 +32,6 @@ from ragsite.text import clean_line, first_lines
 FINISH_TASK = "knowledge.finish_archive"
 MAX_WARNINGS = 50
 REPLACED_MESSAGE = gettext_lazy("A newer version arrived before this one had been read.")
-
-
-class _NoLongerWanted(Exception):
-    pass
 
 
 def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
@@ -65,7 +61,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
             except UserError as error:
                 warnings.append(not_read.format(name=path, reason=error))
         _finish_unpacking(extraction, present, warnings, holds_purged)
-    except _NoLongerWanted:
+    except NoLongerWanted:
         fail_extraction(extraction.pk, str(REPLACED_MESSAGE))  # If it was withdrawn, it has failed already.
 
 
@@ -192,7 +188,7 @@ def _discard_originals(archive: Document, extraction: Extraction) -> None:
 def _require_current_archive(extraction: Extraction) -> Document:
     lock_library()
     if (archive := _lock_if_current(extraction)) is None:
-        raise _NoLongerWanted
+        raise NoLongerWanted
     return archive
 
 

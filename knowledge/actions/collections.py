@@ -1,6 +1,5 @@
 from collections.abc import Iterable
 
-from django.contrib.auth.models import Group
 from django.db import transaction
 from django.utils.translation import gettext
 
@@ -55,26 +54,17 @@ def save_collection(
     collection = ensure_collection(actor, name)
     if is_new and groups and everyone is None:
         everyone = False  # Even General, when it is made for some groups.
-    named = None if groups is None else _groups_named(actor, groups)
+    named = None
+    if groups is not None:  # Only an admin creates the groups that are missing.
+        named = ensure_groups(groups) if access.manages_documents(actor) else list(map(find_group, groups))
     change = CollectionChange(collection, everyone, named, managers, open_history)
     change_readers(actor, [change], Consent(earlier_versions=earlier_versions))
     collection.refresh_from_db()
     return collection
 
 
-def _groups_named(actor: Reader, names: Iterable[str]) -> list[Group]:
-    """Only an admin makes the groups that are missing."""
-    if not access.manages_documents(actor):
-        return list(map(find_group, names))
-    return ensure_groups(names)
-
-
 def _checked_name(name: str) -> str:
     name = clean_line(name)
     if not 0 < len(name) <= MAX_NAME_LENGTH:
-        raise UserError(
-            gettext("A collection's name must have 1 to {longest_collection_name} characters.").format(
-                longest_collection_name=MAX_NAME_LENGTH
-            )
-        )
+        raise UserError(gettext("A collection's name must have 1 to {limit} characters.").format(limit=MAX_NAME_LENGTH))
     return name

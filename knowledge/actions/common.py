@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db import connection
 from django.utils.translation import gettext
 
+from knowledge import access
 from knowledge.models import Document
 from ragsite.accounts import audit
 from ragsite.accounts.identity import Reader
@@ -31,6 +32,12 @@ def lock_document(document: Document) -> Document:
     if present is None:
         raise NotFound(gettext("There is no such document."))
     return present
+
+
+def lock_managed_document(actor: Reader, document: Document) -> Document:
+    document = lock_document(document)
+    access.require_manager(actor, document.collection_id)
+    return document
 
 
 def audit_document(document: Document, actor: Reader, action: str, **details: Any) -> None:

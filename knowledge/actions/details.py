@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext
 
 from knowledge import access
-from knowledge.actions.common import lock_document, queue_change_notices
+from knowledge.actions.common import lock_managed_document, queue_change_notices
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader
@@ -18,22 +18,21 @@ from ragsite.text import clean_line
 
 @transaction.atomic
 def retag_document(actor: Reader, document: Document, add: Iterable[str] = (), remove: Iterable[str] = ()) -> None:
-    document, unwanted = _managed(actor, document), set(map(clean_line, remove))
-    document.tags = [
-        tag for tag in dict.fromkeys([*document.tags, *map(clean_line, add)]) if tag and tag not in unwanted
-    ]
+    document, unwanted = lock_managed_document(actor, document), set(map(clean_line, remove))
+    tags = dict.fromkeys([*document.tags, *map(clean_line, add)])
+    document.tags = [tag for tag in tags if tag and tag not in unwanted]
     document.save(update_fields=["tags"])
 
 
 @transaction.atomic
 def set_review_date(actor: Reader, document: Document, date: datetime.date | None) -> None:
-    Document.objects.filter(pk=_managed(actor, document).pk).update(review_by=date)
+    Document.objects.filter(pk=lock_managed_document(actor, document).pk).update(review_by=date)
 
 
 @transaction.atomic
 def set_effective_date(actor: Reader, document: Document, date: datetime.date) -> None:
     """Set the day on which the newest version goes live, and the documents that it supersedes leave search."""
-    document = _managed(actor, document)
+    document = lock_managed_document(actor, document)
     version = document.versions.latest("number")
     document.supersedes.filter(superseded_from=version.effective_date).update(superseded_from=date)
     document.versions.filter(pk=version.pk).update(effective_date=date)
@@ -50,8 +49,8 @@ def set_effective_date(actor: Reader, document: Document, date: datetime.date) -
 @transaction.atomic
 def set_superseded(actor: Reader, document: Document, older: Iterable[Document]) -> None:
     """Set which of the actor's documents this one supersedes, from its newest version's effective date."""
-    document, managed = _managed(actor, document), access.managed_documents(actor)
-    wanted = {_managed(actor, each).pk for each in older}
+    document, managed = lock_managed_document(actor, document), access.managed_documents(actor)
+    wanted = {lock_managed_document(actor, each).pk for each in older}
     check_succession(document, wanted)
     released = list(managed.filter(superseded_by=document).exclude(pk__in=wanted))
     Document.objects.filter(pk__in=[each.pk for each in released]).update(superseded_by=None, superseded_from=None)
@@ -72,9 +71,3 @@ def check_succession(document: Document, older: set[UUID]) -> None:
             raise UserError(gettext("A document cannot supersede itself, or one that supersedes it."))
         seen.add(successor.pk)
         successor = successor.superseded_by
-
-
-def _managed(actor: Reader, document: Document) -> Document:
-    document = lock_document(document)
-    access.require_manager(actor, document.collection_id)
-    return document

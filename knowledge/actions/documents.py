@@ -6,7 +6,7 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
-from knowledge.actions.common import audit_document, lock_document, queue_change_notices
+from knowledge.actions.common import audit_document, lock_document, lock_managed_document, queue_change_notices
 from knowledge.actions.reading import queue_reading
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Decision, Document, DocumentVersion, Extraction, Status
@@ -17,8 +17,7 @@ from ragsite.accounts.identity import OPERATOR, Reader
 @transaction.atomic
 def reprocess_document(actor: Reader, document: Document) -> None:
     """Extract the newest version again. The live extraction serves until the new one is ready."""
-    document = lock_document(document)
-    access.require_manager(actor, document.collection_id)
+    document = lock_managed_document(actor, document)
     if document.withdrawn_at is None:
         start_extraction(document, document.versions.latest("number"), is_bulk=True)
 
@@ -26,8 +25,7 @@ def reprocess_document(actor: Reader, document: Document) -> None:
 @transaction.atomic
 def withdraw_document(actor: Reader, document: Document) -> None:
     """Take the document and its members out of search at once. Versions and text stay, for old citations."""
-    document = lock_document(document)
-    access.require_manager(actor, document.collection_id)
+    document = lock_managed_document(actor, document)
     members = list(document.members.filter(withdrawn_at=None, collection__in=access.managed_collections(actor)))
     mark_withdrawn(actor, document, is_missing=False)
     decisions.record_removal(document, Decision.Kind.WITHDRAWN, is_inherited=False)
@@ -49,8 +47,7 @@ def withdraw_missing_document(document: Document) -> None:
 @transaction.atomic
 def restore_document(actor: Reader, document: Document) -> None:
     """Undo the document's last withdrawal. Versions that had been withdrawn before that stay withdrawn."""
-    document = lock_document(document)
-    access.require_manager(actor, document.collection_id)
+    document = lock_managed_document(actor, document)
     if (withdrawn_at := document.withdrawn_at) is None:
         return
     members = document.members.filter(is_missing=True, collection__in=access.managed_collections(actor))

@@ -24,9 +24,7 @@ def lift_decisions(actor: Reader, ids: list[int], consent: Consent | None = None
     moves = {each.document: each.collection for each in lifted if each.document and each.kind == Kind.MOVED}
     opened = {each.document for each in lifted if each.document and each.kind == Kind.NARROWED}
     changes = [DocumentChange(document, moves.get(document), None) for document in opened]
-    changes += [
-        DocumentChange(document, collection) for document, collection in moves.items() if document not in opened
-    ]
+    changes += [DocumentChange(document, target) for document, target in moves.items() if document not in opened]
     if changes:
         change_readers(actor, changes, consent)
     for decision in lifted:

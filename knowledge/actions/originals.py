@@ -36,11 +36,8 @@ def store_original(file: "File[Any]") -> Original:
     if not file.size:
         raise UserError(gettext("The file is empty, so it holds no text."))
     if file.size > settings.MAX_FILE_BYTES:
-        raise TooLarge(
-            gettext("The file is larger than the limit of {max_file_bytes} MB; split it into parts.").format(
-                max_file_bytes=settings.MAX_FILE_BYTES >> 20
-            )
-        )
+        message = gettext("The file is larger than the limit of {megabytes} MB; split it into parts.")
+        raise TooLarge(message.format(megabytes=settings.MAX_FILE_BYTES >> 20))
     sha256 = _sha256_of(file)
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [sha256])
@@ -52,9 +49,8 @@ def store_original(file: "File[Any]") -> Original:
     except OSError as error:
         if is_disk_full(error):
             raise DiskFull from error
-        raise Unavailable(
-            gettext("The server could not store the file ({strerror}).").format(strerror=error.strerror)
-        ) from error
+        message = gettext("The server could not store the file ({reason}).").format(reason=error.strerror)
+        raise Unavailable(message) from error
     return Original(name, sha256, file.size)
 
 
@@ -69,9 +65,8 @@ def open_original(version: DocumentVersion) -> "File[Any]":
         except FileNotFoundError:
             raise NotFound(gettext("The stored original is missing; upload the same file again.")) from None
         except OSError as error:
-            raise Unavailable(
-                gettext("The server could not read the stored original ({reason}).").format(reason=error.strerror)
-            ) from error
+            message = gettext("The server could not read the stored original ({reason}).").format(reason=error.strerror)
+            raise Unavailable(message) from error
         if sha256 != version.sha256:
             logger.error("The original %s does not match its checksum.", version.original)
             raise Conflict(

@@ -47,9 +47,8 @@ def find_renames(absent: QuerySet[Document], arrived: Mapping[str, str]) -> dict
     `arrived` maps each path that is new to the origin to its checksum. Archives are skipped, since their members'
     origin is named after their path.
     """
-    candidates = absent.filter(is_archive=False, purged_at=None).annotate(
-        checksum=F("newest_extraction__version__sha256")
-    )
+    files = absent.filter(is_archive=False, purged_at=None)
+    candidates = files.annotate(checksum=F("newest_extraction__version__sha256"))
     waiting: dict[str, list[Document]] = {}
     for document in candidates.filter(checksum__in=set(arrived.values())).order_by("is_missing", "origin_path"):
         waiting.setdefault(document.checksum, []).append(document)

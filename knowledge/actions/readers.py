@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions import decisions
-from knowledge.actions.common import audit_document, lock_document, lock_library
+from knowledge.actions.common import audit_document, lock_library, lock_managed_document
 from knowledge.models import Collection, Decision, Document, DocumentVersion
 from knowledge.readers.audiences import NOBODY, Audience, Membership
 from knowledge.readers.gains import Gain, Snapshot
@@ -81,9 +81,8 @@ def change_readers(
     lock_library()
     membership = Membership()
     of_collections = [each for each in changes if isinstance(each, CollectionChange)]
-    of_documents = list(
-        _with_members(actor, [each for each in changes if isinstance(each, DocumentChange)], membership)
-    )
+    named = [each for each in changes if isinstance(each, DocumentChange)]
+    of_documents = list(_with_members(actor, named, membership))
     collections = Collection.objects.filter(pk__in=[each.collection.pk for each in of_collections])
     documents = Document.objects.filter(
         Q(pk__in=[each.document.pk for each in of_documents]) | Q(collection__in=list(collections)), purged_at=None
@@ -114,8 +113,7 @@ def record_gain(actor: Reader, subject: str, gain: Gain) -> None:
 def _with_members(actor: Reader, changes: list[DocumentChange], membership: Membership) -> Iterator[DocumentChange]:
     named = {each.document.pk for each in changes}
     for change in changes:
-        document = lock_document(change.document)
-        access.require_manager(actor, document.collection_id)
+        document = lock_managed_document(actor, change.document)
         yield replace(change, document=document)
         members = document.members.filter(collection__in=access.managed_collections(actor), purged_at=None)
         for member in members.exclude(pk__in=named).select_for_update(no_key=True, of=["self"]):

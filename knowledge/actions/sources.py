@@ -60,11 +60,9 @@ def request_due_syncs() -> None:
 
 def begin_sync(source_id: int) -> Source | None:
     wanted = Source.objects.filter(pk=source_id).exclude(activity=Source.Activity.IDLE)
-    return (
-        wanted.select_related("collection", "origin").first()
-        if wanted.update(activity=Source.Activity.SYNCING)
-        else None
-    )
+    if not wanted.update(activity=Source.Activity.SYNCING):
+        return None
+    return wanted.select_related("collection", "origin").first()
 
 
 def end_sync(source_id: int, health: str, summary: str, problems: Sequence[str] = (), held_removals: int = 0) -> None:

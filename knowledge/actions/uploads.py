@@ -84,12 +84,10 @@ def store_arrival(arrival: Arrival, original: Original, date: datetime.date | No
     placement = place(arrival, original.sha256)
     is_new = placement.document is None
     document = lock_document(placement.document) if placement.document else _create_document(arrival, placement)
-    is_adopted = arrival.archive and (document.origin_id, document.archive_id) != (
-        arrival.origin.pk,
-        arrival.archive.pk,
-    )
+    archive = arrival.archive
+    is_adopted = archive and (document.origin_id != arrival.origin.pk or document.archive_id != archive.pk)
     if is_adopted or document.origin.kind == Origin.Kind.UNKNOWN:
-        document.origin, document.archive = arrival.origin, arrival.archive
+        document.origin, document.archive = arrival.origin, archive
         document.save(update_fields=["origin", "archive"])
         document.decisions.update(origin=arrival.origin)
     if arrival.is_single:
@@ -113,11 +111,10 @@ def store_arrival(arrival: Arrival, original: Original, date: datetime.date | No
 def _create_document(arrival: Arrival, placement: Placement) -> Document:
     path = free_path(placement.collection, arrival.origin, arrival.path)
     if path != arrival.path:
-        placement.notices.append(
-            gettext(
-                "A document from another origin has the path “{wanted}”, so this is a document of its own, at “{path}”."
-            ).format(wanted=arrival.path, path=path)
+        notice = gettext(
+            "A document from another origin has the path “{wanted}”, so this is a document of its own, at “{path}”."
         )
+        placement.notices.append(notice.format(wanted=arrival.path, path=path))
     return Document.objects.create(
         collection=placement.collection,
         path=path,

@@ -53,17 +53,16 @@ def serve_version_in_effect(document: Document) -> None:
 
 def serve_due_versions() -> None:
     """Switch to the versions whose effective date has come."""
+    today = timezone.localdate()
     due = Extraction.objects.filter(
         version__document=OuterRef("pk"),
         version__number__gt=OuterRef("live_extraction__version__number"),
-        version__effective_date__lte=timezone.localdate(),
+        version__effective_date__lte=today,
         version__withdrawn_at=None,
         status=Status.READY,
     )
     # A version can go live early, such as when it was ready before the one that is in effect.
-    is_early = Q(
-        live_extraction__version__effective_date__gt=timezone.localdate(), live_extraction__version__number__gt=1
-    )
+    is_early = Q(live_extraction__version__effective_date__gt=today, live_extraction__version__number__gt=1)
     is_behind = ~Q(live_extraction=F("newest_extraction")) & Exists(due)
     for pk in Document.objects.filter(is_behind | is_early, withdrawn_at=None).values_list("pk", flat=True):
         with transaction.atomic():

@@ -31,7 +31,7 @@ class UnfinishedPurge:
 def unfinished_purges() -> list[UnfinishedPurge]:
     """Return the purged documents and originals that are still stored, oldest first."""
     documents = list(Document.objects.exclude(purged_at=None).values_list("pk", "purged_at"))
-    erasures = list(Erasure.objects.exclude(purged_at=None))
+    erasures = list(Erasure.objects.exclude(purged_at=None).values_list("name", "purged_at", "error"))
     if not (documents or erasures):
         return []
     with transaction.atomic():
@@ -44,10 +44,8 @@ def unfinished_purges() -> list[UnfinishedPurge]:
         for pk, purged_at in documents
         if purged_at
     ] + [
-        UnfinishedPurge(
-            each.name, each.purged_at, stuck.format(reason=each.error) if each.error else waiting, bool(each.error)
-        )
-        for each in erasures
-        if each.purged_at
+        UnfinishedPurge(name, purged_at, stuck.format(reason=error) if error else waiting, bool(error))
+        for name, purged_at, error in erasures
+        if purged_at
     ]
     return sorted(purges, key=lambda purge: purge.purged_at)

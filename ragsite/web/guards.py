@@ -57,10 +57,8 @@ def limit_body_size(application: Any) -> Application:
             received += len(message.get("body", b""))
             if received <= limit and not (declared.isdecimal() and int(declared) > limit):
                 return message
-            detail = gettext("The file is larger than the limit of {megabytes} MB; split it into parts.").format(
-                megabytes=settings.MAX_FILE_BYTES >> 20
-            )
-            await _refuse(413, detail, message, receive, send)
+            detail = gettext("The file is larger than the limit of {megabytes} MB; split it into parts.")
+            await _refuse(413, detail.format(megabytes=settings.MAX_FILE_BYTES >> 20), message, receive, send)
             return {"type": "http.disconnect"}
 
         try:

@@ -26,9 +26,8 @@ def scrape(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         raise NotFound(gettext("Metrics are off; set RAGSITE_METRICS_TOKEN."))
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
-        return error_response(
-            request, 401, gettext("The request needs the metrics token."), {"WWW-Authenticate": "Bearer"}
-        )
+        detail = gettext("The request needs the metrics token.")
+        return error_response(request, 401, detail, {"WWW-Authenticate": "Bearer"})
     site = CollectorRegistry()
     site.register(_SiteCollector())
     return HttpResponse(generate_latest() + generate_latest(site), content_type=CONTENT_TYPE_PLAIN_0_0_4)
@@ -38,24 +37,18 @@ class _SiteCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         states = Document.objects.filter(withdrawn_at=None).values_list("newest_extraction__status")
         counts = dict(states.annotate(count=Count("pk")))
-        documents = GaugeMetricFamily("ragsite_documents", "By the status of the newest version.", labels=["status"])
+        documents = GaugeMetricFamily("ragsite_documents", "Documents, by newest version's status.", labels=["status"])
         for status in Status.values:
             documents.add_metric([status], counts.get(status, 0))
         yield documents
+        running_answers = Answer.objects.filter(status=Answer.Status.RUNNING)
+        unreachable = Source.objects.filter(health=Source.Health.UNREACHABLE)
         for name, meaning, value in [
-            ("workers", "Those heard from lately.", running_workers()),
-            ("jobs_waiting", "In the queue.", ProcrastinateJob.objects.filter(status="todo").count()),
-            (
-                "answers_in_progress",
-                "Queued ones included.",
-                Answer.objects.filter(status=Answer.Status.RUNNING).count(),
-            ),
-            ("purges_overdue", "Failing or late.", sum(purge.is_overdue for purge in unfinished_purges())),
-            ("reviews_open", "Awaiting a verdict.", Review.objects.filter(is_open=True).count()),
-            (
-                "sources_unreachable",
-                "At the last sync.",
-                Source.objects.filter(health=Source.Health.UNREACHABLE).count(),
-            ),
+            ("workers", "Workers with a recent heartbeat.", running_workers()),
+            ("jobs_waiting", "Jobs in the queue.", ProcrastinateJob.objects.filter(status="todo").count()),
+            ("answers_in_progress", "Answers that are queued or being written.", running_answers.count()),
+            ("purges_overdue", "Failing or late purges.", sum(purge.is_overdue for purge in unfinished_purges())),
+            ("reviews_open", "Reviews that await a verdict.", Review.objects.filter(is_open=True).count()),
+            ("sources_unreachable", "Sources that the last sync could not reach.", unreachable.count()),
         ]:
             yield GaugeMetricFamily(f"ragsite_{name}", meaning, value)

@@ -35,12 +35,8 @@ class UserErrorMiddleware(MiddlewareMixin):
         if response.status_code != 405:
             return response
         allowed = response.get("Allow", "")
-        return error_response(
-            request,
-            405,
-            gettext("This address takes {allowed}, not {method}.").format(allowed=allowed, method=request.method),
-            {"Allow": allowed},
-        )
+        detail = gettext("This address takes {allowed}, not {method}.").format(allowed=allowed, method=request.method)
+        return error_response(request, 405, detail, {"Allow": allowed})
 
 
 class RequestContextMiddleware(MiddlewareMixin):

@@ -18,9 +18,8 @@ METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 def log_requests(application: Application) -> Application:
     async def middleware(scope: Message, receive: Receive, send: Send) -> None:
         given = header(scope, b"x-request-id")
-        context = RequestContext(
-            given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex, _address(scope)
-        )
+        request_id = given if re.fullmatch(r"[A-Za-z0-9-]{8,64}", given) else uuid.uuid4().hex
+        context = RequestContext(request_id, _address(scope))
         started, status = time.monotonic(), 499  # nginx's status for a client that left first.
 
         async def send_with_id(message: Message) -> None:

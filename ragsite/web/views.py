@@ -27,10 +27,7 @@ def alive(request: HttpRequest) -> JsonResponse:
 
 @never_cache
 def ready(request: HttpRequest) -> JsonResponse:
-    checks = {
-        "database": _is_database_up(),
-        "models": models_loaded.done() and not models_loaded.exception(),
-    }
+    checks = {"database": _is_database_up(), "models": models_loaded.done() and not models_loaded.exception()}
     is_ready = all(checks.values())
     response = JsonResponse({"status": "ready" if is_ready else "not ready", **checks}, status=200 if is_ready else 503)
     response._has_been_logged = True  # type: ignore[attr-defined]  # A 503 during start-up is no error.
@@ -52,8 +49,7 @@ def error_response(
         "brand": Brand("Ragsite", static("logo.svg")) if status >= 500 else current_brand(),
         "visit": current_request.get(),
     }
-    page = render_to_string("error.html", context)
-    return HttpResponse(page, status=status, headers=headers)
+    return HttpResponse(render_to_string("error.html", context), status=status, headers=headers)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -72,16 +68,14 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if is_disk_full(error := sys.exception()):
         return error_response(request, DiskFull.status, str(DiskFull()))
     if isinstance(error, OperationalError | InterfaceError):
-        return error_response(
-            request, 503, gettext("The database is away; try again in a moment."), {"Retry-After": "5"}
-        )
+        detail = gettext("The database is unavailable; try again in a moment.")
+        return error_response(request, 503, detail, {"Retry-After": "5"})
     return error_response(request, 500, gettext("The server failed; its log has the details."))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_response(
-        request, 403, gettext("The page has expired, or came from another site; reload it and try again.")
-    )
+    detail = gettext("The page has expired, or came from another site; reload it and try again.")
+    return error_response(request, 403, detail)
 
 
 def _is_database_up() -> bool:
