@@ -103,7 +103,7 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
     access.require_manager(user, document.collection_id)
     with transaction.atomic():
         if body.tags is not None:
-            details.retag_document(user, document, body.tags, set(document.tags) - set(body.tags))
+            details.retag_document(user, document, body.tags, set(document.tags) - set(map(clean_line, body.tags)))
         if body.effective_date:
             details.set_effective_date(user, document, body.effective_date)
         names_readers = "readers" in body.model_fields_set

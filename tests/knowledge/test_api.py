@@ -93,3 +93,9 @@ def test_text_that_the_database_cannot_store_is_cleaned(admin):
     publish("leave.md", LEAVE)
     body = rb'{"question": "annual\u0000 leave \ud800days", "history": [{"role": "user", "content": "\u0000"}]}'
     assert "27 days" in admin.post("/ask", content=body).json()["answer"]
+
+
+def test_a_tag_that_is_sent_again_with_stray_spaces_is_kept(admin):
+    url = f"/documents/{upload(admin).json()['id']}"
+    admin.patch(url, json={"tags": ["leave", "old"]})
+    assert admin.patch(url, json={"tags": [" leave ", "pay"]}).json()["tags"] == ["leave", "pay"]
