@@ -55,7 +55,7 @@ def test_an_upload_is_refused_with_the_cause_and_works_once_there_is_room(site, 
 
 
 @pytest.mark.parametrize(
-    ("condition", "status", "words"), [("disk_full", 507, "full"), ("admin_shutdown", 503, "away")]
+    ("condition", "status", "words"), [("disk_full", 507, "full"), ("admin_shutdown", 503, "unavailable")]
 )
 def test_the_databases_own_trouble_is_named(site, people, monkeypatch, condition, status, words):
     def fail(*_, **__):
