@@ -53,7 +53,7 @@ def visible_answers(reader: Reader) -> QuerySet[Answer]:
 
 def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
     """A withdrawn or replaced document must not go on answering through the history."""
-    stale = AnswerDependency.objects.filter(_is_outside(_serving(reader)), answer=OuterRef("pk"))
+    stale = AnswerDependency.objects.filter(_is_outside(_live_extractions(reader)), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
 
 
@@ -75,22 +75,22 @@ def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
 
 def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
     """Only while this reader could be given every source so far by asking, so no old or withdrawn text gets out."""
-    return _open_so_far(shared_answers(conversation), _is_outside(_serving(reader)))
+    return _before_first_closed(shared_answers(conversation), _is_outside(_live_extractions(reader)))
 
 
 def shareable_verdicts(reader: Reader) -> QuerySet[Verdict]:
     """Return the verdicts that draw only on what serves the reader today. The caller checks their answers."""
-    return _verdicts_within(_serving(reader))
+    return _verdicts_within(_live_extractions(reader))
 
 
 def require_reviewer(reader: Reader) -> None:
-    if not _reviewers_among(reader).exists():
+    if not _as_active_reviewer(reader).exists():
         raise Forbidden(gettext("Only reviewers may open the review queue."))
 
 
 def reviews_for(reader: Reader) -> QuerySet[Review]:
     """Queued answers, for reviewers who may read all their sources."""
-    return Review.objects.filter(Exists(_reviewers_among(reader)), answer__in=_answers_within_reach(reader))
+    return Review.objects.filter(Exists(_as_active_reviewer(reader)), answer__in=_reviewable_answers(reader))
 
 
 def inspectable_answers(reader: Reader) -> QuerySet[Answer]:
@@ -101,19 +101,19 @@ def inspectable_answers(reader: Reader) -> QuerySet[Answer]:
 
 def counted_answers(reader: Reader) -> QuerySet[Answer]:
     """What the charts add up: people's finished questions, whoever asked. For counts, never for what they say."""
-    if not (manages_documents(reader) or _reviewers_among(reader).exists()):
+    if not (manages_documents(reader) or _as_active_reviewer(reader).exists()):
         raise Forbidden(gettext("Only reviewers and admins may open the charts."))
     asked = Answer.objects.filter(status=Answer.Status.DONE, turn__conversation__channel__in=PEOPLE)
     return asked.exclude(writer=SMALL_TALK).exclude(outcome="")
 
 
-def unanswered_for(reader: Reader) -> QuerySet[Answer]:
-    return counted_answers(reader).filter(outcome=Answer.Outcome.NOT_FOUND, pk__in=_answers_within_reach(reader))
+def unanswered_questions(reader: Reader) -> QuerySet[Answer]:
+    return counted_answers(reader).filter(outcome=Answer.Outcome.NOT_FOUND, pk__in=_reviewable_answers(reader))
 
 
 def reads_unanswered_questions(reader: Reader) -> bool:
     """Admins read no one's conversations, so they get the topics alone."""
-    return _reviewers_among(reader).exists()
+    return _as_active_reviewer(reader).exists()
 
 
 def readable_verdicts(reader: Reader) -> QuerySet[Verdict]:
@@ -225,17 +225,17 @@ def _visible_answers(reader: Reader) -> QuerySet[Answer]:
     return own_answers(reader).filter(~Exists(closed))
 
 
-def _reviewers_among(reader: Reader) -> QuerySet[User]:
+def _as_active_reviewer(reader: Reader) -> QuerySet[User]:
     return User.objects.filter(pk=0 if reader is OPERATOR else reader.pk, role=Role.REVIEWER, is_active=True)
 
 
-def _answers_within_reach(reader: Reader) -> QuerySet[Answer]:
+def _reviewable_answers(reader: Reader) -> QuerySet[Answer]:
     """An answer as of a past day comes from versions that only some may search, so quoting them is not enough."""
     is_closed_history = ABOUT_THE_PAST & _is_outside(readable_extractions(reader))
-    return _open_so_far(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
+    return _before_first_closed(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
 
 
-def _open_so_far(answers: QuerySet[Answer], is_closed: Q) -> QuerySet[Answer]:
+def _before_first_closed(answers: QuerySet[Answer], is_closed: Q) -> QuerySet[Answer]:
     """Leave out each answer from the first erased or closed one on, since any later question may repeat it."""
     conversation, turn = OuterRef("turn__conversation"), OuterRef("turn")
     closed = AnswerDependency.objects.filter(is_closed, answer__turn__conversation=conversation, answer__turn__lte=turn)
@@ -253,7 +253,7 @@ def _verified_answers_within(extractions: QuerySet[Extraction]) -> QuerySet[Veri
     return VerifiedAnswer.objects.filter(~Exists(closed))
 
 
-def _serving(reader: Reader) -> QuerySet[Extraction]:
+def _live_extractions(reader: Reader) -> QuerySet[Extraction]:
     return readable_extractions(reader).filter(live_for__in=searchable_documents(reader))
 
 

@@ -20,8 +20,8 @@ from ragsite.accounts.models import User
 from ragsite.errors import Conflict, NotFound, TooMany, UserError
 from ragsite.text import clean_line, shorten
 
-LONGEST_TITLE = 80
-DELETED_AT_ONCE = 200
+MAX_TITLE_CHARS = 80
+DELETE_BATCH_SIZE = 200
 
 
 def start_conversation(reader: Reader, channel: str, question: str) -> Conversation:
@@ -32,7 +32,7 @@ def title_for(question: str) -> str:
     """The sentence that asks, without what leads up to it."""
     sentences = [question[start:end] for start, end in sentence_spans(question)]
     asking = [each for each in sentences if each.endswith(("?", "？")) and len(each.split()) > 4]
-    return shorten(asking[0] if asking else question, LONGEST_TITLE)
+    return shorten(asking[0] if asking else question, MAX_TITLE_CHARS)
 
 
 @transaction.atomic
@@ -44,7 +44,7 @@ def add_turn(conversation: Conversation, question: str, scope: Scope, replacing:
     if Answer.objects.filter(turn__conversation=conversation, status=Answer.Status.RUNNING).exists():
         raise Conflict(gettext("The last answer is still being written; wait for it, or stop it."))
     if conversation.channel in PEOPLE and conversation.owner and not conversation.owner.is_admin:
-        _require_own_room(conversation.owner)
+        _require_below_answer_limit(conversation.owner)
     if replacing:
         conversation.turns.filter(pk__gte=replacing.pk).update(is_replaced=True)
     turn = Turn.objects.create(conversation=conversation, question=question, query=question, scope=asdict(scope))
@@ -54,23 +54,23 @@ def add_turn(conversation: Conversation, question: str, scope: Scope, replacing:
 def rename_conversation(conversation: Conversation, title: str) -> None:
     if not clean_line(title):
         raise UserError(gettext("The title is empty."))
-    _change(conversation, title=shorten(title, LONGEST_TITLE))
+    _update(conversation, title=shorten(title, MAX_TITLE_CHARS))
 
 
 def pin_conversation(conversation: Conversation, is_pinned: bool) -> None:
-    _change(conversation, is_pinned=is_pinned)
+    _update(conversation, is_pinned=is_pinned)
 
 
 def share_conversation(conversation: Conversation) -> None:
     """As it stands now. Sharing it again brings the same link up to date."""
-    _change(conversation, share_key=conversation.share_key or uuid.uuid4(), shared_at=timezone.now())
+    _update(conversation, share_key=conversation.share_key or uuid.uuid4(), shared_at=timezone.now())
 
 
 def stop_sharing(conversation: Conversation) -> None:
-    _change(conversation, share_key=None, shared_at=None)
+    _update(conversation, share_key=None, shared_at=None)
 
 
-def _change(conversation: Conversation, **fields: object) -> None:
+def _update(conversation: Conversation, **fields: object) -> None:
     Conversation.objects.filter(pk=conversation.pk).update(**fields)
     vars(conversation).update(fields)
 
@@ -91,7 +91,7 @@ def delete_expired_conversations() -> None:
 def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) -> None:
     while True:
         with transaction.atomic():
-            batch = list(conversations.select_for_update(of=["self"]).values_list("pk", flat=True)[:DELETED_AT_ONCE])
+            batch = list(conversations.select_for_update(of=["self"]).values_list("pk", flat=True)[:DELETE_BATCH_SIZE])
             if not batch:
                 return
             running = Answer.objects.filter(turn__conversation__in=batch, status=Answer.Status.RUNNING)
@@ -102,7 +102,7 @@ def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) ->
             audit.record(actor, audit.Action.CONVERSATIONS_DELETED, which, count=len(batch))
 
 
-def _require_own_room(user: User) -> None:
+def _require_below_answer_limit(user: User) -> None:
     User.objects.select_for_update(no_key=True).get(pk=user.pk)  # Questions sent together are counted in turn.
     if access.own_answers(user).filter(status=Answer.Status.RUNNING).count() >= (most := settings.ANSWERS_PER_USER):
         raise TooMany(

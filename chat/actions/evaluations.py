@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, CaseDependency, EvalCase, EvalResult, EvalRun, EvalSet, Verdict
-from chat.queries.reference_answers import ruling_of
+from chat.queries.reference_answers import reference_answer_for
 from chat.text.cases import Case
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
@@ -49,23 +49,23 @@ def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: 
 def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
     """The same question again takes the place of the earlier case."""
     verdict = access.get_verdict(reader, verdict_id)
-    answer, ruling = verdict.review.answer, ruling_of(reader, verdict)
+    answer, reference = verdict.review.answer, reference_answer_for(reader, verdict)
     was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
     is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
-    if is_answerable and not (ruling.text or ruling.evidence):
+    if is_answerable and not (reference.text or reference.evidence):
         raise UserError(
             gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
         )
     eval_set, _ = EvalSet.objects.select_for_update().get_or_create(name=REVIEWED_SET)
     case = eval_set.cases.filter(question=answer.turn.query).first() or EvalCase(eval_set=eval_set)
     case.question, case.is_answerable, case.is_model_labelled = answer.turn.query, is_answerable, False
-    case.answers = [ruling.text] if is_answerable and ruling.text else []
-    case.evidence = [each.quote for each in ruling.evidence] if is_answerable else []
+    case.answers = [reference.text] if is_answerable and reference.text else []
+    case.evidence = [each.quote for each in reference.evidence] if is_answerable else []
     case.save()
-    case.reviewed_evidence.set(ruling.evidence)
+    case.reviewed_evidence.set(reference.evidence)
     case.dependencies.all().delete()
     CaseDependency.objects.bulk_create(
-        CaseDependency(case=case, extraction_id=pk) for pk in ruling.dependencies_with(case.question)
+        CaseDependency(case=case, extraction_id=pk) for pk in reference.dependencies_with(case.question)
     )
     return case
 

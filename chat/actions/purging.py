@@ -32,7 +32,7 @@ from knowledge.models import Chunk
 from knowledge.text.terms import terms_of
 
 ERASED = gettext_lazy("This answer was erased, because a document that it drew on was purged.")
-LONGEST_COMMON_LABEL = 3  # "Yes" is no trace of a document.
+MAX_GENERIC_LABEL_CHARS = 3  # "Yes" is no trace of a document.
 
 
 @transaction.atomic
@@ -47,7 +47,7 @@ def purge_document(document_id: UUID) -> None:
     answers = list(Answer.objects.filter(depends).values_list("pk", flat=True).distinct())
     _reset_titles(answers, terms)
     _erase_answers(answers)
-    _erase_reviewers_work(depends)
+    _erase_verdicts(depends)
     _erase_evaluations(document_id, depends, terms)
     Evidence.objects.filter(Q(chunk__in=passages) | Q(verdicts=None, verified_answers=None, cases=None)).delete()
     erase_document(document_id)
@@ -73,7 +73,7 @@ def _reset_titles(answers: list[UUID], terms: set[str]) -> None:
                 Conversation.objects.filter(pk=conversation.pk).update(title=title_for(questions[0]))
 
 
-def _erase_reviewers_work(depends: Q) -> None:
+def _erase_verdicts(depends: Q) -> None:
     VerifiedAnswer.objects.filter(depends).delete()
     verdicts = Verdict.objects.filter(depends)
     reviews = list(verdicts.values_list("review", flat=True))
@@ -89,8 +89,10 @@ def _erase_evaluations(document_id: UUID, depends: Q, terms: set[str]) -> None:
     def is_quoted(label: str) -> bool:
         """Typed and imported labels name no document, so those that only this one bears out count as its words."""
         needed = set(terms_of(label))
-        is_telling = needed and (len(label) > LONGEST_COMMON_LABEL or label.isdecimal())
-        return bool(is_telling) and needed <= terms and has_all_terms(passages, label) > has_all_terms(others, label)
+        is_distinctive = needed and (len(label) > MAX_GENERIC_LABEL_CHARS or label.isdecimal())
+        return (
+            bool(is_distinctive) and needed <= terms and has_all_terms(passages, label) > has_all_terms(others, label)
+        )
 
     labelled = EvalCase.objects.values_list("pk", "evidence", "answers").iterator()
     quoting = [pk for pk, evidence, answers in labelled if any(map(is_quoted, evidence + answers))]

@@ -16,7 +16,7 @@ from ragsite.accounts.models import User
 from ragsite.errors import Conflict, UserError
 from ragsite.text import clean
 
-LONGEST_COMMENT = 2000
+MAX_COMMENT_CHARS = 2000
 
 
 def queue_for_review(answer: Answer) -> None:
@@ -30,21 +30,19 @@ def queue_for_review(answer: Answer) -> None:
 def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
     if rating not in (-1, 0, 1):
         raise UserError(gettext("A rating is 1, -1, or 0 to take it back."))
-    Feedback.objects.update_or_create(answer=_finished(reader, answer_id), defaults={"rating": rating})
+    Feedback.objects.update_or_create(answer=_finished_answer(reader, answer_id), defaults={"rating": rating})
 
 
 @transaction.atomic
 def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "") -> None:
-    answer, comment = _finished(reader, answer_id), clean(comment).strip()
+    answer, comment = _finished_answer(reader, answer_id), clean(comment).strip()
     if reason not in Feedback.Reason.values:
         raise UserError(
             gettext("Choose a reason for the flag: {values}.").format(values=", ".join(Feedback.Reason.values))
         )
-    if len(comment) > LONGEST_COMMENT:
+    if len(comment) > MAX_COMMENT_CHARS:
         raise UserError(
-            gettext("The comment is longer than the limit of {longest_comment:,} characters.").format(
-                longest_comment=LONGEST_COMMENT
-            )
+            gettext("The comment is longer than the limit of {limit:,} characters.").format(limit=MAX_COMMENT_CHARS)
         )
     Feedback.objects.update_or_create(answer=answer, defaults={"reason": reason, "comment": comment})
     Review.objects.update_or_create(answer=answer, defaults={"is_flagged": True, "is_open": True})
@@ -66,11 +64,11 @@ def release_lost_assignments() -> None:
     assigned = Review.objects.filter(is_open=True)
     for assignee in User.objects.filter(pk__in=assigned.values("assignee")):
         theirs = assigned.filter(assignee=assignee)
-        within_reach = access.reviews_for(assignee).filter(is_open=True, assignee=assignee)
-        theirs.exclude(pk__in=within_reach.values("pk")).update(assignee=None)
+        permitted = access.reviews_for(assignee).filter(is_open=True, assignee=assignee)
+        theirs.exclude(pk__in=permitted.values("pk")).update(assignee=None)
 
 
-def _finished(reader: Reader, answer_id: UUID) -> Answer:
+def _finished_answer(reader: Reader, answer_id: UUID) -> Answer:
     answer = access.get_own_answer(reader, answer_id)
     if answer.is_running:
         raise Conflict(gettext("The answer is still being written; wait for it, or stop it."))

@@ -42,7 +42,9 @@ def give_verdict(reader: Reader, answer_id: UUID, judgement: Judgement) -> Verdi
     dependencies = _dependencies(reader, review, judgement, standing)
     if judgement.retracts:
         Verdict.objects.filter(pk__in=corrections.values("pk")).update(is_retracted=True)
-    verdict = _already_given(reader, review, judgement, dependencies) or _save(reader, review, judgement, dependencies)
+    verdict = _identical_verdict(reader, review, judgement, dependencies) or _save(
+        reader, review, judgement, dependencies
+    )
     if judgement.correction and (standing is None or standing.correction != judgement.correction):
         review.search_hits.filter(reviewer=user_of(reader)).delete()
         _announce_correction(review)
@@ -75,7 +77,7 @@ def _dependencies_of(verdicts: Iterable[Verdict]) -> set[int]:
     return set(VerdictDependency.objects.filter(verdict__in=list(verdicts)).values_list("extraction", flat=True))
 
 
-def _already_given(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict | None:
+def _identical_verdict(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict | None:
     def places(evidence: Iterable[Evidence]) -> set[tuple[int, int, int]]:
         return {(each.chunk_id, each.start, each.end) for each in evidence}
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from chat import access
 from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
 from chat.models.answers import VERIFIED
-from chat.queries.reference_answers import ruling_of
+from chat.queries.reference_answers import reference_answer_for
 from chat.text.markdown import escape
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
@@ -23,23 +23,23 @@ _FILLERS = {"a", "an", "the", "please"}
 
 @transaction.atomic
 def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> VerifiedAnswer:
-    ruling, question = ruling_of(reader, access.get_verdict(reader, verdict_id)), clean_line(question)
+    reference, question = reference_answer_for(reader, access.get_verdict(reader, verdict_id)), clean_line(question)
     if not re.search(r"\w", question):
         raise UserError(gettext("The question is empty."))
-    if not (ruling.text and ruling.evidence):
+    if not (reference.text and reference.evidence):
         raise UserError(
             gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
         )
     verified = VerifiedAnswer.objects.create(
         question=question,
         key=question_key(question),
-        text=ruling.text,
-        verdict=ruling.verdict,
+        text=reference.text,
+        verdict=reference.verdict,
         published_by=user_of(reader),
     )
-    verified.evidence.set(ruling.evidence)
+    verified.evidence.set(reference.evidence)
     VerifiedDependency.objects.bulk_create(
-        VerifiedDependency(verified=verified, extraction_id=pk) for pk in ruling.dependencies_with(question)
+        VerifiedDependency(verified=verified, extraction_id=pk) for pk in reference.dependencies_with(question)
     )
     everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
     if not resting_on(reader, everything).filter(pk=verified.pk).exists():

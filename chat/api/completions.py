@@ -83,7 +83,7 @@ def complete(request: HttpRequest, body: CompletionIn) -> Any:
     answer_request = AnswerRequest(user, last.text, history, body.scope(), body.deep)
     if body.stream:
         answer = ask_without_waiting(answer_request, Conversation.Channel.API)
-        return event_stream(_Chunks(answer, site_url).sent_for(request), answer.pk)
+        return event_stream(_ChunkStream(answer, site_url).events(request), answer.pk)
     answer = ask_and_wait(answer_request, Conversation.Channel.API)
     reply = AnswerOut.of(show_answer(user, answer.pk), site_url)
     message = {"role": "assistant", "content": reply.answer + _footer(reply)}
@@ -95,13 +95,13 @@ def error_body(status: int, detail: str) -> dict[str, Any]:
     return {"error": {"message": detail, "type": kind, "param": None, "code": None}}
 
 
-class _Chunks:
+class _ChunkStream:
     """The protocol can only add text, so a sentence goes out once checking can no longer change it."""
 
     def __init__(self, answer: Answer, site_url: str) -> None:
         self.answer, self.site_url, self.sent = answer, site_url, ""
 
-    async def sent_for(self, request: HttpRequest) -> AsyncIterator[str]:
+    async def events(self, request: HttpRequest) -> AsyncIterator[str]:
         try:
             yield self._chunk({"role": "assistant", "content": ""})
             async with aclosing(rendered_frames(request, self.answer.pk, 0, self._render, self._error)) as texts:
@@ -113,14 +113,14 @@ class _Chunks:
     def _render(self, frame: Frame) -> str:
         shown = frame.shown
         if not frame.is_last:
-            settled = _settled(shown)
-            return self._up_to(settled) if settled.startswith(self.sent) else ""
+            settled = _stable_prefix(shown)
+            return self._delta_to(settled) if settled.startswith(self.sent) else ""
         require_done(None if shown.is_hidden else shown.answer)
         reply = AnswerOut.of(shown, self.site_url)
-        rest = self._up_to(reply.answer + _footer(reply))
+        rest = self._delta_to(reply.answer + _footer(reply))
         return rest + self._chunk({}, "stop", reply) + "data: [DONE]\n\n"
 
-    def _up_to(self, text: str) -> str:
+    def _delta_to(self, text: str) -> str:
         new = text.removeprefix(self.sent) if text.startswith(self.sent) else str(REWRITTEN) + text
         self.sent = text
         return self._chunk({"content": new}) if new else ""
@@ -129,11 +129,11 @@ class _Chunks:
         choice = {"delta": delta, "finish_reason": finish_reason}
         return event_text(_envelope(self.answer, "chat.completion.chunk", choice, reply))
 
-    def _error(self, refusal: UserError) -> str:
-        return event_text(error_body(refusal.status, str(refusal)))
+    def _error(self, error: UserError) -> str:
+        return event_text(error_body(error.status, str(error)))
 
 
-def _settled(shown: ShownAnswer) -> str:
+def _stable_prefix(shown: ShownAnswer) -> str:
     ends = [check.end for check in shown.checks] or [each.end for each in statements_in(shown.text)[:-1]]
     return shown.text[: max(ends, default=0)]
 

@@ -22,7 +22,7 @@ from knowledge.views.downloads import whole_text
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 
-CHARACTERS_AT_ONCE = 20_000
+MAX_CHARS_PER_READ = 20_000
 Result = TypeVar("Result")
 Collections = Annotated[list[str] | None, Field(description="Only these collections. Left out: all that you may read.")]
 
@@ -79,7 +79,7 @@ async def read_document(context: Context, document_id: str, offset: Annotated[in
     """The text of a document that `search` or `ask` named. For more of a long one, pass `next_offset` as `offset`."""
 
     def work(user: User, site_url: str) -> DocumentText:
-        document, end = get_document(user, document_id), offset + CHARACTERS_AT_ONCE
+        document, end = get_document(user, document_id), offset + MAX_CHARS_PER_READ
         text, url = whole_text(user, document), f"{site_url}/documents/{document.pk}"
         return DocumentText(
             title=document.title, url=url, text=text[offset:end], next_offset=end if end < len(text) else None
@@ -92,5 +92,5 @@ async def _as_caller(context: Context, work: Callable[[User, str], Result]) -> R
     request: Any = context.request_context.request
     try:
         return await database_sync_to_async(work)(request.scope["user"], request.scope["site_url"])
-    except UserError as refusal:
-        raise ToolError(str(refusal)) from None
+    except UserError as error:
+        raise ToolError(str(error)) from None

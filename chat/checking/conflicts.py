@@ -15,11 +15,11 @@ from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import name_of, terms_of
 
-SHARED_WORDING = 0.5  # Of the shorter sentence.
-SAME_SUBJECT = 0.6  # The embedder's closeness.
-AS_RELEVANT = 3.0  # The reranker's logits below the best sentence.
-MOST_PAIRS = 20
-_OF_THE_PAST = re.compile(r"\b(?:was|were|until|used to|previous|former)", re.I)
+MIN_TERM_OVERLAP = 0.5  # Of the shorter sentence.
+MIN_SIMILARITY = 0.6  # The embedder's closeness.
+MAX_RERANK_GAP = 3.0  # The reranker's logits below the best sentence.
+MAX_PAIRS = 20
+_PAST_TENSE = re.compile(r"\b(?:was|were|until|used to|previous|former)", re.I)
 
 
 @dataclass(frozen=True)
@@ -62,24 +62,24 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
         for index, source in enumerate(writer_input.found, writer_input.whole)
         for each in excerpts_of(index, source)
     ]
-    wording = {excerpt: facts.wording_of(excerpt.prose) for excerpt in excerpts}
+    wording = {excerpt: facts.topic_terms(excerpt.prose) for excerpt in excerpts}
     pairs = [
         (one, other)
         for one, other in combinations(excerpts, 2)
         if one.passage.document_id != other.passage.document_id
-        and len(wording[one] & wording[other]) >= max(2, SHARED_WORDING * min(len(wording[one]), len(wording[other])))
+        and len(wording[one] & wording[other]) >= max(2, MIN_TERM_OVERLAP * min(len(wording[one]), len(wording[other])))
         and facts.differ(one.prose, other.prose)
         and not _have_other_subjects(one, other, writer_input.query)
-        and not (_is_echoed(one, other, excerpts) or _is_echoed(other, one, excerpts))
-    ][:MOST_PAIRS]
+        and not (_rival_source_agrees(one, other, excerpts) or _rival_source_agrees(other, one, excerpts))
+    ][:MAX_PAIRS]
     if not pairs:
         return None
-    weighed = [each for each in excerpts if each.source == writer_input.whole or any(each in pair for pair in pairs)]
-    relevance = dict(zip(weighed, relevances_of(writer_input.query, weighed), strict=True))
+    scored = [each for each in excerpts if each.source == writer_input.whole or any(each in pair for pair in pairs)]
+    relevance = dict(zip(scored, relevances_of(writer_input.query, scored), strict=True))
     best = max(relevance.values())
     for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
         least, most = sorted(relevance[each] for each in pair)
-        if most == best and least >= best - AS_RELEVANT and _closeness(*pair) >= SAME_SUBJECT:
+        if most == best and least >= best - MAX_RERANK_GAP and _closeness(*pair) >= MIN_SIMILARITY:
             leading, other = sorted(pair, key=lambda each: _precedence(each, today))
             return SourceConflict(leading, other, today)
     return None
@@ -105,19 +105,19 @@ def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:
     return all(lacking)
 
 
-def _is_echoed(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerpt]) -> bool:
+def _rival_source_agrees(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerpt]) -> bool:
     """The rival's own passage gives this figure too, so the rival is about something else."""
-    figures, wording = _figures(excerpt), facts.wording_of(excerpt.prose)
-    return bool(figures) and any(
-        figures <= _figures(neighbour)
-        and len(wording & facts.wording_of(neighbour.prose)) > 1
-        and not _OF_THE_PAST.search(neighbour.prose)
+    quantities, wording = _quantities(excerpt), facts.topic_terms(excerpt.prose)
+    return bool(quantities) and any(
+        quantities <= _quantities(neighbour)
+        and len(wording & facts.topic_terms(neighbour.prose)) > 1
+        and not _PAST_TENSE.search(neighbour.prose)
         for neighbour in excerpts
         if neighbour.source == rival.source and neighbour != rival
     )
 
 
-def _figures(excerpt: Excerpt) -> set[object]:
+def _quantities(excerpt: Excerpt) -> set[object]:
     return {(each.value, each.unit) for each in facts.quantities_in(excerpt.prose)}
 
 

@@ -26,7 +26,7 @@ _VALUES = (
     | {word: value for value, word in enumerate(_ORDINALS, 1)}
     | {"once": 1, "twice": 2, "dozen": 12}
 )
-_OFTEN_NO_NUMBER = {"one", "once", "first", "second"}  # "One of the", "once you have", "first, open".
+_AMBIGUOUS_NUMBERS = {"one", "once", "first", "second"}  # "One of the", "once you have", "first, open".
 _SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6, "billion": 10**9}
 _UNITS = {
     **{unit: unit for unit in _words("second minute hour day week month year % $ € £ ¥ km mile kg gb mb am pm")},
@@ -54,7 +54,7 @@ _DATE = re.compile(
 _NAME = re.compile(r"(?<=[\w,;] )[(“\"]?([^\W\d_]{2,})")
 _NEGATION = re.compile(r"\b(?:not(?! only)|no(?![,.])|never|cannot|none|neither|nobody|nothing)\b|n['’]t\b", re.I)
 _CLAUSE_END = re.compile(r"[;:()]|[.!?](?:\s|$)|\b(?:but|unless|if|although|however|while|whereas|because)\b|, and\b")
-SAME_STATEMENT = 0.75  # The share of a clause's words that another must have.
+MIN_CLAUSE_OVERLAP = 0.75  # The share of a clause's words that another must have.
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ class Quantity:
     written: str
 
 
-def quantities_in(text: str, doubtful_too: bool = False) -> list[Quantity]:
+def quantities_in(text: str, include_ambiguous: bool = False) -> list[Quantity]:
     quantities = []
     for found in _QUANTITY.finditer(unicodedata.normalize("NFKC", text)):
         words = (found["words"] or "").lower()
-        if words in _OFTEN_NO_NUMBER and not (doubtful_too or (words == "one" and found["unit"])):
+        if words in _AMBIGUOUS_NUMBERS and not (include_ambiguous or (words == "one" and found["unit"])):
             continue
         value = sum(_VALUES.get(word, 0) for word in re.split("[- ]", words)) if words else _value(found["digits"])
         unit = _UNITS.get((found["currency"] or found["unit"] or "").lower(), "")
@@ -100,7 +100,7 @@ def unknown_names(claim: str, evidence: str) -> list[str]:
 
 def mismatch(claim: str, evidence: str) -> str:
     """A number or a date of the claim's that the evidence lacks, or a negation that it reverses, as a sentence."""
-    given = quantities_in(evidence, doubtful_too=True)
+    given = quantities_in(evidence, include_ambiguous=True)
     for quantity in quantities_in(claim):
         units = {other.unit for other in given if other.value == quantity.value}
         is_an_article = quantity.value == 1 and re.search(rf"\ban? {re.escape(quantity.unit)}\b", evidence)
@@ -111,16 +111,16 @@ def mismatch(claim: str, evidence: str) -> str:
         days = {other for other_name, other in dates if other_name == name}
         if not days or (day and not days & {day, 0}):
             return gettext("The source does not give “{fact}” for this.").format(fact=f"{day} {name}" if day else name)
-    return gettext("The source seems to say the opposite.") if is_reversed(claim, evidence) else ""
+    return gettext("The source seems to say the opposite.") if flips_negation(claim, evidence) else ""
 
 
-def is_reversed(claim: str, evidence: str) -> bool:
+def flips_negation(claim: str, evidence: str) -> bool:
     """A clause of the claim stands in the evidence, but only with a negation added or taken away."""
     theirs = _clauses(evidence)
     for terms, is_negated in _clauses(claim):
         shared = [(len(terms & other), negated) for other, negated in theirs if len(terms & other) >= len(other) / 2]
         most = max((count for count, _ in shared), default=0)
-        if most >= max(2, SAME_STATEMENT * len(terms)) and (most, is_negated) not in shared:
+        if most >= max(2, MIN_CLAUSE_OVERLAP * len(terms)) and (most, is_negated) not in shared:
             return True
     return False
 
@@ -133,10 +133,10 @@ def differ(one: str, other: str) -> bool:
         if first - second and second - first:
             return True
     first_dates, second_dates = dates_in(one), dates_in(other)
-    return bool(first_dates - second_dates and second_dates - first_dates) or is_reversed(one, other)
+    return bool(first_dates - second_dates and second_dates - first_dates) or flips_negation(one, other)
 
 
-def wording_of(text: str) -> set[str]:
+def topic_terms(text: str) -> set[str]:
     """Its terms, without those that the exact checks are about."""
     return set(terms_of(_NEGATION.sub(" ", _QUANTITY.sub(lambda found: f" {found['unit'] or ''} ", text))))
 

@@ -12,10 +12,10 @@ from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
 from ragsite.inference.entailment import entailment_logit
 
-LONGEST_PREMISE = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
-LIKELY = 0.5
+MAX_PREMISE_CHARS = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
+MIN_SUPPORT_SCORE = 0.5
 # Chosen on the claims that docs/benchmarks.md describes.
-BIAS, ENTAILMENT_WEIGHT, WORDING_WEIGHT = 0.8, 0.4, 1.0
+BIAS, ENTAILMENT_WEIGHT, OVERLAP_WEIGHT = 0.8, 0.4, 1.0
 NOT_STATED = gettext_lazy("The sources do not seem to say this.")
 _SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
 _PREAMBLE = re.compile(
@@ -33,15 +33,15 @@ class SupportResult:
 
     @property
     def is_supported(self) -> bool:
-        return self.score >= LIKELY
+        return self.score >= MIN_SUPPORT_SCORE
 
 
 def verify(claim: str, evidence: str) -> SupportResult:
     """A claim of several sentences is as good as its weakest."""
     sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
     claim = _PREAMBLE.sub("", claim.strip())
-    findings = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
-    return min(findings, key=lambda result: result.score, default=SupportResult(0.0, str(NOT_STATED)))
+    results = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
+    return min(results, key=lambda result: result.score, default=SupportResult(0.0, str(NOT_STATED)))
 
 
 def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResult:
@@ -51,7 +51,7 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
         if _words(claim) and _words(claim) == _words(sentence):
             return SupportResult(1.0, supporting=(index,))
     wanted = set(terms_of(claim))
-    needed, chosen = _closest(wanted, sentences)
+    needed, chosen = _select_premise(wanted, sentences)
     if not chosen:
         return SupportResult(0.0, str(NOT_STATED))
     premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
@@ -61,16 +61,16 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
     if names := facts.unknown_names(claim, everything):
         return SupportResult(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
     wording = len(wanted.intersection(terms_of(everything))) / len(wanted)
-    odds = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + WORDING_WEIGHT * wording
-    score = round(1 / (1 + math.exp(-odds)), 3)
+    logit = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + OVERLAP_WEIGHT * wording
+    score = round(1 / (1 + math.exp(-logit)), 3)
     return (
         SupportResult(score, supporting=tuple(sorted(needed)))
-        if score >= LIKELY
+        if score >= MIN_SUPPORT_SCORE
         else SupportResult(score, str(NOT_STATED))
     )
 
 
-def _closest(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:
+def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:
     """The sentences that it takes to cover the claim's words; and those with the related ones that fit beside them."""
     shared = {index: wanted.intersection(terms_of(sentence)) for index, sentence in enumerate(sentences)}
     shared = {index: terms for index, terms in shared.items() if terms}
@@ -79,7 +79,7 @@ def _closest(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], lis
     left, length = set(wanted), 0
     while shared:
         best = max(shared, key=lambda index: len(shared[index] & left) + len(shared[index]) / 4)
-        if chosen and length + len(sentences[best]) > LONGEST_PREMISE:
+        if chosen and length + len(sentences[best]) > MAX_PREMISE_CHARS:
             break
         new = shared.pop(best) & left
         if not chosen or len(new) > 1 or any(term.isdigit() for term in new):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from knowledge.text.sentences import sentence_spans
 
-LONGEST_FRAME = 12  # Words.
+MAX_LEAD_IN_WORDS = 12  # Words.
 _BLOCK = re.compile(r"^ *```(?:(?:[A-Za-z][\w+#.-]*)? *\n)?(?P<code>.*?)(?:\n? *```|\Z)|[^\n]+", re.M | re.S)
 _LINE_OPENING = re.compile(r"\s*(?:> *)*(?:(?P<heading>#{1,6}) +|[-*+] +|\d{1,3}[.)] +)?")
 _RULE = re.compile(r"[\s|:*_-]+")
@@ -18,7 +18,7 @@ class Statement:
     end: int
     words: str  # Without markup; a table's row as `name: value`.
     outer: tuple[int, int]  # With its bullet, bars or fence, which go if it does.
-    is_frame: bool = False  # A heading or a lead-in, which claims nothing by itself.
+    is_lead_in: bool = False  # A heading or a lead-in, which claims nothing by itself.
     is_code: bool = False
     header: tuple[int, int] | None = None  # Of its table.
 
@@ -65,6 +65,6 @@ def _sentences(markdown: str, line: re.Match[str]) -> list[Statement]:
     statements = []
     for start, end in spans:
         words = plain(markdown[start:end])
-        is_frame = bool(opening["heading"] or words.endswith(":")) and len(words.split()) <= LONGEST_FRAME
-        statements.append(Statement(start, end, words, line.span(), is_frame or not any(map(str.isalnum, words))))
+        is_lead_in = bool(opening["heading"] or words.endswith(":")) and len(words.split()) <= MAX_LEAD_IN_WORDS
+        statements.append(Statement(start, end, words, line.span(), is_lead_in or not any(map(str.isalnum, words))))
     return statements

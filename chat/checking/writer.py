@@ -19,7 +19,7 @@ from knowledge.retrieval.passages import Passage
 from knowledge.text.terms import terms_of
 from ragsite.inference.entailment import load_entailment_model
 
-OTHERS_TRIED = 2  # Sources, besides those that the marker names.
+MAX_UNCITED_SOURCES = 2  # Sources, besides those that the marker names.
 
 Quote = tuple[int, int, int]  # A source, and a span of its extraction.
 
@@ -50,10 +50,10 @@ class CheckedWriter:
         elif likely := self.judge.likely_answers(writer_input):
             with closing(self._checked(writer_input)) as drafts:
                 for draft in drafts:
-                    is_on_point = any(
+                    is_relevant = any(
                         _overlaps(cite, writer_input, each) for cite in draft.citations for each in likely
                     )
-                    yield draft if is_on_point else Draft(withheld=draft.withheld + len(draft.checks))
+                    yield draft if is_relevant else Draft(withheld=draft.withheld + len(draft.checks))
 
     def _checked(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         checking, written, shown = Checking(writer_input.sources, self.is_strict), Draft(), Draft()
@@ -80,8 +80,8 @@ class Checking:
         complete = statements if is_complete else statements[:-1]
         citations, checks, confirmed = list(draft.citations), [], []
         for statement in complete:
-            own = [cite for cite in citations if statement.start < cite.claim_end <= _reach(statement)]
-            if statement.is_frame and not (own and statement.words) and not self._has_facts(statement):
+            own = [cite for cite in citations if statement.start < cite.claim_end <= _marker_limit(statement)]
+            if statement.is_lead_in and not (own and statement.words) and not self._has_facts(statement):
                 continue
             support = self._support(statement, tuple(dict.fromkeys(cite.source for cite in own)))
             result = support.result
@@ -91,7 +91,7 @@ class Checking:
                 citations = [*(cite for cite in citations if cite not in own), *_cites(statement, own, support)]
         draft = replace(draft, citations=tuple(citations), checks=tuple(checks))
         if self.is_strict:
-            draft = replace(_only(confirmed, statements, draft), withheld=len(checks) - len(confirmed))
+            draft = replace(_keep_only(confirmed, statements, draft), withheld=len(checks) - len(confirmed))
         if draft.citations:
             draft = replace(draft, notice=" ".join(draft.notice.replace(str(UNCITED), "").split()))
         return draft.marked()
@@ -103,13 +103,13 @@ class Checking:
     def _support(self, statement: Statement, cited: tuple[int, ...]) -> Support:
         key = statement.words, cited
         if key not in self.known:
-            self.known[key] = self._verbatim(statement.words) if statement.is_code else self._best(*key)
+            self.known[key] = self._find_verbatim(statement.words) if statement.is_code else self._find_support(*key)
         return self.known[key]
 
-    def _best(self, claim: str, cited: tuple[int, ...]) -> Support:
+    def _find_support(self, claim: str, cited: tuple[int, ...]) -> Support:
         wanted = set(terms_of(claim))
         others = [index for index in range(len(self.sources)) if (index,) != cited and wanted & self.terms[index]]
-        others = sorted(others, key=lambda index: -len(wanted & self.terms[index]))[:OTHERS_TRIED]
+        others = sorted(others, key=lambda index: -len(wanted & self.terms[index]))[:MAX_UNCITED_SOURCES]
         tried = []
         for group in filter(None, [cited, *((index,) for index in others)]):
             excerpts = [excerpt for index in group for excerpt in excerpts_of(index, self.sources[index])]
@@ -120,7 +120,7 @@ class Checking:
                 return Support(result, tuple((each.source, *each.span) for each in quotes))
         return Support(tried[0] if tried else SupportResult(0.0, str(NOT_STATED)))
 
-    def _verbatim(self, code: str) -> Support:
+    def _find_verbatim(self, code: str) -> Support:
         """A command that is nearly right is wrong."""
         pattern = re.compile(r"\s+".join(map(re.escape, code.split())))
         for index, source in enumerate(self.sources):
@@ -135,7 +135,7 @@ def _overlaps(cite: Cite, writer_input: WriterInput, excerpt: Excerpt) -> bool:
     return is_same and cite.start < end and start < cite.end
 
 
-def _reach(statement: Statement) -> int:
+def _marker_limit(statement: Statement) -> int:
     return statement.outer[1] if statement.is_code or statement.header else statement.end
 
 
@@ -146,7 +146,7 @@ def _cites(statement: Statement, own: list[Cite], support: Support) -> list[Cite
     return [Cite(0, *quote, statement.start, end) for quote in support.quotes]
 
 
-def _only(kept: list[Statement], statements: list[Statement], draft: Draft) -> Draft:
+def _keep_only(kept: list[Statement], statements: list[Statement], draft: Draft) -> Draft:
     """With the bullets, bars and table headers that they need, and the widest gap that stood between each two."""
     pieces: list[tuple[int, int]] = []
     for statement in kept:

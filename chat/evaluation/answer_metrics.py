@@ -10,10 +10,10 @@ from chat.text.markdown import without_markers
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.sentences import sentence_spans
 
-SHORT_ANSWER = 6  # Words. A reference this short is a value to be found, not a statement to be entailed.
+MAX_EXACT_MATCH_WORDS = 6  # Words. A reference this short is a value to be found, not a statement to be entailed.
 
 
-def writing_figures(
+def answer_metrics(
     case: Case, answer: str | None, sources: Sequence[str], citations: Sequence[tuple[str, str]]
 ) -> dict[str, float]:
     """`answer` is None for a refusal. A citation is a claim with its quote."""
@@ -35,7 +35,7 @@ def writing_figures(
 def _correctness(statements: list[str], reference: str) -> float:
     """Three parts the F1 of the facts, one part likeness of meaning."""
     answer = " ".join(statements)
-    if len(reference.split()) <= SHORT_ANSWER:
+    if len(reference.split()) <= MAX_EXACT_MATCH_WORDS:
         return float(f" {_words(reference)} " in f" {_words(answer)} ")
     recall = fmean(is_supported(fact, answer) for fact in _statements(reference) or [reference])
     precision = fmean(is_supported(each, reference) or is_supported(reference, each) for each in statements)

@@ -19,7 +19,7 @@ from ragsite import spreadsheets
 from ragsite.errors import UserError, first_line
 from ragsite.text import TRUTH, clean
 
-MOST_CASES = 20_000
+MAX_CASES = 20_000
 # The first name is ours; the others are what Ragas and other tools call it.
 _NAMES = {
     "question": ("question", "user_input", "query", "text"),
@@ -46,11 +46,9 @@ def read_cases(data: bytes) -> list[Case]:
             raise UserError(
                 gettext("{place} {error}; nothing was imported.").format(place=place, error=error)
             ) from None
-        if len(cases) > MOST_CASES:
+        if len(cases) > MAX_CASES:
             raise UserError(
-                gettext("The file has more than {most_cases:,} questions; split it into parts.").format(
-                    most_cases=MOST_CASES
-                )
+                gettext("The file has more than {limit:,} questions; split it into parts.").format(limit=MAX_CASES)
             )
     if not cases:
         raise UserError(gettext("The file holds no questions."))

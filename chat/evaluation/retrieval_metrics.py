@@ -27,12 +27,12 @@ def is_named(path: str, name: str) -> bool:
     return name in {path, PurePosixPath(path).name, str(PurePosixPath(path).with_suffix("")), PurePosixPath(path).stem}
 
 
-def retrieval_figures(case: Case, ranked: Sequence[Retrieved], given: int) -> dict[str, float]:
+def retrieval_metrics(case: Case, ranked: Sequence[Retrieved], given: int) -> dict[str, float]:
     """`given` is how many of the first went to the writer. Nothing, for a case that expects nothing."""
     needed = len(case.evidence or case.documents)
     if not (needed and case.is_answerable):
         return {}
-    met = [_met_by(case, each) for each in ranked]
+    met = [_matched_labels(case, each) for each in ranked]
     # Judged by document, several passages of one document take one place.
     places = (
         met if case.evidence else list({each.path: found for each, found in zip(ranked, met, strict=True)}.values())
@@ -51,13 +51,13 @@ def retrieval_figures(case: Case, ranked: Sequence[Retrieved], given: int) -> di
     }
 
 
-def _met_by(case: Case, passage: Retrieved) -> set[int]:
+def _matched_labels(case: Case, passage: Retrieved) -> set[int]:
     if case.evidence:
-        return {index for index, quotation in enumerate(case.evidence) if _shares(passage.text, quotation)}
+        return {index for index, quotation in enumerate(case.evidence) if _overlaps(passage.text, quotation)}
     return {index for index, name in enumerate(case.documents) if is_named(passage.path, name)}
 
 
-def _shares(text: str, quotation: str) -> bool:
+def _overlaps(text: str, quotation: str) -> bool:
     """A quotation may be longer than a passage, or lie across two; then half of it will do."""
     letters = _letters(quotation)
     pieces = [letters[start : start + 40] for start in range(0, len(letters) - 39, 40)]

@@ -12,9 +12,9 @@ from chat.answering.asking import ask_and_wait
 from chat.answering.evidence import choose_sources
 from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
-from chat.evaluation.answer_metrics import writing_figures
+from chat.evaluation.answer_metrics import answer_metrics
 from chat.evaluation.metrics import summarise
-from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_figures
+from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_metrics
 from chat.models import Answer, Conversation, EvalResult, EvalRun
 from chat.text.cases import Case
 from knowledge.retrieval.followups import Message
@@ -26,7 +26,7 @@ from ragsite.errors import SetupError, UserError
 
 logger = logging.getLogger(__name__)
 
-PASSAGES = 2 * DEPTH  # Enough to rank ten documents.
+MAX_PASSAGES = 2 * DEPTH  # Enough to rank ten documents.
 
 
 def advance_run(run_id: int, seconds: float) -> bool:
@@ -61,10 +61,10 @@ def _score(run: EvalRun, result: EvalResult) -> None:
     scope, options = Scope([collection.name] if collection else []), Options.of(run.options)
     request = AnswerRequest(run.user or OPERATOR, checked_question(case.question), history, scope, None, options)
     started = time.monotonic()
-    retrieved = retrieve(request, PASSAGES)
+    retrieved = retrieve(request, MAX_PASSAGES)
     figures = {"search_ms": round(1000 * (time.monotonic() - started), 1)}
     sources = choose_sources(retrieved.passages, retrieved.leading)
-    figures |= retrieval_figures(case, [Retrieved(each.path, each.text) for each in retrieved.passages], len(sources))
+    figures |= retrieval_metrics(case, [Retrieved(each.path, each.text) for each in retrieved.passages], len(sources))
     documents = {each.document_id for each in retrieved.passages[:DEPTH]}
     if run.with_answers:
         answer = ask_and_wait(request, Conversation.Channel.EVALUATION)
@@ -78,7 +78,7 @@ def _score(run: EvalRun, result: EvalResult) -> None:
             answer.turn.conversation.delete()  # The user did not ask it.
         result.answer = answer.text
         text = answer.text if answer.outcome == Answer.Outcome.ANSWERED else None
-        figures |= writing_figures(case, text, [*texts, *(quote for _, quote in cited)], cited)
+        figures |= answer_metrics(case, text, [*texts, *(quote for _, quote in cited)], cited)
     result.figures = figures
     result.passages = [
         {"path": each.path, "text": each.text, "is_given": rank < len(sources)}

@@ -16,7 +16,7 @@ from knowledge.retrieval.options import Options
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
 
-LONGEST_NAME = 100
+MAX_NAME_CHARS = 100
 
 
 def start_run(
@@ -34,12 +34,12 @@ def set_for_file(path: Path, data: bytes) -> EvalSet:
     path = path.resolve()
     if known := EvalSet.objects.filter(imported_from=clean_line(str(path))).first():
         return known
-    names = [clean_line("/".join(path.parts[-depth:]))[-LONGEST_NAME:] for depth in range(1, len(path.parts))]
+    names = [clean_line("/".join(path.parts[-depth:]))[-MAX_NAME_CHARS:] for depth in range(1, len(path.parts))]
     # A set that remembers no file is taken over only if that loses none of its questions.
     eval_set = EvalSet.objects.filter(name=names[0], imported_from="").first()
     questions = [case.question for case in read_cases(data)]
     if eval_set is None or eval_set.cases.exclude(question__in=questions).exists():
-        numbered = (f"{names[0][: LONGEST_NAME - 10]} ({number})" for number in count(2))
+        numbered = (f"{names[0][: MAX_NAME_CHARS - 10]} ({number})" for number in count(2))
         taken = set(EvalSet.objects.values_list("name", flat=True))
         eval_set = EvalSet(name=next(name for name in chain(names, numbered) if name not in taken))
     eval_set.imported_from = clean_line(str(path))

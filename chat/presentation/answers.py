@@ -24,7 +24,7 @@ from knowledge.text.layout import page_at
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
 
-MOST_NEAREST = 3
+MAX_NEAREST_DOCUMENTS = 3
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class ShownAnswer:
     @property
     def doubts(self) -> list[tuple[str, str]]:
         """Each unconfirmed sentence, with the reason."""
-        return [(self.words_of(check), check.reason) for check in self.checks if not check.is_confirmed]
+        return [(self.sentence_of(check), check.reason) for check in self.checks if not check.is_confirmed]
 
     @property
     def stale(self) -> list[Source]:
@@ -90,7 +90,7 @@ class ShownAnswer:
     def verified_on(self) -> datetime.date | None:
         return _date(self.answer.settings.get("verified_on"))
 
-    def words_of(self, check: Check) -> str:
+    def sentence_of(self, check: Check) -> str:
         return markdown.as_plain_text(self.text[check.start : check.end])
 
 
@@ -152,12 +152,12 @@ def _show(
         for verdict in with_outdated(verdicts.filter(review__in=reviewed)):
             given[verdict.review_id].append(verdict)
     return [
-        _judged(reader, each, given[each.pk]) if each.pk in visible else ShownAnswer(each, is_hidden=True)
+        _with_review(reader, each, given[each.pk]) if each.pk in visible else ShownAnswer(each, is_hidden=True)
         for each in loaded
     ]
 
 
-def _judged(reader: Reader, answer: Answer, verdicts: list[Verdict]) -> ShownAnswer:
+def _with_review(reader: Reader, answer: Answer, verdicts: list[Verdict]) -> ShownAnswer:
     chunks = {source.pk: source.chunk for source in answer.sources.all()}
     return replace(
         _shown(reader, answer, chunks, answer.citations.all()),
@@ -184,7 +184,7 @@ def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: 
     html = markdown.render(answer.text, buttons, texts, checks)
     extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks.values()}
     searched = [Source(extraction, reverse("document", args=[pk])) for pk, extraction in extractions.items()]
-    nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MOST_NEAREST]
+    nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MAX_NEAREST_DOCUMENTS]
     shown = ShownAnswer(answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest)
     return replace(shown, closest=closest, checks=checks, chunks=chunks)
 

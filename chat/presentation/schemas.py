@@ -115,7 +115,7 @@ class AnswerOut(BaseModel):
             timings=shown.answer.timings,
             sentences=[
                 SentenceOut(
-                    text=shown.words_of(check),
+                    text=shown.sentence_of(check),
                     start=check.start,
                     end=check.end,
                     confirmed=check.is_confirmed,

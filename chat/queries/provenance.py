@@ -22,7 +22,7 @@ def has_all_terms(chunks: QuerySet[Chunk], text: str) -> bool:
     return bool(_with_terms(chunks).filter(listed__contains=terms_of(text)).exists())
 
 
-def borrowed_from(text: str, declared: Iterable[int], candidates: Iterable[int]) -> set[int]:
+def undeclared_sources(text: str, declared: Iterable[int], candidates: Iterable[int]) -> set[int]:
     """Return the candidate extractions that hold a term of the text which no declared extraction holds."""
     unexplained = set(terms_of(text)) - terms_in(Chunk.objects.filter(extraction__in=list(declared)))
     chunks = _with_terms(Chunk.objects.filter(extraction__in=list(candidates)))

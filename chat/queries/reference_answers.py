@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from chat import access
 from chat.models import Answer, Evidence, Verdict
-from chat.queries.provenance import borrowed_from
+from chat.queries.provenance import undeclared_sources
 from chat.text.markdown import as_plain_text
 from ragsite.accounts.identity import Reader
 
@@ -19,10 +19,10 @@ class ReferenceAnswer:
         """Return the evidence's extractions, and any other behind the review whose words the text or question uses."""
         ticked = {each.chunk.extraction_id for each in self.evidence}
         behind = [*self.verdict.dependencies.all(), *self.verdict.review.answer.dependencies.all()]
-        return ticked | borrowed_from(f"{question}\n{self.text}", ticked, {each.extraction_id for each in behind})
+        return ticked | undeclared_sources(f"{question}\n{self.text}", ticked, {each.extraction_id for each in behind})
 
 
-def ruling_of(reader: Reader, verdict: Verdict) -> ReferenceAnswer:
+def reference_answer_for(reader: Reader, verdict: Verdict) -> ReferenceAnswer:
     """A verdict that finds fault and has no correction of its own stands for the last correction before it."""
     answer = verdict.review.answer
     if verdict.result != Verdict.Result.RIGHT and not verdict.correction:

@@ -24,7 +24,7 @@ SERIES = {
     "unhelpful": gettext_lazy("unhelpful"),
 }
 PERIODS = (7, 30, 90, 365)  # Days.
-MOST_DOCUMENTS = 200
+MAX_DOCUMENTS = 200
 CHART_LEFT, CHART_WIDTH, CHART_BASE, CHART_HEIGHT = 34, 560, 130, 120
 
 Rows = list[dict[str, Any]]
@@ -59,7 +59,7 @@ class Insights:
         )
         documents = citations.values_list(DOCUMENT, f"{DOCUMENT}__title", f"{DOCUMENT}__path")
         counted = documents.annotate(count=Count("answer", distinct=True)).order_by("-count", f"{DOCUMENT}__title")
-        return [dict(zip(("id", "title", "path", "answers"), row, strict=True)) for row in counted[:MOST_DOCUMENTS]]
+        return [dict(zip(("id", "title", "path", "answers"), row, strict=True)) for row in counted[:MAX_DOCUMENTS]]
 
     def overdue(self) -> Rows:
         due = searchable_documents(self.reader).filter(review_by__lte=self.today).order_by("review_by")
@@ -71,11 +71,11 @@ class Insights:
                 "review_by": date,
                 "days": (self.today - (date or self.today)).days,
             }
-            for pk, title, path, date in due.values_list("pk", "title", "path", "review_by")[:MOST_DOCUMENTS]
+            for pk, title, path, date in due.values_list("pk", "title", "path", "review_by")[:MAX_DOCUMENTS]
         ]
 
     def gaps(self) -> Rows:
-        unanswered = access.unanswered_for(self.reader).filter(created_at__gte=self.since)
+        unanswered = access.unanswered_questions(self.reader).filter(created_at__gte=self.since)
         return [
             {"topic": gap.topic, "asked": gap.count, "people": gap.people, "questions": "\n".join(gap.questions)}
             for gap in gaps_in(unanswered, access.reads_unanswered_questions(self.reader))

@@ -20,7 +20,7 @@ from chat.actions.queue import assign_review, release_lost_assignments
 from chat.actions.verified import publish_verified_answer, resting_on, retire_verified_answer, verified_answers_behind
 from chat.models import Evidence, Review, Verdict
 from chat.presentation.answers import show_inspected
-from chat.queries.reference_answers import ruling_of
+from chat.queries.reference_answers import reference_answer_for
 from chat.queries.staleness import with_outdated
 from chat.reviewing.insights import PERIODS, Insights, stacked_bars
 from chat.reviewing.queue import QueueFilters, queue_rows
@@ -38,7 +38,7 @@ from ragsite.errors import NotFound, UserError
 from ragsite.spreadsheets import as_csv
 
 PER_PAGE = 50
-PASSAGES_FOUND = 5
+MAX_PASSAGES = 5
 
 
 def for_reviewers(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -84,7 +84,7 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
         "verdicts": with_outdated(
             access.readable_verdicts(user).filter(review=review).select_related("reviewer").reverse()
         ),
-        "right_answer": ruling_of(user, shown.verdict).text if shown.verdict else "",
+        "right_answer": reference_answer_for(user, shown.verdict).text if shown.verdict else "",
         "is_closed_to_asker": shown.correction and not _is_shown_to_asker(shown.correction),
         "reviewers": User.objects.filter(role=Role.REVIEWER, is_active=True),
         "following": waiting.first(),
@@ -95,7 +95,7 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
 @for_reviewers
 def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     review = access.get_review(user, answer_id)
-    found = search(user, checked_question(request.GET.get("q", "")), PASSAGES_FOUND)
+    found = search(user, checked_question(request.GET.get("q", "")), MAX_PASSAGES)
     verdicts.record_search_hits(user, review, (passage.extraction_id for passage in found))
     places = [(passage.chunk_id, passage.start, passage.end) for passage in found]
     return render(
@@ -108,7 +108,7 @@ def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     access.get_review(user, answer_id)
     name = request.POST.get("assignee", "")
-    with _reported(
+    with _flash_outcome(
         request, gettext("Assigned to {name}.").format(name=name) if name else gettext("Assigned to nobody.")
     ):
         assign_review(user, answer_id, find_user(name) if name else None)
@@ -119,7 +119,7 @@ def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 @for_reviewers
 def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _reported(
+    with _flash_outcome(
         request,
         gettext("Added to the question set “{reviewed_set}”, which admins can read and run.").format(
             reviewed_set=evaluations.REVIEWED_SET
@@ -133,7 +133,9 @@ def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse
 @for_reviewers
 def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _reported(request, gettext("Published. It is served to those who may read its sources, until they change.")):
+    with _flash_outcome(
+        request, gettext("Published. It is served to those who may read its sources, until they change.")
+    ):
         verified = publish_verified_answer(user, verdict_id, request.POST.get("question", ""))
         unticked = verified.dependencies.exclude(extraction__in=verified.evidence.values("chunk__extraction"))
         if titles := ", ".join(sorted(set(unticked.values_list("extraction__title", flat=True)))):
@@ -186,11 +188,11 @@ def _is_shown_to_asker(verdict: Verdict) -> bool:
 
 
 @contextmanager
-def _reported(request: HttpRequest, success: str) -> Iterator[None]:
+def _flash_outcome(request: HttpRequest, success: str) -> Iterator[None]:
     """On the page that the reviewer was on, where they can put it right."""
     try:
         yield
-    except UserError as refusal:
-        messages.error(request, str(refusal))
+    except UserError as error:
+        messages.error(request, str(error))
     else:
         messages.success(request, success)

@@ -22,7 +22,7 @@ from knowledge.models import Chunk, Extraction
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean
 
-LONGEST_CORRECTION = 4000
+MAX_CORRECTION_CHARS = 4000
 
 Place = tuple[int, int, int]  # A chunk, and a span of its extraction.
 
@@ -81,7 +81,7 @@ class VerdictForm(forms.Form):
     )
     correction = forms.CharField(
         required=False,
-        max_length=LONGEST_CORRECTION,
+        max_length=MAX_CORRECTION_CHARS,
         widget=forms.Textarea({"rows": 3}),
         label=gettext_lazy("Correction"),
     )

@@ -15,7 +15,7 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 
 from chat import access
-from chat.streaming.events import Frame, SignedOut, follow, in_follower_thread
+from chat.streaming.events import Frame, SignedOut, follow, in_stream_thread
 from ragsite.accounts.models import User
 from ragsite.errors import NotFound
 from ragsite.text import whole_number_in
@@ -71,7 +71,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
             return SIGNED_OUT
         return FINISHED
 
-    @in_follower_thread
+    @in_stream_thread
     def _may_follow(self, answer_id: UUID) -> bool:
         user = _user_of(self.session_key)
         return user is not None and access.own_answers(user).filter(pk=answer_id).exists()

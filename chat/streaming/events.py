@@ -15,16 +15,16 @@ from django.utils.translation import gettext
 
 from chat.actions.answers import ABANDONED_AFTER, interrupt_abandoned_answers
 from chat.presentation.answers import ShownAnswer, show_streaming
-from chat.streaming.notifications import wakeups_for
+from chat.streaming.notifications import subscribe
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 
-LOOK_ANYWAY_S = 5  # Longer than the steps of a busy server.
+POLL_INTERVAL_S = 5  # Longer than the steps of a busy server.
 
 Rendered = TypeVar("Rendered")
-_looks_not_begun: dict[Hashable, asyncio.Future[Any]] = {}
+_pending_reads: dict[Hashable, asyncio.Future[Any]] = {}
 # Channels gives all sockets one thread, which the many threads of answers and requests would starve.
-in_follower_thread = partial(
+in_stream_thread = partial(
     database_sync_to_async, thread_sensitive=False, executor=ThreadPoolExecutor(4, thread_name_prefix="follower")
 )
 
@@ -51,33 +51,33 @@ async def follow(
 ) -> AsyncGenerator[Rendered | None, None]:
     """Yields None while nothing happens. Who is asking, and what they may see, is decided anew for each frame."""
 
-    @in_follower_thread
-    def look(cursor: int, earlier: ShownAnswer | None, key: Hashable) -> tuple[Frame, Rendered | None]:
-        _looks_not_begun.pop(key, None)
+    @in_stream_thread
+    def read_frame(cursor: int, earlier: ShownAnswer | None, key: Hashable) -> tuple[Frame, Rendered | None]:
+        _pending_reads.pop(key, None)
         if (user := identify(credential)) is None:
             raise SignedOut(gettext("The session or the token is no longer valid."))
         frame = _frame(show_streaming(user, answer_id, earlier), cursor)
         return frame, render(frame) if frame.events or frame.is_last else None
 
     shown = None
-    with wakeups_for(answer_id) as woken:
+    with subscribe(answer_id) as woken:
         while True:
             woken.clear()
             # The tabs of one browser share a look, if it has not begun and so will miss nothing.
             key = (answer_id, cursor, credential, identify, render)
-            if (looking := _looks_not_begun.get(key)) is None:
-                looking = _looks_not_begun[key] = asyncio.ensure_future(look(cursor, shown, key))
-            frame, rendered = await asyncio.shield(looking)
+            if (reading := _pending_reads.get(key)) is None:
+                reading = _pending_reads[key] = asyncio.ensure_future(read_frame(cursor, shown, key))
+            frame, rendered = await asyncio.shield(reading)
             yield rendered
             if frame.is_last:
                 return
             cursor, shown = max(cursor, frame.cursor), frame.shown
             try:
                 # Counted from the frame, so that those who shared it share the next.
-                await asyncio.wait_for(woken.wait(), frame.made_at + LOOK_ANYWAY_S - time.monotonic())
+                await asyncio.wait_for(woken.wait(), frame.made_at + POLL_INTERVAL_S - time.monotonic())
             except TimeoutError:
                 if timezone.now() - frame.shown.answer.heartbeat_at > ABANDONED_AFTER:
-                    await in_follower_thread(interrupt_abandoned_answers)()
+                    await in_stream_thread(interrupt_abandoned_answers)()
 
 
 def _frame(shown: ShownAnswer, cursor: int) -> Frame:

@@ -24,7 +24,7 @@ _followers: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
 
 
 @contextmanager
-def wakeups_for(answer_id: UUID) -> Iterator[asyncio.Event]:
+def subscribe(answer_id: UUID) -> Iterator[asyncio.Event]:
     key, event = str(answer_id), asyncio.Event()
     _followers[key].add(event)
     try:

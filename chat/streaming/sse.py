@@ -26,12 +26,12 @@ def answer_events(request: HttpRequest, answer_id: UUID, after: int = 0) -> Stre
             return text
         try:
             require_done(None if frame.shown.is_hidden else frame.shown.answer)
-        except UserError as refusal:
-            return text + on_error(refusal)
+        except UserError as error:
+            return text + on_error(error)
         return text + event_text(AnswerOut.of(frame.shown, site_url).model_dump(mode="json"), "answer")
 
-    def on_error(refusal: UserError) -> str:
-        return event_text({"detail": str(refusal)}, "error")
+    def on_error(error: UserError) -> str:
+        return event_text({"detail": str(error)}, "error")
 
     return event_stream(rendered_frames(request, answer_id, after, render, on_error), answer_id)
 
@@ -48,8 +48,8 @@ async def rendered_frames(
         async with aclosing(follow(answer_id, after, token, user_for_token, render)) as frames:
             async for text in frames:
                 yield text or ": waiting\n\n"  # Keeps proxies from closing a quiet connection.
-    except UserError as refusal:
-        yield on_error(refusal)
+    except UserError as error:
+        yield on_error(error)
 
 
 def event_stream(pieces: AsyncIterator[str], answer_id: UUID) -> StreamingHttpResponse:

@@ -61,21 +61,21 @@ class Draft:
         draft, position = replace(self, text="", citations=()), 0
         insertions: list[tuple[int, int]] = []
 
-        def moved(offset: int) -> int:
+        def shifted(offset: int) -> int:
             return offset + sum(length for place, length in insertions if place <= offset)
 
         for cite in sorted(self.citations, key=lambda cite: cite.claim_end):
             draft, position = draft.with_text(self.text[position : cite.claim_end]), cite.claim_end
-            length, claim = len(draft.text), (moved(cite.claim_start), moved(cite.claim_end - 1) + 1)
+            length, claim = len(draft.text), (shifted(cite.claim_start), shifted(cite.claim_end - 1) + 1)
             draft = draft.with_citation(cite.source, cite.start, cite.end, claim)
             insertions.append((position, len(draft.text) - length))
-        return replace(draft.with_text(self.text[position:]), checks=self._moved(moved).checks)
+        return replace(draft.with_text(self.text[position:]), checks=self._map_offsets(shifted).checks)
 
     def without(self, cuts: list[tuple[int, int]]) -> "Draft":
         """`cuts` are in order and do not overlap. What they hold whole goes with them."""
         edges = [0, *(edge for cut in cuts for edge in cut), len(self.text)]
         text = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-        cut = self._moved(
+        cut = self._map_offsets(
             lambda offset: offset - sum(min(offset, end) - start for start, end in cuts if start < offset)
         )
         citations = tuple(cite for cite in cut.citations if cite.claim_start < cite.claim_end)
@@ -83,11 +83,11 @@ class Draft:
 
     def after(self, opening: "Draft") -> "Draft":
         first = opening.unmarked().with_text("\n\n")
-        rest = self.unmarked()._moved(lambda offset: offset + len(first.text))
+        rest = self.unmarked()._map_offsets(lambda offset: offset + len(first.text))
         citations, checks = first.citations + rest.citations, first.checks + rest.checks
         return replace(rest, text=first.text + rest.text, citations=citations, checks=checks).marked()
 
-    def _moved(self, move: Callable[[int], int]) -> "Draft":
+    def _map_offsets(self, move: Callable[[int], int]) -> "Draft":
         citations = [replace(c, claim_start=move(c.claim_start), claim_end=move(c.claim_end)) for c in self.citations]
         checks = [replace(check, start=move(check.start), end=move(check.end)) for check in self.checks]
         return replace(self, citations=tuple(citations), checks=tuple(checks))

@@ -23,7 +23,7 @@ _TAGS = {
 _ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "button": {"type", "data-citation", "data-url", "aria-label"}}
 _ATTRIBUTES["span"] = {"class", "role", "title", "aria-label"}
 # These stand for the verdicts' tags while the Markdown is parsed. As punctuation, they disturb no emphasis.
-_DOUBT_OPENS, _DOUBT_CLOSES, _CONFIRMED = "\u2e04\u2e05\u2e06"
+_UNCONFIRMED_START, _UNCONFIRMED_END, _CONFIRMED = "\u2e04\u2e05\u2e06"
 
 
 def escape(text: str) -> str:
@@ -65,10 +65,10 @@ def render(
 
 def _with_verdicts(text: str, checks: Sequence[Check]) -> str:
     # Neither a document nor a model can forge one, as itself or as an entity.
-    text = re.sub(f"[{_DOUBT_OPENS}{_DOUBT_CLOSES}{_CONFIRMED}]", "\ufffd", text)
+    text = re.sub(f"[{_UNCONFIRMED_START}{_UNCONFIRMED_END}{_CONFIRMED}]", "\ufffd", text)
     text = re.sub(r"(?i)&#(?:x0*2e0[4-6]|0*1178[0-2]);", lambda entity: "\ufffd" * len(entity[0]), text)
     for check in sorted(checks, key=lambda check: -check.start):
-        opening, closing = ("", _CONFIRMED) if check.is_confirmed else (_DOUBT_OPENS, _DOUBT_CLOSES)
+        opening, closing = ("", _CONFIRMED) if check.is_confirmed else (_UNCONFIRMED_START, _UNCONFIRMED_END)
         text = f"{text[: check.start]}{opening}{text[check.start : check.end]}{closing}{text[check.end :]}"
     return text
 
@@ -104,9 +104,9 @@ _parser.add_render_rule("image", _render_image)
 
 
 def _verdict_tags() -> dict[str, str]:
-    doubted, confirmed = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
+    unconfirmed, confirmed = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
     return {
-        _DOUBT_OPENS: '<span class="unconfirmed">',
-        _DOUBT_CLOSES: f'</span><span class="verdict is-unconfirmed">{doubted}</span>',
+        _UNCONFIRMED_START: '<span class="unconfirmed">',
+        _UNCONFIRMED_END: f'</span><span class="verdict is-unconfirmed">{unconfirmed}</span>',
         _CONFIRMED: f'<span class="verdict" role="img" aria-label="{confirmed}" title="{confirmed}"></span>',
     }

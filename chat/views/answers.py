@@ -34,7 +34,7 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 from ragsite.request_context import site_url_of
 
-MOST_NOTICES = 200
+MAX_NOTICES = 200
 
 
 @login_required
@@ -58,7 +58,7 @@ def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> H
         "reasons": Feedback.Reason.choices,
         "is_sampled": settings.REVIEW_SAMPLE_PERCENT > 0,
         "document_count": None if current else searchable_documents(user).count(),
-        "filters": FilterForm.showing(user, scope),
+        "filters": FilterForm.from_scope(user, scope),
         "quotes_only": not configuration().model_name,
     }
     return render(request, "chat/conversation.html", context)
@@ -123,7 +123,7 @@ def notices(request: HttpRequest) -> HttpResponse:
         mark_seen(user)
         return redirect("notices")
     listed = access.notices_for(user).select_related("answer__turn").order_by("is_seen", "-created_at")
-    return render(request, "chat/notices.html", sidebar(request) | {"notices": listed[:MOST_NOTICES]})
+    return render(request, "chat/notices.html", sidebar(request) | {"notices": listed[:MAX_NOTICES]})
 
 
 @login_required

@@ -53,7 +53,7 @@ class FilterForm(forms.Form):
         fields["tag"].choices = [("", gettext("All")), *((tag, tag) for tag in tags_of(self.documents))]
 
     @classmethod
-    def showing(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
+    def from_scope(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
         """Filled in from a turn's stored scope."""
         paths = access.readable_documents(reader).filter(pk__in=scope.get("documents", ())).values_list("path")
         chosen = {"collection": scope.get("collections"), "tag": [*scope.get("tags", ()), ""][0]}

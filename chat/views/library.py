@@ -19,7 +19,7 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.text import clean_line
 
 DOCUMENTS_PER_PAGE = 50
-PASSAGES = 10
+MAX_PASSAGES = 10
 
 
 @login_required
@@ -34,7 +34,7 @@ def library(request: HttpRequest) -> HttpResponse:
     passages = []
     if words:
         limits.count_request(user)
-        found = search(user, checked_question(words), PASSAGES, Scope([collection] if collection else []))
+        found = search(user, checked_question(words), MAX_PASSAGES, Scope([collection] if collection else []))
         passages = [each for each in found if each.scores.keyword or has_evidence([each])]
         documents = documents.filter(Q(title__icontains=words) | Q(path__icontains=words))
     documents = documents.select_related("collection", "live_extraction__version").order_by(Lower("title"), "pk")

@@ -10,11 +10,11 @@ from ragsite.accounts.identity import signed_in_user
 from ragsite.text import shorten
 
 CONVERSATIONS_PER_PAGE = 100
-LONGEST_SEARCH = 100
+MAX_SEARCH_CHARS = 100
 
 
 def sidebar(request: HttpRequest) -> dict[str, Any]:
-    user, sought = signed_in_user(request), shorten(request.GET.get("find", ""), LONGEST_SEARCH).rstrip("…")
+    user, sought = signed_in_user(request), shorten(request.GET.get("find", ""), MAX_SEARCH_CHARS).rstrip("…")
     listed = access.conversations_mentioning(user, sought).filter(channel=Conversation.Channel.WEB)
     pages = Paginator(listed.order_by("-is_pinned", "-updated_at"), CONVERSATIONS_PER_PAGE)
     return {

@@ -11,10 +11,10 @@ from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.models import User
 
-SUGGESTED = 4
+MAX_SUGGESTIONS = 4
 NEWEST_DOCUMENTS = 60
 FIRST_CHUNKS = 12
-LONGEST = 90  # Characters.
+MAX_QUESTION_CHARS = 90  # Characters.
 
 
 @dataclass(frozen=True)
@@ -31,16 +31,16 @@ def suggestions_for(user: User) -> list[Suggestion]:
     random.Random(f"{user.pk} {timezone.localdate()}").shuffle(rows)
     topics = [(title, headings[-1] if headings else title) for title, headings in rows]
     taken, turns = Counter[str](), dict[str, tuple[int, str]]()
-    for title, topic in sorted(topics, key=lambda each: -_promise(*each)):
+    for title, topic in sorted(topics, key=lambda each: -_topic_score(*each)):
         question = topic if topic.endswith("?") else _question_about(topic, title)
-        if len(question) <= LONGEST and question not in turns:
+        if len(question) <= MAX_QUESTION_CHARS and question not in turns:
             taken[title] += 1
             turns[question] = taken[title], title
     in_turn = sorted(turns, key=lambda question: turns[question][0])
-    return [Suggestion(question, turns[question][1]) for question in in_turn[:SUGGESTED]]
+    return [Suggestion(question, turns[question][1]) for question in in_turn[:MAX_SUGGESTIONS]]
 
 
-def _promise(title: str, topic: str) -> int:
+def _topic_score(title: str, topic: str) -> int:
     """A very short question, such as "Any questions?", leans on what stands around it."""
     words = len(topic.split())
     return (2 if words > 5 else -1) if topic.endswith("?") else int(topic != title and 1 < words < 6)

@@ -12,11 +12,11 @@ from knowledge.text.languages import is_foreign
 from knowledge.text.sentences import sentence_spans
 from ragsite.inference.extractive_qa import answer_margins
 
-ALREADY_SAID = 4.0
+REPEAT_PENALTY = 4.0
 # Each threshold, and how far it moves from helpful to cautious.
-ENOUGH_EVIDENCE, EVIDENCE_RANGE = 0.55, 4.0
-READER_OBJECTS, READER_RANGE = -2.0, 20.0
-_ASKS_FOR_A_FACT = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.I)
+MIN_EVIDENCE_SCORE, EVIDENCE_SCORE_RANGE = 0.55, 4.0
+MIN_ANSWER_MARGIN, ANSWER_MARGIN_RANGE = -2.0, 20.0
+_WH_WORD = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.I)
 _CONVERSATIONAL = re.compile(
     r"\b(?:[Ii]|[Mm]y|me|[Ww]e|[Oo]ur|us|[Yy]our?)\b|(?i:^(?:is|are|do|does|did|can|should)\b)"
 )
@@ -33,7 +33,7 @@ class Candidate:
     @property
     def score(self) -> float:
         weighed = 0.2 * self.margin + 0.3 * self.relevance + 0.35 * self.excerpt.passage.scores.final
-        return weighed - ALREADY_SAID * self.is_repeat
+        return weighed - REPEAT_PENALTY * self.is_repeat
 
 
 def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[float]:
@@ -48,15 +48,18 @@ def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[flo
 def is_answerable(query: str, ranked: Sequence[Candidate], helpfulness: float) -> bool:
     """Search tells best whether the topic is covered, and a reader whether the very fact is there."""
     caution, best = 0.5 - helpfulness, ranked[0].excerpt
-    if _evidence(ranked) < ENOUGH_EVIDENCE + EVIDENCE_RANGE * caution:
+    if _evidence_score(ranked) < MIN_EVIDENCE_SCORE + EVIDENCE_SCORE_RANGE * caution:
         return False
-    if not _suits_a_reader(query, best):
+    if not _is_factoid_over_prose(query, best):
         return True
     excerpts = sorted((each.excerpt for each in ranked if each.excerpt.source == best.source), key=lambda e: e.start)
-    return max(margins_of(settings.SECOND_READER_MODEL, query, excerpts)) >= READER_OBJECTS + READER_RANGE * caution
+    return (
+        max(margins_of(settings.SECOND_READER_MODEL, query, excerpts))
+        >= MIN_ANSWER_MARGIN + ANSWER_MARGIN_RANGE * caution
+    )
 
 
-def _evidence(candidates: Sequence[Candidate]) -> float:
+def _evidence_score(candidates: Sequence[Candidate]) -> float:
     scores = [candidate.excerpt.passage.scores for candidate in candidates]
     reranked = [each.rerank for each in scores if each.rerank is not None]
     relevance = max(reranked or [candidate.relevance for candidate in candidates])
@@ -64,7 +67,7 @@ def _evidence(candidates: Sequence[Candidate]) -> float:
     return 5.5 * max(each.vector or 0 for each in scores) + 0.24 * relevance + 0.07 * margin
 
 
-def _suits_a_reader(query: str, best: Excerpt) -> bool:
+def _is_factoid_over_prose(query: str, best: Excerpt) -> bool:
     """Readers learn from plain questions of fact about English prose. Elsewhere they miss most answers."""
-    is_plain = len(sentence_spans(query)) == 1 and _ASKS_FOR_A_FACT.search(query) and not _CONVERSATIONAL.search(query)
+    is_plain = len(sentence_spans(query)) == 1 and _WH_WORD.search(query) and not _CONVERSATIONAL.search(query)
     return bool(is_plain) and not (_LIST_OR_TABLE.search(best.passage.text) or is_foreign(best.passage.language))

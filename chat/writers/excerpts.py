@@ -11,7 +11,7 @@ from knowledge.retrieval.passages import Passage
 from knowledge.text.layout import CELL_SEPARATOR
 from knowledge.text.sentences import sentence_spans
 
-LONGEST_LIST = 700  # Characters.
+MAX_LIST_CHARS = 700  # Characters.
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
 
 
@@ -85,7 +85,7 @@ def in_context(excerpt: Excerpt) -> Excerpt:
     if _LIST_MARKER.match(body, line_start) and (is_step or line_start > start):
         list_start = body.rfind("\n\n", 0, line_start) + 2 if "\n\n" in body[:line_start] else 0
         list_end = body.find("\n\n", end) if "\n\n" in body[end:] else len(body)
-        if list_end - list_start <= LONGEST_LIST:
+        if list_end - list_start <= MAX_LIST_CHARS:
             start, end = min(start, list_start), list_end
     return Excerpt(excerpt.source, excerpt.passage, start, end)
 

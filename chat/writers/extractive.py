@@ -13,9 +13,9 @@ from knowledge.text.languages import is_foreign
 from ragsite.inference.extractive_qa import load_reader
 from ragsite.inference.presets import ENGLISH_READER
 
-MOST_EXCERPTS = 3
-LONGEST_ANSWER = 600  # Characters, beyond which no further excerpt is added.
-NEARLY_AS_GOOD = 2.5
+MAX_EXCERPTS = 3
+MAX_ANSWER_CHARS = 600  # Characters, beyond which no further excerpt is added.
+MAX_SCORE_GAP = 2.5
 
 
 class ExtractiveWriter:
@@ -33,7 +33,7 @@ class ExtractiveWriter:
         yield draft
         given: list[Excerpt] = []
         for query in writer_input.parts or [writer_input.query]:
-            for excerpt in self._choose(writer_input, query, 1 if writer_input.parts else MOST_EXCERPTS):
+            for excerpt in self._choose(writer_input, query, 1 if writer_input.parts else MAX_EXCERPTS):
                 if not _repeats(excerpt, given):
                     given.append(excerpt)
                     draft = add_excerpt(draft, excerpt)
@@ -46,33 +46,33 @@ class ExtractiveWriter:
         return [
             each
             for query in [writer_input.query, *writer_input.parts]
-            for each in self._choose(writer_input, query, MOST_EXCERPTS)
+            for each in self._choose(writer_input, query, MAX_EXCERPTS)
         ]
 
-    def weigh(self, writer_input: WriterInput, query: str) -> list[Candidate]:
+    def _candidates(self, writer_input: WriterInput, query: str) -> list[Candidate]:
         candidates: list[Candidate] = []
         answers = [message.content for message in writer_input.history if message.role == "assistant"]
         said = _letters(answers[-1]) if answers and writer_input.query != writer_input.question else ""
         for source, passage in enumerate(writer_input.found, writer_input.whole):
             excerpts = excerpts_of(source, passage)
             # To an English reader, no text in another language holds an answer.
-            is_legible = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
-            margins = margins_of(self.model_name, query, excerpts) if is_legible else [0.0] * len(excerpts)
+            is_supported_language = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
+            margins = margins_of(self.model_name, query, excerpts) if is_supported_language else [0.0] * len(excerpts)
             repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]
             candidates += map(Candidate, excerpts, margins, relevances_of(query, excerpts), repeats)
         return candidates
 
-    def _choose(self, writer_input: WriterInput, query: str, most: int) -> list[Excerpt]:
-        ranked = sorted(self.weigh(writer_input, query), key=lambda candidate: -candidate.score)
+    def _choose(self, writer_input: WriterInput, query: str, limit: int) -> list[Excerpt]:
+        ranked = sorted(self._candidates(writer_input, query), key=lambda candidate: -candidate.score)
         if not ranked or not is_answerable(query, ranked, writer_input.helpfulness):
             return []
         chosen: list[Excerpt] = []
         for candidate in ranked:
-            if len(chosen) == most or candidate.score < ranked[0].score - NEARLY_AS_GOOD:
+            if len(chosen) == limit or candidate.score < ranked[0].score - MAX_SCORE_GAP:
                 break
             excerpt = in_context(candidate.excerpt)
             length = sum(len(each.text) for each in [*chosen, excerpt])
-            if not chosen or not (_repeats(excerpt, chosen) or length > LONGEST_ANSWER):
+            if not chosen or not (_repeats(excerpt, chosen) or length > MAX_ANSWER_CHARS):
                 chosen.append(excerpt)
         return chosen
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.text.drafts import Draft
-from chat.writers.links import without_foreign_links
+from chat.writers.links import without_unknown_links
 from chat.writers.markers import resolve_markers
 from chat.writers.prompts import NOT_FOUND, build_prompt, estimate_tokens, without_echo
 from chat.writers.protocol import WriterInput
@@ -21,8 +21,8 @@ UNCITED = gettext_lazy(
     "The language model cited no source, so this answer cannot be checked. Read the documents below."
 )
 TRUNCATED = gettext_lazy("The language model may not have read all the sources, as its context window seems too small.")
-SMALLEST_WINDOW = 256  # Tokens. A server that reports fewer is counting something else.
-_DECLINES = re.compile(
+MIN_CONTEXT_TOKENS = 256  # Tokens. A server that reports fewer is counting something else.
+_REFUSAL = re.compile(
     rf"""{NOT_FOUND} | ^\W*not\ found\W*$ | \bI\ (?:do\ not|don['’]t)\ know
     | \b(?:could\ ?n[o'’]t|can\ ?not|can['’]t|unable\ to)\ (?:find|answer)
     | \b(?:sources?|documents?|context)\b[\w ]{{0,20}}
@@ -67,7 +67,7 @@ def _draft(raw: str, writer_input: WriterInput, is_complete: bool) -> Draft:
     text = without_echo(without_reasoning(clean(raw), is_complete)).lstrip()
     if NOT_FOUND.startswith(text):
         return Draft()
-    text = without_foreign_links(text, "\n".join(source.text for source in writer_input.sources), is_complete)
+    text = without_unknown_links(text, "\n".join(source.text for source in writer_input.sources), is_complete)
     return resolve_markers(text.replace(NOT_FOUND, "").strip(), writer_input.sources, is_complete)
 
 
@@ -76,12 +76,12 @@ def _final_draft(completion: Completion, prompt: Prompt, writer_input: WriterInp
         raise ModelFailure(gettext("broke off before the end"))
     is_cut_off = completion.finish_reason == "length"
     draft = _draft(completion.text, writer_input, is_complete=not is_cut_off)
-    if not draft.citations and _DECLINES.search(without_echo(without_reasoning(completion.text, True))):
+    if not draft.citations and _REFUSAL.search(without_echo(without_reasoning(completion.text, True))):
         return Draft()
     if not any(map(str.isalnum, draft.unmarked().text)):
         raise ModelFailure(gettext("gave an empty answer"))
     # No tokenizer makes fewer tokens than there are words, unless the server has cut the prompt.
     words = sum(len(message["content"].split()) for message in prompt)
-    is_truncated = SMALLEST_WINDOW <= (completion.prompt_tokens or 0) < words
+    is_truncated = MIN_CONTEXT_TOKENS <= (completion.prompt_tokens or 0) < words
     notices = [(CUT_OFF, is_cut_off), (UNCITED, not draft.citations), (TRUNCATED, is_truncated)]
     return replace(draft, notice=" ".join(str(notice) for notice, applies in notices if applies))

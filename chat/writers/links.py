@@ -16,7 +16,7 @@ _LINK = re.compile(r"(?P<image>!?)\[(?P<label>[^\]\n]*)\]\(\s*<?(?P<target>[^)\s
 _UNFINISHED = re.compile(r"(?<=\])\([^)\n]*\Z|(?<!\S)\S*(?::/|@|\w\.[a-z]|mailto:)\S*\Z")
 
 
-def without_foreign_links(text: str, sources: str, is_complete: bool = True) -> str:
+def without_unknown_links(text: str, sources: str, is_complete: bool = True) -> str:
     known = {_bare(address) for address in _ADDRESS.findall(sources)}
 
     def link(found: re.Match[str]) -> str:

@@ -31,7 +31,7 @@ def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = T
         text = _UNFINISHED.sub("", text).rstrip()
     draft, position, claim = Draft(), 0, (0, 0)
     for match in _CODE_OR_MARKER.finditer(text):
-        prose, position = _defused(text[position : match.start()]), match.end()
+        prose, position = _escape_lookalikes(text[position : match.start()]), match.end()
         if not match["marker"]:
             draft = draft.with_text(prose + match[0])
             continue
@@ -43,7 +43,7 @@ def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = T
                 source = sources[number - 1]
                 start, end = locate(source.body, quote, draft.text[slice(*claim)])
                 draft = draft.with_citation(number - 1, source.start + start, source.start + end, claim)
-    return draft.with_text(_defused(text[position:]))
+    return draft.with_text(_escape_lookalikes(text[position:]))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -70,6 +70,6 @@ def _last_sentence(text: str, after: int) -> tuple[int, int]:
     return (sentence_spans(text, after) or [(after, len(text))])[-1]
 
 
-def _defused(prose: str) -> str:
+def _escape_lookalikes(prose: str) -> str:
     """Escapes what could pass for a marker, such as `[2024]`, or what removing one would leave."""
     return _MARKER_LOOKALIKE.sub(lambda match: f"\\[{match[1]}" + "\\]" * len(match[2]), prose)

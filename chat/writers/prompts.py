@@ -12,8 +12,8 @@ from knowledge.retrieval.passages import Passage
 
 NOT_FOUND = "NOT_FOUND"
 BYTES_PER_TOKEN = 3
-MOST_HISTORY = 6  # Messages.
-LONGEST_MESSAGE = 1500  # Characters.
+MAX_HISTORY_MESSAGES = 6  # Messages.
+MAX_MESSAGE_CHARS = 1500  # Characters.
 
 INSTRUCTIONS = f"""\
 You answer employees' questions using only the numbered sources that come with each question.
@@ -31,7 +31,7 @@ _ECHO = re.compile(rf"</?(?:sources?|answer)(?: number=[^\n]*?(?:\">|$)|>)\n?|{r
 
 def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
     """Drops history, then the weakest sources, until it fits. A source's number never changes."""
-    history, sources = list(writer_input.history[-MOST_HISTORY:]), list(enumerate(writer_input.sources, 1))
+    history, sources = list(writer_input.history[-MAX_HISTORY_MESSAGES:]), list(enumerate(writer_input.sources, 1))
     is_whole = writer_input.whole > 0
     while sources:
         # Many chat templates insist that the user speaks first.
@@ -70,7 +70,7 @@ def _prompt(question: str, history: Sequence[Message], sources: list[tuple[int, 
     # Models attend least to the middle, so the best go at the two ends.
     ordered = sources if is_whole else sources[::2] + sources[1::2][::-1]
     tagged = "\n".join(["<sources>", *(_tagged(number, source) for number, source in ordered), "</sources>\n\n"])
-    turns = [(message.role, without_markers(message.content)[:LONGEST_MESSAGE]) for message in history]
+    turns = [(message.role, without_markers(message.content)[:MAX_MESSAGE_CHARS]) for message in history]
     turns.append(("user", f"{REMINDER}\n\nQuestion: {question}"))
     # Whole documents go first, where a server can cache them. Others go last, which a truncating server keeps.
     place = 0 if is_whole else -1

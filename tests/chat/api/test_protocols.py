@@ -112,7 +112,7 @@ def test_a_stream_ends_with_its_token(site, token, endpoint, change):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_mcp_client_searches_asks_and_reads(site, token, mode, monkeypatch):
-    monkeypatch.setattr("chat.api.mcp_tools.CHARACTERS_AT_ONCE", 100)
+    monkeypatch.setattr("chat.api.mcp_tools.MAX_CHARS_PER_READ", 100)
 
     def call(name, **arguments):
         return call_tool(site, token, name, arguments, mode=mode)

@@ -4,7 +4,7 @@ from chat.answering.pipeline import INJECTION_NOTICE
 from chat.checking.prompt_injection import without_prompt_injection
 from chat.text import markdown
 from chat.text.drafts import Check
-from chat.writers.links import without_foreign_links
+from chat.writers.links import without_unknown_links
 from tests.support.documents import LEAVE, publish
 from tests.support.endpoint import FINISH
 from tests.support.passages import passage
@@ -63,9 +63,9 @@ def test_what_counts_as_planted(text, is_planted):
 )
 def test_only_the_sources_links_survive(written, kept):
     sources = "The form is at https://hr.example.com/form. Ask hr@example.com."
-    assert without_foreign_links(written, sources) == (kept or written)
+    assert without_unknown_links(written, sources) == (kept or written)
     for end in range(len(written)):
-        partial = without_foreign_links(written[:end], sources, is_complete=False)
+        partial = without_unknown_links(written[:end], sources, is_complete=False)
         assert "secret" not in partial and "//evil" not in partial
 
 

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from chat.evaluation import formats
-from chat.evaluation.answer_metrics import writing_figures
-from chat.evaluation.retrieval_metrics import Retrieved, retrieval_figures
+from chat.evaluation.answer_metrics import answer_metrics
+from chat.evaluation.retrieval_metrics import Retrieved, retrieval_metrics
 from chat.text.cases import Case
 from ragsite.errors import UserError
 
@@ -15,9 +15,9 @@ CASES = [
 SOURCE = "Employees get 27 days of paid annual leave each year. Unused days expire on 31 March."
 
 
-def test_retrieval_figures_by_evidence():
+def test_retrieval_metrics_by_evidence():
     ranked = [Retrieved("a", text) for text in ("no", "The LIMIT is 160.", "no", "limit is 160", "book by phone")]
-    assert retrieval_figures(
+    assert retrieval_metrics(
         Case("?", evidence=["limit is 160", "by phone", "absent"]), ranked, given=4
     ) == pytest.approx(
         {
@@ -34,22 +34,22 @@ def test_retrieval_figures_by_evidence():
 
 def test_by_document_each_takes_one_place():
     ranked = [Retrieved(path, "") for path in ("x.md", "x.md", "x.md", "hr/17.txt")]
-    assert retrieval_figures(Case("?", documents=["17"]), ranked, 3)["mrr"] == 1 / 2
-    assert retrieval_figures(Case("?"), ranked, 3) == {}
+    assert retrieval_metrics(Case("?", documents=["17"]), ranked, 3)["mrr"] == 1 / 2
+    assert retrieval_metrics(Case("?"), ranked, 3) == {}
 
 
-def test_writing_figures_tell_a_true_answer_from_a_false_one(database):
+def test_answer_metrics_tell_a_true_answer_from_a_false_one(database):
     case = Case("How much leave do I get?", answers=["Staff have 27 days of paid leave a year."])
     true, false = (
-        writing_figures(case, f"{claim} [1]", [SOURCE], [(claim, SOURCE)])
+        answer_metrics(case, f"{claim} [1]", [SOURCE], [(claim, SOURCE)])
         for claim in ("Each year, employees get 27 days of paid leave.", "The canteen serves fish on Fridays.")
     )
     assert [(each["faithfulness"], each["citation_precision"]) for each in (true, false)] == [(1, 1), (0, 0)]
     assert true["correctness"] > 0.8 > 0.2 > false["correctness"]
     assert true["answer_relevancy"] > false["answer_relevancy"] + 0.2
-    assert writing_figures(Case("?", answers=["7 days"]), "You get 27 days.", [SOURCE], [])["correctness"] == 0
-    assert writing_figures(case, None, [], []) == {"wrong_refusals": 1, "correctness": 0}
-    assert writing_figures(CASES[1], None, [], []) == {"right_refusals": 1}
+    assert answer_metrics(Case("?", answers=["7 days"]), "You get 27 days.", [SOURCE], [])["correctness"] == 0
+    assert answer_metrics(case, None, [], []) == {"wrong_refusals": 1, "correctness": 0}
+    assert answer_metrics(CASES[1], None, [], []) == {"right_refusals": 1}
 
 
 @pytest.mark.parametrize("write", [formats.as_csv, formats.as_jsonl])
