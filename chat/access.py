@@ -1,4 +1,4 @@
-"""Who may see which conversations, answers and citations. Documents are `knowledge.access`'s to decide."""
+"""Who may see which conversations, answers and citations. `knowledge.access` decides the same for documents."""
 
 from functools import lru_cache
 from uuid import UUID
@@ -35,30 +35,30 @@ from ragsite.errors import Forbidden, NotFound
 
 
 def own_conversations(reader: Reader) -> QuerySet[Conversation]:
-    """Nobody reads another's, admins included."""
+    """Return the reader's conversations. Nobody reads another's, not even an admin."""
     if reader is OPERATOR:
         return Conversation.objects.filter(owner=None)
     return Conversation.objects.filter(owner=reader.pk, owner__is_active=True)
 
 
 def own_answers(reader: Reader) -> QuerySet[Answer]:
-    """Hidden ones included: for knowing that an answer exists, never for what it says."""
+    """Return the reader's answers, hidden ones included. Use it to know that one exists, never to show its text."""
     return Answer.objects.filter(turn__conversation__in=own_conversations(reader))
 
 
 def visible_answers(reader: Reader) -> QuerySet[Answer]:
-    """An answer is hidden once any of its dependencies is, since a model may repeat one without citing it."""
+    """Return the reader's answers whose dependencies are all open to them, since a model may repeat one uncited."""
     return _visible_answers(reader).all()
 
 
 def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
-    """A withdrawn or replaced document must not go on answering through the history."""
+    """Return the reader's answers that depend only on live documents, so that no old text answers through history."""
     stale = AnswerDependency.objects.filter(_is_outside(_live_extractions(reader)), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
 
 
 def conversations_mentioning(reader: Reader, words: str) -> QuerySet[Conversation]:
-    """Hidden answers are not searched, since a match would tell what they say."""
+    """Search the reader's conversations. Hidden answers are skipped, since a match would reveal what they say."""
     found = own_conversations(reader)
     for word in words.split():
         asked = Turn.objects.filter(conversation=OuterRef("pk"), question__icontains=word)
@@ -68,18 +68,18 @@ def conversations_mentioning(reader: Reader, words: str) -> QuerySet[Conversatio
 
 
 def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
-    """Closed ones included: for knowing that there are some, never for their questions or what they say."""
+    """Return every answer under the share link, closed ones included. Use it to count them, never to show them."""
     finished = Answer.objects.filter(turn__conversation=conversation, finished_at__lte=conversation.shared_at)
     return finished.filter(turn__is_replaced=False)
 
 
 def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
-    """Only while this reader could be given every source so far by asking, so no old or withdrawn text gets out."""
+    """Return the shared answers before the first with a source that is closed to the reader, old or withdrawn."""
     return _before_first_closed(shared_answers(conversation), _is_outside(_live_extractions(reader)))
 
 
 def shareable_verdicts(reader: Reader) -> QuerySet[Verdict]:
-    """Return the verdicts that draw only on what serves the reader today. The caller checks their answers."""
+    """Return the verdicts that depend only on live documents open to the reader. The caller checks their answers."""
     return _verdicts_within(_live_extractions(reader))
 
 
@@ -89,18 +89,18 @@ def require_reviewer(reader: Reader) -> None:
 
 
 def reviews_for(reader: Reader) -> QuerySet[Review]:
-    """Queued answers, for reviewers who may read all their sources."""
+    """Return the reviews whose sources this reviewer may all read, and none for anyone who is not a reviewer."""
     return Review.objects.filter(Exists(_as_active_reviewer(reader)), answer__in=_reviewable_answers(reader))
 
 
 def inspectable_answers(reader: Reader) -> QuerySet[Answer]:
-    """Those whose words this reader may see, as their asker or as a reviewer."""
+    """Return the answers whose text the reader may see, as their asker or as a reviewer."""
     as_reviewer = Q(pk__in=reviews_for(reader).values("pk"))
     return Answer.objects.filter(Q(pk__in=visible_answers(reader).values("pk")) | as_reviewer)
 
 
 def counted_answers(reader: Reader) -> QuerySet[Answer]:
-    """What the charts add up: people's finished questions, whoever asked. For counts, never for what they say."""
+    """Return everyone's finished answers, for the charts. Use it to count them, never to show them."""
     if not (manages_documents(reader) or _as_active_reviewer(reader).exists()):
         raise Forbidden(gettext("Only reviewers and admins may open the charts."))
     asked = Answer.objects.filter(status=Answer.Status.DONE, turn__conversation__channel__in=PEOPLE)
@@ -112,12 +112,12 @@ def unanswered_questions(reader: Reader) -> QuerySet[Answer]:
 
 
 def reads_unanswered_questions(reader: Reader) -> bool:
-    """Admins read no one's conversations, so they get the topics alone."""
+    """Return whether the reader sees the questions behind a knowledge gap. Admins get only the topics."""
     return _as_active_reviewer(reader).exists()
 
 
 def readable_verdicts(reader: Reader) -> QuerySet[Verdict]:
-    """A correction may repeat what its evidence says, and the reviewer may read more than the asker."""
+    """Return the verdicts whose answer and dependencies are open to the reader, who may read less than the reviewer."""
     return quotable_verdicts(reader).filter(review__answer__in=inspectable_answers(reader))
 
 
@@ -127,17 +127,17 @@ def quotable_verdicts(reader: Reader) -> QuerySet[Verdict]:
 
 
 def readable_corrections(reader: Reader) -> QuerySet[Verdict]:
-    """Return the readable verdicts with a correction that was not taken back. The last on an answer stands."""
+    """Return the readable verdicts that have an unretracted correction. The last on an answer is the one shown."""
     return readable_verdicts(reader).filter(is_retracted=False).exclude(correction="")
 
 
 def readable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
-    """Expired and retired ones included."""
+    """Return the verified answers whose dependencies are open to the reader, expired and retired ones included."""
     return _verified_answers_within(quotable_extractions(reader))
 
 
 def servable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
-    """Return the unretired ones that draw on no closed or withdrawn document. Their evidence may have expired."""
+    """Return the unretired verified answers with no closed or withdrawn dependency. Their evidence may be stale."""
     unwithdrawn = quotable_extractions(reader).filter(
         version__document__in=readable_documents(reader), version__withdrawn_at=None
     )
@@ -150,14 +150,14 @@ def notices_for(reader: Reader) -> QuerySet[Notice]:
 
 
 def unseen_notices(reader: Reader) -> QuerySet[Notice]:
-    """Every page asks, and most people have none, which is far quicker to learn than which they may see."""
+    # Every page calls this and most people have none, so try a cheap query before the permission check.
     if not Notice.objects.filter(answer__in=own_answers(reader), is_seen=False).exists():
         return Notice.objects.none()
     return notices_for(reader).filter(is_seen=False)
 
 
 def openable_citations(reader: Reader) -> QuerySet[Citation]:
-    """A citation's link shows the document and nothing of the conversation, so it can be passed on.
+    """Return the citations that the reader may open. A link shows none of the conversation, so it can be passed on.
 
     Of a version that the reader may not open, only the asker and the answer's reviewers get the quoted passage.
     """
@@ -212,7 +212,7 @@ def get_review(reader: Reader, answer_id: UUID) -> Review:
 
 
 def get_verdict(reader: Reader, verdict_id: int) -> Verdict:
-    """For a reviewer to build on."""
+    """Return a readable verdict from this reviewer's queue, or raise NotFound."""
     if (verdict := readable_verdicts(reader).filter(review__in=reviews_for(reader), pk=verdict_id).first()) is None:
         raise NotFound(gettext("There is no such verdict."))
     return verdict
@@ -220,7 +220,7 @@ def get_verdict(reader: Reader, verdict_id: int) -> Verdict:
 
 @lru_cache(maxsize=256)
 def _visible_answers(reader: Reader) -> QuerySet[Answer]:
-    """Each frame of a stream needs this, and it takes longer to build than to run. Only copies of it are ever run."""
+    # Cached: each frame of a stream needs it, and it takes longer to build than to run. Only run copies of it.
     closed = AnswerDependency.objects.filter(_is_outside(quotable_extractions(reader)), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(closed))
 
@@ -230,13 +230,13 @@ def _as_active_reviewer(reader: Reader) -> QuerySet[User]:
 
 
 def _reviewable_answers(reader: Reader) -> QuerySet[Answer]:
-    """An answer as of a past day comes from versions that only some may search, so quoting them is not enough."""
+    """Return the answers whose sources are open to the reader: readable if asked as of a past day, else quotable."""
     is_closed_history = ABOUT_THE_PAST & _is_outside(readable_extractions(reader))
     return _before_first_closed(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
 
 
 def _before_first_closed(answers: QuerySet[Answer], is_closed: Q) -> QuerySet[Answer]:
-    """Leave out each answer from the first erased or closed one on, since any later question may repeat it."""
+    """Drop each conversation's answers from its first erased or closed one on: a later question may repeat it."""
     conversation, turn = OuterRef("turn__conversation"), OuterRef("turn")
     closed = AnswerDependency.objects.filter(is_closed, answer__turn__conversation=conversation, answer__turn__lte=turn)
     erased = Answer.objects.filter(is_erased=True, turn__conversation=conversation, turn__lte=turn)
@@ -258,5 +258,5 @@ def _live_extractions(reader: Reader) -> QuerySet[Extraction]:
 
 
 def _is_outside(extractions: QuerySet[Extraction], field: str = "extraction") -> Q:
-    """NOT IN would list every extraction that the reader may read."""
+    """Match rows whose extraction is not among these. NOT EXISTS, since NOT IN would list them all."""
     return Q(~Exists(extractions.filter(pk=OuterRef(field))))

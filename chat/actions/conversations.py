@@ -29,7 +29,7 @@ def start_conversation(reader: Reader, channel: str, question: str) -> Conversat
 
 
 def title_for(question: str) -> str:
-    """The sentence that asks, without what leads up to it."""
+    """Return a title: the first full question in the message, without its lead-in, or else the message's start."""
     sentences = [question[start:end] for start, end in sentence_spans(question)]
     asking = [each for each in sentences if each.endswith(("?", "？")) and len(each.split()) > 4]
     return shorten(asking[0] if asking else question, MAX_TITLE_CHARS)
@@ -37,7 +37,7 @@ def title_for(question: str) -> str:
 
 @transaction.atomic
 def add_turn(conversation: Conversation, question: str, scope: Scope, replacing: Turn | None = None) -> Answer:
-    """The new turn's answer, still empty."""
+    """Add a turn to the conversation and return its empty, running answer."""
     # The update also locks the row, so two tabs cannot both pass the check below.
     if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
         raise NotFound(gettext("There is no such conversation."))
@@ -62,7 +62,7 @@ def pin_conversation(conversation: Conversation, is_pinned: bool) -> None:
 
 
 def share_conversation(conversation: Conversation) -> None:
-    """As it stands now. Sharing it again brings the same link up to date."""
+    """Share the turns so far. Sharing again keeps the link and adds the newer turns."""
     _update(conversation, share_key=conversation.share_key or uuid.uuid4(), shared_at=timezone.now())
 
 

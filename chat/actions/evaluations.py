@@ -47,7 +47,7 @@ def add_cases(actor: Reader, eval_set: EvalSet, cases: Iterable[Case], replace: 
 
 @transaction.atomic
 def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
-    """The same question again takes the place of the earlier case."""
+    """Turn a verdict into an evaluation case, replacing any earlier case with the same question."""
     verdict = access.get_verdict(reader, verdict_id)
     answer, reference = verdict.review.answer, reference_answer_for(reader, verdict)
     was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND

@@ -14,7 +14,7 @@ CATCH_UP = datetime.timedelta(days=30)  # For a server that was off when a docum
 
 
 def notify_askers(document_ids: Iterable[UUID]) -> None:
-    """Once for each answer and kind of change, so it may be repeated."""
+    """Create a notice for each answer whose citation of these documents is stale. Idempotent."""
     citations = Citation.objects.filter(
         is_closest=False,
         answer__turn__conversation__channel=Conversation.Channel.WEB,

@@ -1,4 +1,4 @@
-"""Erasing a purged document, with everything in the chat that may repeat its words."""
+"""Erase a purged document, with everything in the chat that may repeat its words."""
 
 from functools import cache
 from uuid import UUID
@@ -65,7 +65,7 @@ def _erase_answers(answers: list[UUID]) -> None:
 
 
 def _reset_titles(answers: list[UUID], terms: set[str]) -> None:
-    """Give the automatic title back to conversations that were renamed with words of the document."""
+    """Restore the automatic title of conversations that were renamed with the document's words."""
     for conversation in Conversation.objects.filter(turns__answers__in=answers).distinct().iterator():
         if copied := terms & set(terms_of(conversation.title)):
             questions = list(conversation.turns.order_by("pk").values_list("question", flat=True))
@@ -87,7 +87,7 @@ def _erase_evaluations(document_id: UUID, depends: Q, terms: set[str]) -> None:
 
     @cache
     def is_quoted(label: str) -> bool:
-        """Typed and imported labels name no document, so those that only this one bears out count as its words."""
+        """Return whether only this document holds the label's terms. Typed and imported labels name no document."""
         needed = set(terms_of(label))
         is_distinctive = needed and (len(label) > MAX_GENERIC_LABEL_CHARS or label.isdecimal())
         return (

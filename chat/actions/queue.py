@@ -1,4 +1,4 @@
-"""How answers reach the reviewers' queue: by the asker's flag, by the checker's doubt, or by chance."""
+"""Put answers in the review queue (when flagged, unconfirmed or sampled), and assign them."""
 
 import random
 from uuid import UUID
@@ -20,7 +20,7 @@ MAX_COMMENT_CHARS = 2000
 
 
 def queue_for_review(answer: Answer) -> None:
-    """For an answer that has just ended."""
+    """Queue an answer that has just ended, if it has an unconfirmed sentence or is drawn for the random sample."""
     is_unconfirmed = bool(answer.withheld) or not all(check["is_confirmed"] for check in answer.checks)
     is_sampled = answer.status == Answer.Status.DONE and 100 * random.random() < settings.REVIEW_SAMPLE_PERCENT
     if (is_unconfirmed or is_sampled) and answer.writer != SMALL_TALK and answer.turn.conversation.channel in PEOPLE:

@@ -55,6 +55,7 @@ def give_verdict(reader: Reader, answer_id: UUID, judgement: Judgement) -> Verdi
 
 
 def _dependencies(reader: Reader, review: Review, judgement: Judgement, standing: Verdict | None) -> set[int]:
+    """Return the extractions that the correction may repeat, which decide who sees it."""
     ticked = {each.chunk.extraction_id for each in judgement.evidence}
     if not judgement.correction or judgement.uses_only_evidence:
         return ticked
@@ -113,7 +114,7 @@ def _announce_correction(review: Review) -> None:
 
 
 def _retire_contradicted(reader: Reader, review: Review, verdict: Verdict) -> None:
-    """Retire the verified answers behind the review that say neither the standing correction nor a right answer."""
+    """Retire the review's verified answers that match neither the standing correction nor an answer judged right."""
     correction = access.readable_corrections(reader).filter(review=review).last()
     upheld = [correction.correction] if correction else []
     contradicted = verified_answers_behind(reader, review.answer)

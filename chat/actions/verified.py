@@ -70,14 +70,14 @@ def verified_answers_behind(reader: Reader, answer: Answer) -> QuerySet[Verified
 
 
 def resting_on(reader: Reader, chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:
-    """Return those that the reader may be served, and whose evidence lies in the same versions as these chunks."""
+    """Return the servable verified answers whose evidence lies wholly in the versions of these chunks."""
     same_version = chunks.filter(extraction__version=OuterRef("chunk__extraction__version"))
     outside = Evidence.objects.filter(~Exists(same_version), verified_answers=OuterRef("pk"))
     return access.servable_verified_answers(reader).filter(~Exists(outside))
 
 
 def question_key(question: str) -> str:
-    """Not by likeness of meaning: "before" and "after" are alike, and the answer would carry a reviewer's word."""
+    """Hash the normalised question. The match is exact, since embeddings confuse "before" with "after"."""
     words = re.findall(r"\d+(?:[.,]\d+)*|\w+[+#]*|[<>$€£%]", re.sub("['’]", "", question.casefold()))
     # Only a lower-case "a" is an article: plan A is not plan B.
     kept = [word for word in words if word not in _FILLERS or (word == "a" and re.search(r"\w A\b", question))]

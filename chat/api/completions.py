@@ -96,7 +96,7 @@ def error_body(status: int, detail: str) -> dict[str, Any]:
 
 
 class _ChunkStream:
-    """The protocol can only add text, so a sentence goes out once checking can no longer change it."""
+    """Streams an answer as completion chunks. Chunks can only append, so a sentence waits until it has been checked."""
 
     def __init__(self, answer: Answer, site_url: str) -> None:
         self.answer, self.site_url, self.sent = answer, site_url, ""
@@ -139,7 +139,7 @@ def _stable_prefix(shown: ShownAnswer) -> str:
 
 
 def _footer(reply: AnswerOut) -> str:
-    """In the text, since a chat client shows nothing else."""
+    """Return the citations, unconfirmed sentences and notice as Markdown, since a chat client shows only text."""
     lines = [
         f"[{cited.n}] [{escape(cited.title)}]({cited.url})"
         + (gettext(", page {page}").format(page=cited.page) if cited.page else "")

@@ -1,4 +1,4 @@
-"""What an MCP client can do. Each tool acts with the rights of the request's token."""
+"""The MCP tools. Each acts with the rights of the request's token."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -52,7 +52,7 @@ class DocumentText(BaseModel):
 
 @tool
 async def search(context: Context, query: str, k: int = 8, collections: Collections = None) -> Hits:
-    """Finds the passages that best match a question, each with a link to cite."""
+    """Find the passages that best match a question, each with a link to cite."""
 
     def work(user: User, site_url: str) -> Hits:
         scope = QuestionContextIn(collections=collections).scope()  # type: ignore[call-arg]
@@ -65,7 +65,7 @@ async def search(context: Context, query: str, k: int = 8, collections: Collecti
 
 @tool
 async def ask(context: Context, question: str, collections: Collections = None) -> AnswerOut:
-    """Answers from the documents. Each [n] in the answer is a citation, with an exact quote and a link."""
+    """Answer a question from the documents. Each [n] in the answer is a citation, with an exact quote and a link."""
 
     def work(user: User, site_url: str) -> AnswerOut:
         answer_request = AnswerRequest(user, question, (), QuestionContextIn(collections=collections).scope())  # type: ignore[call-arg]
@@ -76,7 +76,7 @@ async def ask(context: Context, question: str, collections: Collections = None) 
 
 @tool
 async def read_document(context: Context, document_id: str, offset: Annotated[int, Field(ge=0)] = 0) -> DocumentText:
-    """The text of a document that `search` or `ask` named. For more of a long one, pass `next_offset` as `offset`."""
+    """Read a document that `search` or `ask` named. For more of a long one, pass `next_offset` as `offset`."""
 
     def work(user: User, site_url: str) -> DocumentText:
         document, end = get_document(user, document_id), offset + MAX_CHARS_PER_READ

@@ -50,7 +50,7 @@ def ask(request: HttpRequest, body: AskIn) -> AnswerOut:
 
 @router.post("/ask/stream")
 def ask_streaming(request: HttpRequest, body: AskIn) -> StreamingHttpResponse:
-    """Server-sent events: the answer's numbered events, then `answer` with what `/ask` replies, or `error`."""
+    """Stream an answer as server-sent events: numbered events, then `answer` with the reply of `/ask`, or `error`."""
     answer_request = AnswerRequest(signed_in_user(request), body.question, body.messages(), body.scope(), body.deep)
     return answer_events(request, ask_without_waiting(answer_request, Conversation.Channel.API).pk)
 
@@ -64,7 +64,7 @@ def get_answer(request: HttpRequest, answer_id: UUID) -> TurnOut:
 def resume_answer(
     request: HttpRequest, answer_id: UUID, after: int = Query(0, ge=0, le=10**9)
 ) -> StreamingHttpResponse:
-    """As `/ask/stream`, from the event after number `after` or the one in `Last-Event-ID`."""
+    """Resume the events of `/ask/stream` after number `after`, or after the one in `Last-Event-ID`."""
     last = whole_number_in(request.headers.get("Last-Event-ID", ""))
     after = after if last is None else last
     return answer_events(request, access.get_own_answer(signed_in_user(request), answer_id).pk, after)
@@ -97,7 +97,7 @@ def delete_conversation(request: HttpRequest, conversation_id: UUID) -> HttpResp
 
 @router.get("/reviews", response=Page[ReviewOut])
 def list_reviews(request: HttpRequest, paging: Query[Paging]) -> Page[ReviewOut]:
-    """A reviewer's queue, oldest first. An answer's receipt has its words and verdicts."""
+    """List a reviewer's queue, oldest first. An answer's receipt has its text and verdicts."""
     user = signed_in_user(request)
     access.require_reviewer(user)
     return paging.page_of(access.reviews_for(user).order_by("created_at", "pk"), ReviewOut.model_validate)
@@ -105,7 +105,7 @@ def list_reviews(request: HttpRequest, paging: Query[Paging]) -> Page[ReviewOut]
 
 @router.post("/verify", response=VerifyOut)
 def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
-    """The checker that answers use. It is fallible in both directions."""
+    """Check whether the evidence supports the claim, as answers are checked. The checker errs in both directions."""
     try:
         result = verify(clean(body.claim), clean(body.evidence))
     except SetupError as error:

@@ -1,1 +1,1 @@
-"""Whether each sentence of an answer stands in its sources, and whether the sources agree."""
+"""Checks of an answer and its sources: groundedness, conflicts between sources, and prompt injection."""

@@ -1,4 +1,4 @@
-"""Two documents that answer the question differently. The writer sees the newer; the other is added to its answer."""
+"""Find two documents that answer a question differently. The writer sees the newer; the other is appended."""
 
 import datetime
 import re
@@ -29,7 +29,7 @@ class SourceConflict:
     today: datetime.date
 
     def settled(self, writer_input: WriterInput) -> WriterInput:
-        """Without the other's sentence, wherever a source repeats it."""
+        """Return the writer's input without the losing sentence, in every source that holds it."""
         other = self.other
         sources = [
             without_spans(each, [(other.span[0] - each.start, other.span[1] - each.start)])
@@ -40,6 +40,7 @@ class SourceConflict:
         return replace(writer_input, sources=sources)
 
     def told_in(self, draft: Draft) -> Draft:
+        """Append the losing sentence and its date to the draft, quoting the leading one first if it is not cited."""
         start, end = self.leading.span
         if not any(c.source == self.leading.source and c.start < end and start < c.end for c in draft.citations):
             draft = draft.after(add_excerpt(Draft(), self.leading))
@@ -86,13 +87,13 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
 
 
 def _precedence(excerpt: Excerpt, today: datetime.date) -> tuple[bool, int]:
-    """The newest of what is in effect comes first."""
+    """Return a sort key that puts the newest document in effect first, and future ones last."""
     date = excerpt.passage.effective_date or today
     return date > today, abs((date - today).days)
 
 
 def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:
-    """The opening hours of two offices differ, but do not disagree."""
+    """Return whether the excerpts are about different named things, like the opening hours of two offices."""
     asked = set(terms_of(question))
     lacking = []
     for ours, theirs in ((one, other), (other, one)):
@@ -106,7 +107,7 @@ def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:
 
 
 def _rival_source_agrees(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerpt]) -> bool:
-    """The rival's own passage gives this figure too, so the rival is about something else."""
+    """Return whether the rival's passage also gives the excerpt's quantities, so the rival is about something else."""
     quantities, wording = _quantities(excerpt), facts.topic_terms(excerpt.prose)
     return bool(quantities) and any(
         quantities <= _quantities(neighbour)

@@ -1,4 +1,4 @@
-"""What can be compared exactly between two texts: numbers, dates, names and negation. The word lists are English."""
+"""Exact comparisons of two texts' numbers, dates, names and negation. The word lists are English."""
 
 import re
 import unicodedata
@@ -78,7 +78,7 @@ def quantities_in(text: str, include_ambiguous: bool = False) -> list[Quantity]:
 
 
 def dates_in(text: str) -> set[tuple[str, int]]:
-    """Months, each with its day or 0, and days of the week."""
+    """Return (month, day or 0) for each date, and (weekday, 0) for each day of the week."""
     dates = {(day.capitalize(), 0) for day in _WEEKDAY.findall(text)}
     for found in _DATE.finditer(text):
         month = found["month"] or MONTHS[int(found["iso_month"]) - 1]
@@ -88,7 +88,7 @@ def dates_in(text: str) -> set[tuple[str, int]]:
 
 
 def names_in(text: str) -> list[str]:
-    """Words with a capital that the start of a sentence does not explain."""
+    """Return the capitalised words that neither start a sentence nor name a date."""
     return [word for word in _NAME.findall(text) if not word.islower() and word[0].isupper() and not dates_in(word)]
 
 
@@ -99,7 +99,7 @@ def unknown_names(claim: str, evidence: str) -> list[str]:
 
 
 def mismatch(claim: str, evidence: str) -> str:
-    """A number or a date of the claim's that the evidence lacks, or a negation that it reverses, as a sentence."""
+    """Return a sentence naming a number or date that the evidence lacks, or a negation that it flips; else ""."""
     given = quantities_in(evidence, include_ambiguous=True)
     for quantity in quantities_in(claim):
         units = {other.unit for other in given if other.value == quantity.value}
@@ -115,7 +115,7 @@ def mismatch(claim: str, evidence: str) -> str:
 
 
 def flips_negation(claim: str, evidence: str) -> bool:
-    """A clause of the claim stands in the evidence, but only with a negation added or taken away."""
+    """Return whether the evidence has a clause of the claim only with a negation added or removed."""
     theirs = _clauses(evidence)
     for terms, is_negated in _clauses(claim):
         shared = [(len(terms & other), negated) for other, negated in theirs if len(terms & other) >= len(other) / 2]
@@ -126,7 +126,7 @@ def flips_negation(claim: str, evidence: str) -> bool:
 
 
 def differ(one: str, other: str) -> bool:
-    """They give other values of the same kind, or one denies the other."""
+    """Return whether the texts give different dates or values of one unit, or one negates the other."""
     ours, theirs = quantities_in(one), quantities_in(other)
     for unit in {quantity.unit for quantity in ours}:
         first, second = ({each.value for each in side if each.unit == unit} for side in (ours, theirs))
@@ -137,7 +137,7 @@ def differ(one: str, other: str) -> bool:
 
 
 def topic_terms(text: str) -> set[str]:
-    """Its terms, without those that the exact checks are about."""
+    """Return the text's terms without its numbers and negations, which are compared exactly."""
     return set(terms_of(_NEGATION.sub(" ", _QUANTITY.sub(lambda found: f" {found['unit'] or ''} ", text))))
 
 
@@ -148,7 +148,7 @@ def _clauses(text: str) -> list[tuple[set[str], bool]]:
 
 
 def _value(digits: str) -> Decimal:
-    """A last group of three digits is taken for thousands, whichever sign comes before it."""
+    """Parse a number. A last group of three digits is read as thousands, after a comma or a full stop alike."""
     *groups, last = re.split("[.,]", digits)
     is_whole = not groups or (len(last) == 3 and groups != ["0"] and len(set(re.findall("[.,]", digits))) == 1)
     return Decimal("".join(groups) + ("" if is_whole else ".") + last)

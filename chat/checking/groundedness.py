@@ -1,4 +1,4 @@
-"""Whether evidence supports a claim: by entailment, shared wording and the exact checks. It errs both ways."""
+"""Whether evidence supports a claim, by entailment, term overlap and exact checks. It errs in both directions."""
 
 import math
 import re
@@ -37,7 +37,7 @@ class SupportResult:
 
 
 def verify(claim: str, evidence: str) -> SupportResult:
-    """A claim of several sentences is as good as its weakest."""
+    """Check each sentence of the claim against the evidence, and return the weakest result."""
     sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
     claim = _PREAMBLE.sub("", claim.strip())
     results = (check(claim[start:end], sentences) for start, end in sentence_spans(claim))
@@ -45,7 +45,7 @@ def verify(claim: str, evidence: str) -> SupportResult:
 
 
 def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResult:
-    """`place` is the title and the headings, which a sentence need not repeat."""
+    """Score how well the sentences support one claim. `place` is their title and headings, which count as evidence."""
     claim = _PREAMBLE.sub("", claim)
     for index, sentence in enumerate(sentences):
         if _words(claim) and _words(claim) == _words(sentence):
@@ -71,7 +71,7 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
 
 
 def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:
-    """The sentences that it takes to cover the claim's words; and those with the related ones that fit beside them."""
+    """Return the indexes of the sentences needed to cover the claim's terms, and of all that fit in the premise."""
     shared = {index: wanted.intersection(terms_of(sentence)) for index, sentence in enumerate(sentences)}
     shared = {index: terms for index, terms in shared.items() if terms}
     needed: list[int] = []

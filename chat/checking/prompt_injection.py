@@ -1,4 +1,4 @@
-"""Text in a document that speaks to a language model. No list of phrases can catch all of it."""
+"""Remove text that addresses a language model from passages. No list of phrases can catch all of it."""
 
 import re
 from dataclasses import replace
@@ -27,7 +27,7 @@ _INJECTION = re.compile(
 
 
 def without_prompt_injection(passage: Passage) -> Passage:
-    """From the sentence that speaks to a model to the end of its paragraph, where the orders usually follow."""
+    """Blank each match from its sentence to the end of its paragraph, where the instructions usually follow."""
     body, spans = passage.body, []
     for found in _INJECTION.finditer(body):
         start = next((start for start, end in sentence_spans(body) if end > found.start()), 0)

@@ -1,4 +1,4 @@
-"""An answer's Markdown, cut into the statements that are checked one by one."""
+"""Split an answer's Markdown into the statements that are checked one by one."""
 
 import re
 from dataclasses import dataclass

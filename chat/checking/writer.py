@@ -1,4 +1,4 @@
-"""Checks a writer's sentences as they complete, mends their markers and, if strict, holds back the rest."""
+"""Check a writer's sentences as they complete, repair their citations and, if strict, withhold the unconfirmed."""
 
 import re
 from collections.abc import Generator, Sequence
@@ -31,8 +31,11 @@ class Support:
 
 
 class CheckedWriter:
-    """A true sentence can still be beside the point, as when a small model copies the wrong passage. With a `judge`,
-    nothing is shown until the answer cites words that the judge would have quoted."""
+    """Wraps a writer, and checks each of its drafts against the sources.
+
+    With a `judge`, nothing is shown until the answer cites words that the judge would have quoted: a true sentence
+    can still be irrelevant, as when a small model copies the wrong passage.
+    """
 
     def __init__(self, writer: Writer, is_strict: bool, judge: ExtractiveWriter | None = None) -> None:
         self.judge = judge
@@ -66,7 +69,7 @@ class CheckedWriter:
 
 
 class Checking:
-    """Takes the whole draft each time, and remembers what it has checked."""
+    """Checks the successive drafts of one answer, and caches each statement's result."""
 
     def __init__(self, sources: Sequence[Passage], is_strict: bool) -> None:
         self.sources, self.is_strict = sources, is_strict
@@ -121,7 +124,7 @@ class Checking:
         return Support(tried[0] if tried else SupportResult(0.0, str(NOT_STATED)))
 
     def _find_verbatim(self, code: str) -> Support:
-        """A command that is nearly right is wrong."""
+        """Find the code word for word in a source, since a command that is nearly right is wrong."""
         pattern = re.compile(r"\s+".join(map(re.escape, code.split())))
         for index, source in enumerate(self.sources):
             if code.strip() and (found := pattern.search(source.body)):
@@ -140,14 +143,14 @@ def _marker_limit(statement: Statement) -> int:
 
 
 def _cites(statement: Statement, own: list[Cite], support: Support) -> list[Cite]:
-    """The marker stays where the model put it, if that is at the end, so that the text does not jump."""
+    """Cite the supporting quotes. A marker that the model put at the end stays there, so the text does not jump."""
     end = statement.outer[1] if statement.is_code else statement.end
     end = own[-1].claim_end if own and own[-1].claim_end == end - 1 else end
     return [Cite(0, *quote, statement.start, end) for quote in support.quotes]
 
 
 def _keep_only(kept: list[Statement], statements: list[Statement], draft: Draft) -> Draft:
-    """With the bullets, bars and table headers that they need, and the widest gap that stood between each two."""
+    """Cut all but the kept statements, their bullets, bars and table headers, and the widest gap between each two."""
     pieces: list[tuple[int, int]] = []
     for statement in kept:
         neighbours = [other for other in statements if other.outer == statement.outer]

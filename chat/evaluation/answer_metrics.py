@@ -1,4 +1,4 @@
-"""Figures for an answer. Where RAGAS asks a language model, a local entailment model or the embedder stands in."""
+"""Answer metrics. Where RAGAS asks a language model, a local entailment model or the embedder stands in."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ MAX_EXACT_MATCH_WORDS = 6  # Words. A reference this short is a value to be foun
 def answer_metrics(
     case: Case, answer: str | None, sources: Sequence[str], citations: Sequence[tuple[str, str]]
 ) -> dict[str, float]:
-    """`answer` is None for a refusal. A citation is a claim with its quote."""
+    """Score an answer, which is None for a refusal. Each citation is a (claim, quote) pair."""
     if not case.is_answerable:
         return {"right_refusals": float(answer is None)}
     figures = {"wrong_refusals": float(answer is None)}
@@ -33,7 +33,7 @@ def answer_metrics(
 
 
 def _correctness(statements: list[str], reference: str) -> float:
-    """Three parts the F1 of the facts, one part likeness of meaning."""
+    """Return 0.75 × factual F1 + 0.25 × semantic similarity, or an exact match for a short reference."""
     answer = " ".join(statements)
     if len(reference.split()) <= MAX_EXACT_MATCH_WORDS:
         return float(f" {_words(reference)} " in f" {_words(answer)} ")

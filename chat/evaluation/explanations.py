@@ -1,4 +1,4 @@
-"""Why a document was not used for a question, in one sentence."""
+"""Explain in one sentence why a document was not used for a question."""
 
 from collections.abc import Sequence
 

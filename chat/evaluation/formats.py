@@ -34,7 +34,7 @@ _FIELDS = {"answerable": "is_answerable", "model_labelled": "is_model_labelled"}
 
 
 def read_cases(data: bytes) -> list[Case]:
-    """The content decides the format. One bad row refuses them all."""
+    """Parse a question set, detecting its format from the content. One bad row rejects the whole file."""
     text = "" if data.startswith(b"PK") else clean(decode(data)).strip()
     rows = _beir_rows(data) if data.startswith(b"PK") else _json_rows(text) if text[:1] in "{[" else _csv_rows(text)
     cases = []
@@ -56,7 +56,7 @@ def read_cases(data: bytes) -> list[Case]:
 
 
 def beir_corpus(data: bytes) -> Iterator[tuple[str, bytes]]:
-    """Its documents as (path, content), if the archive has them."""
+    """Yield (path, content) for each document of a BEIR archive, and nothing for other formats."""
     if data.startswith(b"PK"):
         for place, row in _json_rows(_beir_file(data, r"corpus\.jsonl")):
             if not (isinstance(row, dict) and "_id" in row and isinstance(row.get("text"), str)):
@@ -158,7 +158,7 @@ def _case(row: Any) -> Case:
 
 
 def _texts(value: Any) -> list[str]:
-    """A list, or one to a line."""
+    """Return the cleaned items of a list, or of a text with one item to a line."""
     items = value if isinstance(value, list) else str("" if value is None else value).split("\n")
     if any(isinstance(item, dict | list) for item in [*items, None if isinstance(value, list) else value]):
         raise ValueError(gettext("has an object where text belongs"))
@@ -206,7 +206,7 @@ def as_csv(cases: Iterable[Case]) -> bytes:
 
 
 def as_beir(cases: Iterable[Case], corpus: Iterable[tuple[str, str, str]]) -> bytes:
-    """`corpus` is (path, title, text). BEIR judges documents, so evidence is traced to those that hold it."""
+    """Write a BEIR archive from (path, title, text) documents. Quoted evidence becomes the documents that hold it."""
     numbered, judgements = list(enumerate(cases, 1)), ["query-id\tcorpus-id\tscore"]
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:

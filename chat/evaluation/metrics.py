@@ -1,4 +1,4 @@
-"""The names of the figures, and their means over a run."""
+"""The metrics' names, and their aggregation over a run."""
 
 from collections.abc import Iterable, Mapping
 from statistics import fmean, median
@@ -27,7 +27,7 @@ LOWER_IS_BETTER = {"wrong_refusals"}
 
 
 def summarise(results: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Each figure over the questions that it applies to, and the median time."""
+    """Return each metric's mean over the questions that it applies to, and the median search time."""
     results = list(results)
     columns = {name: [result[name] for result in results if name in result] for name in [*LABELS, "search_ms"]}
     return {name: round((fmean if name in LABELS else median)(values), 4) for name, values in columns.items() if values}
@@ -38,6 +38,6 @@ def gain(name: str, before: float, after: float) -> float:
 
 
 def shortfall(figures: Mapping[str, float]) -> float:
-    """How far one question's figures are from perfect, on average."""
+    """Return the mean distance of one question's metrics from perfect."""
     gaps = [gain(name, figures[name], name not in LOWER_IS_BETTER) for name in LABELS if name in figures]
     return fmean(gaps) if gaps else 0

@@ -1,4 +1,4 @@
-"""Figures for what search found, apart from what was then written. docs/evaluation.md defines each."""
+"""Retrieval metrics: recall, MRR, nDCG, and context precision and recall. docs/evaluation.md defines each."""
 
 import functools
 import math
@@ -23,12 +23,12 @@ def holds(text: str, quotation: str) -> bool:
 
 
 def is_named(path: str, name: str) -> bool:
-    """By its path or its file name, with or without the ending."""
+    """Return whether `name` is this path or its file name, with or without the extension."""
     return name in {path, PurePosixPath(path).name, str(PurePosixPath(path).with_suffix("")), PurePosixPath(path).stem}
 
 
 def retrieval_metrics(case: Case, ranked: Sequence[Retrieved], given: int) -> dict[str, float]:
-    """`given` is how many of the first went to the writer. Nothing, for a case that expects nothing."""
+    """Score a ranking whose first `given` passages went to the writer. A case with no labels gets no metrics."""
     needed = len(case.evidence or case.documents)
     if not (needed and case.is_answerable):
         return {}
@@ -58,7 +58,7 @@ def _matched_labels(case: Case, passage: Retrieved) -> set[int]:
 
 
 def _overlaps(text: str, quotation: str) -> bool:
-    """A quotation may be longer than a passage, or lie across two; then half of it will do."""
+    """Return whether the text holds the quotation, or half of one that is longer than a passage or spans two."""
     letters = _letters(quotation)
     pieces = [letters[start : start + 40] for start in range(0, len(letters) - 39, 40)]
     found = sum(piece in _letters(text) for piece in pieces)

@@ -1,4 +1,4 @@
-"""Puts a run's questions through the pipeline that people use. A result is stored as soon as it is known."""
+"""Put a run's questions through the production pipeline, and store each result as soon as it is known."""
 
 import logging
 import time
@@ -30,7 +30,7 @@ MAX_PASSAGES = 2 * DEPTH  # Enough to rank ten documents.
 
 
 def advance_run(run_id: int, seconds: float) -> bool:
-    """Works for about this long. True while there is more to do."""
+    """Score pending cases for about `seconds`, and return whether the run needs another call."""
     deadline = time.monotonic() + seconds
     try:
         while run := EvalRun.objects.filter(pk=run_id, status=EvalRun.Status.RUNNING).first():
@@ -88,7 +88,7 @@ def _score(run: EvalRun, result: EvalResult) -> None:
 
 
 def _as_shown(citation: Any) -> str:
-    """A table's row is shown, and means something, only under its header."""
+    """Return the quote as the answer shows it: a table row under its header, without which it means nothing."""
     chunk = citation.source.chunk
     is_row = " | " in citation.quote
     header = chunk.table_header or next((line for line in chunk.text.split("\n") if " | " in line), "")
@@ -96,7 +96,7 @@ def _as_shown(citation: Any) -> str:
 
 
 def ragas_rows(run: EvalRun) -> list[dict[str, Any]]:
-    """As `EvaluationDataset.from_jsonl` reads them."""
+    """Return the run's results in the form that RAGAS's `EvaluationDataset.from_jsonl` reads."""
     rows = []
     for result in run.results.exclude(figures__isnull=True):
         case = Case(**result.expected)

@@ -47,7 +47,7 @@ def set_for_file(path: Path, data: bytes) -> EvalSet:
 
 
 def import_file(actor: Reader, eval_set: EvalSet, data: bytes, replace: bool = False) -> tuple[int, list[int]]:
-    """How many questions, and the extractions of any documents that came with them.
+    """Import a question set, and return the number of cases and the extraction ids of any documents in it.
 
     A BEIR corpus goes into a closed collection of its own, and only for a set that names none.
     """

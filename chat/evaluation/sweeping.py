@@ -1,4 +1,4 @@
-"""Queues again the evaluation runs and the question writing that wait with no job."""
+"""Requeue the evaluation runs and question generation that have lost their job."""
 
 import datetime
 

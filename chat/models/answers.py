@@ -14,7 +14,7 @@ ABOUT_THE_PAST = models.Q(answer__turn__scope__as_of__regex=r"^\d")  # For rows 
 
 
 class Answer(models.Model):
-    """`text` is always what the first `event_count` events add up to."""
+    """The reply to a turn. `text` is always what the first `event_count` events add up to."""
 
     class Status(models.TextChoices):
         RUNNING = "running", gettext_lazy("Running")

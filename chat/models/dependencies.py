@@ -1,4 +1,4 @@
-"""Which extractions a stored text may repeat. They decide who sees the text, and which purge erases it."""
+"""The extractions that a stored text may repeat. They decide who sees the text, and which purge erases it."""
 
 from django.db import models
 
@@ -20,7 +20,7 @@ class Dependency(models.Model):
 
 
 class AnswerDependency(Dependency):
-    """One of an answer's sources, something that its steps read, or a dependency of an answer in its history."""
+    """An answer's source, an extraction that its steps read, or a dependency of an answer in its history."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="dependencies", db_index=False)
 

@@ -30,7 +30,7 @@ class EvalSet(models.Model):
 
 
 class EvalCase(models.Model):
-    """Expected evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
+    """A labelled question. Its evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
 
     eval_set = models.ForeignKey(
         EvalSet, models.CASCADE, related_name="cases", verbose_name=gettext_lazy("question set")
@@ -83,7 +83,7 @@ class EvalRun(models.Model):
 
 
 class EvalResult(models.Model):
-    """Made empty when the run starts, with the case as it then was."""
+    """One case's result in a run. It is created empty when the run starts, with a copy of the case in `expected`."""
 
     run = models.ForeignKey(EvalRun, models.CASCADE, related_name="results")
     case = models.ForeignKey(EvalCase, models.SET_NULL, null=True, related_name="results")

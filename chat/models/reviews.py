@@ -7,7 +7,7 @@ from knowledge.models import Chunk, Extraction
 
 
 class Feedback(models.Model):
-    """The asker's. A rating is only counted; a flag shows the answer to reviewers."""
+    """The asker's rating and flag. A rating is only counted; a flag shows the answer to reviewers."""
 
     class Reason(models.TextChoices):
         WRONG = "wrong", gettext_lazy("It is wrong")
@@ -58,7 +58,7 @@ class ReviewSearchHit(models.Model):
 
 
 class Evidence(models.Model):
-    """Words that a reviewer chose as holding the right answer. What rests on them has their document's readers."""
+    """A span that a reviewer ticked as holding the right answer. Only its document's readers see what cites it."""
 
     chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="+")
     start = models.PositiveIntegerField()  # In the extraction's text.
@@ -73,7 +73,7 @@ class Evidence(models.Model):
 
 
 class Verdict(models.Model):
-    """A trigger keeps it from being changed. A later one takes its place; its correction stands until replaced."""
+    """A reviewer's judgement, kept immutable by a trigger. The latest counts; a correction stands until replaced."""
 
     class Result(models.TextChoices):
         RIGHT = "right", gettext_lazy("Right")
@@ -113,7 +113,7 @@ class Verdict(models.Model):
 
 
 class VerifiedAnswer(models.Model):
-    """Served in place of a written answer, for as long as the versions that it quotes are the current ones."""
+    """A reviewer's answer, served in place of a written one while the versions that it quotes are current."""
 
     question = models.TextField()
     key = models.CharField(max_length=64, db_index=True)  # Equal for the same question, however it is typed.

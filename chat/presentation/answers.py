@@ -49,7 +49,7 @@ class Source:
 
 @dataclass(frozen=True)
 class ShownAnswer:
-    """`answer` is for its id, turn and status. What it says is in the other fields, empty if hidden."""
+    """An answer for one reader. Use `answer` for its id, turn and status; the other fields are empty if it is hidden."""
 
     answer: Answer
     is_hidden: bool = False
@@ -71,7 +71,7 @@ class ShownAnswer:
 
     @property
     def doubts(self) -> list[tuple[str, str]]:
-        """Each unconfirmed sentence, with the reason."""
+        """Return each unconfirmed sentence with the reason."""
         return [(self.sentence_of(check), check.reason) for check in self.checks if not check.is_confirmed]
 
     @property
@@ -105,7 +105,7 @@ def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
 
 
 def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None) -> ShownAnswer:
-    """`show_answer` for the many frames of a stream. Sources are stored once, and a running answer has no verdict."""
+    """Do as `show_answer` in fewer queries: reuse the last frame's sources, and skip verdicts while it is running."""
     for answer in access.visible_answers(reader).filter(pk=answer_id, status=Answer.Status.RUNNING):
         chunks = earlier.chunks if earlier else {}
         if answer.settings and not chunks:  # They are stored with its settings, so the query above has covered them.
@@ -116,7 +116,7 @@ def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None)
 
 
 def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
-    """For its asker or its reviewer."""
+    """Return the answer for its asker or a reviewer, or raise NotFound."""
     for shown in _show(reader, Answer.objects.filter(pk=answer_id), access.inspectable_answers(reader)):
         if not shown.is_hidden:
             return shown
@@ -124,7 +124,7 @@ def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
 
 
 def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
-    """For a colleague: those that they may see, without the asker's ratings."""
+    """Return the shared answers that this reader may see, without the asker's feedback."""
     permitted = access.shared_answers_for(reader, conversation)
     listed = _show(reader, permitted.order_by("created_at"), permitted, access.shareable_verdicts(reader))
     return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]

@@ -1,4 +1,4 @@
-"""A person's own conversations, as they may see them today."""
+"""A person's own conversations as JSON and Markdown, without what they may no longer see."""
 
 import datetime
 from collections.abc import AsyncIterator
@@ -59,7 +59,7 @@ def transcript_of(reader: Reader, conversation: Conversation, site_url: str) -> 
 
 
 def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
-    """With its doubts and its correction, which must not get lost on the way, and with its sources."""
+    """Return the answer with its unconfirmed sentences, correction and sources, so that a copy keeps its caveats."""
     if shown.is_hidden:
         return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
     parts = [shown.text]
@@ -87,7 +87,7 @@ def conversation_as_markdown(reader: Reader, conversation: Conversation, site_ur
 
 
 async def all_transcripts(reader: Reader, site_url: str) -> AsyncIterator[str]:
-    """A JSON array, in pieces."""
+    """Yield the reader's conversations as the pieces of one JSON array."""
     conversations = await database_sync_to_async(list)(access.own_conversations(reader).order_by("created_at"))
     yield "["
     for index, conversation in enumerate(conversations):

@@ -1,4 +1,4 @@
-"""The record of one answer: what was asked, what was said, from which versions, by what, and how it was judged."""
+"""An answer's receipt: its question, text, source versions, settings and verdicts."""
 
 import datetime
 from typing import Any

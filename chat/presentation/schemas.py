@@ -1,4 +1,4 @@
-"""What the API takes and gives. The command line prints the same shapes."""
+"""The API's request and response schemas. The command line prints the same shapes."""
 
 import datetime
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""Traces a text to documents by the keyword terms that it shares with them."""
+"""Trace a text to documents by the keyword terms that it shares with them."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -16,14 +16,14 @@ class ReferenceAnswer:
     evidence: list[Evidence]
 
     def dependencies_with(self, question: str) -> set[int]:
-        """Return the evidence's extractions, and any other behind the review whose words the text or question uses."""
+        """Return the evidence's extractions, plus any other of the review's whose terms the text or question uses."""
         ticked = {each.chunk.extraction_id for each in self.evidence}
         behind = [*self.verdict.dependencies.all(), *self.verdict.review.answer.dependencies.all()]
         return ticked | undeclared_sources(f"{question}\n{self.text}", ticked, {each.extraction_id for each in behind})
 
 
 def reference_answer_for(reader: Reader, verdict: Verdict) -> ReferenceAnswer:
-    """A verdict that finds fault and has no correction of its own stands for the last correction before it."""
+    """Return the verdict's reference answer. A negative verdict with no correction inherits the last one before it."""
     answer = verdict.review.answer
     if verdict.result != Verdict.Result.RIGHT and not verdict.correction:
         earlier = access.readable_corrections(reader).filter(review=verdict.review_id, pk__lt=verdict.pk)

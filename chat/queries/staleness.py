@@ -15,12 +15,12 @@ DOCUMENT = f"{VERSION}__document"
 
 
 def with_staleness(citations: QuerySet[Citation]) -> Any:
-    """Adds `staleness`: a `Notice.Kind`, or nothing. An answer about a past date meant to cite what held then."""
+    """Annotate `staleness`: a `Notice.Kind`, or "". For an answer about a past date, only withdrawal counts."""
     return citations.annotate(staleness=_staleness(VERSION, "quote", is_exempt=ABOUT_THE_PAST))
 
 
 def with_outdated(verdicts: QuerySet[Verdict]) -> Any:
-    """Add `is_outdated`: a ticked passage no longer holds or, if none was ticked, a dependency has left service."""
+    """Annotate `is_outdated`: the verdict's evidence is stale or, if it has none, one of its dependencies is."""
     evidence = Evidence.objects.filter(verdicts=OuterRef("pk"))
     stale_evidence = evidence.alias(staleness=_staleness("chunk__extraction__version", "quote")).exclude(staleness="")
     # What had already left service when the correction was written cannot have outdated it.
@@ -33,7 +33,7 @@ def with_outdated(verdicts: QuerySet[Verdict]) -> Any:
 
 
 def _staleness(version: str, quote: str = "", is_exempt: Q | None = None) -> Case:
-    """`version` and `quote` are field paths. Without a quote, any new version counts as a change."""
+    """Build the staleness expression from field paths. Without `quote`, any new version counts as a change."""
     document = f"{version}__document"
     live = f"{document}__live_extraction"
     is_superseded = Q(

@@ -1,4 +1,4 @@
-"""Unanswered questions, grouped by topic. Who asked is counted, and never shown."""
+"""Knowledge gaps: unanswered questions, clustered by topic. Askers are counted, and never shown."""
 
 import re
 from collections import Counter
@@ -43,7 +43,7 @@ class _Cluster:
 
 
 def gaps_in(unanswered: QuerySet[Answer], with_questions: bool) -> list[Gap]:
-    """Without the questions, a topic is named only by words that two people used, so that it quotes nobody."""
+    """Return the gaps, most widely asked first. Without questions, a topic uses only words that two people wrote."""
     latest = unanswered.order_by("-created_at").values_list("turn__query", "turn__conversation__owner")
     groups = _clusters([(shorten(query, 300), owner) for query, owner in latest[:MAX_QUESTIONS]])
     gaps: list[Gap] = []
@@ -88,7 +88,7 @@ def _shared_words(group: _Cluster, min_people: int) -> list[str]:
 
 
 def _nearest_to_centroid(words: list[str], group: _Cluster) -> list[str]:
-    """Those nearest in meaning to the questions, in the order given."""
+    """Return the words nearest in meaning to the cluster's questions, in the order given."""
     if len(words) <= MAX_TOPIC_WORDS:
         return words
     vectors = dict(zip(words, embedder_of(active_space()).embed_queries(words), strict=True))

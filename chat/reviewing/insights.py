@@ -1,4 +1,4 @@
-"""What the charts show, as tables that can be drawn or exported."""
+"""Usage statistics, as tables that can be charted or exported."""
 
 import datetime
 from collections.abc import Callable, Sequence

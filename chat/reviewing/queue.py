@@ -1,4 +1,4 @@
-"""The queue's filters and its export."""
+"""The review queue's filters and its CSV export."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -45,7 +45,7 @@ class QueueFilters(forms.Form):
         )
 
     def reviews(self) -> QuerySet[Review]:
-        """Flags first, since someone is waiting; then the oldest."""
+        """Return the matching reviews: flagged first, since someone is waiting, then unconfirmed, then the oldest."""
         reviews = access.reviews_for(self.user).order_by("-is_open", "-is_flagged", "-is_unconfirmed", "created_at")
         if not self.is_valid():
             return reviews.none()

@@ -189,7 +189,7 @@ def _is_shown_to_asker(verdict: Verdict) -> bool:
 
 @contextmanager
 def _flash_outcome(request: HttpRequest, success: str) -> Iterator[None]:
-    """On the page that the reviewer was on, where they can put it right."""
+    """Show the success or the UserError as a message, so that the reviewer stays on the page and can correct it."""
     try:
         yield
     except UserError as error:

@@ -1,4 +1,4 @@
-"""One answer laid out for judging, and the form that takes the verdict."""
+"""The verdict form, with the answer's sentences and the passages that a reviewer can tick as evidence."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -56,7 +56,7 @@ def offers(within: QuerySet[Extraction], places: Iterable[Place], label: str = "
 
 
 def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
-    """No answer quotes these, so they are listed only from versions that the reader may open."""
+    """Return the retrieved but uncited passages. No answer quotes them, so their versions must be readable."""
     cited = {citation.source_id for citation in answer.citations.all() if not citation.is_closest}
     given = [
         (source.chunk_id, *((source.start, source.end) if source.end else (source.chunk.start, source.chunk.end)))
@@ -94,7 +94,7 @@ class VerdictForm(forms.Form):
     retracts = forms.BooleanField(required=False, label=gettext_lazy("Take the correction back"))
 
     def __init__(self, reader: Reader, answer: Answer, standing: Verdict | None, data: Any = None) -> None:
-        """The form starts from the standing correction, with its passages ticked."""
+        """Start from the standing correction, with its evidence ticked."""
         super().__init__(data, initial={"correction": standing.correction if standing else ""}, label_suffix="")
         self.answer, self.standing, self.quotable = answer, standing, quotable_extractions(reader)
         self.citations = [citation for citation in answer.citations.all() if not citation.is_closest]
@@ -107,7 +107,7 @@ class VerdictForm(forms.Form):
             )
 
     def sentences(self) -> list[Sentence]:
-        """What lies between the checked ones, such as a lead-in or a whole unchecked answer, is shown too."""
+        """Split the answer into sentences with their citations. Unchecked text, such as a lead-in, is included."""
         text, checks = self.answer.text, {(each["start"], each["end"]): Check(**each) for each in self.answer.checks}
         claims = checks or {(citation.claim_start, citation.claim_end) for citation in self.citations}
         edges = sorted({0, len(text), *(edge for span in claims for edge in span)})

@@ -1,4 +1,4 @@
-"""A socket follows one answer from an event number. It never owns the answer."""
+"""The websocket that streams one answer from an event number. Closing it does not stop the answer."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ FINISHED, SIGNED_OUT, NO_SUCH_ANSWER, TRY_AGAIN = 1000, 4401, 4404, 4500
 
 
 class AnswerConsumer(AsyncJsonWebsocketConsumer):
-    """Each frame has the events since the last, and the answer as HTML once they are applied."""
+    """Sends frames that hold the events since the last frame, and the answer's HTML with them applied."""
 
     following: asyncio.Task[None] | None = None
 
@@ -42,7 +42,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
         self.following = asyncio.create_task(self._follow(answer_id, cursor))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
-        """Asking and stopping are POST requests, which work while the socket is down."""
+        """Ignore messages: asking and stopping are POST requests, which work while the socket is down."""
 
     async def disconnect(self, code: int) -> None:
         if self.following:
@@ -78,7 +78,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
 
 
 def _user_of(session_key: str) -> User | None:
-    """From the stored session each time, so that signing out reaches a socket that is open."""
+    """Load the user from the stored session. Called for each frame, so that signing out closes an open socket."""
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key or None)
     user = auth.get_user(request)

@@ -1,4 +1,4 @@
-"""Following an answer from an event number, for sockets and streamed replies alike."""
+"""Follow an answer's events from a cursor, for websockets and server-sent events alike."""
 
 import asyncio
 import time
@@ -49,7 +49,7 @@ async def follow(
     identify: Callable[[str], User | None],
     render: Callable[[Frame], Rendered],
 ) -> AsyncGenerator[Rendered | None, None]:
-    """Yields None while nothing happens. Who is asking, and what they may see, is decided anew for each frame."""
+    """Yield rendered frames until the answer ends, and None while idle. Each frame checks identity and access anew."""
 
     @in_stream_thread
     def read_frame(cursor: int, earlier: ShownAnswer | None, key: Hashable) -> tuple[Frame, Rendered | None]:

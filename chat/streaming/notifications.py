@@ -1,6 +1,6 @@
-"""Wakes the sockets that follow an answer, whichever process is writing it.
+"""Wake an answer's followers by PostgreSQL's LISTEN/NOTIFY, whichever process is writing it.
 
-A wake-up is only a hint. The events are in the database, and a follower looks now and then regardless.
+A notification is only a hint: the events are in the database, and followers also poll.
 """
 
 import asyncio
@@ -36,7 +36,7 @@ def subscribe(answer_id: UUID) -> Iterator[asyncio.Event]:
 
 
 async def listen() -> None:
-    """Runs for as long as the web process does, on one connection."""
+    """Relay notifications to subscribers, on one connection, for the life of the web process."""
     while True:
         try:
             parameters = await sync_to_async(direct_connection_parameters)()

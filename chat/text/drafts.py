@@ -1,4 +1,4 @@
-"""An answer as it stands at one moment. Writers yield a series of these."""
+"""A snapshot of an answer in progress, with its citations and checks. Writers yield a series of these."""
 
 import re
 from collections.abc import Callable
@@ -42,7 +42,7 @@ class Draft:
         return replace(self, text=self.text + text)
 
     def with_citation(self, source: int, start: int, end: int, claim: tuple[int, int]) -> "Draft":
-        """Adds a marker. Numbers count up in reading order, one for each distinct quote."""
+        """Append a citation and its marker. Numbers count up in reading order, one for each distinct quote."""
         numbers = {(cite.source, cite.start, cite.end): cite.number for cite in self.citations}
         cite = Cite(numbers.get((source, start, end), len(numbers) + 1), source, start, end, *claim)
         if cite in self.citations:
@@ -52,12 +52,12 @@ class Draft:
         return replace(self, text=f"{self.text}{gap}[{cite.number}]", citations=(*self.citations, cite))
 
     def unmarked(self) -> "Draft":
-        """With its citations, but without their markers, which is the form in which it can be edited."""
+        """Remove the markers from the text but keep the citations, so that the text can be edited."""
         ends = sorted({cite.claim_end for cite in self.citations})
         return self.without([found.span() for end in ends if (found := _MARKERS.match(self.text, end))])
 
     def marked(self) -> "Draft":
-        """The reverse of `unmarked`, with fresh numbers."""
+        """Put the markers back after `unmarked`, renumbered."""
         draft, position = replace(self, text="", citations=()), 0
         insertions: list[tuple[int, int]] = []
 
@@ -72,7 +72,7 @@ class Draft:
         return replace(draft.with_text(self.text[position:]), checks=self._map_offsets(shifted).checks)
 
     def without(self, cuts: list[tuple[int, int]]) -> "Draft":
-        """`cuts` are in order and do not overlap. What they hold whole goes with them."""
+        """Delete these sorted, disjoint spans, with the citations and checks that lie wholly inside them."""
         edges = [0, *(edge for cut in cuts for edge in cut), len(self.text)]
         text = "".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
         cut = self._map_offsets(
@@ -82,6 +82,7 @@ class Draft:
         return replace(cut, text=text, citations=citations, checks=tuple(c for c in cut.checks if c.start < c.end))
 
     def after(self, opening: "Draft") -> "Draft":
+        """Return `opening` followed by this draft, with the markers renumbered."""
         first = opening.unmarked().with_text("\n\n")
         rest = self.unmarked()._map_offsets(lambda offset: offset + len(first.text))
         citations, checks = first.citations + rest.citations, first.checks + rest.checks

@@ -1,4 +1,4 @@
-"""An answer's Markdown as safe HTML: no raw HTML, no images, and only links that its sources contain."""
+"""Render an answer's Markdown as safe HTML: no raw HTML, no images, and only links that its sources contain."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ _UNCONFIRMED_START, _UNCONFIRMED_END, _CONFIRMED = "\u2e04\u2e05\u2e06"
 
 
 def escape(text: str) -> str:
-    """A document's words as Markdown that shows exactly them, and that no marker can hide in."""
+    """Escape text so that Markdown shows it literally, and no part of it is read as a citation marker."""
     text = re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
     return re.sub(r"^(\d*)((?<=\d)[.)](?= )|(?<!\d)[#>+=-])", r"\1\\\2", text, flags=re.M)
 
@@ -43,7 +43,7 @@ def as_plain_text(text: str) -> str:
 def render(
     text: str, citations: Mapping[int, tuple[str, str]], sources: Sequence[str] = (), checks: Sequence[Check] = ()
 ) -> str:
-    """`citations` maps a marker's number to its address and to the name of its source."""
+    """Return sanitised HTML with citation buttons and verdicts. `citations` maps a number to (URL, source name)."""
     addresses = {address for source in sources for address in _ADDRESS.findall(source)}
 
     def keep_known_links(tag: str, attribute: str, value: str) -> str | None:

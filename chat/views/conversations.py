@@ -1,4 +1,4 @@
-"""What an owner can do with a whole conversation, and the page that they share."""
+"""Views that list, change, share, export and delete whole conversations."""
 
 from uuid import UUID
 

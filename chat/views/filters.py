@@ -1,4 +1,4 @@
-"""What the chat's composer can narrow a question to. It offers only what the reader may see."""
+"""The form that narrows a question's scope. It offers only what the reader may see."""
 
 from typing import Any
 
@@ -54,7 +54,7 @@ class FilterForm(forms.Form):
 
     @classmethod
     def from_scope(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
-        """Filled in from a turn's stored scope."""
+        """Return an unbound form whose initial values are a turn's stored scope."""
         paths = access.readable_documents(reader).filter(pk__in=scope.get("documents", ())).values_list("path")
         chosen = {"collection": scope.get("collections"), "tag": [*scope.get("tags", ()), ""][0]}
         return cls(reader, initial=scope | chosen | {"document": [*paths, [""]][0][0]})

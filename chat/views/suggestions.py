@@ -1,4 +1,4 @@
-"""Questions to start from, made of the headings of documents that the reader may read."""
+"""Suggested first questions, made from the headings of documents that the reader may read."""
 
 import random
 from collections import Counter
@@ -24,7 +24,7 @@ class Suggestion:
 
 
 def suggestions_for(user: User) -> list[Suggestion]:
-    """From many documents, and the same all day. Questions that the documents ask themselves come first."""
+    """Return questions spread over several documents, the same all day. Headings that are questions come first."""
     newest = searchable_documents(user).order_by("-updated_at").values("live_extraction")[:NEWEST_DOCUMENTS]
     chunks = Chunk.objects.filter(extraction__in=newest, position__lt=FIRST_CHUNKS, term_count__gte=15)
     rows = list(chunks.order_by("pk").values_list("extraction__title", "headings"))
@@ -41,7 +41,7 @@ def suggestions_for(user: User) -> list[Suggestion]:
 
 
 def _topic_score(title: str, topic: str) -> int:
-    """A very short question, such as "Any questions?", leans on what stands around it."""
+    """Score a heading as a suggestion. A short question, such as "Any questions?", needs its context and ranks last."""
     words = len(topic.split())
     return (2 if words > 5 else -1) if topic.endswith("?") else int(topic != title and 1 < words < 6)
 

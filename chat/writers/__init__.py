@@ -1,4 +1,4 @@
-"""Three ways to turn passages into an answer, behind one protocol."""
+"""Writers turn passages into a cited answer: by extraction, or with a language model."""
 
 from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import GenerativeWriter

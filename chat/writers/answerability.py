@@ -1,4 +1,4 @@
-"""How good an answer each excerpt is, and whether the best is good enough. docs/benchmarks.md has the method."""
+"""The extractive writer's ranking of excerpts, and its refusal rule, `is_answerable`. See docs/benchmarks.md."""
 
 import re
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class Candidate:
 
 
 def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[float]:
-    """For the excerpts of one passage, which are read together."""
+    """Return the QA model's answer margin for each excerpt of one passage, which it reads as a whole."""
     if not excerpts:
         return []
     pieces = [f"{excerpts[0].passage.place}. ", *(f"{excerpt.prose} " for excerpt in excerpts)]
@@ -46,7 +46,7 @@ def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[flo
 
 
 def is_answerable(query: str, ranked: Sequence[Candidate], helpfulness: float) -> bool:
-    """Search tells best whether the topic is covered, and a reader whether the very fact is there."""
+    """Return False to refuse. Retrieval scores judge whether the topic is covered, and a QA model the exact fact."""
     caution, best = 0.5 - helpfulness, ranked[0].excerpt
     if _evidence_score(ranked) < MIN_EVIDENCE_SCORE + EVIDENCE_SCORE_RANGE * caution:
         return False
@@ -68,6 +68,6 @@ def _evidence_score(candidates: Sequence[Candidate]) -> float:
 
 
 def _is_factoid_over_prose(query: str, best: Excerpt) -> bool:
-    """Readers learn from plain questions of fact about English prose. Elsewhere they miss most answers."""
+    """Return whether this is a plain factoid question over English prose. Elsewhere, QA models miss most answers."""
     is_plain = len(sentence_spans(query)) == 1 and _WH_WORD.search(query) and not _CONVERSATIONAL.search(query)
     return bool(is_plain) and not (_LIST_OR_TABLE.search(best.passage.text) or is_foreign(best.passage.language))

@@ -1,4 +1,4 @@
-"""The pieces of a passage that can stand as an answer, and how each is set out."""
+"""Split passages into excerpts that can stand as an answer, and format them as Markdown."""
 
 import re
 from collections.abc import Sequence
@@ -31,12 +31,12 @@ class Excerpt:
 
     @property
     def span(self) -> tuple[int, int]:
-        """In the extraction's text."""
+        """Return the offsets in the extraction's text."""
         return self.passage.start + self.start, self.passage.start + self.end
 
     @property
     def prose(self) -> str:
-        """For the models, which read `name: value` better than they read a row."""
+        """Return the text, with a table row as `name: value` pairs, which models read better."""
         if not self.table_header:
             return self.text
         pairs = zip(self.table_header.split(CELL_SEPARATOR), self.text.split(CELL_SEPARATOR), strict=False)
@@ -64,7 +64,7 @@ def relevances_of(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
 
 
 def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage:
-    """Line breaks take their place, so that offsets hold and no excerpt reaches across."""
+    """Overwrite the spans with line breaks, so that offsets hold and no excerpt reaches across them."""
     body = passage.body
     for span in spans:
         start, end = (min(max(edge, 0), len(body)) for edge in span)
@@ -73,7 +73,7 @@ def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage
 
 
 def in_context(excerpt: Excerpt) -> Excerpt:
-    """Takes in what a sentence cannot do without: the list that it opens, or the answer to its question."""
+    """Extend a sentence to what it needs: the list that it opens or is a step of, or the answer to its question."""
     body, start, end = excerpt.passage.body, excerpt.start, excerpt.end
     if excerpt.table_header:
         return excerpt
@@ -109,7 +109,7 @@ def _as_prose(text: str) -> str:
 
 
 def _as_table(excerpt: Excerpt) -> str:
-    """Left open, so that the marker falls inside the last cell."""
+    """Format a row under its header. The last cell is left open, so that the marker falls inside it."""
     names, values = (row.split(CELL_SEPARATOR) for row in (excerpt.table_header, excerpt.text))
     width = max(len(names), len(values))
     names, values = ([*map(escape, cells), *[""] * (width - len(cells))] for cells in (names, values))

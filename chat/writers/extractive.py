@@ -1,4 +1,4 @@
-"""Answers with the documents' own sentences, so it cannot invent."""
+"""Answer with the documents' own sentences, so that nothing is invented."""
 
 from collections.abc import Generator
 from dataclasses import replace
@@ -42,7 +42,7 @@ class ExtractiveWriter:
             yield from self.write(replace(writer_input, parts=()))
 
     def likely_answers(self, writer_input: WriterInput) -> list[Excerpt]:
-        """None, if the sources do not seem to answer the question or any part of it."""
+        """Return the excerpts that best answer the question and its parts, or none if the sources do not."""
         return [
             each
             for query in [writer_input.query, *writer_input.parts]

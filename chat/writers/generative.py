@@ -1,4 +1,4 @@
-"""Writes with a language model, whether it runs in this process or behind an endpoint."""
+"""Answer with a language model, in this process or behind an endpoint."""
 
 import re
 from collections.abc import Generator

@@ -1,4 +1,4 @@
-"""Keeps addresses that the sources lack out of a model's text. One could carry off what the model has read."""
+"""Remove addresses that the sources lack from a model's text, since one could exfiltrate what the model has read."""
 
 import re
 

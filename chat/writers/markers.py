@@ -1,4 +1,4 @@
-"""Turns the markers that a model writes into citations of exact spans, and removes the rest."""
+"""Turn the markers that a model writes into citations of exact spans, and remove the invalid ones."""
 
 import functools
 import re
@@ -26,7 +26,7 @@ _MARKER_LOOKALIKE = re.compile(r"(?<!\\)\[(\d*)(\]|\Z)")
 
 
 def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = True) -> Draft:
-    """Takes all the text so far, so it does not matter where the stream was split."""
+    """Return a draft with citations. Pass all the text so far, so that the stream's chunking makes no difference."""
     if not is_complete:  # First, since the quote in an unfinished marker may hold what looks like a whole one.
         text = _UNFINISHED.sub("", text).rstrip()
     draft, position, claim = Draft(), 0, (0, 0)
@@ -48,7 +48,7 @@ def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = T
 
 @functools.lru_cache(maxsize=1024)
 def locate(passage: str, quote: str, claim: str) -> tuple[int, int]:
-    """The sentences that hold the quote; failing that, the one most like the claim; or else it all."""
+    """Return the span of the sentences that hold the quote, else of the one most like the claim, else of the passage."""
     sentences = sentence_spans(passage)
     words = re.findall(r"\w+", quote)
     if words and (found := re.search(r"\W+".join(words), passage, re.I)):
@@ -71,5 +71,5 @@ def _last_sentence(text: str, after: int) -> tuple[int, int]:
 
 
 def _escape_lookalikes(prose: str) -> str:
-    """Escapes what could pass for a marker, such as `[2024]`, or what removing one would leave."""
+    """Escape what could pass for a marker, such as `[2024]`, or could form one once a marker is removed."""
     return _MARKER_LOOKALIKE.sub(lambda match: f"\\[{match[1]}" + "\\]" * len(match[2]), prose)

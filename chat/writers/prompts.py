@@ -1,4 +1,4 @@
-"""What a language model is told."""
+"""The generative writer's prompt."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _ECHO = re.compile(rf"</?(?:sources?|answer)(?: number=[^\n]*?(?:\">|$)|>)\n?|{r
 
 
 def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
-    """Drops history, then the weakest sources, until it fits. A source's number never changes."""
+    """Fit a prompt to the token budget by dropping history, then the weakest sources. Sources keep their numbers."""
     history, sources = list(writer_input.history[-MAX_HISTORY_MESSAGES:]), list(enumerate(writer_input.sources, 1))
     is_whole = writer_input.whole > 0
     while sources:
@@ -57,12 +57,12 @@ def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
 
 
 def without_echo(reply: str) -> str:
-    """Small models copy the prompt's own tags and its reminder."""
+    """Remove the prompt's tags and reminder from a reply, since small models copy them."""
     return _ECHO.sub("", reply)
 
 
 def estimate_tokens(prompt: Prompt) -> int:
-    """On the high side, since the server's tokenizer is unknown. Bytes allow for other scripts."""
+    """Overestimate the token count, since the server's tokenizer is unknown. Counting bytes allows for any script."""
     return sum(len(message["content"].encode()) // BYTES_PER_TOKEN + 8 for message in prompt)
 
 

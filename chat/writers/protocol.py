@@ -30,4 +30,4 @@ class Writer(Protocol):
     def warm_up(self) -> None: ...
 
     def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
-        """Ever fuller drafts. Closing the generator stops the work."""
+        """Yield successive drafts, each complete so far. Closing the generator stops the work."""
