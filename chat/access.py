@@ -199,12 +199,6 @@ def get_citation(reader: Reader, answer_id: UUID, number: int) -> Citation:
     return citation
 
 
-def get_inspectable_answer(reader: Reader, answer_id: UUID) -> Answer:
-    if (answer := inspectable_answers(reader).filter(pk=answer_id).first()) is None:
-        raise NotFound(gettext("There is no such answer."))
-    return answer
-
-
 def get_review(reader: Reader, answer_id: UUID) -> Review:
     if (review := reviews_for(reader).filter(pk=answer_id).first()) is None:
         raise NotFound(gettext("There is no such answer in your queue."))

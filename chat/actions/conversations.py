@@ -82,9 +82,8 @@ def delete_conversations(reader: Reader, only: Conversation | None = None) -> No
 
 def delete_expired_conversations() -> None:
     if settings.RETENTION_DAYS:
-        expired = Conversation.objects.filter(
-            updated_at__lt=timezone.now() - datetime.timedelta(settings.RETENTION_DAYS)
-        )
+        cutoff = timezone.now() - datetime.timedelta(settings.RETENTION_DAYS)
+        expired = Conversation.objects.filter(updated_at__lt=cutoff)
         _delete(OPERATOR, expired, f"older than {settings.RETENTION_DAYS} days")
 
 
@@ -95,7 +94,7 @@ def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) ->
             if not batch:
                 return
             running = Answer.objects.filter(turn__conversation__in=batch, status=Answer.Status.RUNNING)
-            for answer_id in running.values_list("pk", flat=True):  # Or its writer would add to what is going.
+            for answer_id in running.values_list("pk", flat=True):  # Or its writer would go on adding rows.
                 end_answer(answer_id, Answer.Status.STOPPED)
             Conversation.objects.filter(pk__in=batch).delete()
             Evidence.objects.filter(verdicts=None, verified_answers=None, cases=None).delete()
@@ -103,11 +102,7 @@ def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) ->
 
 
 def _require_below_answer_limit(user: User) -> None:
-    User.objects.select_for_update(no_key=True).get(pk=user.pk)  # Questions sent together are counted in turn.
-    if access.own_answers(user).filter(status=Answer.Status.RUNNING).count() >= (most := settings.ANSWERS_PER_USER):
-        raise TooMany(
-            gettext("You have reached the limit of {most} answers in progress; wait for one to finish.").format(
-                most=most
-            ),
-            5,
-        )
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)  # Serialises a user's concurrent questions.
+    if access.own_answers(user).filter(status=Answer.Status.RUNNING).count() >= settings.ANSWERS_PER_USER:
+        message = gettext("You have reached the limit of {limit} answers in progress; wait for one to finish.")
+        raise TooMany(message.format(limit=settings.ANSWERS_PER_USER), retry_after_s=5)

@@ -10,7 +10,7 @@ from chat.queries.staleness import DOCUMENT, with_staleness
 from knowledge.models import Document
 from ragsite.accounts.identity import Reader
 
-CATCH_UP = datetime.timedelta(days=30)  # For a server that was off when a document's day came.
+CATCH_UP = datetime.timedelta(days=30)  # For a server that was off on the day that a document was superseded.
 
 
 def notify_askers(document_ids: Iterable[UUID]) -> None:

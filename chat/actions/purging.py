@@ -4,7 +4,7 @@ from functools import cache
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy
 
 from chat.actions.answers import end_answer
@@ -32,7 +32,7 @@ from knowledge.models import Chunk
 from knowledge.text.terms import terms_of
 
 ERASED = gettext_lazy("This answer was erased, because a document that it drew on was purged.")
-MAX_GENERIC_LABEL_CHARS = 3  # "Yes" is no trace of a document.
+MAX_GENERIC_LABEL_CHARS = 3  # A label such as "Yes" reveals nothing of a document.
 
 
 @transaction.atomic
@@ -48,7 +48,7 @@ def purge_document(document_id: UUID) -> None:
     _reset_titles(answers, terms)
     _erase_answers(answers)
     _erase_verdicts(depends)
-    _erase_evaluations(document_id, depends, terms)
+    _erase_evaluations(document_id, depends, passages, terms)
     Evidence.objects.filter(Q(chunk__in=passages) | Q(verdicts=None, verified_answers=None, cases=None)).delete()
     erase_document(document_id)
 
@@ -81,18 +81,16 @@ def _erase_verdicts(depends: Q) -> None:
     Review.objects.filter(pk__in=reviews, verdicts=None).update(is_open=True)
 
 
-def _erase_evaluations(document_id: UUID, depends: Q, terms: set[str]) -> None:
-    passages = Chunk.objects.filter(extraction__version__document=document_id)
+def _erase_evaluations(document_id: UUID, depends: Q, passages: QuerySet[Chunk], terms: set[str]) -> None:
     others = Chunk.objects.filter(extraction__version__document__purged_at=None)
 
     @cache
     def is_quoted(label: str) -> bool:
         """Return whether only this document holds the label's terms. Typed and imported labels name no document."""
         needed = set(terms_of(label))
-        is_distinctive = needed and (len(label) > MAX_GENERIC_LABEL_CHARS or label.isdecimal())
-        return (
-            bool(is_distinctive) and needed <= terms and has_all_terms(passages, label) > has_all_terms(others, label)
-        )
+        if not needed or (len(label) <= MAX_GENERIC_LABEL_CHARS and not label.isdecimal()):
+            return False
+        return needed <= terms and has_all_terms(passages, label) and not has_all_terms(others, label)
 
     labelled = EvalCase.objects.values_list("pk", "evidence", "answers").iterator()
     quoting = [pk for pk, evidence, answers in labelled if any(map(is_quoted, evidence + answers))]

@@ -37,9 +37,8 @@ def rate_answer(reader: Reader, answer_id: UUID, rating: int) -> None:
 def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "") -> None:
     answer, comment = _finished_answer(reader, answer_id), clean(comment).strip()
     if reason not in Feedback.Reason.values:
-        raise UserError(
-            gettext("Choose a reason for the flag: {values}.").format(values=", ".join(Feedback.Reason.values))
-        )
+        reasons = ", ".join(Feedback.Reason.values)
+        raise UserError(gettext("Choose a reason for the flag: {reasons}.").format(reasons=reasons))
     if len(comment) > MAX_COMMENT_CHARS:
         raise UserError(
             gettext("The comment is longer than the limit of {limit:,} characters.").format(limit=MAX_COMMENT_CHARS)
@@ -51,11 +50,8 @@ def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "")
 def assign_review(reader: Reader, answer_id: UUID, assignee: User | None) -> None:
     review = access.get_review(reader, answer_id)
     if assignee and not access.reviews_for(assignee).filter(pk=review.pk).exists():
-        raise UserError(
-            gettext("{name} is not a reviewer who may read all the sources of this answer.").format(
-                name=assignee.get_full_name()
-            )
-        )
+        message = gettext("{name} is not a reviewer who may read all the sources of this answer.")
+        raise UserError(message.format(name=assignee.get_full_name()))
     Review.objects.filter(pk=review.pk).update(assignee=assignee)
 
 
@@ -63,9 +59,8 @@ def release_lost_assignments() -> None:
     """Unassign the open reviews that their assignee may no longer open."""
     assigned = Review.objects.filter(is_open=True)
     for assignee in User.objects.filter(pk__in=assigned.values("assignee")):
-        theirs = assigned.filter(assignee=assignee)
         permitted = access.reviews_for(assignee).filter(is_open=True, assignee=assignee)
-        theirs.exclude(pk__in=permitted.values("pk")).update(assignee=None)
+        assigned.filter(assignee=assignee).exclude(pk__in=permitted.values("pk")).update(assignee=None)
 
 
 def _finished_answer(reader: Reader, answer_id: UUID) -> Answer:

@@ -23,7 +23,7 @@ class Judgement:
     cause: str = ""
     correction: str = ""  # Empty leaves an earlier correction in place.
     evidence: Sequence[Evidence] = ()  # Not yet saved.
-    uses_only_evidence: bool = False  # The reviewer's word that the correction repeats no other passage.
+    uses_only_evidence: bool = False  # The reviewer declares that the correction repeats no other passage.
     retracts: bool = False  # Takes the earlier corrections back.
 
 

@@ -107,7 +107,7 @@ class _ChunkStream:
             async with aclosing(rendered_frames(request, self.answer.pk, 0, self._render, self._error)) as texts:
                 async for text in texts:
                     yield text
-        finally:  # Leaving is how this protocol says Stop.
+        finally:  # In this protocol, a client stops an answer by disconnecting.
             await asyncio.shield(database_sync_to_async(end_answer)(self.answer.pk, Answer.Status.STOPPED))
 
     def _render(self, frame: Frame) -> str:

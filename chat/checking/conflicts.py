@@ -15,7 +15,7 @@ from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import name_of, terms_of
 
-MIN_TERM_OVERLAP = 0.5  # Of the shorter sentence.
+MIN_TERM_OVERLAP = 0.5  # The share of the shorter sentence's terms that the other must have.
 MIN_SIMILARITY = 0.6  # The embedder's closeness.
 MAX_RERANK_GAP = 3.0  # The reranker's logits below the best sentence.
 MAX_PAIRS = 20
@@ -58,17 +58,14 @@ class SourceConflict:
 def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConflict | None:
     if writer_input.parts:  # A comparison is meant to find differences.
         return None
-    excerpts = [
-        each
-        for index, source in enumerate(writer_input.found, writer_input.whole)
-        for each in excerpts_of(index, source)
-    ]
-    wording = {excerpt: facts.topic_terms(excerpt.prose) for excerpt in excerpts}
+    sources = enumerate(writer_input.found, writer_input.whole)
+    excerpts = [each for index, source in sources for each in excerpts_of(index, source)]
+    terms = {excerpt: facts.topic_terms(excerpt.prose) for excerpt in excerpts}
     pairs = [
         (one, other)
         for one, other in combinations(excerpts, 2)
         if one.passage.document_id != other.passage.document_id
-        and len(wording[one] & wording[other]) >= max(2, MIN_TERM_OVERLAP * min(len(wording[one]), len(wording[other])))
+        and len(terms[one] & terms[other]) >= max(2, MIN_TERM_OVERLAP * min(len(terms[one]), len(terms[other])))
         and facts.differ(one.prose, other.prose)
         and not _have_other_subjects(one, other, writer_input.query)
         and not (_rival_source_agrees(one, other, excerpts) or _rival_source_agrees(other, one, excerpts))

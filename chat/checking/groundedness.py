@@ -12,9 +12,9 @@ from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
 from ragsite.inference.entailment import entailment_logit
 
-MAX_PREMISE_CHARS = 500  # Characters. The model was trained on short ones, and does worse on a whole passage.
+MAX_PREMISE_CHARS = 500  # The model was trained on short premises, and does worse on a whole passage.
 MIN_SUPPORT_SCORE = 0.5
-# Chosen on the claims that docs/benchmarks.md describes.
+# The support score is a logistic function with these weights, chosen on the claims that docs/benchmarks.md describes.
 BIAS, ENTAILMENT_WEIGHT, OVERLAP_WEIGHT = 0.8, 0.4, 1.0
 NOT_STATED = gettext_lazy("The sources do not seem to say this.")
 _SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
@@ -29,7 +29,7 @@ _PREAMBLE = re.compile(
 class SupportResult:
     score: float  # From 0 to 1.
     reason: str = ""
-    supporting: tuple[int, ...] = ()  # Which of the sentences.
+    supporting: tuple[int, ...] = ()  # Indexes of the evidence's sentences.
 
     @property
     def is_supported(self) -> bool:
@@ -60,14 +60,12 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
     everything = " ".join([place, *sentences])
     if names := facts.unknown_names(claim, everything):
         return SupportResult(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
-    wording = len(wanted.intersection(terms_of(everything))) / len(wanted)
-    logit = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + OVERLAP_WEIGHT * wording
+    overlap = len(wanted.intersection(terms_of(everything))) / len(wanted)
+    logit = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + OVERLAP_WEIGHT * overlap
     score = round(1 / (1 + math.exp(-logit)), 3)
-    return (
-        SupportResult(score, supporting=tuple(sorted(needed)))
-        if score >= MIN_SUPPORT_SCORE
-        else SupportResult(score, str(NOT_STATED))
-    )
+    if score < MIN_SUPPORT_SCORE:
+        return SupportResult(score, str(NOT_STATED))
+    return SupportResult(score, supporting=tuple(sorted(needed)))
 
 
 def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:

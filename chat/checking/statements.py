@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from knowledge.text.sentences import sentence_spans
 
-MAX_LEAD_IN_WORDS = 12  # Words.
+MAX_LEAD_IN_WORDS = 12
 _BLOCK = re.compile(r"^ *```(?:(?:[A-Za-z][\w+#.-]*)? *\n)?(?P<code>.*?)(?:\n? *```|\Z)|[^\n]+", re.M | re.S)
 _LINE_OPENING = re.compile(r"\s*(?:> *)*(?:(?P<heading>#{1,6}) +|[-*+] +|\d{1,3}[.)] +)?")
 _RULE = re.compile(r"[\s|:*_-]+")
@@ -17,10 +17,10 @@ class Statement:
     start: int
     end: int
     words: str  # Without markup; a table's row as `name: value`.
-    outer: tuple[int, int]  # With its bullet, bars or fence, which go if it does.
+    outer: tuple[int, int]  # With its bullet, bars or fence, which are removed with it.
     is_lead_in: bool = False  # A heading or a lead-in, which claims nothing by itself.
     is_code: bool = False
-    header: tuple[int, int] | None = None  # Of its table.
+    header: tuple[int, int] | None = None  # The span of its table's header.
 
 
 def statements_in(markdown: str) -> list[Statement]:
@@ -60,7 +60,7 @@ def _sentences(markdown: str, line: re.Match[str]) -> list[Statement]:
     opening = _LINE_OPENING.match(line[0])
     assert opening  # Every part of it is optional.
     spans = sentence_spans(markdown, line.start() + opening.end(), line.end())
-    if len(spans) > 1 and _YES_OR_NO.fullmatch(markdown[slice(*spans[0])]):  # It stands or falls with its reason.
+    if len(spans) > 1 and _YES_OR_NO.fullmatch(markdown[slice(*spans[0])]):  # Check it together with its reason.
         spans[:2] = [(spans[0][0], spans[1][1])]
     statements = []
     for start, end in spans:

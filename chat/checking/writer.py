@@ -19,7 +19,7 @@ from knowledge.retrieval.passages import Passage
 from knowledge.text.terms import terms_of
 from ragsite.inference.entailment import load_entailment_model
 
-MAX_UNCITED_SOURCES = 2  # Sources, besides those that the marker names.
+MAX_UNCITED_SOURCES = 2  # How many sources are tried besides those that a sentence cites.
 
 Quote = tuple[int, int, int]  # A source, and a span of its extraction.
 
@@ -53,9 +53,7 @@ class CheckedWriter:
         elif likely := self.judge.likely_answers(writer_input):
             with closing(self._checked(writer_input)) as drafts:
                 for draft in drafts:
-                    is_relevant = any(
-                        _overlaps(cite, writer_input, each) for cite in draft.citations for each in likely
-                    )
+                    is_relevant = any(_overlaps(c, writer_input, each) for c in draft.citations for each in likely)
                     yield draft if is_relevant else Draft(withheld=draft.withheld + len(draft.checks))
 
     def _checked(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
@@ -84,7 +82,8 @@ class Checking:
         citations, checks, confirmed = list(draft.citations), [], []
         for statement in complete:
             own = [cite for cite in citations if statement.start < cite.claim_end <= _marker_limit(statement)]
-            if statement.is_lead_in and not (own and statement.words) and not self._has_facts(statement):
+            words = statement.words
+            if statement.is_lead_in and not ((own and words) or facts.quantities_in(words) or facts.dates_in(words)):
                 continue
             support = self._support(statement, tuple(dict.fromkeys(cite.source for cite in own)))
             result = support.result
@@ -98,10 +97,6 @@ class Checking:
         if draft.citations:
             draft = replace(draft, notice=" ".join(draft.notice.replace(str(UNCITED), "").split()))
         return draft.marked()
-
-    @staticmethod
-    def _has_facts(statement: Statement) -> bool:
-        return bool(facts.quantities_in(statement.words) or facts.dates_in(statement.words))
 
     def _support(self, statement: Statement, cited: tuple[int, ...]) -> Support:
         key = statement.words, cited

@@ -10,7 +10,7 @@ from chat.text.markdown import without_markers
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.sentences import sentence_spans
 
-MAX_EXACT_MATCH_WORDS = 6  # Words. A reference this short is a value to be found, not a statement to be entailed.
+MAX_EXACT_MATCH_WORDS = 6  # A reference this short is a value to be found, not a statement to be entailed.
 
 
 def answer_metrics(

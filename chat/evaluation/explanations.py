@@ -16,20 +16,15 @@ from knowledge.retrieval.search import Trace
 
 def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[Passage], trace: Trace) -> str:
     if not access.citable_documents(request.reader).filter(pk=document.pk).exists():
-        is_narrowed = access.readable_collections(request.reader).filter(pk=document.collection_id).exists()
-        if is_narrowed:
+        if access.readable_collections(request.reader).filter(pk=document.collection_id).exists():
             return gettext("No access: it is narrowed to others.")
-        return gettext("No access: they may not read the collection {collection}.").format(
-            collection=document.collection
-        )
+        return gettext("No access: they may not read the collection {name}.").format(name=document.collection)
     if document.withdrawn_at:
-        return gettext("Withdrawn: it has been out of search since {date}.").format(
-            date=format_date(document.withdrawn_at)
-        )
+        date = format_date(document.withdrawn_at)
+        return gettext("Withdrawn: it has been out of search since {date}.").format(date=date)
     if document.superseded_by and (document.superseded_from or timezone.localdate().max) <= timezone.localdate():
-        return gettext("Superseded: “{superseded_by}” replaced it on {date}.").format(
-            superseded_by=document.superseded_by, date=format_date(document.superseded_from)
-        )
+        date = format_date(document.superseded_from)
+        return gettext("Superseded: “{title}” replaced it on {date}.").format(title=document.superseded_by, date=date)
     if document.is_archive:
         return gettext("Not indexed: an archive has no passages; ask about one of its files.")
     if document.live_extraction_id is None:
@@ -39,16 +34,16 @@ def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[P
         return gettext("Not indexed: it is still being read.")
     if not chunks_in(request.scope, request.reader).filter(extraction=document.live_extraction_id).exists():
         return gettext("Filtered out: it is outside the chosen collection.")
-    if used := [rank for rank, source in enumerate(sources, 1) if source.document_id == document.pk]:
-        return gettext("It was used: its best passage is source {rank} of {count}.").format(
-            rank=used[0], count=len(sources)
-        )
+    count = len(sources)
+    for rank, source in enumerate(sources, 1):
+        if source.document_id == document.pk:
+            return gettext("It was used: its best passage is source {rank} of {count}.").format(rank=rank, count=count)
     for rank, candidate in enumerate(trace.candidates, 1):
         if candidate.document_id == document.pk:
             if candidate.chunk_id in trace.repeats:
                 return gettext("Ranked number {rank}, but dropped as a repeat of a better passage.").format(rank=rank)
             return gettext("Ranked number {rank}: only the best {count} passages go to the writer.").format(
-                rank=rank, count=len(sources)
+                rank=rank, count=count
             )
     return gettext("Not ranked: none of its passages is among the {count} nearest by meaning or keywords.").format(
         count=len(trace.candidates)

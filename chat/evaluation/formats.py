@@ -20,7 +20,7 @@ from ragsite.errors import UserError, first_line
 from ragsite.text import TRUTH, clean
 
 MAX_CASES = 20_000
-# The first name is ours; the others are what Ragas and other tools call it.
+# The first name is ours; the others are what RAGAS and other tools call it.
 _NAMES = {
     "question": ("question", "user_input", "query", "text"),
     "answers": ("answers", "answer", "reference", "ground_truth"),
@@ -43,9 +43,8 @@ def read_cases(data: bytes) -> list[Case]:
             cases.append(_case(row))
         except ValueError as error:
             # Translators: as in “Row 3” and “has no question”.
-            raise UserError(
-                gettext("{place} {error}; nothing was imported.").format(place=place, error=error)
-            ) from None
+            message = gettext("{place} {error}; nothing was imported.").format(place=place, error=error)
+            raise UserError(message) from None
         if len(cases) > MAX_CASES:
             raise UserError(
                 gettext("The file has more than {limit:,} questions; split it into parts.").format(limit=MAX_CASES)
@@ -73,15 +72,11 @@ def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
         try:
             value = json.loads(line) if line.strip() else None
         except json.JSONDecodeError as error:
-            raise UserError(
-                gettext("Line {line} is not valid JSON ({reason}).").format(
-                    line=number + error.lineno - 1, reason=error.msg
-                )
-            ) from None
+            message = gettext("Line {line} is not valid JSON ({reason}).")
+            raise UserError(message.format(line=number + error.lineno - 1, reason=error.msg)) from None
         if is_array:
-            yield from (
-                (gettext("Item {index}").format(index=index), item) for index, item in enumerate(value or [], 1)
-            )
+            for index, item in enumerate(value or [], 1):
+                yield gettext("Item {index}").format(index=index), item
         elif value is not None:
             yield gettext("Line {number}").format(number=number), value
 
@@ -96,11 +91,8 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
         raise UserError(gettext("The file has no column named “question”."))
     for number, row in enumerate(rows[header + 1 :], header + 2):
         if any(cell.strip() for cell in row[len(names[header]) :]):
-            raise UserError(
-                gettext("Row {number} has more cells than the header; put text with commas in quotes.").format(
-                    number=number
-                )
-            )
+            message = gettext("Row {number} has more cells than the header; put text with commas in quotes.")
+            raise UserError(message.format(number=number))
         cells = [cell[1:] if cell.startswith("'") and spreadsheets.FORMULA.match(cell) else cell for cell in row]
         if "".join(cells).strip():
             yield gettext("Row {number}").format(number=number), dict(zip(names[header], cells, strict=False))
@@ -126,11 +118,8 @@ def _beir_file(data: bytes, pattern: str) -> str:
             for member in archive.infolist():
                 if re.search(rf"(?:^|/){pattern}$", member.filename) and "__MACOSX" not in member.filename:
                     if member.file_size > MAX_UNPACKED_BYTES:
-                        raise UserError(
-                            gettext("{filename} is larger than {megabytes:,} MB.").format(
-                                filename=member.filename, megabytes=MAX_UNPACKED_BYTES >> 20
-                            )
-                        )
+                        message = gettext("{filename} is larger than {megabytes:,} MB.")
+                        raise UserError(message.format(filename=member.filename, megabytes=MAX_UNPACKED_BYTES >> 20))
                     return decode(archive.read(member)).replace("\r\n", "\n")
     except (zipfile.BadZipFile, RuntimeError, NotImplementedError) as error:
         raise UserError(gettext("The archive cannot be read ({reason}).").format(reason=first_line(error))) from error

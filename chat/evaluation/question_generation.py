@@ -47,11 +47,10 @@ def generate_case(set_id: int) -> None:
                 return
     except SetupError as error:
         llm.failure = str(error)
-    reason = (
-        gettext("The model wrote no usable question.")
-        if facts
-        else gettext("The documents have no more passages to ask about.")
-    )
+    if facts:
+        reason = gettext("The model wrote no usable question.")
+    else:
+        reason = gettext("The documents have no more passages to ask about.")
     evaluations.stop_generating(set_id, llm.failure or reason)
 
 

@@ -34,9 +34,8 @@ def retrieval_metrics(case: Case, ranked: Sequence[Retrieved], given: int) -> di
         return {}
     met = [_matched_labels(case, each) for each in ranked]
     # Judged by document, several passages of one document take one place.
-    places = (
-        met if case.evidence else list({each.path: found for each, found in zip(ranked, met, strict=True)}.values())
-    )
+    by_document = {each.path: found for each, found in zip(ranked, met, strict=True)}
+    places = met if case.evidence else list(by_document.values())
     firsts: dict[int, int] = {}
     for rank, found in enumerate(places[:DEPTH], 1):
         firsts = dict.fromkeys(found, rank) | firsts

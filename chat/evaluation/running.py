@@ -48,10 +48,8 @@ def advance_run(run_id: int, seconds: float) -> bool:
         raise
     except Exception as error:
         logger.exception("Run %d failed", run_id)
-        reason = gettext("Ragsite itself failed ({kind}); the server's log has the details.").format(
-            kind=type(error).__name__
-        )
-        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason)
+        reason = gettext("Ragsite itself failed ({kind}); the server's log has the details.")
+        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason.format(kind=type(error).__name__))
     return False
 
 
@@ -97,15 +95,13 @@ def _as_shown(citation: Any) -> str:
 
 def ragas_rows(run: EvalRun) -> list[dict[str, Any]]:
     """Return the run's results in the form that RAGAS's `EvaluationDataset.from_jsonl` reads."""
-    rows = []
-    for result in run.results.exclude(figures__isnull=True):
-        case = Case(**result.expected)
-        row = {
-            "user_input": case.question,
+    return [
+        {
+            "user_input": result.expected["question"],
             "retrieved_contexts": [each["text"] for each in result.passages if each["is_given"]],
             "response": result.answer if run.with_answers else None,
-            "reference": next(iter(case.answers), None),
-            "reference_contexts": case.evidence or None,
+            "reference": next(iter(result.expected["answers"]), None),
+            "reference_contexts": result.expected["evidence"] or None,
         }
-        rows.append(row)
-    return rows
+        for result in run.results.exclude(figures__isnull=True)
+    ]

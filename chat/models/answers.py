@@ -32,7 +32,7 @@ class Answer(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
     outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
     step = models.CharField(max_length=200, blank=True)
-    searches = models.JSONField(default=list)  # What deep mode looked up.
+    searches = models.JSONField(default=list)  # Deep mode's search steps.
     text = models.TextField(blank=True)
     notice = models.TextField(
         blank=True, help_text=gettext_lazy("What the reader should know about how it was written.")
@@ -41,7 +41,7 @@ class Answer(models.Model):
     checks = models.JSONField(default=list)
     withheld = models.PositiveSmallIntegerField(default=0)
     runners_up = models.JSONField(default=list)  # [chunk, start, end] of what was found but not given to the writer.
-    # By a purge. Its turn and the later ones stay closed to everyone but the asker.
+    # Erased by a purge. Its turn and the later ones stay closed to everyone but the asker.
     is_erased = models.BooleanField(default=False)
     writer = models.CharField(max_length=16, blank=True)
     settings = models.JSONField(default=dict)
@@ -97,7 +97,7 @@ class AnswerSource(models.Model):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="sources", db_index=False)
     rank = models.PositiveSmallIntegerField()
     chunk = models.ForeignKey(Chunk, models.PROTECT, related_name="+")
-    # What the writer was given, in the extraction's text: the chunk, or what it grew to.
+    # What the writer was given, in the extraction's text: the chunk, or its expanded context.
     start = models.PositiveIntegerField(default=0)
     end = models.PositiveIntegerField(default=0)
     scores = models.JSONField()
@@ -120,7 +120,7 @@ class Citation(models.Model):
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
     quote = models.TextField()
-    is_closest = models.BooleanField(default=False)  # Offered in place of an answer, so it has no claim.
+    is_closest = models.BooleanField(default=False)  # The best match, shown with a refusal, so it has no claim.
 
     def __str__(self) -> str:
         return f"Citation {self.number}"

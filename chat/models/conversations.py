@@ -40,7 +40,7 @@ class Conversation(models.Model):
         return reverse("conversation", args=[self.pk])
 
 
-PEOPLE = (Conversation.Channel.WEB, Conversation.Channel.API)  # As against the operator and evaluation runs.
+PEOPLE = (Conversation.Channel.WEB, Conversation.Channel.API)  # Not the operator or evaluation runs.
 
 
 class Turn(models.Model):
@@ -48,7 +48,7 @@ class Turn(models.Model):
     question = models.TextField()
     query = models.TextField(help_text=gettext_lazy("The question as it was searched for."))
     scope = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
-    # Its question, or an earlier one, was edited. It stays, since it may have been reviewed or cited.
+    # Its question, or an earlier one, was edited. The row stays, since it may have been reviewed or cited.
     is_replaced = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -30,7 +30,7 @@ class EvalSet(models.Model):
 
 
 class EvalCase(models.Model):
-    """A labelled question. Its evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
+    """A labelled question. Evidence is a quotation or a document's path, never a chunk, so it survives rechunking."""
 
     eval_set = models.ForeignKey(
         EvalSet, models.CASCADE, related_name="cases", verbose_name=gettext_lazy("question set")
@@ -91,8 +91,8 @@ class EvalResult(models.Model):
     figures = models.JSONField(null=True)
     answer = models.TextField(blank=True)
     passages = models.JSONField(default=list)
-    documents = models.ManyToManyField(Document, related_name="+")  # Whose text it holds, for a purge.
-    labelled_from = models.ManyToManyField(Document, related_name="+")  # The same, of `expected`.
+    documents = models.ManyToManyField(Document, related_name="+")  # Whose text it holds, so that a purge finds it.
+    labelled_from = models.ManyToManyField(Document, related_name="+")  # The same, for `expected`.
 
     class Meta:
         ordering = ["pk"]

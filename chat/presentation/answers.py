@@ -49,7 +49,7 @@ class Source:
 
 @dataclass(frozen=True)
 class ShownAnswer:
-    """An answer for one reader. Use `answer` for its id, turn and status; the other fields are empty if it is hidden."""
+    """An answer for one reader. Use `answer` for its id, turn and status; the other fields are empty if hidden."""
 
     answer: Answer
     is_hidden: bool = False
@@ -63,7 +63,7 @@ class ShownAnswer:
     feedback: Feedback | None = None
     verdict: Verdict | None = None  # The latest.
     correction: Verdict | None = None  # The latest with a correction that stands.
-    chunks: dict[int, Chunk] = field(default_factory=dict)  # Of each of its sources.
+    chunks: dict[int, Chunk] = field(default_factory=dict)  # By the id of their `AnswerSource`.
 
     @property
     def confirmed(self) -> int:
@@ -108,7 +108,7 @@ def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None)
     """Do as `show_answer` in fewer queries: reuse the last frame's sources, and skip verdicts while it is running."""
     for answer in access.visible_answers(reader).filter(pk=answer_id, status=Answer.Status.RUNNING):
         chunks = earlier.chunks if earlier else {}
-        if answer.settings and not chunks:  # They are stored with its settings, so the query above has covered them.
+        if answer.settings and not chunks:  # Sources are stored with the settings, so the access check covered them.
             chunks = {source.pk: source.chunk for source in _sources().filter(answer=answer)}
         answer.turn = earlier.answer.turn if earlier else answer.turn
         return _shown(reader, answer, chunks, answer.citations.order_by("number") if chunks else ())

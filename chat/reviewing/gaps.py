@@ -14,10 +14,10 @@ from knowledge.text.terms import terms_of
 from ragsite.text import shorten
 
 MAX_QUESTIONS = 500  # The latest.
-MIN_CLUSTER_SIMILARITY = 0.5  # The embedder's closeness to the group's mean.
+MIN_CLUSTER_SIMILARITY = 0.5  # The embedder's closeness to the cluster's centroid.
 MAX_TOPIC_WORDS = 3
 MAX_CANDIDATE_WORDS = 10
-MAX_EMBEDDED_TOPICS = 30  # As many as the page shows: each costs a call of the embedder.
+MAX_EMBEDDED_TOPICS = 30  # As many as the page shows: choosing a topic's words costs a call of the embedder.
 _STOP_TERMS = set(terms_of("get need know tell use take have much many long company allowed there any please"))
 
 

@@ -63,16 +63,8 @@ class Insights:
 
     def overdue(self) -> Rows:
         due = searchable_documents(self.reader).filter(review_by__lte=self.today).order_by("review_by")
-        return [
-            {
-                "id": pk,
-                "title": title,
-                "path": path,
-                "review_by": date,
-                "days": (self.today - (date or self.today)).days,
-            }
-            for pk, title, path, date in due.values_list("pk", "title", "path", "review_by")[:MAX_DOCUMENTS]
-        ]
+        rows: Any = due.values("id", "title", "path", "review_by")[:MAX_DOCUMENTS]
+        return [row | {"days": (self.today - row["review_by"]).days} for row in rows]
 
     def gaps(self) -> Rows:
         unanswered = access.unanswered_questions(self.reader).filter(created_at__gte=self.since)
@@ -91,15 +83,8 @@ def stacked_bars(days: Rows, series: Sequence[str]) -> dict[str, Any]:
             y -= (height := CHART_HEIGHT * day[name] / top)
             shape = {"x": CHART_LEFT + step * (index + 0.15), "y": y, "width": 0.7 * step, "height": height}
             label = f"{date_format(day['day'], 'j M')}: {day[name]} {SERIES[name]}"
-            bars += [{key: f"{value:.2f}" for key, value in shape.items()} | {"level": level, "label": label}] * bool(
-                height
-            )
+            if height:
+                bars.append({key: f"{value:.2f}" for key, value in shape.items()} | {"level": level, "label": label})
     totals = [(SERIES[name], sum(day[name] for day in days)) for name in series]
-    return {
-        "bars": bars,
-        "top": top,
-        "half": top // 2,
-        "first": days[0]["day"],
-        "last": days[-1]["day"],
-        "totals": totals,
-    }
+    axes = {"top": top, "half": top // 2, "first": days[0]["day"], "last": days[-1]["day"]}
+    return {"bars": bars, "totals": totals, **axes}

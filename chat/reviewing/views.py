@@ -72,18 +72,16 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
     waiting = QueueFilters(user, {}).reviews().filter(Q(assignee=None) | Q(assignee=user)).exclude(pk=answer_id)
     unused, sentences = unused_passages(user, shown.answer), form.sentences()
     listed = [*unused, *(each["offer"] for sentence in sentences for each in sentence.citations)]
+    listed_tokens = {offer.token for offer in listed if offer}
+    given = access.readable_verdicts(user).filter(review=review).select_related("reviewer")
     context = {
         "review": review,
         "shown": shown,
         "form": form,
         "sentences": sentences,
         "unused": unused,
-        "found": [
-            offer for offer in form.ticked_offers() if offer.token not in {each.token for each in listed if each}
-        ],
-        "verdicts": with_outdated(
-            access.readable_verdicts(user).filter(review=review).select_related("reviewer").reverse()
-        ),
+        "found": [offer for offer in form.ticked_offers() if offer.token not in listed_tokens],
+        "verdicts": with_outdated(given.reverse()),
         "right_answer": reference_answer_for(user, shown.verdict).text if shown.verdict else "",
         "is_closed_to_asker": shown.correction and not _is_shown_to_asker(shown.correction),
         "reviewers": User.objects.filter(role=Role.REVIEWER, is_active=True),
@@ -98,9 +96,8 @@ def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     found = search(user, checked_question(request.GET.get("q", "")), MAX_PASSAGES)
     verdicts.record_search_hits(user, review, (passage.extraction_id for passage in found))
     places = [(passage.chunk_id, passage.start, passage.end) for passage in found]
-    return render(
-        request, "review/_offers.html", {"offers": offers(readable_extractions(user), places), "is_open": True}
-    )
+    context = {"offers": offers(readable_extractions(user), places), "is_open": True}
+    return render(request, "review/_offers.html", context)
 
 
 @require_POST
@@ -108,9 +105,8 @@ def passages(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     access.get_review(user, answer_id)
     name = request.POST.get("assignee", "")
-    with _flash_outcome(
-        request, gettext("Assigned to {name}.").format(name=name) if name else gettext("Assigned to nobody.")
-    ):
+    success = gettext("Assigned to {name}.").format(name=name) if name else gettext("Assigned to nobody.")
+    with _flash_outcome(request, success):
         assign_review(user, answer_id, find_user(name) if name else None)
     return redirect("review", answer_id)
 
@@ -119,12 +115,8 @@ def assign(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
 @for_reviewers
 def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _flash_outcome(
-        request,
-        gettext("Added to the question set “{reviewed_set}”, which admins can read and run.").format(
-            reviewed_set=evaluations.REVIEWED_SET
-        ),
-    ):
+    success = gettext("Added to the question set “{name}”, which admins can read and run.")
+    with _flash_outcome(request, success.format(name=evaluations.REVIEWED_SET)):
         evaluations.add_case_from_verdict(user, verdict_id)
     return redirect("review", verdict.review_id)
 
@@ -133,9 +125,8 @@ def make_case(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse
 @for_reviewers
 def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
     verdict = access.get_verdict(user, verdict_id)
-    with _flash_outcome(
-        request, gettext("Published. It is served to those who may read its sources, until they change.")
-    ):
+    success = gettext("Published. It is served to those who may read its sources, until they change.")
+    with _flash_outcome(request, success):
         verified = publish_verified_answer(user, verdict_id, request.POST.get("question", ""))
         unticked = verified.dependencies.exclude(extraction__in=verified.evidence.values("chunk__extraction"))
         if titles := ", ".join(sorted(set(unticked.values_list("extraction__title", flat=True)))):

@@ -64,9 +64,8 @@ def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
         if source.pk not in cited
     ]
     readable = readable_extractions(reader)
-    return offers(readable, given, gettext("Given to the writer")) + offers(
-        readable, answer.runners_up, gettext("Ranked too low")
-    )
+    runners_up = offers(readable, answer.runners_up, gettext("Ranked too low"))
+    return offers(readable, given, gettext("Given to the writer")) + runners_up
 
 
 class VerdictForm(forms.Form):
@@ -139,13 +138,12 @@ class VerdictForm(forms.Form):
         data, correction = self.cleaned_data, clean(self.cleaned_data["correction"])
         correction = "" if data["retracts"] else correction
         cited = offers(self.quotable, map(_place, self.citations))
-        # An answer that stands as it is rests on all that it cites.
+        # An answer judged right, with no correction, has all its citations as evidence.
         stands = data["result"] == Verdict.Result.RIGHT and not correction
         evidence: dict[Place, Evidence] = {}
         for offer in [*(cited if stands else []), *self.ticked_offers()]:
-            is_whole = (
-                not correction or offer.token in self.carried_over or any(offer.text == each.text for each in cited)
-            )
+            is_cited = any(offer.text == each.text for each in cited)
+            is_whole = not correction or is_cited or offer.token in self.carried_over
             left, right = (0, len(offer.text)) if is_whole else locate(offer.text, "", correction)
             start, end, quote = offer.start + left, offer.start + right, offer.text[left:right]
             evidence[offer.chunk.pk, start, end] = Evidence(chunk=offer.chunk, start=start, end=end, quote=quote)

@@ -38,7 +38,7 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
             await self.close()
             return
         await self.accept()
-        # In a task, because a consumer hears of no disconnect while one of its handlers runs.
+        # In a task, because a consumer is not told of a disconnect while one of its handlers runs.
         self.following = asyncio.create_task(self._follow(answer_id, cursor))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:

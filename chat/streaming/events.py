@@ -19,7 +19,7 @@ from chat.streaming.notifications import subscribe
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 
-POLL_INTERVAL_S = 5  # Longer than the steps of a busy server.
+POLL_INTERVAL_S = 5  # In case a notification is lost. Longer than a step takes on a busy server.
 
 Rendered = TypeVar("Rendered")
 _pending_reads: dict[Hashable, asyncio.Future[Any]] = {}
@@ -63,7 +63,7 @@ async def follow(
     with subscribe(answer_id) as woken:
         while True:
             woken.clear()
-            # The tabs of one browser share a look, if it has not begun and so will miss nothing.
+            # The tabs of one browser share a read, if it has not begun and so will miss nothing.
             key = (answer_id, cursor, credential, identify, render)
             if (reading := _pending_reads.get(key)) is None:
                 reading = _pending_reads[key] = asyncio.ensure_future(read_frame(cursor, shown, key))
@@ -73,7 +73,7 @@ async def follow(
                 return
             cursor, shown = max(cursor, frame.cursor), frame.shown
             try:
-                # Counted from the frame, so that those who shared it share the next.
+                # Counted from the frame, so that followers who shared this read share the next.
                 await asyncio.wait_for(woken.wait(), frame.made_at + POLL_INTERVAL_S - time.monotonic())
             except TimeoutError:
                 if timezone.now() - frame.shown.answer.heartbeat_at > ABANDONED_AFTER:

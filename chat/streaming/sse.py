@@ -59,6 +59,5 @@ def event_stream(pieces: AsyncIterator[str], answer_id: UUID) -> StreamingHttpRe
 
 
 def event_text(data: Any, name: str = "", number: int = 0) -> str:
-    return (
-        (f"id: {number}\n" if number else "") + (f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n"
-    )
+    fields = {"id": number, "event": name, "data": json.dumps(data)}
+    return "".join(f"{field}: {value}\n" for field, value in fields.items() if value) + "\n"

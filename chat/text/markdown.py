@@ -15,7 +15,7 @@ from chat.text.drafts import Check
 
 _MARKER = re.compile(r"\[(\d{1,3})\]")
 _ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
-_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>\d+</button>[.,;:!?]+")  # Or a line could start with the full stop.
+_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>\d+</button>[.,;:!?]+")  # Kept on one line with its button.
 _TAGS = {
     *("a", "blockquote", "br", "button", "code", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol"),
     *("p", "pre", "s", "span", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
@@ -47,15 +47,13 @@ def render(
     addresses = {address for source in sources for address in _ADDRESS.findall(source)}
 
     def keep_known_links(tag: str, attribute: str, value: str) -> str | None:
-        # A planted instruction could make a model put what it has read into an address.
+        # A prompt injection could make a model put what it has read into an address.
         return value if attribute != "href" or value in addresses else None
 
     html = _parser.render(_with_verdicts(text, checks), {"citations": citations})
-    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html).translate(
-        str.maketrans(_verdict_tags())
-    )
+    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html)
     return nh3.clean(
-        html,
+        html.translate(str.maketrans(_verdict_tags())),
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         attribute_filter=keep_known_links,
@@ -64,7 +62,7 @@ def render(
 
 
 def _with_verdicts(text: str, checks: Sequence[Check]) -> str:
-    # Neither a document nor a model can forge one, as itself or as an entity.
+    # Replace the placeholder characters and their entities, so that no document or model can forge a verdict.
     text = re.sub(f"[{_UNCONFIRMED_START}{_UNCONFIRMED_END}{_CONFIRMED}]", "\ufffd", text)
     text = re.sub(r"(?i)&#(?:x0*2e0[4-6]|0*1178[0-2]);", lambda entity: "\ufffd" * len(entity[0]), text)
     for check in sorted(checks, key=lambda check: -check.start):

@@ -72,9 +72,8 @@ def ask(request: HttpRequest) -> JsonResponse:
     conversation_id = request.POST.get("conversation")
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     filters = FilterForm(user, request.POST)
-    answer_request = AnswerRequest(
-        user, request.POST.get("question", ""), (), filters.scope(), filters.cleaned_data["deep"]
-    )
+    question = request.POST.get("question", "")
+    answer_request = AnswerRequest(user, question, (), filters.scope(), filters.cleaned_data["deep"])
     edited = access.get_own_answer(user, request.POST["replacing"]).turn if request.POST.get("replacing") else None
     answer = ask_in_conversation(answer_request, edited.conversation if edited else current, edited)
     current = answer.turn.conversation
@@ -162,14 +161,13 @@ def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileRe
 
 def _quote_alone(request: HttpRequest, cited: Citation, steps: dict[str, Any]) -> HttpResponse:
     extraction = cited.source.chunk.extraction
+    current = readable_extractions(signed_in_user(request)).filter(live_for=extraction.version.document_id)
     context = {
         "title": extraction.title,
         "version": extraction.version,
         "page": page_at(extraction.page_starts, cited.start),
         "quote": cited.quote,
-        "has_current": readable_extractions(signed_in_user(request))
-        .filter(live_for=extraction.version.document_id)
-        .exists(),
+        "has_current": current.exists(),
         "steps": steps,
     }
     return render(request, "chat/_quote.html" if "panel" in request.GET else "chat/quote.html", context)

@@ -55,28 +55,20 @@ class FilterForm(forms.Form):
     @classmethod
     def from_scope(cls, reader: Reader, scope: dict[str, Any]) -> "FilterForm":
         """Return an unbound form whose initial values are a turn's stored scope."""
-        paths = access.readable_documents(reader).filter(pk__in=scope.get("documents", ())).values_list("path")
-        chosen = {"collection": scope.get("collections"), "tag": [*scope.get("tags", ()), ""][0]}
-        return cls(reader, initial=scope | chosen | {"document": [*paths, [""]][0][0]})
+        documents = access.readable_documents(reader).filter(pk__in=scope.get("documents", ()))
+        path, tag = next(iter(documents.values_list("path", flat=True)), ""), next(iter(scope.get("tags", ())), "")
+        return cls(reader, initial=scope | {"collection": scope.get("collections"), "tag": tag, "document": path})
 
     def scope(self) -> Scope:
         if not self.is_valid():
             field, errors = next(iter(self.errors.items()))
             raise UserError(f"{self[field].label}: {errors[0]}")
         data = self.cleaned_data
+        path, tags = data["document"], [data["tag"]] if data["tag"] else []
         choices = access.readable_documents(self.reader) if data["as_of"] else self.documents
-        documents = list(choices.filter(path=data["document"]).values_list("pk", flat=True))
-        if data["document"] and not documents:
+        documents = list(choices.filter(path=path).values_list("pk", flat=True))
+        if path and not documents:
             raise UserError(
-                gettext("You can search no document at “{document}”; choose one from the list.").format(
-                    document=data["document"]
-                )
+                gettext("You can search no document at “{path}”; choose one from the list.").format(path=path)
             )
-        return Scope(
-            data["collection"],
-            documents,
-            [data["tag"]] if data["tag"] else [],
-            data["effective_from"],
-            data["effective_to"],
-            data["as_of"],
-        )
+        return Scope(data["collection"], documents, tags, data["effective_from"], data["effective_to"], data["as_of"])

@@ -14,7 +14,7 @@ from ragsite.accounts.models import User
 MAX_SUGGESTIONS = 4
 NEWEST_DOCUMENTS = 60
 FIRST_CHUNKS = 12
-MAX_QUESTION_CHARS = 90  # Characters.
+MAX_QUESTION_CHARS = 90
 
 
 @dataclass(frozen=True)

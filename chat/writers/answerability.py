@@ -12,8 +12,12 @@ from knowledge.text.languages import is_foreign
 from knowledge.text.sentences import sentence_spans
 from ragsite.inference.extractive_qa import answer_margins
 
-REPEAT_PENALTY = 4.0
-# Each threshold, and how far it moves from helpful to cautious.
+# `Candidate.score`, which ranks the excerpts.
+RANK_MARGIN_WEIGHT, RANK_RERANK_WEIGHT, RANK_PASSAGE_WEIGHT, REPEAT_PENALTY = 0.2, 0.3, 0.35, 4.0
+# `_evidence_score`, which says whether the topic is covered.
+EVIDENCE_VECTOR_WEIGHT, EVIDENCE_RERANK_WEIGHT, EVIDENCE_MARGIN_WEIGHT = 5.5, 0.24, 0.07
+MARGIN_FLOOR, MARGIN_CEILING = -8, 3
+# The refusal thresholds at helpfulness 0.5, and how far each rises as helpfulness goes from 1 to 0.
 MIN_EVIDENCE_SCORE, EVIDENCE_SCORE_RANGE = 0.55, 4.0
 MIN_ANSWER_MARGIN, ANSWER_MARGIN_RANGE = -2.0, 20.0
 _WH_WORD = re.compile(r"\b(?:what|which|who|whom|whose|when|where|why|how)\b", re.I)
@@ -26,14 +30,14 @@ _LIST_OR_TABLE = re.compile(r"^(?:[-*•]|\d+[.)]) | \| ", re.M)
 @dataclass(frozen=True)
 class Candidate:
     excerpt: Excerpt
-    margin: float  # The reader's: does it hold an answer?
-    relevance: float  # The reranker's: is it about the question?
-    is_repeat: bool  # A follow-up is searched together with the question before, whose answer then matches best.
+    margin: float  # The QA model's logits for its best answer here, above those for no answer.
+    relevance: float  # The reranker's score.
+    is_repeat: bool  # It was in the last answer, which matches best when a follow-up is joined to its question.
 
     @property
     def score(self) -> float:
-        weighed = 0.2 * self.margin + 0.3 * self.relevance + 0.35 * self.excerpt.passage.scores.final
-        return weighed - REPEAT_PENALTY * self.is_repeat
+        own = RANK_MARGIN_WEIGHT * self.margin + RANK_RERANK_WEIGHT * self.relevance
+        return own + RANK_PASSAGE_WEIGHT * self.excerpt.passage.scores.final - REPEAT_PENALTY * self.is_repeat
 
 
 def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[float]:
@@ -53,18 +57,17 @@ def is_answerable(query: str, ranked: Sequence[Candidate], helpfulness: float) -
     if not _is_factoid_over_prose(query, best):
         return True
     excerpts = sorted((each.excerpt for each in ranked if each.excerpt.source == best.source), key=lambda e: e.start)
-    return (
-        max(margins_of(settings.SECOND_READER_MODEL, query, excerpts))
-        >= MIN_ANSWER_MARGIN + ANSWER_MARGIN_RANGE * caution
-    )
+    margin = max(margins_of(settings.SECOND_READER_MODEL, query, excerpts))
+    return margin >= MIN_ANSWER_MARGIN + ANSWER_MARGIN_RANGE * caution
 
 
 def _evidence_score(candidates: Sequence[Candidate]) -> float:
     scores = [candidate.excerpt.passage.scores for candidate in candidates]
     reranked = [each.rerank for each in scores if each.rerank is not None]
     relevance = max(reranked or [candidate.relevance for candidate in candidates])
-    margin = min(max(-8, *(candidate.margin for candidate in candidates)), 3)
-    return 5.5 * max(each.vector or 0 for each in scores) + 0.24 * relevance + 0.07 * margin
+    margin = min(max(MARGIN_FLOOR, *(candidate.margin for candidate in candidates)), MARGIN_CEILING)
+    similarity = max(each.vector or 0 for each in scores)
+    return EVIDENCE_VECTOR_WEIGHT * similarity + EVIDENCE_RERANK_WEIGHT * relevance + EVIDENCE_MARGIN_WEIGHT * margin
 
 
 def _is_factoid_over_prose(query: str, best: Excerpt) -> bool:

@@ -11,7 +11,7 @@ from knowledge.retrieval.passages import Passage
 from knowledge.text.layout import CELL_SEPARATOR
 from knowledge.text.sentences import sentence_spans
 
-MAX_LIST_CHARS = 700  # Characters.
+MAX_LIST_CHARS = 700
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
 
 
@@ -95,7 +95,7 @@ def add_excerpt(draft: Draft, excerpt: Excerpt) -> Draft:
     claim_start = len(draft.text)
     draft = draft.with_text(_as_table(excerpt) if excerpt.table_header else _as_prose(excerpt.text))
     draft = draft.with_citation(excerpt.source, *excerpt.span, (claim_start, len(draft.text)))
-    draft = replace(draft, checks=(*draft.checks, Check(claim_start, len(draft.text))))  # It is the source's own words.
+    draft = replace(draft, checks=(*draft.checks, Check(claim_start, len(draft.text))))  # A quotation is confirmed.
     return draft.with_text(" |" if excerpt.table_header else "")
 
 

@@ -14,8 +14,8 @@ from ragsite.inference.extractive_qa import load_reader
 from ragsite.inference.presets import ENGLISH_READER
 
 MAX_EXCERPTS = 3
-MAX_ANSWER_CHARS = 600  # Characters, beyond which no further excerpt is added.
-MAX_SCORE_GAP = 2.5
+MAX_ANSWER_CHARS = 600  # Beyond this, no further excerpt is added.
+MAX_SCORE_GAP = 2.5  # How far below the best candidate's score another may be, and still be quoted.
 
 
 class ExtractiveWriter:
@@ -43,11 +43,8 @@ class ExtractiveWriter:
 
     def likely_answers(self, writer_input: WriterInput) -> list[Excerpt]:
         """Return the excerpts that best answer the question and its parts, or none if the sources do not."""
-        return [
-            each
-            for query in [writer_input.query, *writer_input.parts]
-            for each in self._choose(writer_input, query, MAX_EXCERPTS)
-        ]
+        queries = [writer_input.query, *writer_input.parts]
+        return [each for query in queries for each in self._choose(writer_input, query, MAX_EXCERPTS)]
 
     def _candidates(self, writer_input: WriterInput, query: str) -> list[Candidate]:
         candidates: list[Candidate] = []
@@ -55,7 +52,7 @@ class ExtractiveWriter:
         said = _letters(answers[-1]) if answers and writer_input.query != writer_input.question else ""
         for source, passage in enumerate(writer_input.found, writer_input.whole):
             excerpts = excerpts_of(source, passage)
-            # To an English reader, no text in another language holds an answer.
+            # An English QA model finds no answer in another language, so its margin would mislead.
             is_supported_language = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
             margins = margins_of(self.model_name, query, excerpts) if is_supported_language else [0.0] * len(excerpts)
             repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]

@@ -21,7 +21,8 @@ UNCITED = gettext_lazy(
     "The language model cited no source, so this answer cannot be checked. Read the documents below."
 )
 TRUNCATED = gettext_lazy("The language model may not have read all the sources, as its context window seems too small.")
-MIN_CONTEXT_TOKENS = 256  # Tokens. A server that reports fewer is counting something else.
+MIN_CONTEXT_TOKENS = 256  # A server that reports fewer prompt tokens is counting something else.
+# A reply that cites nothing and matches this is a refusal.
 _REFUSAL = re.compile(
     rf"""{NOT_FOUND} | ^\W*not\ found\W*$ | \bI\ (?:do\ not|don['’]t)\ know
     | \b(?:could\ ?n[o'’]t|can\ ?not|can['’]t|unable\ to)\ (?:find|answer)

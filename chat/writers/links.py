@@ -18,6 +18,7 @@ _UNFINISHED = re.compile(r"(?<=\])\([^)\n]*\Z|(?<!\S)\S*(?::/|@|\w\.[a-z]|mailto
 
 def without_unknown_links(text: str, sources: str, is_complete: bool = True) -> str:
     known = {_bare(address) for address in _ADDRESS.findall(sources)}
+    hosts = {re.split("[/?]", each.rpartition("@")[2])[0] for each in known}
 
     def link(found: re.Match[str]) -> str:
         if found["label"].isdecimal():  # A marker.
@@ -25,7 +26,6 @@ def without_unknown_links(text: str, sources: str, is_complete: bool = True) -> 
         return found[0] if not found["image"] and _bare(found["target"]) in known else found["label"]
 
     def address(found: re.Match[str]) -> str:
-        hosts = {re.split("[/?]", each.rpartition("@")[2])[0] for each in known}
         return found[0] if _bare(found[0]) in known | hosts else str(REMOVED)
 
     text = text if is_complete else _UNFINISHED.sub("", text)

@@ -9,6 +9,7 @@ from knowledge.retrieval.passages import Passage
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
 
+MIN_SENTENCE_OVERLAP = 0.75  # A sentence is cited alone if it has this share of the claim's terms in the passage.
 _REFERENCE = r"""(?>
     (?:sources?\ *\#?)? \^? (\d{1,3})(?!\d) (?:\ *[-–]\ *(\d{1,2})(?!\d))?
     (?: \ *[:,]?\ *["“](.{0,600}?)["”](?=\ *[\];,】\\]) | (?::\ |†)([^\]】\n]{0,600}) )?
@@ -48,7 +49,7 @@ def resolve_markers(text: str, sources: Sequence[Passage], is_complete: bool = T
 
 @functools.lru_cache(maxsize=1024)
 def locate(passage: str, quote: str, claim: str) -> tuple[int, int]:
-    """Return the span of the sentences that hold the quote, else of the one most like the claim, else of the passage."""
+    """Return the span of the sentences with the quote, else of the one most like the claim, else of the passage."""
     sentences = sentence_spans(passage)
     words = re.findall(r"\w+", quote)
     if words and (found := re.search(r"\W+".join(words), passage, re.I)):
@@ -57,7 +58,7 @@ def locate(passage: str, quote: str, claim: str) -> tuple[int, int]:
     shared = set(terms_of(f"{claim} {quote}")) & set(terms_of(passage))
     overlaps = {span: len(shared.intersection(terms_of(passage[slice(*span)]))) for span in sentences}
     best = max(overlaps, key=overlaps.__getitem__, default=(0, len(passage)))
-    return best if shared and overlaps[best] >= 0.75 * len(shared) else (0, len(passage))
+    return best if shared and overlaps[best] >= MIN_SENTENCE_OVERLAP * len(shared) else (0, len(passage))
 
 
 def _references(marker: str) -> Iterator[tuple[int, str]]:

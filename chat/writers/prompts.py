@@ -12,8 +12,8 @@ from knowledge.retrieval.passages import Passage
 
 NOT_FOUND = "NOT_FOUND"
 BYTES_PER_TOKEN = 3
-MAX_HISTORY_MESSAGES = 6  # Messages.
-MAX_MESSAGE_CHARS = 1500  # Characters.
+MAX_HISTORY_MESSAGES = 6
+MAX_MESSAGE_CHARS = 1500
 
 INSTRUCTIONS = f"""\
 You answer employees' questions using only the numbered sources that come with each question.
@@ -37,19 +37,15 @@ def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
         # Many chat templates insist that the user speaks first.
         while history and history[0].role != "user":
             del history[0]
-        prompt = _prompt(
-            writer_input.question if history else writer_input.query,
-            history,
-            sources[: writer_input.whole] if is_whole else sources,
-            is_whole,
-        )
+        question = writer_input.question if history else writer_input.query
+        prompt = _prompt(question, history, sources[: writer_input.whole] if is_whole else sources, is_whole)
         if writer_input.instructions:
             prompt[0]["content"] += f"\n\nAlso, where it does not conflict with the above:\n{writer_input.instructions}"
         if estimate_tokens(prompt) <= budget:
             return prompt
         if history:
             del history[0]
-        elif is_whole:  # The window is smaller than the setting says, so what was found must do.
+        elif is_whole:  # The window is smaller than the setting says, so fall back to the retrieved passages.
             sources, is_whole = sources[writer_input.whole :], False
         else:
             sources.pop()

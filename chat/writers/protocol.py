@@ -13,8 +13,8 @@ class WriterInput:
     query: str  # The question made to stand alone.
     history: Sequence[Message]
     sources: Sequence[Passage]
-    parts: Sequence[str] = ()  # Sub-questions that each want a share of the answer.
-    whole: int = 0  # How many of the first sources are whole documents, given in place of what was found.
+    parts: Sequence[str] = ()  # Sub-questions, each of which needs an answer.
+    whole: int = 0  # How many of the first sources are whole documents, given in place of retrieved passages.
     helpfulness: float = 0.5  # From 0, which refuses when in doubt, to 1.
     instructions: str = ""  # The admin's own, for a language model.
 
