@@ -2,7 +2,6 @@
 
 import copy
 import io
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,13 @@ from django.utils.translation import gettext
 from docx.document import Document
 from docx.oxml import OxmlElement, parse_xml
 from docx.oxml.ns import qn
+from unstructured.partition import docx as partitioner
 
 from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.html import table_rows
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
-from ragsite.runtime import programs
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]
@@ -27,14 +26,11 @@ _UNSEEN = """.//w:tr[w:trPr/w:del] | .//w:del | .//w:moveFrom | .//w:sdt[w:sdtPr
     | .//w:sdtPr | .//w:sdtEndPr | .//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false')]]
     | .//*[local-name()='Fallback']"""
 
+# unstructured downloads a spaCy model to tell prose from other text, though both are paragraphs here.
+partitioner.is_possible_narrative_text = lambda text: False
+
 
 def read(path: Path, context: Context) -> Reading:
-    with context.untimed():
-        model_folder = str(programs.spacy_model())
-    if model_folder not in sys.path:
-        sys.path.append(model_folder)
-    from unstructured.partition.docx import partition_docx
-
     with path.open("rb") as file:
         document = docx.Document(file)
     _append_notes(document)
@@ -45,7 +41,7 @@ def read(path: Path, context: Context) -> Reading:
     paragraphs = [(paragraph.style.name, paragraph.text) for paragraph in document.paragraphs if paragraph.style]
     title = next((text for style, text in paragraphs if style == "Title" and text.strip()), "")
     subtitles = {text for style, text in paragraphs if style == "Subtitle"}
-    elements = partition_docx(file=prepared, languages=[""])
+    elements = partitioner.partition_docx(file=prepared, languages=[""])
     reading = Reading([block for element in elements for block in _blocks(element, title, subtitles)], title)
     if sum(len(block.text) + len(block.cells) for block in reading.blocks) < CAPTION_LENGTH:
         for number, link in enumerate(document.element.body.xpath(".//a:blip/@r:embed"), 1):

@@ -38,9 +38,6 @@ call_command("ask", "How many days of annual leave do employees get?")
 
 
 def test_with_the_cache_filled_no_library_calls_out(tmp_path, site):
-    from ragsite.runtime.programs import spacy_model
-
-    spacy_model()
     (tmp_path / "leave.docx").write_bytes(render_file("leave.docx", LEAVE))
     (tmp_path / "sitecustomize.py").write_text(NO_NETWORK)
     program, search_path = (sys.executable, "-c", INDEX_AND_ASK_OFFLINE), f"{tmp_path}{os.pathsep}{ROOT}"
