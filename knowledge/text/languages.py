@@ -1,32 +1,26 @@
-"""Which language a text is in, so that models made for English are not trusted beyond it."""
+"""Detects a text's language, so that models made for English are not trusted beyond it."""
 
-import re
+import functools
 
-from langdetect import DetectorFactory, LangDetectException, detect_langs
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-SAMPLE = 1500  # Characters.
-FEWEST_WORDS = 15
-_ENGLISH = frozenset({"the", "of", "and", "to", "is", "that", "with", "for", "you", "are", "this", "be", "from", "by"})
-_NOT_LATIN = re.compile(r"[^\W\d_\x00-\u024f\u1e00-\u1eff]")
-
-DetectorFactory.seed = 0
+SAMPLE_CHARACTERS = 1500
+MIN_PROBABILITY = 0.9  # Below this, tables of names and figures pass for other languages.
 
 
 def language_of(text: str) -> str:
-    """An ISO 639-1 code, or nothing where there is too little prose to tell."""
-    sample = text[max(len(text) - SAMPLE, 0) // 2 :][:SAMPLE]
-    words = re.findall(r"[^\W\d_]+", sample)
-    if sum(word.lower() in _ENGLISH for word in words) > 0.06 * len(words):
-        return "en"
-    is_other_script = len(_NOT_LATIN.findall(sample)) > sum(map(len, words)) / 2
-    if not is_other_script and (sum(word.islower() for word in words) < FEWEST_WORDS or " | " in sample):
-        return ""
-    try:
-        guess = detect_langs(sample)[0]
-    except (LangDetectException, IndexError):
-        return ""
-    return str(guess.lang)[:2] if guess.prob > 0.9 or is_other_script else ""
+    """Return the ISO 639-1 code for the middle of the text, or "" if the detector is unsure."""
+    sample = text[max(len(text) - SAMPLE_CHARACTERS, 0) // 2 :][:SAMPLE_CHARACTERS]
+    language, probability = _identifier().classify(sample)
+    return language if probability > MIN_PROBABILITY else ""
 
 
 def is_foreign(language: str) -> bool:
     return language not in {"", "en"}
+
+
+@functools.cache
+def _identifier() -> LanguageIdentifier:
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages([code for code in identifier.labels if len(code) == 2])
+    return identifier
