@@ -34,6 +34,9 @@ def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFi
         reading.warnings.append(
             gettext("Characters that could not be decoded are shown as “�” ({lost:,} in all).").format(lost=lost)
         )
+    if context.guessed_encoding:
+        message = gettext("The text is not valid UTF-8, and was read as {name}; if it looks wrong, save it as UTF-8.")
+        reading.warnings.append(message.format(name=context.guessed_encoding))
     title = reading.title.strip() or _opening_heading(layout) or title_from_filename(filename)
     return ParsedFile(shorten(title, LONGEST_TITLE), file_format.media_type, layout, reading.warnings)
 

@@ -5,13 +5,13 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.utils.translation import gettext
 
 from knowledge.parsing import formats
+from knowledge.parsing.decoding import decode
 from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.text.paths import is_litter
@@ -84,11 +84,11 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
 
 
 def _name_of(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename.replace("\\", "/")
-    if not entry.flag_bits & _NAME_IS_UTF8:  # macOS writes UTF-8 without saying so.
-        with suppress(UnicodeError):
-            return name.encode("cp437").decode()
-    return name
+    name = entry.filename
+    # From Python 3.12 the two differ if the entry has a Unicode path field.
+    if not entry.flag_bits & _NAME_IS_UTF8 and name == entry.orig_filename:
+        name = decode(name.encode("cp437"), "cp437")  # macOS writes UTF-8 without saying so.
+    return name.replace("\\", "/")
 
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> Path:

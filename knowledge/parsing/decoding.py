@@ -1,73 +1,40 @@
-"""Bytes to text, for files that do not say how they were saved."""
+"""Turns bytes into text."""
 
-import codecs
-import re
-from contextlib import suppress
+from pathlib import Path
 
-import charset_normalizer
+import chardet
+from chardet.registry import lookup_encoding
 
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_COMMON_ENCODINGS = [
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("koi8_r", "iso8859_2", "mac_roman", "cp850", "cp932", "euc_jp", "gb18030", "big5", "cp949"),
-]
-_WESTERN_SYMBOLS = "€‚„…†‘’“”•–—™\xa0¡¢£¥§©ª«\xad®°±²³µ¶·º»¼½¾¿×÷"
+from knowledge.parsing.reading import Context
+
+_SELF_EVIDENT = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
+_DECLARED_FOR_CP1252 = {"ascii", "iso8859-1"}  # As browsers and mail programs read them.
 
 
 def decode(data: bytes, declared: str = "") -> str:
-    if encoding := _wide_or_marked(data):
-        return data.decode(encoding, errors="replace")
-    if declared.lower().startswith("iso-2022"):  # Seven-bit, so it would pass for UTF-8.
-        with suppress(LookupError, UnicodeError):
-            return data.decode(declared)
-    lenient = data.decode("utf-8", errors="replace")
-    faults = lenient.count("\ufffd")
-    # Other encodings almost never form valid sequences, so a stray byte does not rule UTF-8 out.
-    if faults * 4 <= len(lenient) - len(lenient.encode("ascii", errors="ignore")) - faults:
-        return lenient
-    with suppress(LookupError, UnicodeError):
-        name = codecs.lookup(declared).name
-        if not name.startswith("utf"):
-            # Browsers read Latin-1 as Windows-1252, and pages rely on it.
-            return data.decode("cp1252" if name in {"iso8859-1", "ascii"} else name)
-    western = data.decode("cp1252", errors="replace")
-    if _reads_as_western(western):
-        return western
-    guess = charset_normalizer.from_bytes(data, cp_isolation=_COMMON_ENCODINGS).best()
-    return str(guess) if guess else western
+    """Decode the bytes. A declared charset is used unless they are plainly Unicode, since labels go stale."""
+    return data.decode(_encoding_of(data, declared), errors="replace")
 
 
-def looks_binary(head: bytes) -> bool:
-    return not _wide_or_marked(head) and len(_CONTROL_BYTES.findall(head)) > max(2, len(head) // 50)
+def read_text(path: Path, context: Context) -> str:
+    """Return a file's text, and note a guessed encoding in the context."""
+    data = path.read_bytes()
+    encoding = _encoding_of(data)
+    if not data.isascii() and not encoding.startswith("utf"):
+        context.guessed_encoding = encoding
+    return data.decode(encoding, errors="replace")
 
 
-def _wide_or_marked(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    sample = data[:4096]
-    even, odd = sample[0::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(1, len(sample) // 16) and min(even, odd) * 20 <= max(even, odd):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _reads_as_western(text: str) -> bool:
-    """Detectors do badly on English with a few accents or curly quotes, the commonest case of all."""
-    sample = text[:200_000]
-    special = [character for character in sample if not character.isascii()]
-    if not all(character.isalpha() or character in _WESTERN_SYMBOLS for character in special):
-        return False
-    letters = sum(character.isalpha() for character in special)
-    crowded = sum(map(len, re.findall(r"[^\W\x00-\x7f]{3,}", sample)))
-    # Central European letters come out as these, or as symbols and capitals in the midst of a word.
-    foreign = re.findall(r"[ðþýìžš]|[a-z][³¹¿±¶¼¾ºª][a-z]|[a-z][À-Þ]|\b[³¿][a-z]+[.,]", sample)
-    return crowded * 10 <= letters and len(foreign) * 10 <= letters
+def _encoding_of(data: bytes, declared: str = "") -> str:
+    charset = lookup_encoding(declared)
+    charset = "cp1252" if charset in _DECLARED_FOR_CP1252 else charset
+    result = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.ALL if charset else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=[charset, *_SELF_EVIDENT] if charset else None,
+        no_match_encoding=charset or "cp1252",
+        max_bytes=len(data) + 1,  # A file's first accent may be in its last row.
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return result["encoding"] or charset or "utf-8"  # There is none for binary data.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.utils.translation import gettext
 
-from knowledge.parsing.decoding import decode
+from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from ragsite.text import clean
@@ -23,7 +23,7 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(path: Path, context: Context) -> Reading:
-    rows, unclosed = rows_of(clean(decode(path.read_bytes())))
+    rows, unclosed = rows_of(clean(read_text(path, context)))
     warnings = (
         [gettext("Line {line} has a quotation mark that does not pair up; check that row.").format(line=unclosed)]
         if unclosed

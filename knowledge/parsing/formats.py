@@ -9,7 +9,7 @@ import filetype
 import olefile
 from django.utils.translation import gettext, gettext_lazy
 
-from knowledge.parsing.decoding import decode, looks_binary
+from knowledge.parsing.decoding import decode
 from knowledge.parsing.delimited import is_plainly_a_table
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Unreadable
 
@@ -57,6 +57,7 @@ _COMPOUND_STREAMS = {
     "Workbook": XLS,
     "Book": XLS,
 }
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _HTML_OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|p|h1|meta|style)[\s>]", re.I)
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -88,8 +89,9 @@ def detect_format(path: Path, filename: str, context: Context) -> Format:
     # Some signatures are ordinary letters, as in a text that opens with "BMW".
     if kind and kind.extension in _PICTURES and b"\0" in head[:64] and not head.startswith(b"B\0M\0"):
         return Format("picture", "picture", kind.mime)
-    if not looks_binary(head):
-        return _format_of_text(decode(head), suffix)
+    opening = decode(head)
+    if len(_CONTROL.findall(opening)) <= max(2, len(opening) // 50):
+        return _format_of_text(opening, suffix)
     if kind:
         raise _unsupported(gettext("of type {mime}").format(mime=kind.mime))
     if named := _BINARY_SUFFIXES.get(suffix):

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext
 
 from knowledge.parsing import plain
-from knowledge.parsing.decoding import decode
+from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.layout import Block, Kind
 
@@ -21,7 +21,7 @@ class _Object(tuple[tuple[str, Any], ...]):
 
 def read(path: Path, context: Context) -> Reading:
     try:
-        values = list(_values(decode(path.read_bytes())))
+        values = list(_values(read_text(path, context)))
     except json.JSONDecodeError as error:
         reading = plain.read(path, context)
         reading.warnings.append(

@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 from markdown_it import MarkdownIt
 
-from knowledge.parsing.decoding import decode
+from knowledge.parsing.decoding import read_text
 from knowledge.parsing.html import read_markup
 from knowledge.parsing.reading import Context, Reading
 from ragsite.text import clean
@@ -32,7 +32,7 @@ _HTML_NAMES = frozenset(
 
 
 def read(path: Path, context: Context) -> Reading:
-    text = clean(decode(path.read_bytes())).lstrip("\n")
+    text = clean(read_text(path, context)).lstrip("\n")
     fields = None
     if (match := _FRONT_MATTER.match(text)) and (fields := _fields(match[1] or "")) is not None:
         # Front matter is also what makes a site generator treat the file as a template.

@@ -29,7 +29,9 @@ def read(path: Path, context: Context) -> Reading:
         "Date": f"{message.sent_date:%Y-%m-%d %H:%M} UTC" if message.sent_date else "",
     }
     reading = envelope(message.subject, headers)
-    body = read_markup(_html_body(message)).blocks or text_blocks(message.body or "")
+    html = properties.binary_prop_value(constants.PID_HTML)
+    markup = decode(html, properties.body_encoding) if html else message.html_body
+    body = read_markup(markup or "").blocks or text_blocks(message.body or "")
     reading.blocks += body
     if not any(block.cells or block.text for block in body) and properties.binary_prop_value(_RTF_BODY):
         reading.warnings.append(
@@ -46,10 +48,3 @@ def read(path: Path, context: Context) -> Reading:
         else:
             add_attachment(reading, name, attachment.file_bytes, context)
     return reading
-
-
-def _html_body(message: Message) -> str:
-    try:
-        return message.html_body or ""
-    except UnicodeError:  # The stated code page is not always the one that was used.
-        return decode(message.properties.binary_prop_value(constants.PID_HTML) or b"")

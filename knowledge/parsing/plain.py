@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from knowledge.parsing.decoding import decode
+from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.layout import Block, Kind
 from ragsite.text import clean
@@ -14,7 +14,7 @@ WRAPPED_LINE = 45  # Characters. A shorter line was ended on purpose.
 
 
 def read(path: Path, context: Context) -> Reading:
-    text = clean(decode(path.read_bytes())).strip()
+    text = clean(read_text(path, context)).strip()
     opening, *rest = _EMPTY_LINE.split(text, maxsplit=1)
     if rest and _is_title(opening.strip().split("\n")):
         return Reading([Block(Kind.HEADING, opening), *text_blocks(rest[0])])

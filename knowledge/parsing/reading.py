@@ -47,6 +47,7 @@ class Context:
     depth: int = 0  # How many files the one being read lies within.
     unpacked: int = 0
     share: float = 0.0
+    guessed_encoding: str = ""
 
     def report(self, share: float) -> None:
         self.share = self.share if self.depth else share

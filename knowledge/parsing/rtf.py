@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -152,7 +153,8 @@ class _Reader:
         group = self.groups[-1]
         match word:
             case "ansicpg":
-                self.encoding = _known_encoding(f"cp{number}")
+                with suppress(LookupError):
+                    self.encoding = codecs.lookup(f"cp{number}").name
             case "fcharset" if number in _CODE_PAGES:
                 self.font_encodings[group.font] = _CODE_PAGES[number]
             case "f":
@@ -188,10 +190,3 @@ class _Reader:
             group.story.marker.append(text)
         elif not (group.destination or group.is_hidden or group.is_deleted):
             group.story.pieces.append(text)
-
-
-def _known_encoding(name: str) -> str:
-    try:
-        return codecs.lookup(name).name
-    except LookupError:
-        return "cp1252"

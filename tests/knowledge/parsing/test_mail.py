@@ -1,6 +1,8 @@
 import struct
 from email.message import EmailMessage
 
+import pytest
+
 from tests.support.files import archive, compound_file, drawn, lines
 
 
@@ -67,3 +69,9 @@ def test_an_outlook_message(read):
         "Café budget\n\nFrom: Zoë Roy\nTo: Bo\n\nThe budget is €900.\n\nAttachment: fees.csv\n\nItem | Fee\nTea | 2"
     )
     assert "“Meeting” is a link or an Outlook item" in parsed.warnings[0]
+
+
+@pytest.mark.parametrize("html", ["<p>The café’s budget", "<p>The café’s budget".encode()])
+def test_an_outlook_message_with_an_html_body(read, html):
+    content = properties(32, {0x37: "Budget", 0x1013: html})
+    assert read("upload", compound_file(content)).layout.text == "Budget\n\nThe café’s budget"
