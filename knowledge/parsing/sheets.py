@@ -1,12 +1,12 @@
 """What old and new Excel workbooks share."""
 
-import datetime
 from collections.abc import Iterable
 from typing import Any
 
 from django.utils.translation import gettext
-from xlfmt import format_value
+from openpyxl.utils.datetime import to_excel
 
+from knowledge.parsing.number_formats import format_number
 from knowledge.parsing.reading import Reading
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
@@ -22,11 +22,9 @@ def as_displayed(value: Any, number_format: str) -> str:
         return str(value).upper()
     if number_format.lower() in {"general", "@", ""}:
         return f"{value:.15g}" if isinstance(value, float) else str(value)
-    if isinstance(value, datetime.timedelta):
-        value = value / datetime.timedelta(days=1)
     try:
-        return str(format_value(value, number_format)).strip()
-    except (ValueError, TypeError, ArithmeticError):
+        return format_number(value if isinstance(value, int | float) else to_excel(value), number_format)
+    except (ValueError, ArithmeticError):
         return str(value)
 
 

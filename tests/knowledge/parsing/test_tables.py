@@ -138,3 +138,10 @@ def test_local_dates_are_spelled_out_and_missing_results_reported(read):
     parsed = read("a.xlsx", saved(workbook))
     assert parsed.layout.text == "Sheet\n\nDue | 2026-03-04"
     assert "such as C1, have no stored result" in parsed.warnings[0]
+
+
+def test_the_built_in_accounting_format(read):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Refund", -1234.5])
+    workbook.active["B1"].number_format = openpyxl.styles.numbers.BUILTIN_FORMATS[44]
+    assert read("a.xlsx", saved(workbook)).layout.text == "Sheet\n\nRefund | $(1,234.50)"
