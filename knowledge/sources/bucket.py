@@ -1,23 +1,29 @@
-import re
+"""Syncs the objects in an S3 bucket."""
+
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import IO
-from urllib.parse import urlsplit
+from typing import IO, Any
+from urllib.parse import urljoin
 
+import boto3
 import urllib3
+from botocore import UNSIGNED
+from botocore.awsrequest import AWSResponse
+from botocore.exceptions import BotoCoreError, ClientError
+from botocore.parsers import ResponseParserError
 from django import forms
 from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
-from minio import Minio
-from minio.error import InvalidResponseError, MinioException, S3Error
 
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
 from knowledge.text.paths import is_litter
 from ragsite.errors import UserError
+from ragsite.runtime.bucket import client_config
 
-_FAILURES = (MinioException, urllib3.exceptions.HTTPError, ValueError, SyntaxError)  # The last: a reply that is no XML.
+AMAZON = "https://s3.amazonaws.com"
+_FAILURES = (BotoCoreError, ClientError, ResponseParserError, urllib3.exceptions.HTTPError, ValueError)
 
 
 class Bucket(Connector):
@@ -28,7 +34,7 @@ class Bucket(Connector):
     class Settings(forms.Form):
         bucket = forms.RegexField(r"^\w[\w.-]{1,61}\w$", label=gettext_lazy("Bucket"))
         endpoint = WebAddressField(
-            initial="https://s3.amazonaws.com",
+            initial=AMAZON,
             help_text=gettext_lazy("Without the bucket's name."),
             label=gettext_lazy("Endpoint"),
         )
@@ -40,7 +46,7 @@ class Bucket(Connector):
         )
         region = forms.SlugField(
             required=False,
-            help_text=gettext_lazy("Needed only if the key may not look it up."),
+            help_text=gettext_lazy("Needed only if the server does not name it."),
             label=gettext_lazy("Region"),
         )
         access_key = forms.CharField(
@@ -54,39 +60,66 @@ class Bucket(Connector):
         )
 
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
-        endpoint, prefix = urlsplit(self.settings["endpoint"]), f"{self.settings['folder'].strip('/')}/".lstrip("/")
+        prefix = f"{self.settings['folder'].strip('/')}/".lstrip("/")
         with guarded_client() as http:
             try:
-                client = Minio(
-                    endpoint.netloc,
-                    access_key=self.settings["access_key"] or None,
-                    secret_key=self.settings.get("secret_key") or None,
-                    secure=endpoint.scheme == "https",
-                    region=self.settings["region"] or None,
-                    http_client=http,
-                )
-                for item in client.list_objects(self.settings["bucket"], prefix, recursive=True):
-                    key = item.object_name or ""
-                    path = key.removeprefix(prefix)
-                    if not key.endswith("/") and not any(map(is_litter, path.split("/"))):
-                        fingerprint = f"{item.etag}:{item.size}:{item.last_modified}"
-                        yield Found(key, path, fingerprint, partial(self._fetch, client, key))
+                client = self._client(http)
+                for page in client.get_paginator("list_objects_v2").paginate(
+                    Bucket=self.settings["bucket"], Prefix=prefix
+                ):
+                    # boto3 takes any XML for an empty listing, which would remove the documents.
+                    if "Name" not in page or (page.get("IsTruncated") and not page.get("NextContinuationToken")):
+                        raise ResponseParserError
+                    for item in page.get("Contents", []):
+                        key, etag = item["Key"], item.get("ETag", "").strip('"')
+                        path = key.removeprefix(prefix)
+                        if not key.endswith("/") and not any(map(is_litter, path.split("/"))):
+                            fingerprint = f"{etag}:{item.get('Size')}:{item.get('LastModified')}"
+                            yield Found(key, path, fingerprint, partial(self._fetch, client, key))
             except _FAILURES as error:
                 raise Unreachable(
                     gettext("The bucket cannot be listed ({reason}).").format(reason=_cause(error))
                 ) from error
 
-    def _fetch(self, client: Minio, key: str) -> IO[bytes]:
+    def _client(self, http: urllib3.PoolManager) -> Any:
+        """Return an S3 client that sends every request through `http`, and never uses the machine's credentials."""
+
+        def send(request: Any, **_: Any) -> AWSResponse:
+            reply = http.request(
+                request.method, request.url, headers=request.headers, redirect=False, preload_content=False
+            )
+            return AWSResponse(request.url, reply.status, reply.headers, reply)
+
+        endpoint = urljoin(self.settings["endpoint"], "/").rstrip("/")
+        endpoint_url = None if endpoint == AMAZON else endpoint  # With none, boto3 finds the region's own.
+        client = boto3.Session().client(
+            "s3",
+            endpoint_url=endpoint_url,
+            region_name=self.settings["region"] or "us-east-1",
+            aws_access_key_id=self.settings["access_key"],
+            aws_secret_access_key=self.settings.get("secret_key") or "",
+            config=client_config(
+                endpoint_url,
+                signature_version="s3v4" if self.settings["access_key"] else UNSIGNED,
+                ignore_configured_endpoint_urls=True,
+            ),
+        )
+        client.meta.events.register("before-send", send)
+        # `download` needs urllib3's own response to enforce its limits.
+        client.meta.events.register(
+            "after-call.s3.GetObject", lambda http_response, parsed, **_: parsed.update(Body=http_response.raw)
+        )
+        return client
+
+    def _fetch(self, client: Any, key: str) -> IO[bytes]:
         try:
-            return download(client.get_object(self.settings["bucket"], key), settings.MAX_FILE_BYTES)
+            return download(client.get_object(Bucket=self.settings["bucket"], Key=key)["Body"], settings.MAX_FILE_BYTES)
         except _FAILURES as error:
             raise UserError(gettext("It cannot be downloaded ({error}).").format(error=_cause(error))) from error
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, InvalidResponseError):  # Also for a proper error under an unexpected content type.
-        code = re.search(r"<Code>(\w+)|Response code: (\d+)(?!.*<Code>)", str(error), re.S)
-        return (
-            code[1] or gettext("status {status}").format(status=code[2]) if code else gettext("the reply is not S3's")
-        )
-    return f"{error.code}: {str(error.message).rstrip('.')}" if isinstance(error, S3Error) else cause_of(error)
+    if isinstance(error, ClientError):
+        details = error.response.get("Error", {})
+        return f"{details.get('Code')}: {str(details.get('Message')).rstrip('.')}"
+    return gettext("the reply is not S3's") if isinstance(error, ResponseParserError) else cause_of(error)

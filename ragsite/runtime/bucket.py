@@ -14,17 +14,21 @@ from storages.backends.s3 import S3Storage
 from ragsite.errors import Outage, Unavailable
 
 
+def client_config(endpoint_url: str | None, **options: Any) -> Config:
+    return Config(
+        connect_timeout=5,
+        retries={"mode": "standard"},
+        # Many servers besides Amazon's know neither buckets as host names nor the newer checksums.
+        s3={"addressing_style": "path" if endpoint_url else "auto"},
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        **options,
+    )
+
+
 class BucketStorage(S3Storage):
     def __init__(self, **options: Any) -> None:
-        config = Config(
-            connect_timeout=5,
-            retries={"mode": "standard"},
-            # Many servers besides Amazon's know neither buckets as host names nor the newer checksums.
-            s3={"addressing_style": "path" if options.get("endpoint_url") else "auto"},
-            request_checksum_calculation="when_required",
-            response_checksum_validation="when_required",
-        )
-        super().__init__(client_config=config, **options)
+        super().__init__(client_config=client_config(options.get("endpoint_url")), **options)
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
         """Whole and on disk, since readers seek in it and hand it to child processes."""

@@ -31,7 +31,7 @@ def serving():
 
 
 class Site(LoopbackServer):
-    """A page is its markup, a status, or (status, headers, body)."""
+    """A page is its markup, a status, (status, headers, body), or a function from request headers to one."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -41,6 +41,7 @@ class Site(LoopbackServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         page = self.server.pages.get(self.path, 404)
+        page = page(self.headers) if callable(page) else page
         if isinstance(page, str):
             page = (200, {"Content-Type": "text/html", "ETag": f'"{hashlib.sha256(page.encode()).hexdigest()}"'}, page)
         status, headers, body = (page, {}, "") if isinstance(page, int) else page

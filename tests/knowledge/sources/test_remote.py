@@ -7,8 +7,11 @@ import pytest
 
 from knowledge.actions.purging import purge_documents
 from knowledge.models import Document
-from knowledge.sources.network import may_reach
+from knowledge.sources.bucket import Bucket
+from knowledge.sources.connector import Unreachable
+from knowledge.sources.network import PrivateAddress, may_reach
 from ragsite.accounts.identity import OPERATOR
+from ragsite.errors import TooLarge
 from tests.support.bucket import s3_server
 from tests.support.documents import LEAVE, PARKING, found
 from tests.support.files import drawn, lines
@@ -182,3 +185,81 @@ def test_a_bucket(tmp_path):
         assert (sync(source).health, serving()) == ("good", {"parking.md": 2})
         wrong = add_source("bucket", "Wrong key", {"secret_key": "guess"}, **settings)
         assert "SignatureDoesNotMatch" in wrong.summary
+
+
+LISTING = "/docs?list-type=2&prefix=&encoding-type=url"
+
+
+def listing(key, more=""):
+    facts = "<ETag>&quot;abc&quot;</ETag><Size>5</Size><LastModified>2026-03-04T05:06:07.250Z</LastModified>"
+    body = f"<ListBucketResult><Name>docs</Name>{more}<Contents><Key>{key}</Key>{facts}</Contents></ListBucketResult>"
+    return 200, {"Content-Type": "application/xml"}, body
+
+
+def survey(site, **settings):
+    defaults = {"endpoint": site.url, "bucket": "docs", "folder": "", "region": "", "access_key": ""}
+    return Bucket(defaults | settings).survey({})
+
+
+def test_every_page_of_a_listing_is_read_and_fingerprints_keep_their_stored_form(web):
+    web.pages[LISTING] = listing(
+        "a.md", "<IsTruncated>true</IsTruncated><NextContinuationToken>t</NextContinuationToken>"
+    )
+    web.pages[LISTING.replace("&enc", "&continuation-token=t&enc")] = listing("b.md")
+    assert {each.key: each.fingerprint for each in survey(web)} == dict.fromkeys(
+        ["a.md", "b.md"], "abc:5:2026-03-04 05:06:07.250000+00:00"
+    )
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [page("Down for maintenance."), "<p>Not XML", "", listing("a.md", "<IsTruncated>true</IsTruncated>"), 403],
+    ids=["page", "text", "empty", "cut short", "forbidden"],
+)
+def test_what_is_not_a_whole_listing_is_not_taken_for_one(web, reply):
+    web.pages[LISTING] = reply
+    with pytest.raises(Unreachable, match="cannot be listed"):
+        list(survey(web))
+
+
+def test_a_bucket_redirect_is_not_followed(web):
+    with Site() as other:
+        web.pages[LISTING] = (307, {"Location": other.url + LISTING, "x-amz-bucket-region": "eu-west-1"}, "")
+        with pytest.raises(Unreachable, match="307"):
+            list(survey(web))
+    assert other.log == []
+
+
+def test_each_request_to_a_bucket_is_checked(web, settings):
+    web.pages |= {LISTING: listing("a.md"), "/docs/a.md": "Hello"}
+    files = survey(web)
+    file, settings.SOURCE_NETWORKS = next(files), []
+    with pytest.raises(PrivateAddress):
+        file.fetch()
+    assert web.log == [(LISTING, 200)]
+
+
+def test_an_object_is_downloaded_within_the_size_limit(web, settings):
+    web.pages |= {LISTING: listing("a.md"), "/docs/a.md": "Hello"}
+    files = survey(web)
+    file = next(files)
+    with file.fetch() as content:
+        assert content.read() == b"Hello"
+    settings.MAX_FILE_BYTES = 4
+    with pytest.raises(TooLarge):
+        file.fetch()
+
+
+def test_a_public_bucket_is_never_sent_the_machine_s_credentials(web, monkeypatch):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "machine")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+    web.pages[LISTING] = lambda headers: 403 if "Authorization" in headers else listing("a.md")
+    assert [each.key for each in survey(web)] == ["a.md"]
+
+
+def test_the_region_is_taken_from_the_server(web):
+    wrong = "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>"
+    web.pages[LISTING] = lambda headers: (
+        listing("a.md") if "/eu-west-1/" in headers["Authorization"] else (400, {}, wrong)
+    )
+    assert [each.key for each in survey(web, access_key="reader", secret_key="sesame")] == ["a.md"]
