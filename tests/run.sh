@@ -15,6 +15,8 @@ if [[ $# == 0 ]]; then
   ruff format --check .
   mypy
   lint-imports
+  deptry ragsite knowledge chat
+  deptry tests benchmarks --exclude '^$' --ignore DEP002,DEP004  # These may import the dev group too.
   python manage.py makemigrations --check --dry-run
 fi
 command -v chromium-headless-shell chromium >/dev/null || install_from_debian chromium-headless-shell ||
