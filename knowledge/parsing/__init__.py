@@ -14,7 +14,7 @@ from ragsite.text import shorten
 
 __all__ = ["Context", "ParsedFile", "Unpacked", "Unreadable", "parse", "parse_or_unpack", "title_from_filename"]
 
-LONGEST_TITLE = 200
+MAX_TITLE_LENGTH = 200
 
 
 @dataclass
@@ -38,7 +38,7 @@ def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFi
         message = gettext("The text is not valid UTF-8, and was read as {name}; if it looks wrong, save it as UTF-8.")
         reading.warnings.append(message.format(name=context.guessed_encoding))
     title = reading.title.strip() or _opening_heading(layout) or title_from_filename(filename)
-    return ParsedFile(shorten(title, LONGEST_TITLE), file_format.media_type, layout, reading.warnings)
+    return ParsedFile(shorten(title, MAX_TITLE_LENGTH), file_format.media_type, layout, reading.warnings)
 
 
 def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -> ParsedFile | Unpacked:
@@ -54,7 +54,7 @@ def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -
 def title_from_filename(filename: str) -> str:
     stem = PurePosixPath(filename).stem
     words = stem.replace("_", " ") if " " in stem else stem.replace("_", " ").replace("-", " ")
-    title = shorten(words, LONGEST_TITLE) or filename
+    title = shorten(words, MAX_TITLE_LENGTH) or filename
     return title[:1].upper() + title[1:]
 
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 
 from knowledge.parsing import formats
 from knowledge.parsing.decoding import decode
-from knowledge.parsing.dispatch import DEEPEST_NESTING, add_attachment
+from knowledge.parsing.dispatch import MAX_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.text.paths import is_litter
 
@@ -56,9 +56,7 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         if len(unpacked.members) + len(entries) > MOST_MEMBERS:
             raise OverLimit(
-                gettext("The archive holds more than {most_members:,} files; split it into parts.").format(
-                    most_members=MOST_MEMBERS
-                )
+                gettext("The archive holds more than {limit:,} files; split it into parts.").format(limit=MOST_MEMBERS)
             )
         for index, entry in enumerate(entries):
             context.report(index / len(entries))
@@ -69,12 +67,12 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
                 file = _extract(archive, entry, folder)
                 if not _is_archive(file, name, context):
                     unpacked.members.append((name, file))
-                elif depth < DEEPEST_NESTING:
+                elif depth < MAX_NESTING:
                     _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
                 else:
                     raise Unreadable(
-                        gettext("It lies more than {deepest_nesting} archives deep; upload it by itself.").format(
-                            deepest_nesting=DEEPEST_NESTING
+                        gettext("It lies more than {limit} archives deep; upload it by itself.").format(
+                            limit=MAX_NESTING
                         )
                     )
             except OverLimit:

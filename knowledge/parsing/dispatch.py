@@ -13,7 +13,7 @@ from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Readi
 from knowledge.text.layout import Block, Kind
 from ragsite.errors import SetupError, first_line, is_disk_full
 
-DEEPEST_NESTING = 4
+MAX_NESTING = 4
 
 
 def read_as(file_format: Format, path: Path, context: Context) -> Reading:
@@ -69,11 +69,9 @@ def text_in_picture(data: bytes, context: Context) -> list[Block]:
 
 
 def _read_inner(name: str, data: bytes, context: Context) -> Reading:
-    if context.depth >= DEEPEST_NESTING:
+    if context.depth >= MAX_NESTING:
         raise Unreadable(
-            gettext("It lies more than {deepest_nesting} files deep; upload it by itself.").format(
-                deepest_nesting=DEEPEST_NESTING
-            )
+            gettext("It lies more than {limit} files deep; upload it by itself.").format(limit=MAX_NESTING)
         )
     context.unpack(len(data))
     context.depth += 1

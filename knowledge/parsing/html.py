@@ -17,9 +17,9 @@ from knowledge.parsing.tables import table_blocks
 from knowledge.text.layout import Block, Kind
 from ragsite.text import clean
 
-WIDEST_SPAN = 100
+MAX_SPAN = 100
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
-_POINTING_WORDS = re.compile(
+_GENERIC_LINK_TEXT = re.compile(
     r"(?:(?:click|see|go) )?(?:here|hier|ici|aquí)\W?|(?:(?:this|the) )?(?:link|url)|this (?:form|page|site|website)",
     re.I,
 )
@@ -89,7 +89,7 @@ def table_rows(table: HtmlElement) -> list[list[str]]:
 
 
 def _span(cell: HtmlElement, attribute: str) -> int:
-    return min(max(_number(cell, attribute, 1), 1), WIDEST_SPAN)
+    return min(max(_number(cell, attribute, 1), 1), MAX_SPAN)
 
 
 def _number(element: HtmlElement, attribute: str, default: int) -> int:
@@ -118,7 +118,7 @@ def _needed_address(element: HtmlElement) -> str:
         address = target.partition(":")[2].partition("?")[0]
         return "" if re.sub(r"\W", "", address) in re.sub(r"\W", "", element.text_content()) else address
     is_web = target.startswith(("http://", "https://"))
-    return target if is_web and _POINTING_WORDS.fullmatch(element.text_content().strip()) else ""
+    return target if is_web and _GENERIC_LINK_TEXT.fullmatch(element.text_content().strip()) else ""
 
 
 @dataclass

@@ -23,9 +23,9 @@ from knowledge.parsing.reading import Context, Unreadable
 from ragsite.errors import SetupError
 from ragsite.runtime.children import child_environment, set_up_translation
 
-WATCH_S = 0.05
+POLL_INTERVAL_S = 0.05
 ORPHAN_GRACE_S = 30
-SPARE_S = 300
+IDLE_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
@@ -91,16 +91,16 @@ class ParserProcess:
     def _await_result(
         self, request: Request, on_progress: Callable[[float], None]
     ) -> ParsedFile | Unpacked | Exception:
-        deadline, next_look = time.monotonic() + request.seconds, time.monotonic() + WATCH_S
+        deadline, next_look = time.monotonic() + request.seconds, time.monotonic() + POLL_INTERVAL_S
         share: float | None = None
         while time.monotonic() < deadline:
             if time.monotonic() > next_look:
-                next_look = time.monotonic() + WATCH_S
+                next_look = time.monotonic() + POLL_INTERVAL_S
                 if self._megabytes() > request.megabytes:
                     raise _out_of_memory(request)
                 if share is not None:  # Even if the child is silent, the caller can end the reading by raising.
                     on_progress(share)
-            if not self._connection.poll(WATCH_S):
+            if not self._connection.poll(POLL_INTERVAL_S):
                 continue
             try:
                 message = self._connection.recv()
@@ -161,7 +161,7 @@ class ParserPool:
         with self._lock:
             self._idle.append(process)
             if len(self._idle) > 1 and self._trimming is None:
-                self._trimming = threading.Timer(SPARE_S, self.stop, [1])
+                self._trimming = threading.Timer(IDLE_TIMEOUT_S, self.stop, [1])
                 self._trimming.daemon = True
                 self._trimming.start()
 
@@ -184,11 +184,11 @@ def serve(descriptor: int) -> None:
     connection = Connection(descriptor)
     with suppress(EOFError, ConnectionError):
         while True:
-            connection.send(_answer(connection.recv(), connection))
+            connection.send(_handle(connection.recv(), connection))
             signal.alarm(0)
 
 
-def _answer(request: Request, connection: Connection) -> ParsedFile | Unpacked | Exception:
+def _handle(request: Request, connection: Connection) -> ParsedFile | Unpacked | Exception:
     def report(share: float | None) -> None:
         # Ends a child whose parent has died while it hangs in code that lets no other thread run.
         signal.alarm(0 if share is None else request.seconds + ORPHAN_GRACE_S)

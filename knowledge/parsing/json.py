@@ -12,7 +12,7 @@ from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.layout import Block, Kind
 
-WIDEST_TABLE = 30
+MAX_COLUMNS = 30
 
 
 class _Object(tuple[tuple[str, Any], ...]):
@@ -68,7 +68,7 @@ def _columns(items: list[Any]) -> list[str]:
         return isinstance(item, _Object) and len(dict(item)) == len(item) and all(_is_flat(cell) for _, cell in item)
 
     columns = list({key: None for item in items for key, _ in item}) if all(map(is_record, items)) else []
-    return columns if 1 < len(columns) <= WIDEST_TABLE else []
+    return columns if 1 < len(columns) <= MAX_COLUMNS else []
 
 
 def _is_flat(value: Any) -> bool:

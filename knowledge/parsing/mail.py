@@ -15,7 +15,7 @@ from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
 from knowledge.text.layout import Block, Kind
 
-SMALLEST_PICTURE = 10_000  # Bytes. Smaller pictures within a message are logos and icons.
+MIN_PICTURE_BYTES = 10_000  # Bytes. Smaller pictures within a message are logos and icons.
 ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 
@@ -46,7 +46,7 @@ def envelope(subject: str, headers: Mapping[str, str]) -> Reading:
 
 
 def add_picture(reading: Reading, name: str, data: bytes, context: Context) -> None:
-    if len(data) >= SMALLEST_PICTURE:
+    if len(data) >= MIN_PICTURE_BYTES:
         add_attachment(reading, name, data, context, may_be_blank=True)
 
 

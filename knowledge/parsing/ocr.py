@@ -11,18 +11,18 @@ from PIL import Image
 from knowledge.parsing.pages.lines import UNSPACED
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.reading import Context, page_list
-from knowledge.parsing.tesseract import Seen, recognise
+from knowledge.parsing.tesseract import OcrWord, recognise
 from ragsite.errors import SetupError
 
 DPI = 300
-MOST_PIXELS = 25_000_000
-SURE = 70  # Tesseract's confidence in a word, out of 100.
-DOUBTFUL = 25
+MAX_PIXELS = 25_000_000
+HIGH_CONFIDENCE = 70  # Tesseract's confidence in a word, out of 100.
+LOW_CONFIDENCE = 25
 STAMP_CHARACTERS = 200  # Less typed text than this is a stamp on a scan; with more, a picture is a figure.
 
 
 def fitting_scale(wanted: float, width: float, height: float) -> float:
-    return min(wanted, math.sqrt(MOST_PIXELS / max(width * height, 1)), 30_000 / max(width, height, 1))
+    return min(wanted, math.sqrt(MAX_PIXELS / max(width * height, 1)), 30_000 / max(width, height, 1))
 
 
 @dataclass
@@ -50,10 +50,10 @@ class Recogniser:
         known = [] if is_garbled else page.runs
         found = Page(page.number, page.frame.turned(turns), (page.turns + turns) % 4)
         found.rules = [_on_page(rule, image, found.frame) for rule in rules]
-        found.runs = _runs(seen, image, found.frame, SURE if is_figure else DOUBTFUL)
+        found.runs = _runs(seen, image, found.frame, HIGH_CONFIDENCE if is_figure else LOW_CONFIDENCE)
         if not found.runs and not known:
             self.blank.append(page.number)
-        elif found.runs and not is_figure and _sure_letters(seen) < 0.7 * sum(len(word.text) for word in seen):
+        elif found.runs and not is_figure and _confident_letters(seen) < 0.7 * sum(len(word.text) for word in seen):
             self.unclear.append(page.number)
         if turns and len(found.text) < len(page.text) and known:
             return page
@@ -77,7 +77,7 @@ class Recogniser:
 
 def _upright_reading(
     image: Image.Image, is_figure: bool, context: Context
-) -> tuple[int, Image.Image, list[Seen], list[Rectangle]]:
+) -> tuple[int, Image.Image, list[OcrWord], list[Rectangle]]:
     """Tries the other ways up only when the first reads badly. Tesseract's own detection needs a full page."""
     from knowledge.parsing.ocr_preprocessing import (
         has_unread_letters,  # SciPy is slow to import.
@@ -89,12 +89,12 @@ def _upright_reading(
         turned, rules = without_rules(image.rotate(90 * turns, expand=True))
         seen = recognise(turned, context)
         readings.append((turns, turned, seen, rules))
-        if not seen or _sure_letters(seen) > max(0.6 * sum(len(word.text) for word in seen), 3):
+        if not seen or _confident_letters(seen) > max(0.6 * sum(len(word.text) for word in seen), 3):
             break
-    turns, turned, seen, rules = max(readings, key=lambda reading: _sure_letters(reading[2]))
+    turns, turned, seen, rules = max(readings, key=lambda reading: _confident_letters(reading[2]))
     # In a photograph, Tesseract finds a few stray letters.
-    has_words = sum(len(word.text) for word in seen if _is_sure(word) and sum(map(str.isalnum, word.text)) > 1) > 3
-    is_noise = _sure_letters(seen) < 0.25 * sum(len(word.text) for word in seen)
+    has_words = sum(len(word.text) for word in seen if _is_confident(word) and sum(map(str.isalnum, word.text)) > 1) > 3
+    is_noise = _confident_letters(seen) < 0.25 * sum(len(word.text) for word in seen)
     if is_noise or not has_words:
         return 0, image, [], []
     if not is_figure and has_unread_letters(turned, [word.box for word in seen]):
@@ -102,23 +102,28 @@ def _upright_reading(
     return turns, turned, seen, rules
 
 
-def _add_missed(seen: list[Seen], second_reading: list[Seen]) -> None:
+def _add_missed(seen: list[OcrWord], second_reading: list[OcrWord]) -> None:
     """Looking for columns, Tesseract takes a figure that stands alone in its cell for a speck."""
     boxes = [word.box for word in seen]
     for word in second_reading:
         level = [index for index, other in enumerate(seen) if other.box.is_level_with(word.box)]
-        if level and word.confidence >= SURE and any(map(str.isalnum, word.text)) and not _is_over(word.box, boxes):
+        if (
+            level
+            and word.confidence >= HIGH_CONFIDENCE
+            and any(map(str.isalnum, word.text))
+            and not _is_over(word.box, boxes)
+        ):
             before = [index for index in level if seen[index].box.left < word.box.left]
             neighbour = max(before, key=lambda index: seen[index].box.left, default=level[0])
             seen.insert(neighbour + bool(before), replace(word, line=seen[neighbour].line))
 
 
-def _is_sure(word: Seen) -> bool:
-    return word.confidence >= SURE and (word.box.width >= word.box.height or len(word.text) < 3)
+def _is_confident(word: OcrWord) -> bool:
+    return word.confidence >= HIGH_CONFIDENCE and (word.box.width >= word.box.height or len(word.text) < 3)
 
 
-def _sure_letters(seen: list[Seen]) -> int:
-    return sum(len(word.text) for word in seen if _is_sure(word))
+def _confident_letters(seen: list[OcrWord]) -> int:
+    return sum(len(word.text) for word in seen if _is_confident(word))
 
 
 def _on_page(box: Rectangle, image: Image.Image, frame: Rectangle) -> Rectangle:
@@ -127,9 +132,9 @@ def _on_page(box: Rectangle, image: Image.Image, frame: Rectangle) -> Rectangle:
     return Rectangle(frame.left + left, frame.top + bottom, frame.left + right, frame.top + top)
 
 
-def _runs(seen: list[Seen], image: Image.Image, frame: Rectangle, least_confidence: float) -> list[list[Word]]:
+def _runs(seen: list[OcrWord], image: Image.Image, frame: Rectangle, min_confidence: float) -> list[list[Word]]:
     lines = [list(words) for _, words in groupby(seen, key=lambda word: word.line)]
-    lines = [words for words in lines if fmean(word.confidence for word in words) > least_confidence]
+    lines = [words for words in lines if fmean(word.confidence for word in words) > min_confidence]
     heights = [max(word.box.height for word in words) for words in lines]
     usual = median(height for height, words in zip(heights, lines, strict=True) for _ in words) if lines else 0
     runs = []

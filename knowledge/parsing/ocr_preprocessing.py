@@ -10,7 +10,7 @@ INK, DARK = 200, 140  # Grey levels, from 0 for black.
 
 
 def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
-    """Rules are in pixels from the top left corner, as `tesseract.Seen` boxes are."""
+    """Rules are in pixels from the top left corner, as `tesseract.OcrWord` boxes are."""
     pixels = np.array(ImageOps.autocontrast(image))
     length, thickness = max(max(image.size) // 25, 90) | 1, max(max(image.size) // 300, 7) | 1
     rules = _invert_dark_bands(pixels, length, thickness)
@@ -18,16 +18,16 @@ def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
     paper = np.maximum(ndimage.grey_closing(pixels, size=5 * thickness), DARK // 2)
     pixels = np.minimum(pixels * (255 / paper.astype(np.float32)), 255).astype(np.uint8)
     ink = pixels < INK
-    solid = _opened(_opened(ink, thickness, 0), thickness, 1)
+    solid = _opening(_opening(ink, thickness, 0), thickness, 1)
     for axis in (0, 1):
-        lines = _opened(ink & ~solid, length, axis)
-        beside = _widened(lines, 7, 1 - axis) & ~_widened(lines, 3, 1 - axis)
+        lines = _opening(ink & ~solid, length, axis)
+        beside = _dilation(lines, 7, 1 - axis) & ~_dilation(lines, 3, 1 - axis)
         labels, _ = ndimage.label(lines)
         for number, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
             around = np.s_[max(rows.start - 3, 0) : rows.stop + 3, max(columns.start - 3, 0) : columns.stop + 3]
             # In small print the feet of the letters run together, but a rule has paper on both sides.
             if beside[around].any() and ink[around][beside[around]].mean() < 0.2:
-                pixels[around][_widened(labels[around] == number, 3, 1 - axis)] = 255
+                pixels[around][_dilation(labels[around] == number, 3, 1 - axis)] = 255
                 box = Rectangle(columns.start, -rows.stop, columns.stop, -rows.start)
                 x, y = box.centre
                 rules.append(box._replace(bottom=y, top=y) if axis else box._replace(left=x, right=x))
@@ -49,7 +49,7 @@ def has_unread_letters(image: Image.Image, words: list[Rectangle]) -> bool:
 
 def _invert_dark_bands(pixels: np.ndarray, length: int, thickness: int) -> list[Rectangle]:
     dark, edges = pixels < DARK, []
-    labels, _ = ndimage.label(_opened(_opened(dark, thickness, 0), thickness, 1))
+    labels, _ = ndimage.label(_opening(_opening(dark, thickness, 0), thickness, 1))
     for rows, columns in ndimage.find_objects(labels):
         band = pixels[rows, columns]
         if band.shape[1] > length and band.shape[0] > 4 * thickness and dark[rows, columns].mean() > 0.7:
@@ -61,12 +61,12 @@ def _invert_dark_bands(pixels: np.ndarray, length: int, thickness: int) -> list[
     return edges
 
 
-def _opened(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
+def _opening(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
     """Only the runs of at least `size` pixels along `axis`."""
-    return _widened(~_widened(~mask, size, axis), size, axis)
+    return _dilation(~_dilation(~mask, size, axis), size, axis)
 
 
-def _widened(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
+def _dilation(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
     """SciPy's `maximum_filter1d` for an odd size, many times quicker: that one turns each pixel into a float."""
     wide, reach = mask.copy().swapaxes(0, axis), 0
     while step := min(reach + 1, size // 2 - reach):

@@ -11,10 +11,10 @@ from lxml import etree
 from knowledge.parsing.html import read_markup
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
 
-MOST_REPEATS = 1000  # A sheet is padded out with a million empty rows.
+MAX_REPEATS = 1000  # A sheet is padded out with a million empty rows.
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
 # Deleted text is kept under tracked-changes, away from where it stood.
-_UNSEEN = {"tracked-changes", "annotation", "note-citation", "forms", "binary-data", "desc", "hidden-text", "number"}
+_HIDDEN = {"tracked-changes", "annotation", "note-citation", "forms", "binary-data", "desc", "hidden-text", "number"}
 _SET_ASIDE = {"note-body", "text-box", "custom-shape"}
 _TAGS = {"list-item": "li", "list-header": "div", "section": "div"}
 _SPACES = {"s": " ", "tab": " ", "line-break": "<br>"}
@@ -49,7 +49,7 @@ class _Translator:
 
     def _translate(self, element: Any) -> str:
         name = str(element.tag).rpartition("}")[2]
-        if name in _UNSEEN or name.endswith("-source") or self._is_hidden(element):
+        if name in _HIDDEN or name.endswith("-source") or self._is_hidden(element):
             return ""
         if name in _SPACES:
             return _SPACES[name]
@@ -106,6 +106,6 @@ class _Translator:
         )
 
     def _repeated(self, markup: str, element: Any, attribute: str) -> str:
-        count = min(int(_attribute(element, attribute, "1")), MOST_REPEATS)
+        count = min(int(_attribute(element, attribute, "1")), MAX_REPEATS)
         self.context.unpack(len(markup) * (count - 1))
         return markup * count

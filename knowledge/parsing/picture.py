@@ -12,7 +12,7 @@ from knowledge.parsing.reading import Context, Reading, Unreadable, check_page_c
 from ragsite.errors import SetupError
 
 WANTED_SIDE = 2400  # Pixels. Tesseract misreads letters as small as a screen's.
-MOST_ENLARGED = 3
+MAX_ENLARGEMENT = 3
 POINTS_PER_PIXEL = 72 / 300
 
 
@@ -48,7 +48,7 @@ def _prepared(picture: Image.Image) -> Image.Image:
     across, down = picture.info.get("dpi", (1, 1))
     stretch = float(across / down) if down and 1.5 < across / down < 2.5 else 1  # A fax's pixels are not square.
     width, height = image.width, image.height * stretch
-    scale = fitting_scale(min(max(WANTED_SIDE / max(width, height), 1), MOST_ENLARGED), width, height)
+    scale = fitting_scale(min(max(WANTED_SIDE / max(width, height), 1), MAX_ENLARGEMENT), width, height)
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
     image = image.convert("L").resize(size, Image.Resampling.LANCZOS)
     return image.filter(ImageFilter.UnsharpMask(radius=scale, percent=120, threshold=0)) if scale > 1.5 else image

@@ -101,7 +101,7 @@ class _Reader:
             elif name in _SKIPPED or (is_optional and name not in _ENTERED):
                 self.groups[-1].destination = "skipped"
             elif self.groups[-1].destination != "skipped":
-                self._obey(name, int(number or 1))
+                self._apply(name, int(number or 1))
             is_optional = name == "*"
         self._flush()
         while len(self.groups) > 1:
@@ -119,7 +119,7 @@ class _Reader:
             story.end_paragraph()
             self.groups[-1].story.asides += story.blocks
 
-    def _obey(self, word: str, number: int) -> None:
+    def _apply(self, word: str, number: int) -> None:
         group = self.groups[-1]
         if word in _CHARACTERS:
             self._write(_CHARACTERS[word])

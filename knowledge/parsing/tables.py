@@ -3,7 +3,7 @@ from statistics import median_high
 
 from knowledge.text.layout import Block, Kind
 
-MOST_TITLE_ROWS = 12
+MAX_TITLE_ROWS = 12
 
 
 def table_blocks(rows: Iterable[Sequence[str]], page: int | None = None) -> list[Block]:
@@ -36,7 +36,7 @@ def _header_index(rows: Sequence[dict[int, str]]) -> int:
     if not widths:
         return len(rows)
     usual = median_high(widths)
-    for index, cells in enumerate(rows[:MOST_TITLE_ROWS]):
+    for index, cells in enumerate(rows[:MAX_TITLE_ROWS]):
         is_beside_labels = usual == 2 and index + 1 < len(rows) and list(cells) == list(rows[index + 1])[1:]
         if (len(cells) > 1 and len(cells) * 2 > usual) or is_beside_labels:
             return index

@@ -20,14 +20,14 @@ from ragsite.runtime import programs
 
 
 @dataclass(frozen=True)
-class Seen:
+class OcrWord:
     text: str
     confidence: float
     line: tuple[str, ...]
     box: Rectangle  # In pixels from the top left corner, so all its heights are negative.
 
 
-def recognise(image: Image.Image, context: Context, as_one_block: bool = False) -> list[Seen]:
+def recognise(image: Image.Image, context: Context, as_one_block: bool = False) -> list[OcrWord]:
     program = find_tesseract(context.ocr_languages, context.untimed)
     bitmap = io.BytesIO()
     image.save(bitmap, "PPM")
@@ -51,7 +51,7 @@ def recognise(image: Image.Image, context: Context, as_one_block: bool = False) 
         if len(fields) == 12 and fields[11].strip():
             left, top, width, height = map(int, fields[6:10])
             box = Rectangle(left, -top - height, left + width, -top)
-            seen.append(Seen(fields[11].strip(), float(fields[10]), tuple(fields[2:5]), box))
+            seen.append(OcrWord(fields[11].strip(), float(fields[10]), tuple(fields[2:5]), box))
     return seen
 
 

@@ -22,7 +22,7 @@ from knowledge.text.layout import Block, Kind
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]
-_UNSEEN = """.//w:tr[w:trPr/w:del] | .//w:del | .//w:moveFrom | .//w:sdt[w:sdtPr/w:showingPlcHdr]/w:sdtContent
+_HIDDEN = """.//w:tr[w:trPr/w:del] | .//w:del | .//w:moveFrom | .//w:sdt[w:sdtPr/w:showingPlcHdr]/w:sdtContent
     | .//w:sdtPr | .//w:sdtEndPr | .//w:r[w:rPr/w:vanish[not(@w:val='0' or @w:val='false')]]
     | .//*[local-name()='Fallback']"""
 
@@ -69,7 +69,7 @@ def _blocks(element: Any, title: str, subtitles: set[str]) -> Iterator[Block]:
 
 def _show_as_accepted(body: Any) -> None:
     """Tracked changes accepted, hidden text gone, and content controls replaced by their content."""
-    for element in body.xpath(_UNSEEN):
+    for element in body.xpath(_HIDDEN):
         element.getparent().remove(element)
     for wrapper in list(body.iter(*map(qn, _WRAPPERS))):
         for child in list(wrapper):

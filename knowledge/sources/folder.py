@@ -39,7 +39,7 @@ class Folder(Connector):
             for link in (Path(folder, name) for name in subfolders if Path(folder, name).is_symlink()):
                 yield Trouble(gettext("{path}: Links to folders are not followed.").format(path=_key(link, root)))
             for file in (Path(folder, name) for name in sorted(names) if _is_wanted(Path(folder, name))):
-                yield _examined(file, root)
+                yield _examine(file, root)
         for error in errors:
             if Path(error.filename) == root:
                 raise Unreachable(gettext("The folder cannot be read ({reason}).").format(reason=error.strerror))
@@ -71,7 +71,7 @@ def _key(path: Path, root: Path) -> str:
     return clean(os.fsencode(path.relative_to(root)).decode(errors="backslashreplace").replace("\\x", "%"))
 
 
-def _examined(file: Path, root: Path) -> Found | Trouble:
+def _examine(file: Path, root: Path) -> Found | Trouble:
     key, target = _key(file, root), Path(os.path.realpath(file))
     if not target.is_relative_to(root) or target.is_relative_to(settings.DATA_DIR):
         return Trouble(gettext("{path}: It is a link to somewhere outside the folder.").format(path=key))

@@ -15,7 +15,7 @@ from urllib3.util.connection import create_connection
 from ragsite.errors import TooLarge, UserError, first_line
 
 TIMEOUT = urllib3.Timeout(connect=10, read=30)
-LONGEST_DOWNLOAD_S = 900
+MAX_DOWNLOAD_S = 900
 _EMBEDS_IPV4 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -72,15 +72,13 @@ def guarded_client() -> urllib3.PoolManager:
 
 def download(response: Any, limit: int) -> IO[bytes]:
     file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115 - the caller closes it.
-    deadline, declared = time.monotonic() + LONGEST_DOWNLOAD_S, response.length_remaining or 0
+    deadline, declared = time.monotonic() + MAX_DOWNLOAD_S, response.length_remaining or 0
     try:
         while max(declared, file.tell()) <= limit and (piece := response.read1(2**16)):
             file.write(piece)
             if time.monotonic() > deadline:
                 raise UserError(
-                    gettext("It took more than {longest_download_s} minutes to download.").format(
-                        longest_download_s=LONGEST_DOWNLOAD_S // 60
-                    )
+                    gettext("It took more than {minutes} minutes to download.").format(minutes=MAX_DOWNLOAD_S // 60)
                 )
         if max(declared, file.tell()) > limit:
             raise TooLarge(gettext("It is larger than the limit of {limit} MB.").format(limit=limit >> 20))

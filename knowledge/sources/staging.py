@@ -10,8 +10,8 @@ from django.conf import settings
 
 from knowledge.sources.connector import Found
 
-MOST_BYTES = 2**30  # So much new content is no maintenance page, and need not wait for the end of the survey.
-PIECE = 2**20
+MAX_STAGED_BYTES = 2**30  # So much new content is no maintenance page, and need not wait for the end of the survey.
+BUFFER_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Stage(dict[str, StagedFile]):
     """The files by their paths. Their bytes lie in one unnamed file, of which a killed worker leaves nothing."""
 
     def __enter__(self) -> Self:
-        self._file = tempfile.SpooledTemporaryFile(PIECE)
+        self._file = tempfile.SpooledTemporaryFile(BUFFER_BYTES)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -34,12 +34,12 @@ class Stage(dict[str, StagedFile]):
 
     @property
     def is_full(self) -> bool:
-        return self._file.tell() > MOST_BYTES
+        return self._file.tell() > MAX_STAGED_BYTES
 
     def add(self, path: str, found: Found, content: IO[bytes]) -> None:
         """Of a file that is too large, just enough is kept for it to be refused as that."""
         start, digest = self._file.tell(), hashlib.sha256()
-        while self._file.tell() - start <= settings.MAX_FILE_BYTES and (piece := content.read(PIECE)):
+        while self._file.tell() - start <= settings.MAX_FILE_BYTES and (piece := content.read(BUFFER_BYTES)):
             digest.update(piece)
             self._file.write(piece)
         self[path] = StagedFile(found, digest.hexdigest(), start, self._file.tell() - start)
@@ -48,9 +48,9 @@ class Stage(dict[str, StagedFile]):
         """Yield each file with its content, and leave the stage empty."""
         for path, staged in self.items():
             self._file.seek(staged.start)
-            with tempfile.SpooledTemporaryFile(PIECE) as content:
-                for done in range(0, staged.size, PIECE):
-                    content.write(self._file.read(min(PIECE, staged.size - done)))
+            with tempfile.SpooledTemporaryFile(BUFFER_BYTES) as content:
+                for done in range(0, staged.size, BUFFER_BYTES):
+                    content.write(self._file.read(min(BUFFER_BYTES, staged.size - done)))
                 content.seek(0)
                 yield path, staged.found, content
         self.clear()

@@ -9,8 +9,8 @@ from django import forms
 from django.utils.translation import gettext
 from urllib3.util import parse_url
 
-LONGEST_URL = 2000
-LONGEST_WEB_PATH = 400
+MAX_URL_LENGTH = 2000
+MAX_STEM_LENGTH = 400
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _TRACKING = ("utm_", "fbclid", "gclid", "phpsessid", "jsessionid")
 
@@ -21,7 +21,7 @@ def canonical(address: str, base: str = "") -> str | None:
         url = parse_url(urljoin(base, address.strip()))
     except ValueError:
         return None
-    if url.scheme not in _DEFAULT_PORTS or not url.host or url.auth or len(url.url) > LONGEST_URL:
+    if url.scheme not in _DEFAULT_PORTS or not url.host or url.auth or len(url.url) > MAX_URL_LENGTH:
         return None
     query = url.query or None
     if query and any(name in query.lower() for name in _TRACKING):
@@ -46,8 +46,8 @@ def document_path(address: str, is_page: bool) -> str:
     suffix = PurePosixPath(path).suffix[:10]
     suffix = ".html" if is_page and suffix not in {".htm", ".html"} else suffix
     stem = path.removesuffix(suffix) + (f" ({unquote(url.query).replace('/', ' ')})" if url.query else "")
-    if len(stem) > LONGEST_WEB_PATH:
-        stem = f"{stem[:LONGEST_WEB_PATH]}-{hashlib.sha256(address.encode()).hexdigest()[:8]}"
+    if len(stem) > MAX_STEM_LENGTH:
+        stem = f"{stem[:MAX_STEM_LENGTH]}-{hashlib.sha256(address.encode()).hexdigest()[:8]}"
     return stem + suffix
 
 

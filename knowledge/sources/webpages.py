@@ -12,8 +12,8 @@ from lxml import etree
 from knowledge.parsing.decoding import decode
 from knowledge.sources.urls import canonical
 
-LARGEST_SITEMAP = 50 * 2**20  # The protocol's own limit.
-LONGEST_SIGN_IN = 200  # Words.
+MAX_SITEMAP_BYTES = 50 * 2**20  # The protocol's own limit.
+MAX_SIGN_IN_WORDS = 200  # Words.
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Outline:
     @property
     def is_sign_in(self) -> bool:
         """Whether it asks for a password and says little else."""
-        return self.asks_for_password and self.word_count <= LONGEST_SIGN_IN
+        return self.asks_for_password and self.word_count <= MAX_SIGN_IN_WORDS
 
 
 def outline_of(content: bytes, address: str) -> Outline:
@@ -50,7 +50,7 @@ def sitemap_entries(content: bytes, address: str) -> tuple[list[str], bool] | No
     """Its addresses, and whether they are further sitemaps. None if it is no sitemap."""
     try:
         if content.startswith(b"\x1f\x8b"):
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(LARGEST_SITEMAP)
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_SITEMAP_BYTES)
         root = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False))
     except (etree.XMLSyntaxError, OSError, EOFError, zlib.error):
         return None

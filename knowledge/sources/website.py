@@ -15,15 +15,15 @@ from protego import Protego
 from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
-from knowledge.sources.webpages import LARGEST_SITEMAP, Outline, outline_of, sitemap_entries
+from knowledge.sources.webpages import MAX_SITEMAP_BYTES, Outline, outline_of, sitemap_entries
 from ragsite.errors import UserError
 
 USER_AGENT = "Ragsite"
-LARGEST_PAGE = 20 * 2**20
-LONGEST_DELAY_S = 10
-MOST_REDIRECTS = 5
+MAX_PAGE_BYTES = 20 * 2**20
+MAX_CRAWL_DELAY_S = 10
+MAX_REDIRECTS = 5
 REQUESTS_PER_PAGE = 3  # Redirects and dead links do not count as pages, but there must be an end to them.
-SHRUNK = 0.2  # A starting page with less than this share of its words left may be a maintenance notice.
+MIN_WORDS_KEPT = 0.2  # A starting page with less than this share of its words left may be a maintenance notice.
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 _FILE_SUFFIXES = {
     *(".pdf", ".docx", ".doc", ".pptx", ".ppt", ".xlsx", ".xls", ".odt", ".ods", ".odp", ".rtf", ".epub"),
@@ -62,9 +62,9 @@ class _Crawl:
         self.changed: dict[str, str] = {}  # The known pages that have changed, by their new fingerprints.
         self.doubts: list[str] = []
 
-    def run(self, most_pages: int) -> Iterator[Found | Trouble]:
+    def run(self, limit: int) -> Iterator[Found | Trouble]:
         pages, requests = 0, 0
-        while self.waiting and pages < most_pages and requests < REQUESTS_PER_PAGE * most_pages + MOST_REDIRECTS:
+        while self.waiting and pages < limit and requests < REQUESTS_PER_PAGE * limit + MAX_REDIRECTS:
             address, requests = self.waiting.popleft(), requests + 1
             try:
                 found = self._visit(address)
@@ -85,21 +85,21 @@ class _Crawl:
             if found:
                 pages += 1
                 yield found
-        yield from self._walled_pages()
+        yield from self._pages_behind_sign_in()
         if self.waiting:
-            message = gettext("The limit of {most_pages:,} pages was reached with {count:,} addresses to go.").format(
-                most_pages=most_pages, count=len(self.waiting)
+            message = gettext("The limit of {limit:,} pages was reached with {count:,} addresses to go.").format(
+                limit=limit, count=len(self.waiting)
             )
             yield Trouble(message, self.known.keys() - self.settled)
 
     def _visit(self, address: str) -> Found | None:
-        is_vital = address == self.start or address in self.sitemaps
+        is_required = address == self.start or address in self.sitemaps
         robots = self._robots_of(address)
         if not robots.can_fetch(address, USER_AGENT):
-            if is_vital:
+            if is_required:
                 raise UserError(gettext("The site's robots.txt forbids reading it."))
             return None
-        time.sleep(min(robots.crawl_delay(USER_AGENT) or 0, LONGEST_DELAY_S))
+        time.sleep(min(robots.crawl_delay(USER_AGENT) or 0, MAX_CRAWL_DELAY_S))
         memo = self.known[address].memo if address in self.known else {}
         with self._get(address, memo.get("validators", {})) as response:
             if response.status == 304 and memo:
@@ -110,7 +110,7 @@ class _Crawl:
                 self._redirect(address, self.redirects[address] or None)
             elif response.status == 200:
                 return self._read(address, response)
-            elif is_vital or response.status not in {404, 410}:
+            elif is_required or response.status not in {404, 410}:
                 raise UserError(gettext("The server replied with status {status}.").format(status=response.status))
         return None
 
@@ -141,7 +141,7 @@ class _Crawl:
         if address not in self.seen and self._robots_of(address).can_fetch(address, USER_AGENT):
             self.seen.add(address)
             with self._get(address, {}) as response:
-                if response.status == 200 and outline_of(_content(response, LARGEST_PAGE), address).is_sign_in:
+                if response.status == 200 and outline_of(_content(response, MAX_PAGE_BYTES), address).is_sign_in:
                     self.sign_ins.add(address)
 
     def _read(self, address: str, response: Any) -> Found | None:
@@ -149,14 +149,14 @@ class _Crawl:
         is_page = media_type in _PAGE_TYPES and suffix_of(address) != ".xml"
         is_file = suffix_of(address) in _FILE_SUFFIXES or media_type.startswith(_FILE_TYPES)
         if address in self.sitemaps or (address == self.start and not (is_page or is_file)):
-            self._read_sitemap(address, _content(response, LARGEST_SITEMAP))
+            self._read_sitemap(address, _content(response, MAX_SITEMAP_BYTES))
             return None
         if not (is_page or is_file):
             return None
         known = self.known.get(address)
         if is_page and known and known.fingerprint and not known.memo["path"].endswith((".html", ".htm")):
             raise UserError(gettext("A page came in place of the file; the site may be asking for a sign-in."))
-        content = _content(response, LARGEST_PAGE if is_page else settings.MAX_FILE_BYTES)
+        content = _content(response, MAX_PAGE_BYTES if is_page else settings.MAX_FILE_BYTES)
         outline = outline_of(content, address) if is_page else None
         if outline and outline.is_sign_in:
             self.sign_ins.add(address)
@@ -185,17 +185,17 @@ class _Crawl:
             reason = gettext("It has become the same as {other}.").format(other=other)
         elif address == self.start and memo.get("links") and not links:
             reason = gettext("It has lost all its links.")
-        elif address == self.start and outline.word_count < SHRUNK * memo.get("words", 0):
+        elif address == self.start and outline.word_count < MIN_WORDS_KEPT * memo.get("words", 0):
             reason = gettext("It has lost most of its text.")
         else:
             return
         self.doubts.append(f"{address}: {reason}")
 
-    def _walled_pages(self) -> Iterator[Trouble]:
+    def _pages_behind_sign_in(self) -> Iterator[Trouble]:
         """Yield the pages that used to be read, and now are a sign-in page or lead to one."""
         for address in sorted({*self.known, self.start}):
             target = address
-            for _ in range(MOST_REDIRECTS):
+            for _ in range(MAX_REDIRECTS):
                 target = self.redirects.get(target, target)
             if target in self.sign_ins:
                 yield Trouble(gettext("{address}: It asks for a sign-in.").format(address=address), stops_sync=True)
@@ -224,7 +224,7 @@ class _Crawl:
     def _robots_of(self, address: str) -> Protego:
         """As RFC 9309 has it: a missing file allows everything, and a failing server nothing."""
         home = location = urljoin(address, "/robots.txt")
-        for _ in range(MOST_REDIRECTS):
+        for _ in range(MAX_REDIRECTS):
             if home in self.robots:
                 break
             with self._get(location, {}) as response:
@@ -238,7 +238,7 @@ class _Crawl:
                 if target and target != location and site_of(target) == site_of(address):
                     location = target
                     continue
-                rules = _content(response, LARGEST_PAGE) if response.status == 200 else b""
+                rules = _content(response, MAX_PAGE_BYTES) if response.status == 200 else b""
                 self.robots[home] = Protego.parse(rules.decode("utf-8-sig", errors="replace"))
         return self.robots.setdefault(home, Protego.parse(""))
 

@@ -5,7 +5,7 @@ import re
 _SHORT = r"[A-Z][A-Za-z&]{0,5}[A-Z]"
 _SHORT_LAST = re.compile(rf"\(({_SHORT})s?\)")
 _SHORT_FIRST = re.compile(rf"\b({_SHORT})s? \(([^()\n]{{5,80}})\)")
-_MINOR = {"of", "and", "the", "for", "in", "to", "on", "a", "s"}
+_MINOR_WORDS = {"of", "and", "the", "for", "in", "to", "on", "a", "s"}
 
 
 def acronyms_in(text: str) -> dict[str, str]:
@@ -19,7 +19,7 @@ def _spelled_out(short: str, text: str) -> str:
     letters, words = [letter for letter in short if letter.isalpha()], re.findall(r"[^\W\d_]+", text)
     for index in reversed(range(len(words))):
         # "of" can give a middle letter, as in "DOD", but never the first.
-        is_minor = words[index].lower() in _MINOR
+        is_minor = words[index].lower() in _MINOR_WORDS
         may_count = not is_minor or letters[-1].islower() or (words[index] == "of" and len(letters) > 1)
         if may_count and words[index][0].lower() == letters[-1].lower():
             letters.pop()

@@ -11,7 +11,7 @@ CountTokens = Callable[[str], int]
 
 TARGET_TOKENS = 160
 OVERLAP_TOKENS = 40
-LONGEST_PIECE = 4000  # Characters. A tokenizer may count any unknown run, however long, as one token.
+MAX_PIECE_LENGTH = 4000  # Characters. A tokenizer may count any unknown run, however long, as one token.
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class _Splitter:
         return " > ".join(parts)
 
     def _cut(self, text: str, tokens: int) -> str:
-        text = text[:LONGEST_PIECE]
+        text = text[:MAX_PIECE_LENGTH]
         while text and self.count(text) > tokens:
             text = text[: len(text) * 4 // 5].rstrip()
         return text
@@ -129,7 +129,7 @@ class _Splitter:
 
     def _pieces(self, start: int, end: int, allowance: int) -> Iterator[tuple[int, int, int]]:
         """The range whole if it fits, or else halved, at a space where there is one."""
-        if end - start <= LONGEST_PIECE:
+        if end - start <= MAX_PIECE_LENGTH:
             tokens = self.count(self.text[start:end])
             if tokens <= allowance or end - start == 1:
                 yield start, end, tokens

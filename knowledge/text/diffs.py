@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-LONGEST_COMPARED = 5000  # Words. Longer stretches are shown whole, as removed and added.
+MAX_COMPARED_TOKENS = 5000  # Words. Longer stretches are shown whole, as removed and added.
 
 
 class Piece(NamedTuple):
@@ -38,7 +38,10 @@ def changes_between(old: str, new: str) -> list[Change]:
 
 def pieces_between(old: str, new: str) -> list[Piece]:
     before, after = (re.findall(r"\s+|\w+(?:[.,]\d+)*|\S", text) for text in (old, new))
-    if max(len(before), len(after)) > LONGEST_COMPARED or Indel.normalized_similarity(old.split(), new.split()) < 0.4:
+    if (
+        max(len(before), len(after)) > MAX_COMPARED_TOKENS
+        or Indel.normalized_similarity(old.split(), new.split()) < 0.4
+    ):
         pieces = [Piece("removed", old), Piece("same", "\n" if old and new else ""), Piece("added", new)]
         return [piece for piece in pieces if piece.text]
     pieces = []

@@ -16,9 +16,7 @@ def normalise_path(path: str) -> str:
         raise UserError(gettext("A document's path cannot contain “..”."))
     path = "/".join(part for part in parts if part not in {"", "."})
     if not 0 < len(path) <= LONGEST_PATH:
-        raise UserError(
-            gettext("A document's path must have 1 to {longest_path} characters.").format(longest_path=LONGEST_PATH)
-        )
+        raise UserError(gettext("A document's path must have 1 to {limit} characters.").format(limit=LONGEST_PATH))
     return path
 
 

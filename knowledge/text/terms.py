@@ -10,7 +10,7 @@ import unicodedata
 
 import Stemmer
 
-LONGEST_TERM = 60
+MAX_TERM_LENGTH = 60
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"  # Kana and Han.
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|\d+|[^\W\d_{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -37,7 +37,7 @@ def terms_of(text: str) -> list[str]:
         if re.match(f"[{_UNSPACED}]", token):
             terms += [token[index : index + 2] for index in range(max(1, len(token) - 1))]
         elif token.casefold() not in _STOP_WORDS or (len(token) > 1 and token.isupper()):  # IT, US, WHO
-            terms.append(_thread.stemmer.stemWord(token.casefold()[:LONGEST_TERM]))
+            terms.append(_thread.stemmer.stemWord(token.casefold()[:MAX_TERM_LENGTH]))
     return terms
 
 

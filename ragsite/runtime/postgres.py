@@ -32,7 +32,7 @@ from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
 NEW_CLUSTER_MAJOR = "18"
 NAME = "ragsite"  # Of the role and of the database.
 PORT = 5432  # Only names the socket file: nothing listens on TCP.
-LONGEST_SOCKET_FOLDER = 85  # Bytes. A socket's whole path must stay near 100.
+MAX_SOCKET_FOLDER_BYTES = 85  # Bytes. A socket's whole path must stay near 100.
 START_TIMEOUT_S = 120
 UNPRIVILEGED_ACCOUNTS = ("ragsite", "postgres", "nobody")
 
@@ -43,7 +43,7 @@ class EmbeddedPostgres:
         self.folder = data_dir / "database"
         self.socket_folder = self.folder
         # PostgreSQL and its client both read a comma as the start of a second address.
-        if len(bytes(self.folder)) > LONGEST_SOCKET_FOLDER or "," in str(self.folder):
+        if len(bytes(self.folder)) > MAX_SOCKET_FOLDER_BYTES or "," in str(self.folder):
             digest = hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
             self.socket_folder = Path(f"/tmp/ragsite-{digest}")
         self._lease: IO[str] | None = None

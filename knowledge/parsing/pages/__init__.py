@@ -3,7 +3,7 @@
 from knowledge.parsing.pages.blocks import assemble
 from knowledge.parsing.pages.columns import in_columns, top_down
 from knowledge.parsing.pages.grids import find_grids, lines_with_tables
-from knowledge.parsing.pages.headers_footers import without_furniture
+from knowledge.parsing.pages.headers_footers import without_headers_footers
 from knowledge.parsing.pages.lines import Line, attach, line_of
 from knowledge.parsing.pages.page import Page
 from knowledge.parsing.pages.rows import with_unruled_tables
@@ -18,5 +18,5 @@ def lines_on(page: Page) -> list[Line]:
 
 
 def blocks_of(pages: list[list[Line]]) -> list[Block]:
-    arranged = (top_down(with_unruled_tables(in_columns(lines))) for lines in without_furniture(pages))
+    arranged = (top_down(with_unruled_tables(in_columns(lines))) for lines in without_headers_footers(pages))
     return assemble([line for lines in arranged for line in lines])

@@ -8,7 +8,7 @@ from statistics import median
 from knowledge.parsing.pages.lines import LEADER, MARKER, UNSPACED, Line
 from knowledge.text.layout import CELL_SEPARATOR, Block, Box, Kind
 
-LONGEST_HEADING = 150
+MAX_HEADING_LENGTH = 150
 _SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)]?$""")
 
 
@@ -129,7 +129,7 @@ class _Assembler:
 
 
 def _reads_as_heading(text: str) -> bool:
-    return len(text) <= LONGEST_HEADING and not text.endswith((".", ",", ";")) and any(map(str.isalpha, text))
+    return len(text) <= MAX_HEADING_LENGTH and not text.endswith((".", ",", ";")) and any(map(str.isalpha, text))
 
 
 def _box(line: Line, start: int, text: str) -> Box:

@@ -6,18 +6,18 @@ from itertools import groupby, pairwise
 from knowledge.parsing.pages.lines import Cell, Line
 from knowledge.parsing.pages.page import union
 
-FEWEST_LINES = 3  # Of a column.
-MOST_STACKS = 300
+MIN_LINES = 3  # Of a column.
+MAX_STACKS = 300
 
 
 def in_columns(lines: list[Line]) -> list[Line]:
     """Mends columns of prose that are drawn a line of each in turn, or the right one first."""
     starts = Counter(round(cell.box.left / 4) * 4 for line in lines for cell in line.cells if _is_long(cell))
-    for start in sorted(start for start, count in starts.items() if count >= FEWEST_LINES):
+    for start in sorted(start for start, count in starts.items() if count >= MIN_LINES):
         gutter, parted = start - 4, []
         for crosses, members in groupby(lines, key=lambda line, x=gutter: _crosses(line, x)):  # type: ignore[misc]
             stretch = list(members)
-            parted += stretch if crosses else _parted(stretch, gutter)
+            parted += stretch if crosses else _split_at_gutter(stretch, gutter)
         lines = parted
     return lines
 
@@ -30,7 +30,7 @@ def top_down(lines: list[Line]) -> list[Line]:
             stacks[-1].append(line)
         else:
             stacks.append([line])
-    if len(stacks) > MOST_STACKS:
+    if len(stacks) > MAX_STACKS:
         return lines
     boxes = [union(line.box for line in stack) for stack in stacks]
     waiting, ordered = set(range(len(stacks))), []
@@ -58,7 +58,7 @@ def _crosses(line: Line, gutter: float) -> bool:
     return line.is_row or any(cell.box.left < gutter < cell.box.right for cell in line.cells)
 
 
-def _parted(lines: list[Line], gutter: float) -> list[Line]:
+def _split_at_gutter(lines: list[Line], gutter: float) -> list[Line]:
     pieces = [
         (is_right, line.with_cells(list(cells)))
         for line in lines
@@ -84,4 +84,4 @@ def _is_prose(lines: list[Line]) -> bool:
         _is_long(above.cells[0]) and line.text[0].islower() and above.text[-1] not in ".!?"
         for above, line in pairwise(lines)
     )
-    return len(lines) >= FEWEST_LINES and running_on >= max(2, len(lines) / 4)
+    return len(lines) >= MIN_LINES and running_on >= max(2, len(lines) / 4)

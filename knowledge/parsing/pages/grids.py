@@ -11,10 +11,10 @@ from knowledge.parsing.pages.lines import Cell, Line, cell_of, line_of, phrases,
 from knowledge.parsing.pages.page import Page, Rectangle, Word, union
 from knowledge.parsing.tables import joined_header
 
-SLACK = 3.0  # Points. Lines this close are one line, or meet.
-MOST_RULES = 1500  # More than this is a drawing.
-LONGEST_CELL = 2000  # Characters. More than this is a frame around the page's text.
-LONGEST_REPEAT = 200
+TOLERANCE = 3.0  # Points. Lines this close are one line, or meet.
+MAX_RULES = 1500  # More than this is a drawing.
+MAX_CELL_LENGTH = 2000  # Characters. More than this is a frame around the page's text.
+MAX_REPEATED_LENGTH = 200
 
 Phrase = list[Word]
 
@@ -38,17 +38,17 @@ class Grid:
 
     def has_left_edge(self, column: int, y: float) -> bool:
         x = self.xs[column]
-        return not column or any(abs(r.left - x) <= 2 * SLACK and r.bottom <= y <= r.top for r in self.down)
+        return not column or any(abs(r.left - x) <= 2 * TOLERANCE and r.bottom <= y <= r.top for r in self.down)
 
     def has_top_edge(self, band: int, column: int) -> bool:
         x, y = (self.xs[column] + self.xs[column + 1]) / 2, self.ys[band + 1]
-        return any(abs(r.top - y) <= 2 * SLACK and r.left <= x <= r.right for r in self.across)
+        return any(abs(r.top - y) <= 2 * TOLERANCE and r.left <= x <= r.right for r in self.across)
 
 
 def find_grids(rules: list[Rectangle]) -> list[Grid]:
     across = _joined([rule for rule in rules if rule.width > rule.height])
     down = [rule.turned(-1) for rule in _joined([rule.turned(1) for rule in rules if rule.width < rule.height])]
-    if len(across) + len(down) > MOST_RULES:
+    if len(across) + len(down) > MAX_RULES:
         return []
     groups: list[tuple[set[Rectangle], list[Rectangle]]] = []
     for rule in down:
@@ -100,7 +100,11 @@ def _table(grid: Grid, runs: list[Phrase], page: Page) -> list[Line]:
             for column, cell in placed:
                 cells[column] = wrapped(cells[column], cell)
             for index, column in enumerate(used):  # A cell that spans rows is repeated.
-                if rows and not grid.has_top_edge(band, column) and len(rows[-1].cells[index].text) < LONGEST_REPEAT:
+                if (
+                    rows
+                    and not grid.has_top_edge(band, column)
+                    and len(rows[-1].cells[index].text) < MAX_REPEATED_LENGTH
+                ):
                     cells[column].text = cells[column].text or rows[-1].cells[index].text
             rows.append(replace(model, cells=list(cells.values()), box=box, is_row=True, opens_table=not rows))
     while len(rows) > 2 and (header := joined_header(*([cell.text for cell in row.cells] for row in rows[:2]))):
@@ -121,7 +125,7 @@ def _is_table(grid: Grid, bands: dict[int, list[tuple[int, Cell]]], used: list[i
     roofed = sum(grid.has_top_edge(*place) or place[0] + 2 == len(grid.ys) for place in places)
     full_rows = sum(count > 1 for count in Counter(band for band, _ in lengths).values())
     is_closed = walled >= 0.6 * len(places) and roofed >= 0.6 * len(places)
-    return is_closed and full_rows >= max(2, len(bands) / 2) and max(lengths.values()) <= LONGEST_CELL
+    return is_closed and full_rows >= max(2, len(bands) / 2) and max(lengths.values()) <= MAX_CELL_LENGTH
 
 
 def _placed(grid: Grid, run: Phrase) -> Iterator[tuple[int, Phrase]]:
@@ -131,7 +135,9 @@ def _placed(grid: Grid, run: Phrase) -> Iterator[tuple[int, Phrase]]:
         cuts = [i for i in range(1, len(phrase)) if columns[i] != columns[i - 1] and grid.has_left_edge(columns[i], y)]
         for start, end in pairwise([0, *cuts, len(phrase)]):
             column = columns[start]
-            is_wide = grid.column_at(phrase[start].box.left + SLACK) < grid.column_at(phrase[end - 1].box.right - SLACK)
+            is_wide = grid.column_at(phrase[start].box.left + TOLERANCE) < grid.column_at(
+                phrase[end - 1].box.right - TOLERANCE
+            )
             while is_wide and not grid.has_left_edge(column, y):
                 column -= 1  # It runs across a merged cell.
             yield column, phrase[start:end]
@@ -169,23 +175,23 @@ def _joined(rules: list[Rectangle]) -> list[Rectangle]:
     heights = _distinct([rule.top for rule in rules])
     joined: list[Rectangle] = []
     for y, left, right in sorted((heights[bisect_right(heights, r.top) - 1], r.left, r.right) for r in rules):
-        if joined and joined[-1].top == y and left <= joined[-1].right + SLACK:
+        if joined and joined[-1].top == y and left <= joined[-1].right + TOLERANCE:
             joined[-1] = joined[-1]._replace(right=max(right, joined[-1].right))
         else:
             joined.append(Rectangle(left, y, right, y))
-    return [rule for rule in joined if rule.width > 2 * SLACK]
+    return [rule for rule in joined if rule.width > 2 * TOLERANCE]
 
 
 def _distinct(values: list[float]) -> list[float]:
     distinct: list[float] = []
     for value in sorted(values):
-        if not distinct or value - distinct[-1] > SLACK:
+        if not distinct or value - distinct[-1] > TOLERANCE:
             distinct.append(value)
     return distinct
 
 
 def _meet(across: Rectangle, down: Rectangle) -> bool:
-    reach = 1.5 * SLACK
+    reach = 1.5 * TOLERANCE
     return (
         across.left - reach <= down.left <= across.right + reach
         and down.bottom - reach <= across.top <= down.top + reach

@@ -6,10 +6,10 @@ from collections import Counter
 from knowledge.parsing.pages.lines import Line
 
 MARGIN = 0.12  # Of the page's height.
-WIDEST_FOOTER = 3  # Cells. More than this is a table's header, repeated on purpose.
+MAX_FOOTER_CELLS = 3  # Cells. More than this is a table's header, repeated on purpose.
 
 
-def without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
+def without_headers_footers(pages: list[list[Line]]) -> list[list[Line]]:
     outermost = [_outermost(lines) for lines in pages]
     seen = Counter(form for lines in outermost for form in {form for line in lines for form in _forms(line)})
     often = max(2, min(4, (len(pages) + 1) // 2))
@@ -31,7 +31,7 @@ def _outermost(lines: list[Line]) -> list[Line]:
         group = []
         for line, inner in zip(ordered[:4], [*ordered[1:], None], strict=False):
             margin = 2 * MARGIN if line.text.isdecimal() else MARGIN
-            if margin < line.height_on_page < 1 - margin or line.is_row or len(line.cells) > WIDEST_FOOTER:
+            if margin < line.height_on_page < 1 - margin or line.is_row or len(line.cells) > MAX_FOOTER_CELLS:
                 break
             group.append(line)
             if inner is None or max(line.box.bottom - inner.box.top, inner.box.bottom - line.box.top) > 0.8 * line.size:

@@ -7,12 +7,12 @@ from itertools import groupby, pairwise
 from knowledge.parsing.pages.lines import Cell, Line, wrapped
 from knowledge.parsing.pages.page import union
 
-TALLEST_CELL = 8  # Lines.
-FEWEST_ROWS = 3  # Of a table that is drawn a column at a time.
+MAX_CELL_LINES = 8  # Lines.
+MIN_ROWS = 3  # Of a table that is drawn a column at a time.
 
 
 def with_unruled_tables(lines: list[Line]) -> list[Line]:
-    lines = _with_wrapped_cells(_zipped(lines))
+    lines = _with_wrapped_cells(_join_columns(lines))
     flags = [line.has_cells and not line.is_row for line in lines]
     result: list[Line] = []
     for is_row, members in groupby(zip(flags, lines, strict=True), key=lambda pair: pair[0]):
@@ -21,7 +21,7 @@ def with_unruled_tables(lines: list[Line]) -> list[Line]:
     return result
 
 
-def _zipped(lines: list[Line]) -> list[Line]:
+def _join_columns(lines: list[Line]) -> list[Line]:
     """Joins columns that are drawn one after another, where all lines are level and one column is figures."""
     stacks: list[list[Line]] = []
     for line in lines:
@@ -37,7 +37,7 @@ def _zipped(lines: list[Line]) -> list[Line]:
         pairs = list(zip(result[tail:], stack, strict=False))
         is_beside = all(a.box.is_level_with(b.box) and a.box.right < b.box.left and not a.is_row for a, b in pairs)
         is_table = any(map(_opens_with_figures, stacks[index : index + 4])) or all(a.has_cells for a, _ in pairs)
-        if is_beside and is_table and FEWEST_ROWS <= len(pairs) == len(result) - tail:
+        if is_beside and is_table and MIN_ROWS <= len(pairs) == len(result) - tail:
             result[tail:] = [a.with_cells([*a.cells, *b.cells]) for a, b in pairs] + stack[len(pairs) :]
         else:
             result += stack
@@ -45,7 +45,7 @@ def _zipped(lines: list[Line]) -> list[Line]:
 
 
 def _opens_with_figures(stack: list[Line]) -> bool:
-    return sum(bool(re.fullmatch(r"\W*\d[\d\W]*", line.text)) for line in stack[:FEWEST_ROWS]) >= FEWEST_ROWS - 1
+    return sum(bool(re.fullmatch(r"\W*\d[\d\W]*", line.text)) for line in stack[:MIN_ROWS]) >= MIN_ROWS - 1
 
 
 def _with_wrapped_cells(lines: list[Line]) -> list[Line]:
@@ -78,7 +78,7 @@ def _has_column(line: Line, lines: list[Line], earlier: list[Line]) -> bool:
 
 
 def _start_of_row(lines: list[Line], line: Line) -> int | None:
-    for index in reversed(range(max(len(lines) - TALLEST_CELL, 0), len(lines))):
+    for index in reversed(range(max(len(lines) - MAX_CELL_LINES, 0), len(lines))):
         if lines[index].is_row or lines[index].box.right > line.box.left:
             return None
         if abs(lines[index].box.top - line.box.top) < line.size / 2:

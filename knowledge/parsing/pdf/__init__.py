@@ -17,7 +17,7 @@ from knowledge.parsing.pdf.text import read_text_layer
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
 
 LARGE_PICTURE = 0.25  # Of the page.
-OUTLINED_TEXT = 300  # Curves.
+MIN_OUTLINE_CURVES = 300  # Curves.
 
 
 def read(path: Path, context: Context) -> Reading:
@@ -72,7 +72,7 @@ def _read_page(document: pdfium.PdfDocument, source: pdfium.PdfPage, number: int
 def _has_unread_picture(page: Page, drawings: Drawings) -> bool:
     if not page.text:
         return bool(drawings.pictures) or drawings.curves > 0
-    if len(page.text) < STAMP_CHARACTERS and drawings.curves > OUTLINED_TEXT:
+    if len(page.text) < STAMP_CHARACTERS and drawings.curves > MIN_OUTLINE_CURVES:
         return True
     share = sum(map(_area, drawings.pictures)) / max(_area(page.frame), 1)
     if share < (LARGE_PICTURE if len(page.text) >= STAMP_CHARACTERS else LARGE_PICTURE / 3):

@@ -10,9 +10,9 @@ import pypdfium2.raw as raw
 
 from knowledge.parsing.pages.page import Rectangle
 
-DEEPEST_FORM = 8
-LONGEST_PATH = 5000  # Segments.
-SLANT = 1.0  # Points.
+MAX_FORM_DEPTH = 8
+MAX_SEGMENTS = 5000  # Segments.
+MAX_SLANT = 1.0  # Points.
 
 
 @dataclass
@@ -40,21 +40,21 @@ def _gather(drawings: Drawings, objects: Iterator[Any], outer: pdfium.PdfMatrix,
             drawings.pictures.append(Rectangle(*matrix.on_rect(0, 0, 1, 1)).turned(turns))
         elif kind == raw.FPDF_PAGEOBJ_PATH:
             _trace(drawings, item, matrix, turns)
-        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < DEEPEST_FORM:
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_FORM_DEPTH:
             inner = [raw.FPDFFormObj_GetObject(item, index) for index in range(raw.FPDFFormObj_CountObjects(item))]
             _gather(drawings, iter(inner), matrix, turns, depth + 1)
 
 
 def _trace(drawings: Drawings, path: Any, matrix: pdfium.PdfMatrix, turns: int) -> None:
     x, y, previous, outline = ctypes.c_float(), ctypes.c_float(), (0.0, 0.0), []
-    for index in range(min(raw.FPDFPath_CountSegments(path), LONGEST_PATH)):
+    for index in range(min(raw.FPDFPath_CountSegments(path), MAX_SEGMENTS)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         point, kind = matrix.on_point(x.value, y.value), raw.FPDFPathSegment_GetType(segment)
         drawings.curves += kind == raw.FPDF_SEGMENT_BEZIERTO
         if kind == raw.FPDF_SEGMENT_LINETO:
             (left, right), (bottom, top) = map(sorted, zip(previous, point, strict=True))
-            if min(right - left, top - bottom) <= SLANT < max(right - left, top - bottom):
+            if min(right - left, top - bottom) <= MAX_SLANT < max(right - left, top - bottom):
                 outline.append(Rectangle(left, bottom, right, top).turned(turns))
         previous = point
     if outline and _draws_lines(path, outline):

@@ -10,14 +10,14 @@ import pypdfium2.raw as raw
 from knowledge.parsing.pages.page import Rectangle, Word
 
 TYPED_SIZE = 10.0
-_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
 def read_fields(document: pdfium.PdfDocument, page: pdfium.PdfPage, turns: int) -> Iterator[Word]:
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation, edges = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
         try:
-            text = "" if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN else _value(document.formenv, annotation)
+            text = "" if raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN else _value(document.formenv, annotation)
             raw.FPDFAnnot_GetRect(annotation, edges)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)

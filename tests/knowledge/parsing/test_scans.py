@@ -6,7 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knowledge.parsing import Unreadable
-from knowledge.parsing.ocr_preprocessing import _widened
+from knowledge.parsing.ocr_preprocessing import _dilation
 from knowledge.text.layout import page_at
 from ragsite.errors import SetupError
 from tests.support.files import drawn, lines, photographed, picture, saved, scan
@@ -93,4 +93,4 @@ def test_a_picture_without_words_is_refused(read):
 def test_widening_agrees_with_scipy(size):
     mask = numpy.random.default_rng(size).random((70, 120)) < 0.01
     for axis in (0, 1):
-        assert numpy.array_equal(_widened(mask, size, axis), ndimage.maximum_filter1d(mask, size, axis))
+        assert numpy.array_equal(_dilation(mask, size, axis), ndimage.maximum_filter1d(mask, size, axis))
