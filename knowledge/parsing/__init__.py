@@ -42,7 +42,7 @@ def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFi
 
 
 def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -> ParsedFile | Unpacked:
-    """An archive's files are left in `folder`."""
+    """Parse a file, or extract an archive's members into `folder`."""
     sniffed = Context()
     if detect_format(path, filename, sniffed) != ZIP:
         return parse(path, filename, context)
@@ -59,7 +59,7 @@ def title_from_filename(filename: str) -> str:
 
 
 def _opening_heading(layout: Layout) -> str:
-    """A heading near the start is the title if it outranks all others; else it is just a section."""
+    """Return a heading near the start if it outranks all the others, else ""."""
     headings = [span for span in layout.spans if span.kind == Kind.HEADING]
     if not headings or headings[0] not in layout.spans[:3]:
         return ""

@@ -1,4 +1,4 @@
-"""ZIP archives. An uploaded one is unpacked into documents; an attached one is read as part of its message."""
+"""Reads ZIP archives. An uploaded one is unpacked into documents; an attached one is part of its message."""
 
 import shutil
 import stat
@@ -42,7 +42,7 @@ def read(path: Path, context: Context) -> Reading:
 
 
 def unpack(path: Path, folder: Path, context: Context) -> Unpacked:
-    """Archives within the archive are opened too, under the one limit on unpacked size."""
+    """Extract the members into `folder`, and those of nested archives, under one limit on unpacked size."""
     unpacked = Unpacked()
     _unpack_into(unpacked, path, "", 1, folder, context)
     if not unpacked.members:
@@ -90,7 +90,7 @@ def _name_of(entry: zipfile.ZipInfo) -> str:
 
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> Path:
-    """Under a name of ours, so that no path in the archive reaches the disk."""
+    """Extract a member under a random name, so that no path in the archive reaches the disk."""
     if entry.flag_bits & _IS_ENCRYPTED:
         raise Unreadable(PASSWORD_PROTECTED)
     if stat.S_ISLNK(entry.external_attr >> 16):

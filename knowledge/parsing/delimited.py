@@ -1,4 +1,4 @@
-"""CSV and TSV. Cells stay the strings that they were: `NA`, `007` and `1.234` are never interpreted."""
+"""Reads CSV and TSV. Cells stay strings: `NA`, `007` and `1.234` are never interpreted."""
 
 import csv
 import io
@@ -33,7 +33,7 @@ def read(path: Path, context: Context) -> Reading:
 
 
 def rows_of(text: str) -> tuple[list[list[str]], int]:
-    """With the number of the first line that has a stray quotation mark, or 0."""
+    """Return the rows, and the number of the first line with a stray quotation mark, or 0."""
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     fits = {separator: _fit(text[:SAMPLE], separator) for separator in SEPARATORS} | {NO_SEPARATOR: 0.3}
@@ -42,7 +42,7 @@ def rows_of(text: str) -> tuple[list[list[str]], int]:
 
 
 def is_plainly_a_table(opening: str) -> bool:
-    """For a file whose name says nothing. Prose puts a space after its commas."""
+    """Return whether text is delimited, by its content alone. Prose puts a space after its commas."""
     text = clean(opening)
     return text.count("\n") > 2 and any(
         _fit(text, separator) > 0.9 and text.count(f"{separator} ") * 4 < text.count(separator)
@@ -51,7 +51,7 @@ def is_plainly_a_table(opening: str) -> bool:
 
 
 def _fit(sample: str, separator: str) -> float:
-    """About the share of rows that this separator cuts into the same number of cells."""
+    """Score a separator, roughly by the share of rows that it cuts into the same number of cells."""
     rows = [row for row in _rows(sample, separator)[0] if "".join(row).strip()]
     cut = [row for row in rows if len(row) > 1]
     if not cut:
@@ -66,7 +66,7 @@ def _fit(sample: str, separator: str) -> float:
 
 
 def _rows(text: str, separator: str) -> tuple[list[list[str]], int]:
-    """The rows, and the first line with a stray quotation mark, which must not swallow the lines after it."""
+    """Split as `rows_of` does, at a known separator. A stray quotation mark affects only its own line."""
     lines = io.StringIO(text).readlines()
     rows: list[list[str]] = []
     position = unclosed = 0
@@ -88,7 +88,7 @@ def _rows(text: str, separator: str) -> tuple[list[list[str]], int]:
 
 
 def _lenient_cells(line: str, separator: str) -> list[str]:
-    """For quotes that are padded with spaces, or that cover only part of a cell."""
+    """Split a line whose quotes are padded with spaces, or cover only part of a cell."""
     gap = re.escape(separator)
     cells = re.findall(rf'(?:^|{gap}) *(?:"((?:[^"]|"")*)" *(?={gap}|$)|([^{gap}]*))', line)
     return [quoted.replace('""', '"') or bare for quoted, bare in cells]

@@ -28,6 +28,7 @@ def read_as(file_format: Format, path: Path, context: Context) -> Reading:
 
 @contextmanager
 def blaming(file_format: Format) -> Iterator[None]:
+    """Turn any library's error into `Unreadable`, unless the server is at fault."""
     try:
         yield
     except (Unreadable, SetupError, MemoryError):
@@ -44,7 +45,7 @@ def blaming(file_format: Format) -> Iterator[None]:
 
 
 def add_attachment(reading: Reading, name: str, data: bytes, context: Context, may_be_blank: bool = False) -> None:
-    """Appends the text of an inner file under its name, or else a warning."""
+    """Append the text of an inner file under its name, or else a warning."""
     try:
         inner = _read_inner(name, data, context)
     except OverLimit:

@@ -1,4 +1,4 @@
-"""Tells a file's format from its content. The name only decides between kinds of plain text."""
+"""Detects a file's format from its content. The name only decides between kinds of plain text."""
 
 import re
 import zipfile

@@ -1,4 +1,4 @@
-"""HTML, read with lxml.
+"""Reads HTML with lxml.
 
 unstructured's reader is not used here because it changes what a page says: it drops `ins`, `details`,
 `figure` and `form`, the numbers of ordered lists, and the minus sign that opens a paragraph.
@@ -72,7 +72,7 @@ def read_markup(markup: str) -> Reading:
 
 
 def table_rows(table: HtmlElement) -> list[list[str]]:
-    """The grid. A cell that spans rows is repeated, so that each row can be read alone."""
+    """Return a table's cells by row. A cell that spans rows is repeated, so that each row can be read alone."""
     rows: list[list[str]] = []
     carried: dict[int, tuple[str, int]] = {}  # Column: its text, and the last row that it covers.
     for number, row in enumerate(table.xpath("tr | */tr")):
@@ -112,7 +112,7 @@ def _field_value(element: HtmlElement) -> str:
 
 
 def _needed_address(element: HtmlElement) -> str:
-    """A link's address, where its words are of no use without it."""
+    """Return a link's address if its words are of no use without it, else ""."""
     target = element.get("href", "").strip()
     if target.startswith(("mailto:", "tel:")):
         address = target.partition(":")[2].partition("?")[0]

@@ -1,4 +1,4 @@
-"""Parsing in a child process, so that a file which crashes, hangs or swells its reader fails alone."""
+"""Parses in a child process, so that a file that crashes or hangs its reader, or exhausts memory, fails alone."""
 
 import os
 import signal
@@ -34,12 +34,12 @@ class Request:
     filename: str
     scratch: Path  # Takes all temporary files, so that the caller can remove what a killed child leaves.
     ocr_languages: Sequence[str]
-    seconds: int  # Without progress. A long scan may take hours, but not on one page.
+    seconds: int  # The limit without progress: a long scan may take hours, but not on one page.
     megabytes: int
 
 
 class ParserProcess:
-    """One child, kept from file to file because its imports take seconds."""
+    """One child process, reused from file to file because its imports take seconds."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -59,7 +59,9 @@ class ParserProcess:
             except BaseException:
                 self.stop()
                 raise
-            if self._megabytes(with_helpers=False) > request.megabytes / 2:  # Or the next file would be blamed for it.
+            if (
+                self._megabytes(with_descendants=False) > request.megabytes / 2
+            ):  # Or the next file would be blamed for it.
                 self.stop()
         if isinstance(result, Exception):
             raise result
@@ -123,18 +125,18 @@ class ParserProcess:
             ).format(seconds=request.seconds)
         )
 
-    def _megabytes(self, with_helpers: bool = True) -> float:
-        """Finding its helpers means listing every process, which takes as long as reading a small file."""
+    def _megabytes(self, with_descendants: bool = True) -> float:
+        """Return the child's resident memory. Counting its own children takes as long as reading a small file."""
         total = 0
         with suppress(psutil.Error):
             child = psutil.Process(self._process.pid if self._process else None)
-            for process in (child, *(child.children(recursive=True) if with_helpers else ())):
+            for process in (child, *(child.children(recursive=True) if with_descendants else ())):
                 total += process.memory_info().rss
         return total / 2**20
 
 
 class ParserPool:
-    """A child for each file that is being read, so that none waits for another. One is kept; spare ones end."""
+    """Gives each file a child process, so that none waits for another. Idle ones end, except for one."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -151,7 +153,7 @@ class ParserPool:
                 self._keep(process)
 
     def stop(self, keep: int = 0) -> None:
-        """Ends the idle children, but for the `keep` that were used last."""
+        """End the idle children, except for the `keep` that were used last."""
         with self._lock:
             self._trimming = None
             while len(self._idle) > keep:
@@ -176,7 +178,7 @@ def _out_of_memory(request: Request) -> Unreadable:
 
 
 def serve(descriptor: int) -> None:
-    """The child's side."""
+    """Handle parse requests until the parent closes the connection. Runs in the child."""
     threading.Thread(target=_die_with_parent, daemon=True).start()
     set_up_translation()
     with suppress(OSError):  # When the machine runs out of memory, this is the process to go.

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines. A list of flat records is a table; anything else is `path: value` lines."""
+"""Reads JSON and JSON Lines. A list of flat records is a table; anything else is `path: value` lines."""
 
 import json
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ MAX_COLUMNS = 30
 
 
 class _Object(tuple[tuple[str, Any], ...]):
-    """Pairs, since a dict would keep only the last of a repeated key."""
+    """A JSON object as pairs, since a dict would keep only the last of a repeated key."""
 
 
 def read(path: Path, context: Context) -> Reading:

@@ -1,4 +1,4 @@
-"""Word and PowerPoint 97–2003, which LibreOffice converts to their newer formats."""
+"""Reads Word and PowerPoint 97–2003 files, by having LibreOffice convert them to DOCX and PPTX."""
 
 import shutil
 import subprocess

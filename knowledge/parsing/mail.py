@@ -1,4 +1,4 @@
-"""E-mail in MIME form, with its attachments."""
+"""Reads e-mail in MIME form, with its attachments."""
 
 import email
 import email.policy
@@ -15,7 +15,7 @@ from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
 from knowledge.text.layout import Block, Kind
 
-MIN_PICTURE_BYTES = 10_000  # Bytes. Smaller pictures within a message are logos and icons.
+MIN_PICTURE_BYTES = 10_000  # Smaller pictures within a message are logos and icons.
 ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
 

@@ -45,7 +45,7 @@ def read(path: Path, context: Context) -> Reading:
 
 
 def _fields(source: str) -> dict[str, object] | None:
-    """None if the text between the dashes is prose between two rules."""
+    """Parse front matter. Return None if the text is prose between two horizontal rules."""
     try:
         fields = yaml.load(source, Loader=yaml.BaseLoader) or {}  # Builds strings, lists and dicts only.
     except yaml.YAMLError:
@@ -54,7 +54,7 @@ def _fields(source: str) -> dict[str, object] | None:
 
 
 def _without_markup(match: re.Match[str]) -> str:
-    """A Liquid tag leaves its last quoted argument, which is what most of them print."""
+    """Return the text that replaces template markup. Most Liquid tags print their last quoted argument."""
     arguments = re.findall(r'"([^"]*)"', match["tag"] or "")
     before = match.string[max(match.start() - 2, 0) : match.start()]
     is_address = before == "]("
@@ -65,7 +65,7 @@ def _without_markup(match: re.Match[str]) -> str:
 
 
 def _keep_placeholders(markup: str) -> str:
-    """`<your name>` is prose, though Markdown passes it on as a tag."""
+    """Escape placeholders such as `<your name>`, which Markdown passes on as tags."""
     closed = {name.lower() for name in re.findall(r"</([\w-]+)", markup)} | _HTML_NAMES
 
     def keep(tag: re.Match[str]) -> str:

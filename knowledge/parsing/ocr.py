@@ -27,7 +27,7 @@ def fitting_scale(wanted: float, width: float, height: float) -> float:
 
 @dataclass
 class Recogniser:
-    """Keeps count of the pages that it could not read well."""
+    """Runs OCR on one file's pages, and records those that need a warning."""
 
     context: Context
     blank: list[int] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Recogniser:
     obstacle: str = ""
 
     def add_to(self, page: Page, image: Image.Image, is_garbled: bool = False) -> Page:
-        """`image` shows the page's frame. The words that the page has are kept, unless they are garbled."""
+        """Return the page with the words found in `image`, which shows its frame. Its own stay, unless garbled."""
         is_figure = len(page.text) >= STAMP_CHARACTERS and not is_garbled
         try:
             if self.obstacle:
@@ -78,11 +78,9 @@ class Recogniser:
 def _upright_reading(
     image: Image.Image, is_figure: bool, context: Context
 ) -> tuple[int, Image.Image, list[OcrWord], list[Rectangle]]:
-    """Tries the other ways up only when the first reads badly. Tesseract's own detection needs a full page."""
-    from knowledge.parsing.ocr_preprocessing import (
-        has_unread_letters,  # SciPy is slow to import.
-        without_rules,  # SciPy is slow to import.
-    )
+    """Run OCR, and try other rotations if it reads badly. Tesseract's own detection needs a full page."""
+    # SciPy is slow to import.
+    from knowledge.parsing.ocr_preprocessing import has_unread_letters, without_rules
 
     readings = []
     for turns in (0,) if is_figure else (0, 3, 1, 2):
@@ -103,7 +101,7 @@ def _upright_reading(
 
 
 def _add_missed(seen: list[OcrWord], second_reading: list[OcrWord]) -> None:
-    """Looking for columns, Tesseract takes a figure that stands alone in its cell for a speck."""
+    """Add the words that only the second pass found. Page segmentation takes a lone figure for a speck."""
     boxes = [word.box for word in seen]
     for word in second_reading:
         level = [index for index, other in enumerate(seen) if other.box.is_level_with(word.box)]

@@ -1,4 +1,4 @@
-"""A table's lines and dark headers make Tesseract skip its cells. They are taken out, and kept for the layout."""
+"""Removes a table's lines and dark headers from a picture, since they make Tesseract skip its cells."""
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -10,7 +10,7 @@ INK, DARK = 200, 140  # Grey levels, from 0 for black.
 
 
 def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
-    """Rules are in pixels from the top left corner, as `tesseract.OcrWord` boxes are."""
+    """Return the cleaned picture, and the lines that it had, in the coordinates of `OcrWord.box`."""
     pixels = np.array(ImageOps.autocontrast(image))
     length, thickness = max(max(image.size) // 25, 90) | 1, max(max(image.size) // 300, 7) | 1
     rules = _invert_dark_bands(pixels, length, thickness)
@@ -35,7 +35,7 @@ def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
 
 
 def has_unread_letters(image: Image.Image, words: list[Rectangle]) -> bool:
-    """Whether marks of a letter's size are left, level with words that were read."""
+    """Return whether marks of a letter's size are left, level with words that were read."""
     ink, is_line = np.array(image) < DARK, np.zeros(image.height, bool)
     for left, bottom, right, top in (map(int, box) for box in words):
         ink[max(-top - 3, 0) : -bottom + 3, max(left - 3, 0) : right + 3] = False
@@ -62,12 +62,12 @@ def _invert_dark_bands(pixels: np.ndarray, length: int, thickness: int) -> list[
 
 
 def _opening(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
-    """Only the runs of at least `size` pixels along `axis`."""
+    """Keep only the runs of at least `size` pixels along `axis`."""
     return _dilation(~_dilation(~mask, size, axis), size, axis)
 
 
 def _dilation(mask: np.ndarray, size: int, axis: int) -> np.ndarray:
-    """SciPy's `maximum_filter1d` for an odd size, many times quicker: that one turns each pixel into a float."""
+    """Dilate by an odd `size` along `axis`. SciPy's `maximum_filter1d` converts to floats, and is far slower."""
     wide, reach = mask.copy().swapaxes(0, axis), 0
     while step := min(reach + 1, size // 2 - reach):
         before = wide.copy(order="K")

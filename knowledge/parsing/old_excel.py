@@ -1,4 +1,4 @@
-"""Excel 97–2003."""
+"""Reads Excel 97–2003 workbooks."""
 
 import io
 from pathlib import Path

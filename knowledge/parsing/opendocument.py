@@ -1,4 +1,4 @@
-"""ODT, ODS and ODP. Their content is so like HTML that it is translated and read as that."""
+"""Reads ODT, ODS and ODP by translating their content to HTML, which it resembles."""
 
 import html
 import zipfile

@@ -1,4 +1,4 @@
-"""Outlook's MSG files."""
+"""Reads Outlook's MSG files."""
 
 from email.header import decode_header, make_header
 from pathlib import Path

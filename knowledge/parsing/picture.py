@@ -1,4 +1,4 @@
-"""Pictures of text. Each frame of a TIFF is a page."""
+"""Reads pictures by OCR. Each frame of a TIFF is a page."""
 
 from pathlib import Path
 

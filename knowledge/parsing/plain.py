@@ -27,7 +27,7 @@ def text_blocks(text: str) -> list[Block]:
 
 
 def _is_title(lines: list[str]) -> bool:
-    """A lone first line that is neither a sentence nor a `name: value` fact."""
+    """Return whether the lines are one short line that is neither a sentence nor a `name: value` fact."""
     return len(lines) == 1 and len(lines[0]) <= 120 and not re.search(r"[.!,;:。]$|: |^[#*-]", lines[0])
 
 
@@ -50,6 +50,6 @@ def _blocks(lines: list[str]) -> list[Block]:
 
 
 def _is_wrapped(previous: str, line: str) -> bool:
-    """Records, one to a line, hold more separators than prose does."""
+    """Return whether a line continues the one before. Records hold more separators than prose does."""
     is_record = "\t" in previous or re.search(r"[,;|]\S.*[,;|]\S", previous) or re.match(r"[\w ]{1,30}: ", line)
     return WRAPPED_LINE <= len(previous) <= 132 and not is_record

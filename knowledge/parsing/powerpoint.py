@@ -1,4 +1,4 @@
-"""PowerPoint, read with python-pptx: unstructured drops charts and diagrams."""
+"""Reads PPTX with python-pptx, since unstructured drops charts and diagrams."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -115,7 +115,7 @@ def _table_rows(table: Any) -> list[list[str]]:
 
 
 def _chart(chart: Any) -> Iterator[Block]:
-    """The figures behind it, as a table."""
+    """Yield a chart's title, and its data as a table."""
     markup = chart._chartSpace
     yield Block(Kind.PARAGRAPH, "".join(markup.xpath("c:chart/c:title//a:t/text()")))
     columns: list[tuple[str, dict[str, str]]] = []

@@ -1,4 +1,4 @@
-"""What every reader is given, and what it gives back."""
+"""The context, result and errors that all format readers share."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ NO_ROOM = gettext_lazy(
 
 
 class Unreadable(UserError):
-    """Trying the same bytes again will not help. The message says what will."""
+    """The file cannot be read, and trying again will not help. The message says what will."""
 
 
 class NoText(Unreadable):
@@ -39,12 +39,12 @@ class Reading:
 
 @dataclass
 class Context:
-    """One for a file and everything inside it."""
+    """The options, progress and limits for one file and everything inside it."""
 
     ocr_languages: Sequence[str] = ("eng",)
     # Takes the share that is done, which restarts the time limit. None stops the clock, for a download.
     on_progress: Callable[[float | None], None] = lambda share: None
-    depth: int = 0  # How many files the one being read lies within.
+    depth: int = 0  # How deep the current file is nested.
     unpacked: int = 0
     share: float = 0.0
     guessed_encoding: str = ""
@@ -79,7 +79,7 @@ def check_page_count(count: int) -> None:
 
 
 def page_list(numbers: Iterable[int], noun: str = "page") -> str:
-    """Such as "pages 2–3, 5"."""
+    """Format page numbers as in "pages 2–3, 5"."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
     listed = ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     count = sum(map(len, runs))

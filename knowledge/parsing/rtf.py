@@ -1,4 +1,4 @@
-"""Rich Text Format. The libraries for it drop footnotes and text boxes, and keep deleted text."""
+"""Reads Rich Text Format. The libraries for it drop footnotes and text boxes, and keep deleted text."""
 
 import codecs
 import re
@@ -16,7 +16,7 @@ _SKIPPED = {
     *(part + side for part in ("header", "footer") for side in ("", "l", "r", "f")),
 }
 _ASIDES = {"footnote", "shptxt", "dptxbxtext"}
-_ENTERED = {*_ASIDES, "shpinst", "do"}  # Though marked with \*, as safe to ignore.
+_ENTERED = {*_ASIDES, "shpinst", "do"}  # Read even though \* marks them as safe to ignore.
 _CHARACTERS = {
     **{"line": "\n", "tab": " ", "nestcell": " ", "emdash": "—", "endash": "–", "emspace": " ", "enspace": " "},
     **{"bullet": "•", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": " ", "_": "-"},

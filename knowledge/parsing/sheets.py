@@ -1,4 +1,4 @@
-"""What old and new Excel workbooks share."""
+"""Turns the cells of XLS and XLSX sheets into blocks."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +29,7 @@ def as_displayed(value: Any, number_format: str) -> str:
 
 
 def fill_merged(rows: list[list[str]], merged: Iterable[tuple[int, int, int]]) -> None:
-    """Repeats a cell that spans rows, so that each row can be read alone. Ranges are (top, bottom, column)."""
+    """Repeat a cell that spans rows, so that each row can be read alone. Ranges are (top, bottom, column)."""
     for top, bottom, column in merged:
         if top < len(rows) and column < len(rows[top]):
             for row in filter(any, rows[top + 1 : bottom + 1]):

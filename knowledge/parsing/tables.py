@@ -7,7 +7,7 @@ MAX_TITLE_ROWS = 12
 
 
 def table_blocks(rows: Iterable[Sequence[str]], page: int | None = None) -> list[Block]:
-    """Rows without their empty padding. Sparse rows above the header are its title, not part of it."""
+    """Return a table's blocks without empty rows and columns. Sparse rows above the header become paragraphs."""
     filled = [cells for row in rows if (cells := {index: cell for index, cell in enumerate(row) if cell.strip()})]
     header = _header_index(filled)
     columns = sorted({index for cells in filled[header:] for index in cells})
@@ -19,7 +19,7 @@ def table_blocks(rows: Iterable[Sequence[str]], page: int | None = None) -> list
 
 
 def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
-    """One header from two rows, where a heading spans both and another spans columns that the lower row names."""
+    """Return two rows as one header if one heading spans both rows and another spans columns, else None."""
     spans_rows = bool(upper[0].strip()) and upper[0] == lower[0]
     spans_columns = any(below.strip() and not above.strip() for above, below in zip(upper, lower, strict=True))
     if not (spans_rows and spans_columns):

@@ -1,4 +1,4 @@
-"""Word files, through unstructured, once the text that it would miss has been moved into its sight."""
+"""Reads DOCX with unstructured, after moving the text that it would miss into ordinary paragraphs."""
 
 import copy
 import io
@@ -68,7 +68,7 @@ def _blocks(element: Any, title: str, subtitles: set[str]) -> Iterator[Block]:
 
 
 def _show_as_accepted(body: Any) -> None:
-    """Tracked changes accepted, hidden text gone, and content controls replaced by their content."""
+    """Accept tracked changes, remove hidden text, and replace content controls by their content."""
     for element in body.xpath(_HIDDEN):
         element.getparent().remove(element)
     for wrapper in list(body.iter(*map(qn, _WRAPPERS))):
@@ -86,7 +86,7 @@ def _lift_text_boxes(body: Any) -> None:
 
 
 def _append_notes(document: Document) -> None:
-    """Puts each footnote and endnote after the paragraph that refers to it."""
+    """Put each footnote and endnote after the paragraph that refers to it."""
     for kind in ("endnote", "footnote"):
         parts = [link.target_part for link in document.part.rels.values() if link.reltype.endswith(f"/{kind}s")]
         notes = {note.get(qn("w:id")): note for part in parts for note in parse_xml(part.blob)}

@@ -22,10 +22,12 @@ class Known(Protocol):
 
 @dataclass(frozen=True)
 class Found:
-    key: str  # What the source calls it.
-    path: str  # What its document is called.
+    """A file that is in the source now."""
+
+    key: str  # Its identifier in the source.
+    path: str  # Its document's path.
     fingerprint: str  # Changes when the content may have.
-    fetch: Callable[[], IO[bytes]]  # Called only then, before the survey moves on. The caller closes the file.
+    fetch: Callable[[], IO[bytes]]  # Called only if it has, before the survey moves on. The caller closes the file.
     memo: dict[str, Any] = field(default_factory=dict)  # For the connector's own use next time.
 
 
@@ -33,7 +35,7 @@ class Found:
 class Trouble:
     message: str
     unsure_of: Collection[str] = ()  # Known keys that may still be there, so their documents stay.
-    stops_sync: bool = False  # The source may be showing something else than its files, so an admin must confirm.
+    stops_sync: bool = False  # The source may be showing something other than its files, so an admin must confirm.
 
 
 class Connector(ABC):
@@ -48,4 +50,4 @@ class Connector(ABC):
 
     @abstractmethod
     def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
-        """Every file that is there now. A known file that is not mentioned has been removed."""
+        """Yield every file that is there now. A known file that is not mentioned counts as removed."""

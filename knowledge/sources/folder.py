@@ -48,7 +48,7 @@ class Folder(Connector):
 
 
 def _allowed_folder(name: str) -> Path:
-    """Checked at every sync, since links and the setting can change."""
+    """Resolve a folder and check that it may be synced. Call at every sync: links and settings change."""
     if not settings.SOURCE_ROOTS:
         raise Unreachable(gettext("No folder may be synced until the operator sets RAGSITE_SOURCE_ROOTS."))
     folder = Path(os.path.realpath(name))

@@ -1,4 +1,4 @@
-"""Connections to addresses that an admin typed. Private ones are refused unless the operator allows them."""
+"""Connects to addresses that an admin typed, and refuses private ones unless the operator allows them."""
 
 import ipaddress
 import socket
@@ -32,7 +32,7 @@ def may_reach(address: str) -> bool:
 
 
 def _connect(connection: HTTPConnection) -> socket.socket:
-    """To the very address that was checked, so that a name cannot change its meaning in between."""
+    """Resolve the host and connect to an allowed address itself, which prevents DNS rebinding."""
     found = socket.getaddrinfo(connection.host, connection.port, type=socket.SOCK_STREAM)
     failure: Exception = PrivateAddress(
         gettext("{host} is a private address; the operator can allow it in RAGSITE_SOURCE_NETWORKS.").format(
@@ -93,7 +93,7 @@ def download(response: Any, limit: int) -> IO[bytes]:
 
 
 def cause_of(error: BaseException) -> str:
-    """urllib3 wraps what happened in several layers."""
+    """Return the message of the innermost error, which urllib3 wraps in several layers."""
     while inner := next((e for e in (getattr(error, "reason", None), *error.args) if isinstance(e, Exception)), None):
         error = inner
     return getattr(error, "strerror", None) or first_line(error)

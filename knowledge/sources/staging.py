@@ -23,7 +23,7 @@ class StagedFile:
 
 
 class Stage(dict[str, StagedFile]):
-    """The files by their paths. Their bytes lie in one unnamed file, of which a killed worker leaves nothing."""
+    """Staged files by path. Their bytes share one unnamed file, of which a killed worker leaves nothing."""
 
     def __enter__(self) -> Self:
         self._file = tempfile.SpooledTemporaryFile(BUFFER_BYTES)
@@ -37,7 +37,7 @@ class Stage(dict[str, StagedFile]):
         return self._file.tell() > MAX_STAGED_BYTES
 
     def add(self, path: str, found: Found, content: IO[bytes]) -> None:
-        """Of a file that is too large, just enough is kept for it to be refused as that."""
+        """Stage a file. One that is too large is cut just past the limit, so that it is still refused."""
         start, digest = self._file.tell(), hashlib.sha256()
         while self._file.tell() - start <= settings.MAX_FILE_BYTES and (piece := content.read(BUFFER_BYTES)):
             digest.update(piece)

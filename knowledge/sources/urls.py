@@ -1,4 +1,4 @@
-"""Web addresses: one spelling for each, and the path of the document that it becomes."""
+"""Normalises web addresses, and derives documents' paths from them."""
 
 import hashlib
 from pathlib import PurePosixPath
@@ -16,7 +16,7 @@ _TRACKING = ("utm_", "fbclid", "gclid", "phpsessid", "jsessionid")
 
 
 def canonical(address: str, base: str = "") -> str | None:
-    """None for what is not an ordinary web address."""
+    """Return the normalised absolute address, or None if it is not an ordinary web address."""
     try:
         url = parse_url(urljoin(base, address.strip()))
     except ValueError:
@@ -52,7 +52,7 @@ def document_path(address: str, is_page: bool) -> str:
 
 
 class WebAddressField(forms.CharField):
-    """Django's own field refuses the one-word host names of an intranet."""
+    """A URL field that, unlike Django's, accepts the one-word host names of an intranet."""
 
     def clean(self, value: Any) -> str:
         address = canonical(super().clean(value))

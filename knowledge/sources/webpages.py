@@ -1,4 +1,4 @@
-"""What a crawler needs from a page or a sitemap. Reading its text is the parsers' work."""
+"""Extracts what a crawler needs from a page or a sitemap: links, directives and a fingerprint."""
 
 import gzip
 import hashlib
@@ -13,20 +13,20 @@ from knowledge.parsing.decoding import decode
 from knowledge.sources.urls import canonical
 
 MAX_SITEMAP_BYTES = 50 * 2**20  # The protocol's own limit.
-MAX_SIGN_IN_WORDS = 200  # Words.
+MAX_SIGN_IN_WORDS = 200
 
 
 @dataclass(frozen=True)
 class Outline:
     links: list[str]
-    directives: str  # To robots.
+    directives: str  # Of its robots meta tags.
     fingerprint: str  # Of the words, since tokens and counters change the bytes at every visit.
     word_count: int = 0
     asks_for_password: bool = False
 
     @property
     def is_sign_in(self) -> bool:
-        """Whether it asks for a password and says little else."""
+        """Return whether the page asks for a password and says little else."""
         return self.asks_for_password and self.word_count <= MAX_SIGN_IN_WORDS
 
 
@@ -47,7 +47,7 @@ def outline_of(content: bytes, address: str) -> Outline:
 
 
 def sitemap_entries(content: bytes, address: str) -> tuple[list[str], bool] | None:
-    """Its addresses, and whether they are further sitemaps. None if it is no sitemap."""
+    """Return a sitemap's addresses and whether they are further sitemaps, or None if it is no sitemap."""
     try:
         if content.startswith(b"\x1f\x8b"):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_SITEMAP_BYTES)

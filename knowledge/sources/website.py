@@ -208,7 +208,7 @@ class _Crawl:
         self._queue(addresses)
 
     def _is_in_scope(self, address: str) -> bool:
-        """Pages in the starting page's folder, and files anywhere on its site."""
+        """Return whether this is a page in the starting page's folder, or a file anywhere on its site."""
         if self.sitemaps or site_of(address) != site_of(self.start) or suffix_of(address) in _MEDIA_SUFFIXES:
             return False
         return suffix_of(address) in _FILE_SUFFIXES or _local(address).startswith(_local(urljoin(self.start, ".")))
@@ -222,7 +222,7 @@ class _Crawl:
         self.seen.update(addresses)
 
     def _robots_of(self, address: str) -> Protego:
-        """As RFC 9309 has it: a missing file allows everything, and a failing server nothing."""
+        """Return the site's robots.txt. By RFC 9309 a missing file allows all, and a failing server nothing."""
         home = location = urljoin(address, "/robots.txt")
         for _ in range(MAX_REDIRECTS):
             if home in self.robots:

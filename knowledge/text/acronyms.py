@@ -1,4 +1,4 @@
-"""Acronyms as documents define them: "paid time off (PTO)", or "PTO (paid time off)"."""
+"""Finds the acronyms that a text defines: "paid time off (PTO)", or "PTO (paid time off)"."""
 
 import re
 
@@ -15,7 +15,7 @@ def acronyms_in(text: str) -> dict[str, str]:
 
 
 def _spelled_out(short: str, text: str) -> str:
-    """The last words of `text`, if their initials are the acronym."""
+    """Return the last words of `text` if their initials are the acronym, else ""."""
     letters, words = [letter for letter in short if letter.isalpha()], re.findall(r"[^\W\d_]+", text)
     for index in reversed(range(len(words))):
         # "of" can give a middle letter, as in "DOD", but never the first.

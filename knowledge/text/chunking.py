@@ -25,7 +25,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class _Unit:
-    """The least that is kept together: a sentence, a row or a line of code."""
+    """The smallest piece that is kept together: a sentence, a row or a line of code."""
 
     start: int
     end: int
@@ -47,7 +47,7 @@ def split(
     target: int = TARGET_TOKENS,
     overlap: int = OVERLAP_TOKENS,
 ) -> list[Slice]:
-    """Every slice's `searchable_text` has at most `limit` tokens by `count`."""
+    """Split a text into slices, each with a `searchable_text` of at most `limit` tokens."""
     splitter = _Splitter(layout.text, count, limit, target, overlap)
     return [piece for headings, spans in _sections(layout) for piece in splitter.split_section(title, headings, spans)]
 
@@ -128,7 +128,7 @@ class _Splitter:
                 header = self._cut(self.text[span.start : span.end], room // 3)
 
     def _pieces(self, start: int, end: int, allowance: int) -> Iterator[tuple[int, int, int]]:
-        """The range whole if it fits, or else halved, at a space where there is one."""
+        """Yield (start, end, tokens) for a range, halving it, at a space if possible, until each piece fits."""
         if end - start <= MAX_PIECE_LENGTH:
             tokens = self.count(self.text[start:end])
             if tokens <= allowance or end - start == 1:
@@ -144,7 +144,7 @@ class _Splitter:
                 yield from self._pieces(left, left + len(piece.strip()), allowance)
 
     def _fill(self, units: Sequence[_Unit], first: int, fresh: int, room: int) -> int:
-        """Where the slice should end. It takes at least one unit that no slice has yet."""
+        """Return the index at which the slice ends. It takes at least one unit that no slice has yet."""
         target = min(self.target, room)
         ahead = units[fresh : fresh + room]
         size, end = sum(unit.tokens for unit in units[first:fresh]), fresh

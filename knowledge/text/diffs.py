@@ -1,4 +1,4 @@
-"""What changed between two texts, line by line and within a line word by word."""
+"""Compares two texts line by line, and changed lines word by word."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-MAX_COMPARED_TOKENS = 5000  # Words. Longer stretches are shown whole, as removed and added.
+MAX_COMPARED_TOKENS = 5000  # Longer stretches are shown whole, as removed and added.
 
 
 class Piece(NamedTuple):

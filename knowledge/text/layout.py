@@ -1,4 +1,4 @@
-"""The shape that every parser gives a file, and the one text that all offsets refer to."""
+"""Joins a parser's blocks into the one text that all offsets refer to."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -99,7 +99,7 @@ def page_at(page_starts: Sequence[Sequence[int]], offset: int) -> int | None:
 
 
 def with_questions_as_headings(layout: Layout) -> Layout:
-    """For an FAQ, whose questions are often plain paragraphs or lines."""
+    """Make a heading of each question that opens a paragraph, since FAQs seldom mark them as such."""
     spans = []
     for span in layout.spans:
         first_line = layout.text[span.start : span.end].partition("\n")[0]
@@ -120,6 +120,6 @@ def _text_of(block: Block) -> str:
 
 
 def _gap(previous: Kind, kind: Kind) -> str:
-    """A list or a table is an unbroken run of lines; an empty line parts everything else."""
+    """Return the separator between two blocks: a line break within a list or table, else an empty line."""
     continues = (previous == kind == Kind.ITEM) or (previous in TABLE_KINDS and kind == Kind.ROW)
     return "\n" if continues else "\n\n"

@@ -1,4 +1,4 @@
-"""The paths by which documents are known."""
+"""Normalises and filters documents' paths."""
 
 from django.utils.translation import gettext
 
@@ -10,7 +10,7 @@ _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 
 
 def normalise_path(path: str) -> str:
-    """The same file has the same path, whichever system spelled it."""
+    """Return a path in one spelling, whichever system it came from."""
     parts = [part.strip() for part in clean(path).replace("\n", " ").replace("\\", "/").split("/")]
     if ".." in parts:
         raise UserError(gettext("A document's path cannot contain “..”."))
@@ -21,5 +21,5 @@ def normalise_path(path: str) -> str:
 
 
 def is_litter(name: str) -> bool:
-    """Hidden files and folders, and what editors and file managers leave behind."""
+    """Return whether a name is hidden, or one that editors and file managers leave behind."""
     return name.startswith((".", "~$")) or name in _LITTER

@@ -1,4 +1,4 @@
-"""Sentence boundaries as offsets, so that a sentence is always an exact piece of its text."""
+"""Splits text into sentences by offsets, so that a sentence is always an exact piece of its text."""
 
 import re
 
@@ -14,7 +14,7 @@ _LIST_NUMBER = re.compile(r"(?:\d{1,3}\.)*(?:\d{1,3}|[ivx]{1,4})")
 
 
 def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
-    """The sentences of `text[start:end]`, without the space around them. None crosses a line."""
+    """Return the ranges of the sentences in `text[start:end]`, without spaces around. None crosses a line."""
     spans = []
     for line in _LINE.finditer(text, start, len(text) if end is None else end):
         opening = line.start()

@@ -1,4 +1,4 @@
-"""Keyword terms. Passages and questions go through the same function, so they always agree.
+"""Turns text into keyword terms. Passages and questions go through one function, so they always agree.
 
 PostgreSQL's own parser is not used: it reads `SKU-8847` as a negative number, drops "IT" and keeps
 accents and ligatures apart from their plain forms.
@@ -28,7 +28,7 @@ _thread = threading.local()  # A stemmer may not be shared between threads.
 
 
 def terms_of(text: str) -> list[str]:
-    """In order, with repeats."""
+    """Return the text's stemmed terms in order, with repeats and without stop words."""
     if not hasattr(_thread, "stemmer"):
         _thread.stemmer = Stemmer.Stemmer("english")
     plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
@@ -42,10 +42,10 @@ def terms_of(text: str) -> list[str]:
 
 
 def name_of(title: str) -> str:
-    """A title as another text would mention it: "Travel policy (2026)" as "travel polici"."""
+    """Return a title's terms as another text would mention it: "Travel policy (2026)" gives "travel polici"."""
     return " ".join(terms_of(re.sub(r"\s*\([^()]*\)$", "", title)))
 
 
 def as_tsvector(terms: list[str]) -> str:
-    """Terms are letters and digits only, so they need no escaping. Positions carry the counts."""
+    """Return a tsvector literal whose positions carry the counts. Terms are alphanumeric, so need no escaping."""
     return " ".join(f"'{term}':{position}" for position, term in enumerate(terms, 1))

@@ -1,1 +1,1 @@
-"""What Ragsite needs from the machine: folders, programs, models and the database server."""
+"""What Ragsite needs from the machine: folders, programs, storage and the database server."""

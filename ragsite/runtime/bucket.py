@@ -1,4 +1,4 @@
-"""Originals in S3, failing in the ways that callers of a file storage expect."""
+"""Stores originals in S3, and raises the errors that callers of a file storage expect."""
 
 import tempfile
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ class BucketStorage(S3Storage):
         super().__init__(client_config=client_config(options.get("endpoint_url")), **options)
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
-        """Whole and on disk, since readers seek in it and hand it to child processes."""
+        """Download the whole object to disk, since readers seek in it and hand it to child processes."""
         copy = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it.
         with _as_file_errors(name):
             self.bucket.download_fileobj(self._normalize_name(name), copy)

@@ -1,4 +1,4 @@
-"""Python processes that Ragsite starts for work that may crash or must give its memory back."""
+"""Sets up child Python processes, for work that may crash or must give its memory back."""
 
 import os
 from pathlib import Path

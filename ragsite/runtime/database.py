@@ -23,6 +23,6 @@ def release_connection() -> None:
 
 
 def direct_connection_parameters() -> dict[str, Any]:
-    """For a psycopg connection of one's own, which LISTEN and session locks need."""
+    """Return the parameters for a psycopg connection outside the pool, as LISTEN and session locks need."""
     parameters = connection.get_connection_params()
     return {key: value for key, value in parameters.items() if key not in {"cursor_factory", "context"}}

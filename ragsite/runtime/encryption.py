@@ -1,4 +1,4 @@
-"""Credentials at rest. The key derives from the secret key, so a database dump alone does not reveal them."""
+"""Encrypts stored credentials under the secret key, so that a database dump alone does not reveal them."""
 
 import base64
 

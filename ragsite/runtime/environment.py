@@ -19,7 +19,7 @@ def names(name: str) -> list[str]:
 
 
 def phrases(name: str) -> list[str]:
-    """Separated by commas, or by semicolons if they hold commas themselves, as LDAP names do."""
+    """Split a variable at commas, or at semicolons if it has any, since LDAP names hold commas."""
     value = text(name)
     return [part.strip() for part in value.split(";" if ";" in value else ",") if part.strip()]
 
@@ -49,11 +49,10 @@ def mail_server(name: str) -> SplitResult:
 
 
 def choice(name: str, choices: list[str]) -> str:
-    """The first is the default."""
+    """Return the variable's value, which must be one of `choices`. The first is the default."""
     value = text(name, choices[0]).lower()
     if value not in choices:
-        allowed = " or "
-        raise SetupError(f"{name} must be {allowed}, not {value!r}.")
+        raise SetupError(f"{name} must be {' or '.join(choices)}, not {value!r}.")
     return value
 
 

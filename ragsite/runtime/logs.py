@@ -1,4 +1,4 @@
-"""Log lines, as text or as JSON. They name requests by id, and hold neither documents' text nor secrets."""
+"""Formats log lines as text or JSON. They name requests by id, and hold neither documents' text nor secrets."""
 
 import datetime
 import json
@@ -8,7 +8,7 @@ import traceback
 from ragsite.errors import SetupError
 from ragsite.request_context import current_request
 
-# Any other may repeat its input, as a database's does the row that it refused.
+# Other errors may repeat their input, as a database's message does with a refused row.
 _SAFE_TO_QUOTE = (SetupError, OSError, ImportError, AttributeError, MemoryError)
 
 

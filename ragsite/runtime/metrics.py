@@ -1,4 +1,4 @@
-"""What each web process counts for Prometheus. No label may hold anything that a user chose."""
+"""The Prometheus metrics of a web process. No label may hold anything that a user chose."""
 
 from prometheus_client import Counter, Histogram
 

@@ -1,4 +1,4 @@
-"""The embedded PostgreSQL server.
+"""Runs the embedded PostgreSQL server.
 
 Every process that uses it holds a shared lock. The first to come starts the server and the last to
 leave stops it, so commands reach the same database whether or not `serve` is running.
@@ -32,7 +32,7 @@ from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
 NEW_CLUSTER_MAJOR = "18"
 NAME = "ragsite"  # Of the role and of the database.
 PORT = 5432  # Only names the socket file: nothing listens on TCP.
-MAX_SOCKET_FOLDER_BYTES = 85  # Bytes. A socket's whole path must stay near 100.
+MAX_SOCKET_FOLDER_BYTES = 85  # A socket's whole path must stay near 100.
 START_TIMEOUT_S = 120
 UNPRIVILEGED_ACCOUNTS = ("ragsite", "postgres", "nobody")
 
@@ -135,7 +135,7 @@ class EmbeddedPostgres:
 
     @functools.cached_property
     def _account(self) -> pwd.struct_passwd | None:
-        """Whom to run the server as, if not ourselves: PostgreSQL refuses to run as root."""
+        """Return the account to run the server as, or None for our own. PostgreSQL refuses to run as root."""
         if not is_root():
             return None
         if self.folder.exists() and (owner := self.folder.stat().st_uid):
@@ -163,7 +163,7 @@ class EmbeddedPostgres:
 
     @functools.cached_property
     def _handle(self) -> int | None:
-        """An open handle on the database folder, for a server that runs under another account.
+        """Open a handle on the database folder, for a server that runs under another account.
 
         That account cannot pass through the private data folder. Reaching its own folder by the
         handle instead means that no folder on the way has to be opened up.
@@ -206,7 +206,7 @@ class EmbeddedPostgres:
 
 
 def _buffer_megabytes() -> int:
-    """The vector index is several times slower outside the buffers. Those that are never used take no memory."""
+    """Size `shared_buffers` generously: search is slower outside them, and unused ones take no memory."""
     memory = psutil.virtual_memory().total
     with suppress(OSError, ValueError):  # A container's limit.
         memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))

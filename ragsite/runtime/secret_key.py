@@ -5,7 +5,7 @@ from ragsite.runtime.locks import exclusively
 
 
 def stored_secret_key(data_dir: Path) -> str:
-    """The data folder's key, generated on first use."""
+    """Return the data folder's secret key, generating it on first use."""
     path = data_dir / "secret_key"
     with exclusively(data_dir / "secret_key.lock"):
         if not path.exists() or not path.read_text().strip():

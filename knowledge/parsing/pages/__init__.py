@@ -1,4 +1,4 @@
-"""Makes blocks of words that stand on pages, whether a PDF's text layer or OCR put them there."""
+"""Layout analysis: turns positioned words, from a PDF's text layer or from OCR, into blocks."""
 
 from knowledge.parsing.pages.blocks import assemble
 from knowledge.parsing.pages.columns import in_columns, top_down

@@ -1,4 +1,4 @@
-"""Lines into headings, paragraphs, list items and table rows."""
+"""Groups lines into headings, paragraphs, list items and table rows."""
 
 import itertools
 import re
@@ -95,7 +95,7 @@ class _Assembler:
         return runs_on or not self._had_room(index)
 
     def _had_room(self, index: int) -> bool:
-        """If a line's first word would have fitted on the line above, that line was ended on purpose."""
+        """Return whether the line's first word would have fitted on the line above, so the break was meant."""
         above, line = self.lines[index - 1], self.lines[index]
         nearby = self.lines[max(index - 6, 0) : index + 6]
         edge = max(
@@ -122,7 +122,7 @@ class _Assembler:
         block.text += line.text
 
     def _is_one_word(self, head: str, tail: str) -> bool:
-        """Whether a hyphen at a line's end is the typesetter's. The rest of the file is the dictionary."""
+        """Return whether a line-end hyphen only splits a word, using the rest of the file as the dictionary."""
         if (head + tail).lower() in self.words:
             return True
         return head.isalpha() and tail.islower() and f"{head}-{tail}".lower() not in self.words

@@ -1,4 +1,4 @@
-"""Reading order. The order in which a file draws its text is nearly always right, so it changes only on evidence."""
+"""Puts lines in reading order. The order of drawing is nearly always right, so it changes only on evidence."""
 
 from collections import Counter
 from itertools import groupby, pairwise
@@ -11,7 +11,7 @@ MAX_STACKS = 300
 
 
 def in_columns(lines: list[Line]) -> list[Line]:
-    """Mends columns of prose that are drawn a line of each in turn, or the right one first."""
+    """Reorder columns of prose that are drawn a line of each in turn, or the right one first."""
     starts = Counter(round(cell.box.left / 4) * 4 for line in lines for cell in line.cells if _is_long(cell))
     for start in sorted(start for start, count in starts.items() if count >= MIN_LINES):
         gutter, parted = start - 4, []
@@ -23,7 +23,7 @@ def in_columns(lines: list[Line]) -> list[Line]:
 
 
 def top_down(lines: list[Line]) -> list[Line]:
-    """Text that stands above other text comes before it, though a title or a box is often drawn last."""
+    """Put text before the text below it, since a title or a box is often drawn last."""
     stacks: list[list[Line]] = []
     for line in lines:
         if stacks and _follows(stacks[-1][-1], line):
@@ -79,7 +79,7 @@ def _is_long(cell: Cell) -> bool:
 
 
 def _is_prose(lines: list[Line]) -> bool:
-    """Lines that run on from the line before, as the rows of a table do not."""
+    """Return whether enough lines continue the line before, as the rows of a table do not."""
     running_on = sum(
         _is_long(above.cells[0]) and line.text[0].islower() and above.text[-1] not in ".!?"
         for above, line in pairwise(lines)

@@ -1,4 +1,4 @@
-"""Tables that are drawn with lines."""
+"""Finds tables that are drawn with lines."""
 
 import re
 from bisect import bisect_right
@@ -33,7 +33,7 @@ class Grid:
         return min(max(bisect_right(self.xs, x), 1), len(self.xs) - 1) - 1
 
     def band_at(self, y: float) -> int:
-        """Counted from the foot."""
+        """Return the index of the band between two horizontal rules that holds `y`, counted from the foot."""
         return min(max(bisect_right(self.ys, y), 1), len(self.ys) - 1) - 1
 
     def has_left_edge(self, column: int, y: float) -> bool:
@@ -62,7 +62,7 @@ def find_grids(rules: list[Rectangle]) -> list[Grid]:
 
 
 def lines_with_tables(page: Page, grids: list[Grid]) -> list[Line]:
-    """The page's lines in the order drawn. A table's rows stand where its first word does."""
+    """Return the page's lines in the order drawn, with each table's rows in the place of its first word."""
     contents: dict[Grid, list[Phrase]] = defaultdict(list)
     order: list[Phrase | Grid] = []
     for run in page.runs:
@@ -81,7 +81,7 @@ def lines_with_tables(page: Page, grids: list[Grid]) -> list[Line]:
 
 
 def _table(grid: Grid, runs: list[Phrase], page: Page) -> list[Line]:
-    """Nothing, if what the lines enclose is not a table."""
+    """Return the grid's rows, or none if it is not a table."""
     bands: dict[int, list[tuple[int, Cell]]] = defaultdict(list)
     for run in runs:
         for column, phrase in _placed(grid, run):
@@ -114,7 +114,7 @@ def _table(grid: Grid, runs: list[Phrase], page: Page) -> list[Line]:
 
 
 def _is_table(grid: Grid, bands: dict[int, list[tuple[int, Cell]]], used: list[int]) -> bool:
-    """The lines of a diagram meet too, but they leave most of their grid open or empty."""
+    """Return whether the grid is mostly closed and filled, as the crossing lines of a diagram are not."""
     lengths: Counter[tuple[int, int]] = Counter()
     for band, placed in bands.items():
         for column, cell in placed:
@@ -144,7 +144,7 @@ def _placed(grid: Grid, run: Phrase) -> Iterator[tuple[int, Phrase]]:
 
 
 def _rows_in_band(placed: list[tuple[int, Cell]], is_whole_body: bool) -> list[list[tuple[int, Cell]]]:
-    """The lines between two rules are one row of wrapped cells, unless each looks like a row itself."""
+    """Group the cells between two rules as one wrapped row, unless each line looks like a row itself."""
     levels: list[list[tuple[int, Cell]]] = []
     for item in sorted(placed, key=lambda item: -item[1].box.centre[1]):
         if levels and levels[-1][0][1].box.is_level_with(item[1].box):
@@ -171,7 +171,7 @@ def _is_figure(text: str) -> bool:
 
 
 def _joined(rules: list[Rectangle]) -> list[Rectangle]:
-    """Level pieces that touch, as whole lines."""
+    """Merge horizontal segments that touch into whole lines."""
     heights = _distinct([rule.top for rule in rules])
     joined: list[Rectangle] = []
     for y, left, right in sorted((heights[bisect_right(heights, r.top) - 1], r.left, r.right) for r in rules):

@@ -1,4 +1,4 @@
-"""Running headers, footers and page numbers, which would otherwise break into sentences."""
+"""Removes running headers, footers and page numbers, which would otherwise break into sentences."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections import Counter
 from knowledge.parsing.pages.lines import Line
 
 MARGIN = 0.12  # Of the page's height.
-MAX_FOOTER_CELLS = 3  # Cells. More than this is a table's header, repeated on purpose.
+MAX_FOOTER_CELLS = 3  # More than this is a table's header, repeated on purpose.
 
 
 def without_headers_footers(pages: list[list[Line]]) -> list[list[Line]]:
@@ -24,7 +24,7 @@ def without_headers_footers(pages: list[list[Line]]) -> list[list[Line]]:
 
 
 def _outermost(lines: list[Line]) -> list[Line]:
-    """Lines in the margins that stand clear of the body."""
+    """Return the lines in the top and bottom margins that stand clear of the body."""
     found = []
     downwards = sorted(lines, key=lambda line: -line.height_on_page)
     for ordered in (downwards, downwards[::-1]):
@@ -41,7 +41,7 @@ def _outermost(lines: list[Line]) -> list[Line]:
 
 
 def _forms(line: Line) -> set[tuple[str, float]]:
-    """The line as it stands, and with each number counted from the page's own."""
+    """Return the keys by which a line matches across pages: as it is, and with a number relative to the page's."""
     texts = {line.text}
     for number in re.finditer(r"\b\d{1,5}\b", line.text):
         before, after = line.text[: number.start()], line.text[number.end() :]
@@ -50,7 +50,7 @@ def _forms(line: Line) -> set[tuple[str, float]]:
 
 
 def _has_page_number(line: Line) -> bool:
-    """A bare number, set apart at either end. A footnote has one too, but it is a sentence."""
+    """Return whether a bare number stands apart at either end. A footnote has one too, but is a sentence."""
     ends = (line.cells[0].text, line.cells[-1].text)
     return len(line.cells) > 1 and any(end.isdecimal() and len(end) < 4 for end in ends) and line.text[-1] != "."
 

@@ -1,4 +1,4 @@
-"""Words gathered into lines, with a new cell wherever the gap is wider than a space."""
+"""Gathers words into lines, with a new cell wherever the gap is wider than a space."""
 
 import re
 import unicodedata
@@ -44,12 +44,12 @@ class Line:
 
     @property
     def height_on_page(self) -> float:
-        """From 0 at the foot to 1 at the head."""
+        """Return the line's position, from 0 at the foot to 1 at the head."""
         return (self.box.centre[1] - self.frame.bottom) / max(self.frame.height, 1)
 
     @property
     def has_cells(self) -> bool:
-        """More than a bullet or a clause's number, set apart from its text."""
+        """Return whether the line has several cells, not counting a bullet or a clause's number."""
         first = self.cells[0].text
         is_label = MARKER.fullmatch(first) or (" " not in first and MARKER.match(f"{first} "))
         return len(self.cells) > (2 if is_label or _SECTION_NUMBER.fullmatch(first) else 1)
@@ -85,7 +85,7 @@ def cell_of(words: Sequence[Word]) -> Cell:
 
 
 def wrapped(first: Cell, second: Cell) -> Cell:
-    """One cell from two of its lines."""
+    """Join two lines of one cell."""
     if not (first.text and second.text):
         return first if first.text else second
     is_unspaced = UNSPACED.match(first.text[-1]) and UNSPACED.match(second.text)
@@ -94,7 +94,7 @@ def wrapped(first: Cell, second: Cell) -> Cell:
 
 
 def attach(field: Line, lines: list[Line]) -> None:
-    """Puts a form's value beside its label, or else below the line above it."""
+    """Put a form's value beside its label, or else below the line above it."""
     level = [line for line in lines if line.cells and line.box.is_level_with(field.box)]
     if not level or not field.cells:
         above = [index for index, line in enumerate(lines) if line.box.bottom > field.box.centre[1]]

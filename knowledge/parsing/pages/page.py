@@ -1,4 +1,4 @@
-"""A page turned so that its text reads upright, in points, with `top` above `bottom`."""
+"""The geometry of a page that is turned upright: in points, with `top` above `bottom`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Rectangle(NamedTuple):
         return (self.left + self.right) / 2, (self.bottom + self.top) / 2
 
     def turned(self, quarters: int) -> "Rectangle":
-        """Anticlockwise about the origin."""
+        """Rotate by quarter turns, anticlockwise about the origin."""
         box = self
         for _ in range(quarters % 4):
             box = Rectangle(-box.top, box.left, -box.bottom, box.right)

@@ -1,4 +1,4 @@
-"""Tables without lines, found by how their cells stand under one another."""
+"""Finds tables without lines, by how their cells align."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from knowledge.parsing.pages.lines import Cell, Line, wrapped
 from knowledge.parsing.pages.page import union
 
-MAX_CELL_LINES = 8  # Lines.
+MAX_CELL_LINES = 8
 MIN_ROWS = 3  # Of a table that is drawn a column at a time.
 
 
@@ -22,7 +22,7 @@ def with_unruled_tables(lines: list[Line]) -> list[Line]:
 
 
 def _join_columns(lines: list[Line]) -> list[Line]:
-    """Joins columns that are drawn one after another, where all lines are level and one column is figures."""
+    """Join columns that are drawn one after another, if all lines are level and one column is figures."""
     stacks: list[list[Line]] = []
     for line in lines:
         if stacks and line.box.centre[1] < stacks[-1][-1].box.bottom:
@@ -65,7 +65,7 @@ def _with_wrapped_cells(lines: list[Line]) -> list[Line]:
 
 
 def _has_column(line: Line, lines: list[Line], earlier: list[Line]) -> bool:
-    """Whether the text goes back up to this line, and does the like elsewhere: two text boxes do so only once."""
+    """Return whether the text goes back up to this line, and does the like elsewhere; two text boxes do so once."""
     if not earlier or line.is_row or line.box.centre[1] < earlier[-1].box.centre[1]:
         return False
     return any(
@@ -109,7 +109,7 @@ def _extended(row: Line, line: Line) -> Line:
 
 
 def _aligned(rows: list[Line]) -> list[Line]:
-    """Gives each row the empty cells that it lacks, so that no value slips under the wrong heading."""
+    """Give each row the empty cells that it lacks, so that no value slips under the wrong heading."""
     widest = max(len(row.cells) for row in rows)
     full = [row.cells for row in rows if len(row.cells) == widest]
     columns = [Cell("", union(cell.box for cell in cells)) for cells in zip(*full, strict=True)]

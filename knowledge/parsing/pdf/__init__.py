@@ -1,4 +1,4 @@
-"""PDFs, read with PDFium. Whether to use OCR is decided for each page."""
+"""Reads PDFs with PDFium, and decides for each page whether to use OCR."""
 
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +17,7 @@ from knowledge.parsing.pdf.text import read_text_layer
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
 
 LARGE_PICTURE = 0.25  # Of the page.
-MIN_OUTLINE_CURVES = 300  # Curves.
+MIN_OUTLINE_CURVES = 300  # With more, the page's letters may be drawn as shapes.
 
 
 def read(path: Path, context: Context) -> Reading:

@@ -1,4 +1,4 @@
-"""What a page has besides text: lines that may rule a table, and pictures that may hold words."""
+"""Reads a page's graphics: lines that may rule a table, and pictures that may hold words."""
 
 import ctypes
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ import pypdfium2.raw as raw
 from knowledge.parsing.pages.page import Rectangle
 
 MAX_FORM_DEPTH = 8
-MAX_SEGMENTS = 5000  # Segments.
+MAX_SEGMENTS = 5000
 MAX_SLANT = 1.0  # Points.
 
 
@@ -62,7 +62,7 @@ def _trace(drawings: Drawings, path: Any, matrix: pdfium.PdfMatrix, turns: int) 
 
 
 def _draws_lines(path: Any, outline: list[Rectangle]) -> bool:
-    """A stroke, or a fill as thin as one. Shading is left out: Word shades each line of a cell by itself."""
+    """Return whether a path is a stroke, or a fill as thin as one. Word's shading of each line is neither."""
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(path, fill, stroke)
     lengths = sorted(max(side.width, side.height) for side in outline)

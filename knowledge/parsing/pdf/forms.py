@@ -1,4 +1,4 @@
-"""What people filled in or typed onto a page. It is kept in annotations, apart from the page's text."""
+"""Reads what people filled in or typed onto a page, which is kept in annotations."""
 
 import ctypes
 from collections.abc import Callable, Iterator

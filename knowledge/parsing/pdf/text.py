@@ -1,4 +1,4 @@
-"""A page's text layer, as words in the order in which the file draws them."""
+"""Reads a page's text layer as words, in the order in which the file draws them."""
 
 import ctypes
 import math
@@ -22,7 +22,7 @@ _BOLD = re.compile(rb"bold|black|heavy|demi|cmbx", re.I)
 
 
 def read_text_layer(source: pdfium.PdfPage, number: int) -> tuple[Page, bool]:
-    """The page, and whether its text is garbled: drawn with fonts that do not say which letter each shape is."""
+    """Return the page, and whether its text is garbled by fonts that do not map glyphs to letters."""
     with closing(source.get_textpage()) as layer:
         handle, sample = layer.raw, range(0, layer.count_chars(), 7)
         angles = Counter(_turns_of(handle, index) for index in sample)
