@@ -29,13 +29,8 @@ class Unpacked:
 def read(path: Path, context: Context) -> Reading:
     with tempfile.TemporaryDirectory() as folder:
         unpacked = unpack(path, Path(folder), context)
-        reading = Reading(
-            [],
-            warnings=[
-                gettext("“{name}” was not read. {reason}").format(name=name, reason=reason)
-                for name, reason in unpacked.skipped
-            ],
-        )
+        warning = gettext("“{name}” was not read. {reason}")
+        reading = Reading([], warnings=[warning.format(name=name, reason=reason) for name, reason in unpacked.skipped])
         for name, file in unpacked.members:
             add_attachment(reading, name, file.read_bytes(), context)
     return reading
@@ -70,11 +65,8 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
                 elif depth < MAX_NESTING:
                     _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
                 else:
-                    raise Unreadable(
-                        gettext("It lies more than {limit} archives deep; upload it by itself.").format(
-                            limit=MAX_NESTING
-                        )
-                    )
+                    message = gettext("It lies more than {limit} archives deep; upload it by itself.")
+                    raise Unreadable(message.format(limit=MAX_NESTING))
             except OverLimit:
                 raise
             except Unreadable as error:

@@ -24,12 +24,8 @@ csv.field_size_limit(2**31 - 1)
 
 def read(path: Path, context: Context) -> Reading:
     rows, unclosed = rows_of(clean(read_text(path, context)))
-    warnings = (
-        [gettext("Line {line} has a quotation mark that does not pair up; check that row.").format(line=unclosed)]
-        if unclosed
-        else []
-    )
-    return Reading(table_blocks(rows), warnings=warnings)
+    warning = gettext("Line {line} has a quotation mark that does not pair up; check that row.")
+    return Reading(table_blocks(rows), warnings=[warning.format(line=unclosed)] if unclosed else [])
 
 
 def rows_of(text: str) -> tuple[list[list[str]], int]:

@@ -95,11 +95,8 @@ def detect_format(path: Path, filename: str, context: Context) -> Format:
     if kind:
         raise _unsupported(gettext("of type {mime}").format(mime=kind.mime))
     if named := _BINARY_SUFFIXES.get(suffix):
-        raise Unreadable(
-            gettext("This {label} file is damaged; save it again from the program that made it.").format(
-                label=named.label
-            )
-        )
+        message = gettext("This {label} file is damaged; save it again from the program that made it.")
+        raise Unreadable(message.format(label=named.label))
     raise _unsupported(gettext("of an unknown binary type"))
 
 
@@ -150,8 +147,5 @@ def _format_of_compound_file(path: Path) -> Format:
 
 
 def _unsupported(description: str) -> Unreadable:
-    return Unreadable(
-        gettext("The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX or text.").format(
-            description=description
-        )
-    )
+    message = gettext("The file is {description}, which Ragsite cannot read; save it as PDF, DOCX, XLSX or text.")
+    return Unreadable(message.format(description=description))

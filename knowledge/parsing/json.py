@@ -24,11 +24,8 @@ def read(path: Path, context: Context) -> Reading:
         values = list(_values(read_text(path, context)))
     except json.JSONDecodeError as error:
         reading = plain.read(path, context)
-        reading.warnings.append(
-            gettext("Line {line} is not valid JSON ({reason}), so it was all read as text.").format(
-                line=error.lineno, reason=error.msg
-            )
-        )
+        message = gettext("Line {line} is not valid JSON ({reason}), so it was all read as text.")
+        reading.warnings.append(message.format(line=error.lineno, reason=error.msg))
         return reading
     return Reading(list(_blocks(values[0] if len(values) == 1 else values, ())))
 

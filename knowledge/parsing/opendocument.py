@@ -22,9 +22,8 @@ _SPACES = {"s": " ", "tab": " ", "line-break": "<br>"}
 
 def read(path: Path, context: Context) -> Reading:
     with zipfile.ZipFile(path) as package:
-        if "META-INF/manifest.xml" in package.namelist() and b"encryption-data" in package.read(
-            "META-INF/manifest.xml"
-        ):
+        manifest = "META-INF/manifest.xml"
+        if manifest in package.namelist() and b"encryption-data" in package.read(manifest):
             raise Unreadable(PASSWORD_PROTECTED)
         names = [name for name in ("styles.xml", "content.xml") if name in package.namelist()]
         parts = [etree.fromstring(package.read(name), _PARSER) for name in names]

@@ -64,11 +64,8 @@ class Context:
     def unpack(self, size: int) -> None:
         self.unpacked += size
         if self.unpacked > MAX_UNPACKED_BYTES:
-            raise OverLimit(
-                gettext("The file unpacks to more than {megabytes:,} MB; split it into parts.").format(
-                    megabytes=MAX_UNPACKED_BYTES >> 20
-                )
-            )
+            message = gettext("The file unpacks to more than {megabytes:,} MB; split it into parts.")
+            raise OverLimit(message.format(megabytes=MAX_UNPACKED_BYTES >> 20))
 
 
 def check_page_count(count: int) -> None:

@@ -41,8 +41,5 @@ def add_sheet(reading: Reading, name: str, rows: list[list[str]], is_hidden: boo
     if table := table_blocks(rows):
         reading.blocks += [Block(Kind.HEADING, name, level=1), *table]
         if is_hidden:
-            reading.warnings.append(
-                gettext("The hidden sheet “{name}” was read too; delete it if it should not be found.").format(
-                    name=name
-                )
-            )
+            message = gettext("The hidden sheet “{name}” was read too; delete it if it should not be found.")
+            reading.warnings.append(message.format(name=name))

@@ -40,11 +40,8 @@ def recognise(image: Image.Image, context: Context, as_one_block: bool = False) 
         check=False,
     )
     if result.returncode:
-        raise SetupError(
-            gettext("Tesseract failed ({reason}).").format(
-                reason=first_line(OSError(result.stderr.decode(errors="replace")))
-            )
-        )
+        reason = first_line(OSError(result.stderr.decode(errors="replace")))
+        raise SetupError(gettext("Tesseract failed ({reason}).").format(reason=reason))
     seen = []
     for row in result.stdout.decode(errors="replace").split("\n")[1:]:
         fields = row.split("\t")
@@ -64,11 +61,8 @@ def find_tesseract(
     with downloading():
         provided = str(programs.program("tesseract", gettext("Tesseract for text recognition"), "tesseract >=5"))
     if unknown := wanted - _languages(provided):
-        raise SetupError(
-            gettext("Tesseract has no language “{language}”; correct RAGSITE_OCR_LANGUAGES.").format(
-                language=min(unknown)
-            )
-        )
+        message = gettext("Tesseract has no language “{language}”; correct RAGSITE_OCR_LANGUAGES.")
+        raise SetupError(message.format(language=min(unknown)))
     return provided
 
 

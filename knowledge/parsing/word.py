@@ -48,9 +48,8 @@ def read(path: Path, context: Context) -> Reading:
             context.report(0)
             blocks = text_in_picture(document.part.related_parts[link].blob, context)
             reading.blocks += blocks
-            reading.warnings += (
-                [] if blocks else [gettext("No text was found in picture {number}.").format(number=number)]
-            )
+            if not blocks:
+                reading.warnings.append(gettext("No text was found in picture {number}.").format(number=number))
     return reading
 
 

@@ -69,11 +69,8 @@ class _Crawl:
             try:
                 found = self._visit(address)
             except (UserError, urllib3.exceptions.HTTPError) as error:
-                reason = (
-                    str(error)
-                    if isinstance(error, UserError)
-                    else gettext("It cannot be reached ({reason}).").format(reason=cause_of(error))
-                )
+                unreachable = gettext("It cannot be reached ({reason}).")
+                reason = str(error) if isinstance(error, UserError) else unreachable.format(reason=cause_of(error))
                 if address == self.start:
                     raise Unreachable(f"{address}: {reason}") from error
                 yield Trouble(f"{address}: {reason}", self.known.keys() if address in self.sitemaps else [address])
@@ -131,8 +128,10 @@ class _Crawl:
         elif address in self.sitemaps:
             self.sitemaps.add(target)
             self._queue([target])
-        elif self.sitemaps or self._is_in_scope(target):
-            self._queue([target]) if self.sitemaps else self._follow([target])
+        elif self.sitemaps:
+            self._queue([target])
+        elif self._is_in_scope(target):
+            self._follow([target])
         elif address in self.known:
             self._look_for_sign_in(target)
 
@@ -230,11 +229,8 @@ class _Crawl:
             with self._get(location, {}) as response:
                 target = canonical(str(response.get_redirect_location() or ""), location)
                 if response.status >= 500 or response.status == 429:
-                    raise UserError(
-                        gettext("The server replied with status {status} for robots.txt.").format(
-                            status=response.status
-                        )
-                    )
+                    message = gettext("The server replied with status {status} for robots.txt.")
+                    raise UserError(message.format(status=response.status))
                 if target and target != location and site_of(target) == site_of(address):
                     location = target
                     continue

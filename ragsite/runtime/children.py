@@ -7,7 +7,7 @@ import django
 from django.conf import settings
 
 from ragsite.runtime import environment
-from ragsite.runtime.locations import data_path
+from ragsite.runtime.folders import data_path
 
 
 def child_environment() -> dict[str, str]:

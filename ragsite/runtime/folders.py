@@ -1,9 +1,20 @@
-"""The folders for data and downloads, made when first asked for."""
+"""Locates the folders for data and downloads, and makes them on first need."""
 
+import os
 from pathlib import Path
 
+import platformdirs
+
 from ragsite.errors import SetupError
-from ragsite.runtime.locations import cache_path, data_path
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def data_path() -> Path:
+    default = "/var/lib/ragsite" if is_root() else platformdirs.user_data_dir("ragsite")
+    return Path(os.environ.get("RAGSITE_DATA_DIR") or default).expanduser().resolve()
 
 
 def data_dir() -> Path:
@@ -11,7 +22,10 @@ def data_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    return _made(cache_path(), "RAGSITE_CACHE_DIR", mode=0o755)
+    # Root's home is closed to the account that PostgreSQL runs under.
+    default = "/var/cache/ragsite" if is_root() else platformdirs.user_cache_dir("ragsite")
+    path = Path(os.environ.get("RAGSITE_CACHE_DIR") or default).expanduser().resolve()
+    return _made(path, "RAGSITE_CACHE_DIR", mode=0o755)
 
 
 def _made(path: Path, variable: str, mode: int) -> Path:

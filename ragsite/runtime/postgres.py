@@ -26,7 +26,7 @@ from psycopg.conninfo import make_conninfo
 
 from ragsite.errors import SetupError
 from ragsite.runtime import programs
-from ragsite.runtime.locations import is_root
+from ragsite.runtime.folders import is_root
 from ragsite.runtime.locks import exclusively, open_lock, try_exclusively
 
 NEW_CLUSTER_MAJOR = "18"
