@@ -9,7 +9,7 @@ from chat.models import EvalRun
 LEFT, WIDTH, TOP, HEIGHT = 24, 206, 6, 64
 
 
-def charts_of(runs: Sequence[EvalRun]) -> list[dict[str, Any]]:
+def metric_charts(runs: Sequence[EvalRun]) -> list[dict[str, Any]]:
     """`runs` are oldest first."""
     charts = []
     for name, label in LABELS.items():

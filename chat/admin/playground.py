@@ -60,15 +60,15 @@ def playground(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {"title": gettext("Playground"), "form": form}
     if form.is_valid():
         try:
-            context |= _trial(form)
-        except UserError as refusal:
+            context |= _run_search(form)
+        except UserError as error:
             form.add_error(
-                None, gettext("No access: {refusal}").format(refusal=refusal) if refusal.status == 404 else str(refusal)
+                None, gettext("No access: {error}").format(error=error) if error.status == 404 else str(error)
             )
     return render(request, "admin/chat/playground.html", admin.site.each_context(request) | context)
 
 
-def _trial(form: PlaygroundForm) -> dict[str, Any]:
+def _run_search(form: PlaygroundForm) -> dict[str, Any]:
     data, trace = form.cleaned_data, Trace(wants_all_candidates=True)
     history = [Message("user", data["earlier"])] if data["earlier"] else []
     scope = Scope([data["collection"].name] if data["collection"] else [])

@@ -67,7 +67,7 @@ class RunAdmin(ButtonAdmin):
         run = get_object_or_404(with_progress(EvalRun.objects.all()), pk=pk)
         others = run.eval_set.runs.exclude(pk=pk)
         other = next((each for each in others if str(each.pk) == request.GET.get("against")), None)
-        pairs = _pairs(run, other)
+        pairs = _paired_results(run, other)
         # Over the questions that both runs have, or the difference would be that of the questions.
         now, before = summarise(pair[1] for pair in pairs), summarise(pair[2] or {} for pair in pairs)
         page: Any = Paginator(pairs, PER_PAGE).get_page(request.GET.get("page"))
@@ -80,20 +80,22 @@ class RunAdmin(ButtonAdmin):
             "other": other,
             "others": others,
             "groups": [
-                (gettext("Search"), _rows(RETRIEVAL, now, before)),
-                (gettext("Answers"), _rows(WRITING, now, before)),
+                (gettext("Search"), _metric_rows(RETRIEVAL, now, before)),
+                (gettext("Answers"), _metric_rows(WRITING, now, before)),
             ],
             "search_ms": now.get("search_ms"),
             "not_live": options.differences(live_options()),
             "can_go_live": not options.ablations,
             "not_as_other": options.differences(Options.of(other.options)) if other else {},
             "page": page,
-            "questions": [(results[a], results.get(b), _rows(LABELS, new, old or {})) for a, new, old, b in page],
+            "questions": [
+                (results[a], results.get(b), _metric_rows(LABELS, new, old or {})) for a, new, old, b in page
+            ],
         }
         return render(request, "admin/chat/run.html", self.admin_site.each_context(request) | context)
 
 
-def _pairs(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int | None]]:
+def _paired_results(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int | None]]:
     """(result, its figures, the other's figures, the other result). The worst or the most changed come first."""
     own: list[Any] = list(run.results.exclude(figures__isnull=True).values_list("pk", "case", "figures"))
     if other is None:
@@ -101,10 +103,10 @@ def _pairs(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int
     rows: Any = other.results.exclude(figures__isnull=True).values_list("pk", "case", "figures")
     theirs = {case: (figures, pk) for pk, case, figures in rows}
     both = [(pk, figures, *theirs[case]) for pk, case, figures in own if case and case in theirs]
-    return sorted(both, key=lambda pair: -sum(abs(row["gain"] or 0) for row in _rows(LABELS, pair[1], pair[2])))
+    return sorted(both, key=lambda pair: -sum(abs(row["gain"] or 0) for row in _metric_rows(LABELS, pair[1], pair[2])))
 
 
-def _rows(labels: Mapping[str, object], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
+def _metric_rows(labels: Mapping[str, object], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
     return [
         {
             "label": label,

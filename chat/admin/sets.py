@@ -14,7 +14,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions import evaluations
 from chat.admin import answering, playground
-from chat.admin.charts import charts_of
+from chat.admin.charts import metric_charts
 from chat.admin.forms import GenerateForm, ImportForm, RunForm
 from chat.admin.runs import with_progress
 from chat.evaluation import formats
@@ -27,7 +27,7 @@ from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 
-MOST_RUNS = 30
+MAX_RUNS = 30
 
 
 @admin.register(EvalSet)
@@ -84,10 +84,10 @@ class SetAdmin(admin.ModelAdmin):
         }
         if asked in forms and forms[asked].is_valid():
             try:
-                return self._do(request, eval_set, asked, forms[asked])
-            except UserError as refusal:
-                forms[asked].add_error(None, str(refusal))
-        runs = list(with_progress(eval_set.runs.select_related("user"))[:MOST_RUNS])
+                return self._submit(request, eval_set, asked, forms[asked])
+            except UserError as error:
+                forms[asked].add_error(None, str(error))
+        runs = list(with_progress(eval_set.runs.select_related("user"))[:MAX_RUNS])
         context = {
             "title": eval_set.name,
             "set": eval_set,
@@ -95,11 +95,11 @@ class SetAdmin(admin.ModelAdmin):
             "forms": forms,
             "runs": [(run, Options.of(run.options).differences(Options())) for run in runs],
             "is_busy": eval_set.generating or any(run.status == EvalRun.Status.RUNNING for run in runs),
-            "charts": charts_of(runs[::-1]),
+            "charts": metric_charts(runs[::-1]),
         }
         return render(request, "admin/chat/set.html", self.admin_site.each_context(request) | context)
 
-    def _do(self, request: HttpRequest, eval_set: EvalSet, asked: str, form: Any) -> HttpResponse:
+    def _submit(self, request: HttpRequest, eval_set: EvalSet, asked: str, form: Any) -> HttpResponse:
         actor, data = signed_in_user(request), form.cleaned_data
         if asked == "run":
             with transaction.atomic():

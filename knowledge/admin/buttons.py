@@ -10,7 +10,7 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from knowledge.admin.widening import confirming
+from knowledge.admin.widening import with_confirmation
 from ragsite.errors import NotFound
 from ragsite.request_context import is_local_address
 
@@ -22,7 +22,7 @@ class ButtonAdmin(admin.ModelAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         name = f"{self.opts.app_label}_{self.opts.model_name}_do"
-        view = self.admin_site.admin_view(require_POST(partial(confirming, self.press)))
+        view = self.admin_site.admin_view(require_POST(partial(with_confirmation, self.press)))
         return [path("<str:pk>/do/<slug:button>/", view, name=name), *super().get_urls()]
 
     def press(self, request: HttpRequest, pk: str, button: str) -> HttpResponse:

@@ -14,18 +14,18 @@ from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.text import clean
 
 WITHDRAWN = "withdrawn"
-CONCERNS = {
+ISSUES = {
     "warnings": gettext_lazy("Read with warnings"),
     "review": gettext_lazy("Due for review"),
     "duplicates": gettext_lazy("Duplicates"),
 }
 
 
-def of_concern(reader: Reader, documents: QuerySet[Document], concern: str) -> QuerySet[Document]:
+def filter_by_issue(reader: Reader, documents: QuerySet[Document], issue: str) -> QuerySet[Document]:
     documents = documents.filter(withdrawn_at=None)
-    if concern == "warnings":
+    if issue == "warnings":
         return documents.filter(newest_extraction__warnings__len__gt=0)
-    if concern == "review":
+    if issue == "review":
         return documents.filter(review_by__lte=timezone.localdate())
     return with_duplicates(reader, documents)
 
@@ -35,7 +35,7 @@ class StateFilter(admin.SimpleListFilter):
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, (WITHDRAWN, gettext_lazy("Withdrawn")), *CONCERNS.items()]
+        return [*Status.choices, (WITHDRAWN, gettext_lazy("Withdrawn")), *ISSUES.items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
         value = self.value() or ""
@@ -43,7 +43,7 @@ class StateFilter(admin.SimpleListFilter):
             return queryset.exclude(withdrawn_at=None)
         if value in Status.values:
             return queryset.filter(withdrawn_at=None, newest_extraction__status=value)
-        return of_concern(signed_in_user(request), queryset, value) if value in CONCERNS else queryset
+        return filter_by_issue(signed_in_user(request), queryset, value) if value in ISSUES else queryset
 
 
 class CollectionFilter(admin.RelatedFieldListFilter):

@@ -19,7 +19,7 @@ from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsForm
 
-NARROWING = ("restricted", "allowed_groups", "allowed_users")
+RESTRICTION_FIELDS = ("restricted", "allowed_groups", "allowed_users")
 
 
 class DateInput(forms.DateInput):
@@ -36,7 +36,7 @@ class DocumentsField(forms.ModelMultipleChoiceField):
 
 class DocumentForm(EditedFieldsForm):
     actor: Reader  # Set on a subclass, for each request.
-    conflict_groups = [("collection", *NARROWING)]
+    conflict_groups = [("collection", *RESTRICTION_FIELDS)]
 
     collection = CollectionField(Collection.objects.none(), empty_label=None, label=gettext_lazy("Collection"))
     restricted = forms.BooleanField(
@@ -81,8 +81,8 @@ class DocumentForm(EditedFieldsForm):
     def clean_supersedes(self) -> Any:
         try:
             details.check_succession(self.instance, {each.pk for each in self.cleaned_data["supersedes"]})
-        except UserError as refusal:
-            raise forms.ValidationError(str(refusal)) from refusal
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from error
         return self.cleaned_data["supersedes"]
 
     def clean(self) -> dict[str, Any]:
@@ -109,10 +109,12 @@ class DocumentForm(EditedFieldsForm):
             details.set_effective_date(actor, document, data["effective_date"])
         if "supersedes" in changed:
             details.set_superseded(actor, document, data["supersedes"])
-        if changed & {"collection", *NARROWING}:
+        if changed & {"collection", *RESTRICTION_FIELDS}:
             audience = Audience(data["allowed_groups"], data["allowed_users"]) if data["restricted"] else None
             collection = data["collection"] if "collection" in changed else None
-            change = DocumentChange(document, collection, audience if changed.intersection(NARROWING) else KEEP)
+            change = DocumentChange(
+                document, collection, audience if changed.intersection(RESTRICTION_FIELDS) else KEEP
+            )
             change_readers(actor, [change], consent)
 
 

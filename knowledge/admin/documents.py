@@ -29,7 +29,7 @@ from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsAdmin
 
-MOST_NAMED = 12
+MAX_LISTED = 12
 _SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
 
 
@@ -118,8 +118,8 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def people(self, document: Document) -> str:
         people = access.people_who_read(document).order_by("username")
         count = people.count()
-        more = gettext(" and {count:,} more").format(count=count - MOST_NAMED) if count > MOST_NAMED else ""
-        names = ", ".join(map(str, people[:MOST_NAMED])) + more
+        more = gettext(" and {count:,} more").format(count=count - MAX_LISTED) if count > MAX_LISTED else ""
+        names = ", ".join(map(str, people[:MAX_LISTED])) + more
         return ngettext("{count:,} person: {names}", "{count:,} people: {names}", count).format(
             count=count, names=names
         )
@@ -142,9 +142,9 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
                 return None
             except Widening:
                 raise
-            except UserError as refusal:
-                form.add_error(None, gettext("{refusal} Nothing was changed.").format(refusal=refusal))
-        return self._ask(request, "edit", queryset, {"form": form})
+            except UserError as error:
+                form.add_error(None, gettext("{error} Nothing was changed.").format(error=error))
+        return self._confirmation_page(request, "edit", queryset, {"form": form})
 
     @admin.action(description=gettext_lazy("Read again"))
     def reprocess(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
@@ -155,7 +155,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         superseded = list(Document.objects.filter(superseded_by__in=queryset).exclude(superseded_from=None))
         self._apply(request, queryset, withdraw_document, "Withdrew")
         back = access.managed_documents(signed_in_user(request)).filter(superseded_from=None, withdrawn_at=None)
-        for older in back.filter(pk__in=[each.pk for each in superseded])[:MOST_NAMED]:
+        for older in back.filter(pk__in=[each.pk for each in superseded])[:MAX_LISTED]:
             message = gettext("“{path}”, which it superseded, is in search again.")
             self.message_user(request, message.format(path=older.path), messages.WARNING)
 
@@ -163,7 +163,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         chosen = Document.objects.filter(pk__in=[each.pk for each in queryset])
         self._apply(request, chosen.exclude(withdrawn_at=None), restore_document, "Restored")
-        for document in chosen.filter(superseded_from__lte=timezone.localdate())[:MOST_NAMED]:
+        for document in chosen.filter(superseded_from__lte=timezone.localdate())[:MAX_LISTED]:
             message = gettext("“{path}” stays out of search, because another document has superseded it since {date}.")
             message = message.format(path=document.path, date=format_date(document.superseded_from))
             self.message_user(request, message, messages.WARNING)
@@ -178,11 +178,13 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def purge(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse:
         require_admin(signed_in_user(request))
         if "confirmed" not in request.POST:
-            return self._ask(request, "purge", purged_along_with(queryset), {})
+            return self._confirmation_page(request, "purge", purged_along_with(queryset), {})
         self._report(request, purge_documents(signed_in_user(request), queryset), "Purged")
         return redirect("admin:knowledge_document_changelist")
 
-    def _ask(self, request: HttpRequest, action: str, documents: QuerySet[Document], context: dict[str, Any]) -> Any:
+    def _confirmation_page(
+        self, request: HttpRequest, action: str, documents: QuerySet[Document], context: dict[str, Any]
+    ) -> Any:
         count = documents.count()
         titles = {
             "edit": ngettext("Change {count:,} document", "Change {count:,} documents", count),
@@ -190,8 +192,8 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         }
         context |= {
             "title": titles[action].format(count=count),
-            "named": documents.order_by("path")[:MOST_NAMED],
-            "unnamed": max(count - MOST_NAMED, 0),
+            "named": documents.order_by("path")[:MAX_LISTED],
+            "unnamed": max(count - MAX_LISTED, 0),
             "selection": [(name, value) for name in _SELECTION for value in request.POST.getlist(name)],
         }
         return render(
@@ -209,7 +211,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def _warn_of_unreadable(self, request: HttpRequest, documents: list[Document]) -> None:
         membership, narrowed = Membership(), self.get_queryset(request).exclude(narrowed_to=None)
         changed = narrowed.filter(pk__in=[document.pk for document in documents])
-        for document in [each for each in changed if is_out_of_reach(each, membership)][:MOST_NAMED]:
+        for document in [each for each in changed if is_out_of_reach(each, membership)][:MAX_LISTED]:
             message = gettext("Nobody can read “{path}”. {readers}.")
             readers = document_readers(document, membership)
             self.message_user(request, message.format(path=document.path, readers=readers), messages.WARNING)

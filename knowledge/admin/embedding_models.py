@@ -16,10 +16,10 @@ from knowledge.models import EmbeddingSpace, Extraction
 from ragsite.accounts.identity import signed_in_user
 from ragsite.inference.presets import ENGLISH, MULTILINGUAL
 
-WORTH_OFFERING = 0.05  # The share of documents that are in other languages.
+MIN_NON_ENGLISH_SHARE = 0.05  # The share of documents that are in other languages.
 
 
-class SpaceForm(forms.Form):
+class EmbeddingModelForm(forms.Form):
     model = forms.CharField(
         max_length=500,
         help_text=gettext_lazy("A sentence-transformers model on the hub, or a folder."),
@@ -60,10 +60,10 @@ def language_offer() -> dict[str, Any] | None:
         return None
     live = Extraction.objects.filter(live_for__isnull=False, live_for__withdrawn_at=None)
     count = live.exclude(language__in=["", "en"]).count()
-    return {"count": count, "preset": MULTILINGUAL} if count and count >= WORTH_OFFERING * live.count() else None
+    return {"count": count, "preset": MULTILINGUAL} if count and count >= MIN_NON_ENGLISH_SHARE * live.count() else None
 
 
-def filling() -> dict[str, Any] | None:
+def reembedding() -> dict[str, Any] | None:
     """The change that is under way, if there is one."""
     space = EmbeddingSpace.objects.filter(is_wanted=True).first()
     if space is None:
@@ -73,7 +73,7 @@ def filling() -> dict[str, Any] | None:
 
 
 @admin.register(EmbeddingSpace)
-class SpaceAdmin(ButtonAdmin):
+class EmbeddingModelAdmin(ButtonAdmin):
     buttons = ["use", "discard"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -82,7 +82,7 @@ class SpaceAdmin(ButtonAdmin):
     has_change_permission = has_delete_permission = has_add_permission
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        form = SpaceForm(request.POST if request.method == "POST" else None)
+        form = EmbeddingModelForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
             self.log_addition(
                 request, embedding_models.add_space(signed_in_user(request), **form.cleaned_data), "Added."
@@ -92,10 +92,10 @@ class SpaceAdmin(ButtonAdmin):
             "title": gettext("Models"),
             "form": form,
             "spaces": EmbeddingSpace.objects.order_by("-is_active", "-pk"),
-            "filling": filling(),
+            "reembedding": reembedding(),
             "offer": language_offer(),
         }
-        return render(request, "admin/knowledge/spaces.html", self.admin_site.each_context(request) | context)
+        return render(request, "admin/knowledge/embedding_models.html", self.admin_site.each_context(request) | context)
 
     def use(self, request: HttpRequest, queryset: QuerySet[EmbeddingSpace]) -> None:
         embedding_models.switch_to_space(signed_in_user(request), queryset.get())

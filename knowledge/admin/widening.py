@@ -14,7 +14,7 @@ from knowledge.readers.audiences import NOBODY, Readership
 from ragsite.request_context import is_local_address
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
-MOST_PEOPLE, MOST_READERSHIPS = 40, 6
+MAX_PEOPLE, MAX_READERSHIPS = 40, 6
 
 
 def consent_in(request: HttpRequest) -> Consent | None:
@@ -23,7 +23,9 @@ def consent_in(request: HttpRequest) -> Consent | None:
     return Consent(digest, EARLIER_VERSIONS in request.POST) if digest else None
 
 
-def confirming(view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+def with_confirmation(
+    view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
+) -> HttpResponse:
     """Run the view. If it would widen readers, undo all that it did, and ask whether to send the request again."""
     if request.method != "POST":
         return view(request, *args, **kwargs)
@@ -38,10 +40,10 @@ class ConfirmsWidening(admin.ModelAdmin):
     """Asks before a form or an action of this admin widens readers."""
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return confirming(super().changeform_view, request, *args, **kwargs)
+        return with_confirmation(super().changeform_view, request, *args, **kwargs)
 
     def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return confirming(super().changelist_view, request, *args, **kwargs)
+        return with_confirmation(super().changelist_view, request, *args, **kwargs)
 
 
 def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse:
@@ -50,9 +52,9 @@ def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse
     context = {
         "title": gettext("Let more people read this?"),
         "gain": gain,
-        "people": people[:MOST_PEOPLE],
-        "unnamed": len(people[MOST_PEOPLE:]),
-        "readerships": sorted(set(map(_in_words, gain.readerships)))[:MOST_READERSHIPS],
+        "people": people[:MAX_PEOPLE],
+        "unnamed": len(people[MAX_PEOPLE:]),
+        "readerships": sorted(set(map(_describe, gain.readerships)))[:MAX_READERSHIPS],
         "withheld_versions": widening.withheld_versions,
         "back": back if is_local_address(back := request.POST.get("next", "")) else request.get_full_path(),
         "has_changed": AGREED in request.POST,
@@ -61,7 +63,7 @@ def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse
     return render(request, "admin/knowledge/widening.html", admin.site.each_context(request) | context)
 
 
-def _in_words(readership: Readership) -> str:
+def _describe(readership: Readership) -> str:
     managers = gettext("As managers: {names}").format(names=readership.managers) if readership.managers.names else ""
     if NOBODY in readership.audiences:
         return managers

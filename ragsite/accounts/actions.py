@@ -20,9 +20,9 @@ from ragsite.accounts.models import ApiToken, Role, SetupLink, User
 from ragsite.errors import Conflict, NotFound, UserError
 from ragsite.text import clean_line
 
-LONGEST_GROUP_NAME = 150
-LONGEST_TOKEN_NAME = 100
-LONGEST_TOKEN_DAYS = 3650
+MAX_GROUP_NAME_LENGTH = 150
+MAX_TOKEN_NAME_LENGTH = 100
+MAX_TOKEN_DAYS = 3650
 TOKEN_PREFIX = "rs_"
 NONCE_LIFETIME_S = 24 * 3600
 
@@ -39,7 +39,7 @@ def save_user(
     if user is None:
         user = User(username=username)
         user.set_unusable_password()
-    _refuse_locking_out(actor, user, role)
+    _prevent_self_lockout(actor, user, role)
     user.role = role or user.role
     try:
         user.full_clean()
@@ -48,7 +48,7 @@ def save_user(
     except ValidationError as error:
         raise UserError(" ".join(error.messages)) from error
     user.save()
-    groups_before = group_names_of(user)
+    groups_before = group_names(user)
     user.groups.add(*ensure_groups(groups))
     record_rights(actor, user, groups_before)
     # A script that sets the same password at each deployment changes nothing.
@@ -64,8 +64,8 @@ def change_rights(
     """What is None stays as it was."""
     access.require_admin(actor)
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
-    _refuse_locking_out(actor, user, role, is_active)
-    was_active, groups_before = user.is_active, group_names_of(user)
+    _prevent_self_lockout(actor, user, role, is_active)
+    was_active, groups_before = user.is_active, group_names(user)
     user.role, user.is_active = role or user.role, user.is_active if is_active is None else is_active
     user.save(update_fields=["role", "is_active"])
     if groups is not None:
@@ -111,18 +111,18 @@ def require_sign_in(user: User) -> None:
     user.refresh_from_db(fields=["must_sign_in", "session_generation"])
 
 
-def _refuse_locking_out(actor: Reader, user: User, role: str | None, is_active: bool | None = None) -> None:
+def _prevent_self_lockout(actor: Reader, user: User, role: str | None, is_active: bool | None = None) -> None:
     if user == actor and (role not in (None, Role.ADMIN) or is_active is False):
         raise UserError(gettext("You cannot take away your own rights as an admin; ask another admin."))
 
 
-def group_names_of(user: User) -> list[str]:
+def group_names(user: User) -> list[str]:
     return list(user.groups.order_by("name").values_list("name", flat=True))
 
 
 def record_rights(actor: Reader, user: User, groups_before: Iterable[str], **details: str) -> None:
     """Writes the person's rights to the audit log, with the groups that they joined and left."""
-    groups = group_names_of(user)
+    groups = group_names(user)
     rights = {"role": user.role, "groups": groups, "is_active": user.is_active}
     changes = audit.differences("groups", groups_before, groups)
     audit.record(actor, audit.Action.PERSON_CHANGED, user, **details, **rights, **changes)
@@ -145,11 +145,9 @@ def find_group(name: str) -> Group:
 
 def ensure_groups(names: Iterable[str]) -> list[Group]:
     cleaned = [clean_line(name) for name in names]
-    if not all(0 < len(name) <= LONGEST_GROUP_NAME for name in cleaned):
+    if not all(0 < len(name) <= MAX_GROUP_NAME_LENGTH for name in cleaned):
         raise UserError(
-            gettext("A group's name must have 1 to {longest_group_name} characters.").format(
-                longest_group_name=LONGEST_GROUP_NAME
-            )
+            gettext("A group's name must have 1 to {limit} characters.").format(limit=MAX_GROUP_NAME_LENGTH)
         )
     return [Group.objects.get_or_create(name=name)[0] for name in cleaned]
 
@@ -179,16 +177,12 @@ def create_token_once(user: User, nonce: str, name: str, days: int | None) -> st
 
 def _store_token(actor: Reader, user: User, secret: str, name: str, days: int | None) -> None:
     name = clean_line(name)
-    if len(name) > LONGEST_TOKEN_NAME:
+    if len(name) > MAX_TOKEN_NAME_LENGTH:
         raise UserError(
-            gettext("A token's name may have at most {longest_token_name} characters.").format(
-                longest_token_name=LONGEST_TOKEN_NAME
-            )
+            gettext("A token's name may have at most {limit} characters.").format(limit=MAX_TOKEN_NAME_LENGTH)
         )
-    if days is not None and not 0 < days <= LONGEST_TOKEN_DAYS:
-        raise UserError(
-            gettext("A token can last 1 to {longest_token_days:,} days.").format(longest_token_days=LONGEST_TOKEN_DAYS)
-        )
+    if days is not None and not 0 < days <= MAX_TOKEN_DAYS:
+        raise UserError(gettext("A token can last 1 to {limit:,} days.").format(limit=MAX_TOKEN_DAYS))
     expires_at = timezone.now() + datetime.timedelta(days) if days else None
     token = ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
     audit.record(actor, audit.Action.TOKEN_MADE, user, token=str(token), expires_at=expires_at)
@@ -204,7 +198,7 @@ def revoke_token(actor: Reader, token_id: int) -> None:
 
 def user_for_token(secret: str) -> User | None:
     token, today = _token_for(secret), timezone.localdate()
-    if token is None or why_not_working(token):
+    if token is None or token_error(token):
         return None
     if token.last_used_on != today:
         ApiToken.objects.filter(pk=token.pk).update(last_used_on=today, idle_since=today)
@@ -213,10 +207,10 @@ def user_for_token(secret: str) -> User | None:
 
 def why_refused(secret: str) -> str:
     """Returns why the token does not work, or nothing for one that is unknown."""
-    return why_not_working(token) if (token := _token_for(secret)) else ""
+    return token_error(token) if (token := _token_for(secret)) else ""
 
 
-def why_not_working(token: ApiToken) -> str:
+def token_error(token: ApiToken) -> str:
     if token.has_expired:
         return gettext("The token has expired; make another.")
     if token.has_lapsed:

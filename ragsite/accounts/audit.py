@@ -20,14 +20,14 @@ COLUMNS = ["id", "at", "actor", "action", "subject", "details", "address", "requ
 
 def record(actor: Reader, action: str, subject: object = "", /, **details: Any) -> None:
     """Within the transaction that makes the change, so that neither is stored without the other."""
-    user, visit = user_of(actor), current_request.get()
+    user, request = user_of(actor), current_request.get()
     AuditEvent.objects.create(
         actor=user.username if user else "",
         action=action,
         subject=clean_line(str(subject)),
         details=details,
-        address=visit.address if visit else None,
-        request_id=visit.id if visit else "",
+        address=request.address if request else None,
+        request_id=request.id if request else "",
     )
 
 

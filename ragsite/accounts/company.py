@@ -19,7 +19,7 @@ from ragsite.errors import UserError
 from ragsite.text import clean_line
 
 LOGO_SIZE = (192, 56)  # Twice what is shown, for dense screens.
-MOST_PIXELS = 25_000_000
+MAX_PIXELS = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,13 @@ def hide_checklist(actor: Reader) -> None:
     Company.objects.update_or_create(pk=1, defaults={"hides_checklist": True})
 
 
-def logo_from(file: IO[bytes]) -> bytes:
+def logo_as_png(file: IO[bytes]) -> bytes:
     """Drawn anew, so that nothing but its pixels is ever served."""
     from PIL import Image, ImageOps
 
     try:
         picture = Image.open(file, formats=["PNG", "JPEG", "WEBP", "GIF"])
-        if picture.width * picture.height > MOST_PIXELS:
+        if picture.width * picture.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         logo = ImageOps.exif_transpose(picture).convert("RGBA")
     except Image.DecompressionBombError:

@@ -8,7 +8,7 @@ from django.core import signing
 from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit, limits
-from ragsite.accounts.actions import LONGEST_TOKEN_NAME, NONCE_LIFETIME_S
+from ragsite.accounts.actions import MAX_TOKEN_NAME_LENGTH, NONCE_LIFETIME_S
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import User
 from ragsite.accounts.passwords import may_have_password
@@ -16,7 +16,7 @@ from ragsite.errors import TooMany
 
 
 class SignInForm(auth_forms.AuthenticationForm):
-    refusal: TooMany | None = None
+    error: TooMany | None = None
 
     def clean(self) -> dict[str, Any]:
         if settings.OIDC_ONLY:
@@ -27,9 +27,9 @@ class SignInForm(auth_forms.AuthenticationForm):
         try:
             with limits.password_attempt(username):
                 return super().clean()
-        except TooMany as refusal:
-            self.refusal = refusal
-            raise forms.ValidationError(str(refusal)) from None
+        except TooMany as error:
+            self.error = error
+            raise forms.ValidationError(str(error)) from None
         except forms.ValidationError:
             # An unknown name may be a password, typed into the wrong field.
             known = User.objects.filter(username=username).first()
@@ -63,7 +63,7 @@ def _new_nonce() -> str:
 
 class TokenForm(forms.Form):
     nonce = forms.CharField(widget=forms.HiddenInput, initial=_new_nonce, required=False)
-    name = forms.CharField(label=gettext_lazy("What it is for"), max_length=LONGEST_TOKEN_NAME)
+    name = forms.CharField(label=gettext_lazy("What it is for"), max_length=MAX_TOKEN_NAME_LENGTH)
     days = forms.TypedChoiceField(
         label=gettext_lazy("Expires"),
         choices=[

@@ -16,8 +16,8 @@ from ragsite.request_context import current_request
 
 SIGN_IN_WINDOW_S = 15 * 60
 # A stranger's guesses from one address do not lock a person out elsewhere; an office may share one address.
-FAILURES_FOR_BOTH, FAILURES_FOR_A_NAME, FAILURES_FOR_AN_ADDRESS = 5, 50, 200
-LINKS_AN_HOUR, LINKS_AN_HOUR_FOR_AN_ADDRESS = 3, 50
+MAX_FAILURES_PER_PAIR, MAX_FAILURES_PER_NAME, MAX_FAILURES_PER_ADDRESS = 5, 50, 200
+MAX_LINKS_PER_NAME, MAX_LINKS_PER_ADDRESS = 3, 50
 _COUNT = f"""
     INSERT INTO {RateLimitCounter._meta.db_table} AS counter VALUES (%s, 1, now() + make_interval(secs => %s))
     ON CONFLICT (key) DO UPDATE SET
@@ -28,11 +28,11 @@ _COUNT = f"""
 
 
 def count_request(user: User) -> None:
-    most = settings.REQUESTS_PER_MINUTE
-    if wait := _count(_key("requests", user.pk), most, 60):
+    limit = settings.REQUESTS_PER_MINUTE
+    if wait := _count(_key("requests", user.pk), limit, 60):
         raise TooMany(
-            gettext("You have reached the limit of {most} requests a minute; try again in {wait} s.").format(
-                most=most, wait=wait
+            gettext("You have reached the limit of {limit} requests a minute; try again in {wait} s.").format(
+                limit=limit, wait=wait
             ),
             wait,
         )
@@ -43,9 +43,9 @@ def password_attempt(username: str) -> Iterator[None]:
     """Counted before the password is tried, so that guesses sent together cannot all slip through."""
     name, address = username.casefold(), _address()
     both = _key("both", name, address)
-    others = {_key("name", name): FAILURES_FOR_A_NAME, _key("address", address): FAILURES_FOR_AN_ADDRESS}
-    for key, most in {both: FAILURES_FOR_BOTH, **others}.items():
-        if wait := _count(key, most, SIGN_IN_WINDOW_S):
+    others = {_key("name", name): MAX_FAILURES_PER_NAME, _key("address", address): MAX_FAILURES_PER_ADDRESS}
+    for key, limit in {both: MAX_FAILURES_PER_PAIR, **others}.items():
+        if wait := _count(key, limit, SIGN_IN_WINDOW_S):
             raise TooMany(
                 gettext("Too many wrong passwords; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
             )
@@ -55,8 +55,8 @@ def password_attempt(username: str) -> Iterator[None]:
 
 
 def count_link_request(name: str) -> None:
-    wait = _count(_key("links from", _address()), LINKS_AN_HOUR_FOR_AN_ADDRESS, 3600)
-    if wait := wait or _count(_key("links", name.casefold()), LINKS_AN_HOUR, 3600):
+    wait = _count(_key("links from", _address()), MAX_LINKS_PER_ADDRESS, 3600)
+    if wait := wait or _count(_key("links", name.casefold()), MAX_LINKS_PER_NAME, 3600):
         raise TooMany(
             gettext("Too many links were asked for; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
         )
@@ -67,12 +67,12 @@ def is_first_time(event: str, window_s: int) -> bool:
     return not _count(_key("once", event), 1, window_s)
 
 
-def _count(key: str, most: int, window_s: int) -> int:
+def _count(key: str, limit: int, window_s: int) -> int:
     """The seconds to wait, or 0 within the limit."""
     with connection.cursor() as cursor:
         cursor.execute(_COUNT, [key, window_s])
         count, left = cursor.fetchone()
-    return math.ceil(left) if count > most else 0
+    return math.ceil(left) if count > limit else 0
 
 
 def _key(*parts: object) -> str:
@@ -80,5 +80,5 @@ def _key(*parts: object) -> str:
 
 
 def _address() -> str | None:
-    visit = current_request.get()
-    return visit.address if visit else None
+    request = current_request.get()
+    return request.address if request else None

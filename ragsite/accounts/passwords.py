@@ -37,7 +37,7 @@ def may_have_password(user: User) -> bool:
 
 
 @transaction.atomic
-def password_path(actor: Reader, user: User) -> str:
+def issue_password_link(actor: Reader, user: User) -> str:
     """Returns a new link, and ends earlier ones.
 
     It works until the password changes or the person signs in, for `PASSWORD_RESET_TIMEOUT` at most.
@@ -47,11 +47,11 @@ def password_path(actor: Reader, user: User) -> str:
         raise UserError(
             gettext("{user} is deactivated or uses single sign-on, so a password would not work.").format(user=user)
         )
-    _end_links(user)
+    _invalidate_links(user)
     return _signed_path(actor, user)
 
 
-def _end_links(user: User) -> None:
+def _invalidate_links(user: User) -> None:
     User.objects.filter(pk=user.pk).update(link_generation=F("link_generation") + 1)
     user.refresh_from_db(fields=["link_generation"])
 
@@ -75,7 +75,7 @@ def request_link(name_or_address: str) -> None:
     for user in User.objects.filter(Q(username=typed) | Q(email__iexact=typed)):
         with transaction.atomic():
             if queue_mail(user):  # Otherwise a stranger could end an invitation, and no link would replace it.
-                _end_links(user)
+                _invalidate_links(user)
 
 
 def mail_link(user_id: int) -> None:

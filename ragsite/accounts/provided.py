@@ -11,9 +11,9 @@ from django.db import connection, transaction
 from django.utils.translation import gettext
 
 from ragsite.accounts.actions import (
-    LONGEST_GROUP_NAME,
+    MAX_GROUP_NAME_LENGTH,
     ensure_groups,
-    group_names_of,
+    group_names,
     record_rights,
     require_sign_in,
     revoke_credentials,
@@ -32,7 +32,7 @@ GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 
 def admit(claims: Claims) -> User:
     """Returns the person's account, made or updated from the claims, or raises Forbidden."""
-    theirs = _groups_in(claims)
+    their_groups = _groups_in(claims)
     subject = clean_line(f"{claims['iss']} {claims['sub']}")
     if uses_groups() and _groups_claim(claims) is None:
         logger.warning("The identity provider sent no claim %r.", settings.OIDC_GROUPS_CLAIM)
@@ -41,14 +41,14 @@ def admit(claims: Claims) -> User:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite sign-ins'))")
         user = User.objects.select_for_update(no_key=True).filter(sso_subject=subject).first()
         user = user or _local_account_of(claims)
-        refusal = _refusal_of(claims, theirs, is_invited=bool(user and user.is_invited))
-        if not refusal:
-            user = user or User(username=_free_username(claims), is_invited=False)
-            _update(user, subject, claims, theirs)
+        reason = _denial_reason(claims, their_groups, is_invited=bool(user and user.is_invited))
+        if not reason:
+            user = user or User(username=_unused_username(claims), is_invited=False)
+            _update(user, subject, claims, their_groups)
         elif user and user.sso_subject:
-            _shut_out(user, claims)
-    if user is None or refusal:
-        raise Forbidden(refusal)
+            _deny_access(user, claims)
+    if user is None or reason:
+        raise Forbidden(reason)
     if not user.is_active:
         raise Forbidden(gettext("Your account has been deactivated; ask your admin."))
     return user
@@ -76,9 +76,9 @@ def _named_groups() -> set[str]:
     return {*settings.OIDC_ALLOWED_GROUPS, *settings.OIDC_ADMIN_GROUPS, *settings.OIDC_REVIEWER_GROUPS}
 
 
-def _refusal_of(claims: Claims, theirs: set[str], is_invited: bool) -> str:
+def _denial_reason(claims: Claims, their_groups: set[str], is_invited: bool) -> str:
     """Returns why the person may not come in, or nothing if they may."""
-    is_in_a_group = bool(theirs & _named_groups())
+    is_in_a_group = bool(their_groups & _named_groups())
     if settings.OIDC_ALLOWED_GROUPS and not is_in_a_group:
         return gettext("You are not in a group that may use Ragsite; ask your admin.")
     if is_invited:
@@ -92,7 +92,7 @@ def _refusal_of(claims: Claims, theirs: set[str], is_invited: bool) -> str:
     return gettext("You have not been invited to Ragsite; ask your admin.")
 
 
-def _shut_out(user: User, claims: Claims) -> None:
+def _deny_access(user: User, claims: Claims) -> None:
     if admits_only_the_invited():  # The operator may have yet to say who comes in, so nothing is lost for good.
         require_sign_in(user)
     else:
@@ -100,12 +100,12 @@ def _shut_out(user: User, claims: Claims) -> None:
         revoke_credentials(OPERATOR, user, "refused at single sign-on")
 
 
-def _update(user: User, subject: str, claims: Claims, theirs: set[str]) -> None:
+def _update(user: User, subject: str, claims: Claims, their_groups: set[str]) -> None:
     is_first, role_before = not user.sso_subject, user.role
-    groups_before = group_names_of(user) if user.pk else []
+    groups_before = group_names(user) if user.pk else []
     if is_first:
         user.set_unusable_password()
-    user.sso_subject, user.role = subject, _role(user.role, theirs)
+    user.sso_subject, user.role = subject, _role(user.role, their_groups)
     if role_before == Role.ADMIN != user.role and _is_last_admin(user):
         logger.warning("%s is in none of RAGSITE_OIDC_ADMIN_GROUPS, but stays an admin as there is no other.", user)
         user.role = Role.ADMIN
@@ -113,12 +113,16 @@ def _update(user: User, subject: str, claims: Claims, theirs: set[str]) -> None:
     user.last_name = _text(claims, "family_name") if claims.get("given_name") else ""
     user.email, user.provided_claims = _text(claims, "email", 254), summary_of(claims)
     user.save()
-    mapped = [ours for name, ours in settings.OIDC_GROUP_MAP if name in theirs] if settings.OIDC_GROUP_MAP else theirs
-    groups = ensure_groups(name for name in mapped if len(name) <= LONGEST_GROUP_NAME)
+    mapped = (
+        [ours for name, ours in settings.OIDC_GROUP_MAP if name in their_groups]
+        if settings.OIDC_GROUP_MAP
+        else their_groups
+    )
+    groups = ensure_groups(name for name in mapped if len(name) <= MAX_GROUP_NAME_LENGTH)
     user.groups.remove(*set(user.provided_groups.all()).difference(groups))
     user.groups.add(*groups)
     user.provided_groups.set(groups)
-    if is_first or (user.role, group_names_of(user)) != (role_before, groups_before):
+    if is_first or (user.role, group_names(user)) != (role_before, groups_before):
         record_rights(OPERATOR, user, groups_before, by="single sign-on")
 
 
@@ -126,10 +130,10 @@ def _is_last_admin(user: User) -> bool:
     return user.is_active and not User.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=user.pk).exists()
 
 
-def _role(present: str, theirs: set[str]) -> str:
+def _role(present: str, their_groups: set[str]) -> str:
     """A role for which no groups are named is the admins' to give, and is kept."""
     for role, groups in ((Role.ADMIN, settings.OIDC_ADMIN_GROUPS), (Role.REVIEWER, settings.OIDC_REVIEWER_GROUPS)):
-        if theirs.intersection(groups) if groups else present == role:
+        if their_groups.intersection(groups) if groups else present == role:
             return role
     return Role.EMPLOYEE
 
@@ -179,11 +183,11 @@ def _local_account_of(claims: Claims) -> User | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def _free_username(claims: Claims) -> str:
+def _unused_username(claims: Claims) -> str:
     wanted = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(name_in(claims)))[:140]
     names = itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2)))
     return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
 
 
-def _text(claims: Claims, name: str, longest: int = 150) -> str:
-    return clean_line(str(claims.get(name) or ""))[:longest]
+def _text(claims: Claims, name: str, max_length: int = 150) -> str:
+    return clean_line(str(claims.get(name) or ""))[:max_length]

@@ -28,16 +28,16 @@ PROVIDER_ID = "sso"
 @never_cache
 @require_GET
 def begin(request: HttpRequest) -> HttpResponse:
-    return _through(openid_connect.login, request)
+    return _call_allauth(openid_connect.login, request)
 
 
 @never_cache
 @require_GET
 def finish(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _through(openid_connect.callback, request)
+    return _call_allauth(openid_connect.callback, request)
 
 
-def _through(view: Any, request: HttpRequest) -> HttpResponse:
+def _call_allauth(view: Any, request: HttpRequest) -> HttpResponse:
     if not settings.OIDC_URL:
         raise NotFound(gettext("Single sign-on is not set up."))
     try:
@@ -66,9 +66,9 @@ class Adapter(DefaultSocialAccountAdapter):
             if not token.get("sub") or claims["sub"] != token["sub"]:
                 raise Forbidden(gettext("The provider sent no valid ID token for you; tell your admin."))
             user = provided.admit(claims)
-        except Forbidden as refusal:
+        except Forbidden as error:
             name, received = provided.name_in(claims), provided.summary_of(claims)
-            audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, name, reason=str(refusal), **received)
+            audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, name, reason=str(error), **received)
             raise
         start_session(request, user, "single sign-on")
         wanted = sociallogin.state.get("next") or ""

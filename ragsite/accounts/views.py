@@ -33,8 +33,8 @@ class SignInView(auth_views.LoginView):
         return redirect(self.get_success_url())
 
     def form_invalid(self, form: Any) -> HttpResponse:
-        refusal = {"status": form.refusal.status, "headers": form.refusal.headers} if form.refusal else {}
-        return self.render_to_response(self.get_context_data(form=form), **refusal)
+        error = {"status": form.error.status, "headers": form.error.headers} if form.error else {}
+        return self.render_to_response(self.get_context_data(form=form), **error)
 
 
 @require_POST

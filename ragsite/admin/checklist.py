@@ -58,6 +58,6 @@ def checklist(admin: User) -> list[Step]:
 
 
 @require_POST
-def put_away(request: HttpRequest) -> HttpResponse:
+def hide_checklist_view(request: HttpRequest) -> HttpResponse:
     hide_checklist(signed_in_user(request))
     return redirect("admin:index")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext, gettext_lazy
 
-from ragsite.accounts.company import change_company, logo_from
+from ragsite.accounts.company import change_company, logo_as_png
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Company
 from ragsite.errors import UserError
@@ -31,9 +31,9 @@ class CompanyForm(EditedFields, forms.Form):
 
     def clean_logo(self) -> bytes | None:
         try:
-            return logo_from(file) if (file := self.cleaned_data["logo"]) else None
-        except UserError as refusal:
-            raise forms.ValidationError(str(refusal)) from refusal
+            return logo_as_png(file) if (file := self.cleaned_data["logo"]) else None
+        except UserError as error:
+            raise forms.ValidationError(str(error)) from error
 
 
 @transaction.atomic

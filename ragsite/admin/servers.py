@@ -24,7 +24,7 @@ from ragsite.runtime.encryption import encrypt
 from ragsite.runtime.environment import is_web_address
 from ragsite.text import clean
 
-OFFERED: dict[str, list[str]] = {
+PRESETS_BY_PURPOSE: dict[str, list[str]] = {
     Purpose.WRITER: ["ollama", "vllm", "llama.cpp", "openai", "azure", "other"],
     Purpose.EMBEDDER: ["ollama", "vllm", "llama.cpp", "tei", "openai", "azure", "other"],
     Purpose.RERANKER: ["vllm", "tei", "llama.cpp"],
@@ -77,7 +77,7 @@ class ServerForm(EditedFields, forms.Form):
     def __init__(self, row: ModelServer, data: Any) -> None:
         self.row = row
         super().__init__(data, initial=vars(row), label_suffix="")
-        choices = [(name, PRESETS[name].label) for name in OFFERED[row.purpose]]
+        choices = [(name, PRESETS[name].label) for name in PRESETS_BY_PURPOSE[row.purpose]]
         self.fields["preset"] = forms.ChoiceField(label=gettext("Kind of server"), choices=choices)
         unwanted = set() if row.purpose == Purpose.WRITER else {"context_tokens", "instructions"}
         if from_environment(row.purpose):
@@ -125,7 +125,7 @@ class ServerForm(EditedFields, forms.Form):
 
 
 def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
-    if purpose not in OFFERED:
+    if purpose not in PRESETS_BY_PURPOSE:
         raise NotFound(gettext("There is no such kind of server."))
     if "test" in request.POST:
         return _test(ServerForm(stored(purpose), request.POST))
@@ -135,12 +135,12 @@ def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
         if form.is_valid():
             try:
                 save_server(signed_in_user(request), form.changed_row())
-            except UserError as refusal:
-                form.add_error(None, str(refusal))
+            except UserError as error:
+                form.add_error(None, str(error))
             else:
                 messages.success(request, gettext("Saved. It applies from the next question."))
                 return redirect(request.path)
-    presets = {name: asdict(PRESETS[name]) for name in OFFERED[purpose]}
+    presets = {name: asdict(PRESETS[name]) for name in PRESETS_BY_PURPOSE[purpose]}
     if purpose == Purpose.EMBEDDER:
         presets["tei"]["url"] += "/v1"  # It reranks at its root, and speaks OpenAI's protocol below this.
     context = {

@@ -11,7 +11,7 @@ from django.utils.translation import gettext, gettext_lazy
 from ragsite.errors import Forbidden
 
 # All that collection managers may open. Each of these pages keeps them to their own collections.
-MANAGERS_ROUTES = {
+MANAGER_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
     *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
     *(f"knowledge_document_{name}" for name in ("passages", "versions", "download")),
@@ -29,14 +29,14 @@ class ConsoleSite(admin.AdminSite):
     site_header = site_title = "Ragsite"
     index_title = gettext_lazy("Home")
     enable_nav_sidebar = False
-    index_template = "admin/overview.html"
+    index_template = "admin/home.html"
 
     def has_permission(self, request: HttpRequest) -> bool:
         # The site is made before the models are.
         from knowledge.admin.managed import may_open_console
 
         route = request.resolver_match and request.resolver_match.url_name
-        return super().has_permission(request) or (route in MANAGERS_ROUTES and may_open_console(request))
+        return super().has_permission(request) or (route in MANAGER_ROUTES and may_open_console(request))
 
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return _Autocomplete.as_view(admin_site=self)(request)
@@ -47,25 +47,25 @@ class ConsoleSite(admin.AdminSite):
         return sidebar_context(request)
 
     def get_urls(self) -> list[Any]:
-        from ragsite.admin.checklist import put_away
+        from ragsite.admin.checklist import hide_checklist_view
         from ragsite.admin.company import company_page
         from ragsite.admin.servers import server_page
 
         first = self.admin_view(lambda request: redirect("admin:server", "writer"))
         own = [
             path("company/", self.admin_view(company_page), name="company"),
-            path("checklist/hide/", self.admin_view(put_away), name="hide-checklist"),
+            path("checklist/hide/", self.admin_view(hide_checklist_view), name="hide-checklist"),
             path("models/", first, name="models"),
             path("models/<slug:purpose>/", self.admin_view(server_page), name="server"),
         ]
         return [*own, *super().get_urls()]
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
-        from ragsite.admin.overview import overview
+        from ragsite.admin.home import home_context
 
         if not super().has_permission(request):
             return redirect("admin:knowledge_document_changelist")
-        return super().index(request, overview(request))
+        return super().index(request, home_context(request))
 
     def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         from ragsite.accounts.views import sign_out

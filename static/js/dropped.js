@@ -1,6 +1,6 @@
 // The files that were chosen or dropped, each with its folder and the path that its document will have.
 
-const isLitter = (name) => /^(\.|~\$)/.test(name) || ["Thumbs.db", "desktop.ini", "__MACOSX"].includes(name);
+const isJunkFile = (name) => /^(\.|~\$)/.test(name) || ["Thumbs.db", "desktop.ini", "__MACOSX"].includes(name);
 
 // A file in a folder has that folder as its origin, and its path from within it.
 function placed(file, fullPath) {
@@ -11,7 +11,7 @@ function placed(file, fullPath) {
 export function chosenFiles(input) {
   return [...input.files]
     .map((file) => placed(file, file.webkitRelativePath || file.name))
-    .filter(({ folder, path }) => !folder || !path.split("/").some(isLitter));
+    .filter(({ folder, path }) => !folder || !path.split("/").some(isJunkFile));
 }
 
 export async function droppedFiles(transfer) {
@@ -29,7 +29,7 @@ async function filesUnder(entry) {
     const reader = entry.createReader();
     const found = [];
     for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
-      for (const inner of batch.filter(({ name }) => !isLitter(name))) found.push(...(await filesUnder(inner)));
+      for (const inner of batch.filter(({ name }) => !isJunkFile(name))) found.push(...(await filesUnder(inner)));
     }
     return found;
   } catch {

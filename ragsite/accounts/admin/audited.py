@@ -25,7 +25,7 @@ class AuditedAdmin(admin.ModelAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         audit.record(
-            signed_in_user(request), self.audit_action, self._subject(obj), deleted=True, **self.lost_with(obj)
+            signed_in_user(request), self.audit_action, self._subject(obj), deleted=True, **self.deletion_details(obj)
         )
         super().delete_model(request, obj)
 
@@ -33,7 +33,7 @@ class AuditedAdmin(admin.ModelAdmin):
         for each in queryset:
             self.delete_model(request, each)
 
-    def lost_with(self, obj: Any) -> dict[str, Any]:
+    def deletion_details(self, obj: Any) -> dict[str, Any]:
         """Returns further details for the record of a deletion."""
         return {}
 

@@ -32,7 +32,7 @@ class TokensField(forms.ModelMultipleChoiceField):
             date=format_date(timezone.localdate(token.created_at)),
             used=used.format(date=format_date(token.last_used_on)),
         )
-        return f"{described} {actions.why_not_working(token)}".strip()
+        return f"{described} {actions.token_error(token)}".strip()
 
 
 class PersonForm(EditedFieldsForm):
@@ -136,7 +136,7 @@ class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
         links = [
             (
                 user,
-                site_url_of(request) + passwords.password_path(signed_in_user(request), user),
+                site_url_of(request) + passwords.issue_password_link(signed_in_user(request), user),
                 passwords.queue_mail(user),
             )
             if passwords.may_have_password(user)
@@ -210,7 +210,7 @@ class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
         if "members" in form.changed_data:
             form.instance.members.set(form.cleaned_data["members"])
 
-    def lost_with(self, obj: Any) -> dict[str, Any]:
+    def deletion_details(self, obj: Any) -> dict[str, Any]:
         return audit.differences("members", obj.members.all(), ())
 
     @admin.display(description=gettext_lazy("people"), ordering="member_count")

@@ -9,7 +9,7 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.embedding_models import add_space
 from knowledge.actions.purging import purge_documents
-from knowledge.admin.embedding_models import filling
+from knowledge.admin.embedding_models import reembedding
 from knowledge.ingestion import pipeline
 from knowledge.models import Checkpoint, Chunk, Document, Embedding, EmbeddingSpace, Extraction, PendingVector
 from ragsite.accounts.identity import OPERATOR
@@ -100,7 +100,7 @@ def test_a_change_of_model_resumes_too(server):
     allow(server, 40)
     with pytest.raises(Throttled):
         run_jobs()
-    shown = render_to_string("admin/knowledge/_filling.html", {"filling": filling()})
+    shown = render_to_string("admin/knowledge/_reembedding.html", {"reembedding": reembedding()})
     assert f"32 of {PASSAGES}" in shown and "asked Ragsite to wait" in shown
     server.embedded.clear()
     minutes_until_done(server, 40)

@@ -6,8 +6,8 @@ from django.db.models import Count
 from django.http import HttpRequest
 
 from knowledge.access import readable_documents
-from knowledge.admin.document_filters import CONCERNS, of_concern
-from knowledge.admin.embedding_models import filling, language_offer
+from knowledge.admin.document_filters import ISSUES, filter_by_issue
+from knowledge.admin.embedding_models import language_offer, reembedding
 from knowledge.llm.configuration import configuration
 from knowledge.models import Extraction, Source, Status
 from knowledge.queries.backlog import backlog
@@ -17,26 +17,30 @@ from ragsite.accounts.models import User
 from ragsite.admin.checklist import checklist
 from ragsite.operations.workers import running_workers
 
-MOST_FAILURES = 6
+MAX_FAILURES = 6
 
 
-def overview(request: HttpRequest) -> dict[str, Any]:
+def home_context(request: HttpRequest) -> dict[str, Any]:
     documents, workers = readable_documents(signed_in_user(request)), running_workers()
     counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
     failed = documents.filter(newest_extraction__status=Status.FAILED).select_related("newest_extraction")
     return {
         "checklist": checklist(signed_in_user(request)),
         "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
-        "concerns": [
-            {"value": value, "label": label, "count": of_concern(signed_in_user(request), documents, value).count()}
-            for value, label in CONCERNS.items()
+        "issues": [
+            {
+                "value": value,
+                "label": label,
+                "count": filter_by_issue(signed_in_user(request), documents, value).count(),
+            }
+            for value, label in ISSUES.items()
         ],
         "workers": workers,
         "overdue_purges": [purge for purge in unfinished_purges() if purge.is_overdue],
         "backlog": backlog(workers),
-        "filling": filling(),
+        "reembedding": reembedding(),
         "offer": language_offer(),
-        "failures": failed.defer(*Extraction.bulky_fields("newest_extraction")).order_by("-updated_at")[:MOST_FAILURES],
+        "failures": failed.defer(*Extraction.bulky_fields("newest_extraction")).order_by("-updated_at")[:MAX_FAILURES],
         "failure_count": counts.get(Status.FAILED, 0),
         "sources": Source.objects.all(),
         "people": User.objects.filter(is_active=True).count(),
