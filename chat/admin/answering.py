@@ -1,12 +1,13 @@
-"""The page of live search and answer options."""
+"""The page for the live search and answer options."""
 
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext
 
 from chat.admin.forms import OptionsForm
 from knowledge.retrieval.options import make_live
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.forms import EditedFields
 
@@ -22,4 +23,4 @@ def answering(request: HttpRequest) -> HttpResponse:
         messages.success(request, gettext("Saved. It applies from the next question."))
         return redirect(request.path)
     context = {"title": gettext("Answers"), "form": form}
-    return render(request, "admin/chat/answering.html", admin.site.each_context(request) | context)
+    return render_page(request, "admin/chat/answering.html", context)

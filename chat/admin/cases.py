@@ -11,12 +11,8 @@ from ragsite.text import clean_line
 
 class LinesField(forms.CharField):
     def __init__(self, help_text: Any, label: Any) -> None:
-        super().__init__(
-            required=False,
-            label=label,
-            help_text=help_text,
-            widget=forms.Textarea({"rows": 3, "class": "vLargeTextField"}),
-        )
+        widget = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+        super().__init__(required=False, label=label, help_text=help_text, widget=widget)
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value
@@ -32,15 +28,15 @@ class CaseForm(forms.ModelForm):
         label=gettext_lazy("Question"),
     )
     evidence = LinesField(
-        gettext_lazy("Words from the documents that search must find, one quotation to a line."),
+        gettext_lazy("Quotations that search must find, one per line."),
         gettext_lazy("Evidence"),
     )
     documents = LinesField(
-        gettext_lazy("Without evidence: the paths of the documents that search must find, one to a line."),
+        gettext_lazy("Used if there is no evidence: paths that search must find, one per line."),
         gettext_lazy("Documents"),
     )
     answers = LinesField(
-        gettext_lazy("A right answer, or just its key words. Each line is another way to be right."),
+        gettext_lazy("Accepted answers, or just their key words, one per line."),
         gettext_lazy("Answers"),
     )
 

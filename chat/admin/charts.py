@@ -1,4 +1,4 @@
-"""A small line chart for each figure, over a set's runs. The template draws them as SVG."""
+"""Line charts of each metric over a question set's runs. The template draws them as SVG."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ LEFT, WIDTH, TOP, HEIGHT = 24, 206, 6, 64
 
 
 def metric_charts(runs: Sequence[EvalRun]) -> list[dict[str, Any]]:
-    """`runs` are oldest first."""
+    """Return each metric's label, points and latest value. `runs` are oldest first."""
     charts = []
     for name, label in LABELS.items():
         scored = [run for run in runs if name in run.figures]

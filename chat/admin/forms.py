@@ -21,31 +21,29 @@ class Slider(forms.NumberInput):
 
 
 class OptionsForm(forms.Form):
-    """The options that an admin can set, starting from the live ones."""
+    """The options that an admin can set, initially the live ones."""
 
     helpfulness = forms.FloatField(
         min_value=0,
         max_value=1,
         label=gettext_lazy("From cautious to helpful"),
-        help_text=gettext_lazy(
-            "To the left, it refuses when in doubt. To the right, it answers more, and is wrong more often."
-        ),
+        help_text=gettext_lazy("Lower refuses when in doubt. Higher answers more, and is wrong more often."),
         widget=Slider({"step": "0.01"}),
     )
     checking = forms.ChoiceField(
-        label=gettext_lazy("A language model’s sentences"),
-        help_text=gettext_lazy("Quoted answers are the documents’ own words, and need no check."),
+        label=gettext_lazy("Sentence checking"),
+        help_text=gettext_lazy("For answers by a language model. Quoted answers need no check."),
         choices=[
-            ("warn", gettext_lazy("Check, and mark those that are not confirmed")),
-            ("strict", gettext_lazy("Strict: withhold those that are not confirmed")),
-            ("off", gettext_lazy("Do not check")),
+            ("warn", gettext_lazy("Mark unconfirmed sentences")),
+            ("strict", gettext_lazy("Strict: withhold unconfirmed sentences")),
+            ("off", gettext_lazy("Off")),
         ],
     )
     vector_weight = forms.FloatField(
         min_value=0,
         max_value=1,
         label=gettext_lazy("From keywords to meaning"),
-        help_text=gettext_lazy("To the left, search favours the exact words, as for part numbers and names."),
+        help_text=gettext_lazy("Lower favours exact words, such as part numbers and names."),
         widget=Slider({"step": "0.01"}),
     )
     reranked = forms.IntegerField(
@@ -67,6 +65,7 @@ class OptionsForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         live = live_options()
         checking = "strict" if live.strict else "warn" if live.check_sentences else "off"
         self.initial = asdict(live) | {"checking": checking}
@@ -78,13 +77,13 @@ class OptionsForm(forms.Form):
 
 
 class TrialForm(OptionsForm):
-    """Options to try, and whose rights to search with."""
+    """Options to try without saving them, and the user to search as."""
 
     user = forms.ModelChoiceField(
         User.objects.filter(is_active=True).order_by("username"),
         required=False,
-        label=gettext_lazy("As"),
-        empty_label=gettext_lazy("Someone who may read everything"),
+        label=gettext_lazy("Search as"),
+        empty_label=gettext_lazy("A user with full access"),
     )
 
     @property
@@ -110,8 +109,8 @@ class RunForm(TrialForm):
         required=False,
         min_value=1,
         max_value=100_000,
-        label=gettext_lazy("Only the first"),
-        help_text=gettext_lazy("Empty: all questions."),
+        label=gettext_lazy("Question limit"),
+        help_text=gettext_lazy("Leave this empty to run all questions."),
     )
 
 
@@ -123,4 +122,4 @@ class ImportForm(forms.Form):
 
 
 class GenerateForm(forms.Form):
-    count = forms.IntegerField(initial=20, min_value=1, max_value=1000, label=gettext_lazy("Questions to write"))
+    count = forms.IntegerField(initial=20, min_value=1, max_value=1000, label=gettext_lazy("Number of questions"))

@@ -1,4 +1,4 @@
-"""One question, with every candidate's score at each stage. Nothing is stored, and no answer is written."""
+"""The playground: one search, with each candidate's score at each stage. It stores nothing and writes no answer."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.admin.forms import TrialForm
@@ -16,35 +15,26 @@ from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
 from chat.evaluation.explanations import why_not_used
 from chat.writers.prompts import build_prompt
+from knowledge.admin.pickers import DocumentField
 from knowledge.llm.configuration import configuration
 from knowledge.models import Collection, Document
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
+from ragsite.accounts.admin.base import render_page
 from ragsite.errors import UserError
 
-
-class DocumentField(forms.ModelChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.title} ({obj.path})"
+DEEP_MODES = {"": gettext_lazy("Automatic"), "true": gettext_lazy("On"), "false": gettext_lazy("Off")}
 
 
 class PlaygroundForm(TrialForm):
     question = forms.CharField(max_length=LONGEST_QUESTION, label=gettext_lazy("Question"))
-    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label=gettext_lazy("The question before it"))
+    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label=gettext_lazy("Previous question"))
     collection = forms.ModelChoiceField(
         Collection.objects.all(), required=False, empty_label=gettext_lazy("All"), label=gettext_lazy("Collection")
     )
     deep = forms.NullBooleanField(
-        required=False,
-        label=gettext_lazy("Deep mode"),
-        widget=forms.Select(
-            choices=[
-                ("", gettext_lazy("By the question")),
-                ("true", gettext_lazy("On")),
-                ("false", gettext_lazy("Off")),
-            ]
-        ),
+        required=False, label=gettext_lazy("Deep mode"), widget=forms.Select(choices=DEEP_MODES)
     )
     document = DocumentField(
         Document.objects.filter(purged_at=None),
@@ -62,10 +52,9 @@ def playground(request: HttpRequest) -> HttpResponse:
         try:
             context |= _run_search(form)
         except UserError as error:
-            form.add_error(
-                None, gettext("No access: {error}").format(error=error) if error.status == 404 else str(error)
-            )
-    return render(request, "admin/chat/playground.html", admin.site.each_context(request) | context)
+            message = gettext("No access: {error}").format(error=error) if error.status == 404 else str(error)
+            form.add_error(None, message)
+    return render_page(request, "admin/chat/playground.html", context)
 
 
 def _run_search(form: PlaygroundForm) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A run's page: its figures and its questions, alone or beside another run's."""
+"""An evaluation run's page: its metrics and questions, alone or compared with another run's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext
 
@@ -19,6 +19,7 @@ from chat.models import EvalResult, EvalRun
 from knowledge.admin.buttons import ButtonAdmin
 from knowledge.retrieval.options import Options, live_options, make_live
 from knowledge.views.downloads import attachment
+from ragsite.accounts.admin.base import ReadOnlyAdmin, render_page
 from ragsite.accounts.identity import signed_in_user
 
 PER_PAGE = 50
@@ -29,13 +30,8 @@ def with_progress(runs: QuerySet[EvalRun]) -> QuerySet[EvalRun]:
 
 
 @admin.register(EvalRun)
-class RunAdmin(ButtonAdmin):
+class RunAdmin(ReadOnlyAdmin, ButtonAdmin):
     buttons = ["stop", "go_live"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     def get_urls(self) -> list[URLPattern]:
         protect = self.admin_site.admin_view
@@ -68,7 +64,7 @@ class RunAdmin(ButtonAdmin):
         others = run.eval_set.runs.exclude(pk=pk)
         other = next((each for each in others if str(each.pk) == request.GET.get("against")), None)
         pairs = _paired_results(run, other)
-        # Over the questions that both runs have, or the difference would be that of the questions.
+        # Only over the questions that both runs have, so that the metrics are comparable.
         now, before = summarise(pair[1] for pair in pairs), summarise(pair[2] or {} for pair in pairs)
         page: Any = Paginator(pairs, PER_PAGE).get_page(request.GET.get("page"))
         shown = {pair[0] for pair in page} | {pair[3] for pair in page}
@@ -92,11 +88,11 @@ class RunAdmin(ButtonAdmin):
                 (results[a], results.get(b), _metric_rows(LABELS, new, old or {})) for a, new, old, b in page
             ],
         }
-        return render(request, "admin/chat/run.html", self.admin_site.each_context(request) | context)
+        return render_page(request, "admin/chat/run.html", context)
 
 
 def _paired_results(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int | None]]:
-    """(result, its figures, the other's figures, the other result). The worst or the most changed come first."""
+    """Return (result id, its metrics, the other run's metrics, its result id), worst or most changed first."""
     own: list[Any] = list(run.results.exclude(figures__isnull=True).values_list("pk", "case", "figures"))
     if other is None:
         return [(pk, figures, None, None) for pk, _, figures in sorted(own, key=lambda row: -shortfall(row[2]))]

@@ -1,4 +1,4 @@
-"""The evaluation section: question sets, and what can be done with one."""
+"""The pages for question sets: running, importing, generating and exporting."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import slugify
@@ -24,6 +24,7 @@ from chat.text.cases import Case
 from knowledge.access import searchable_documents
 from knowledge.retrieval.options import Options
 from knowledge.views.downloads import attachment
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 
@@ -67,14 +68,10 @@ class SetAdmin(admin.ModelAdmin):
 
     @admin.display(description=gettext_lazy("questions"), ordering="case_count")
     def questions(self, eval_set: Any) -> str:
-        labelled = eval_set.model_labelled_count
-        return (
-            gettext("{case_count:,} ({labelled:,} model-labelled)").format(
-                case_count=eval_set.case_count, labelled=labelled
-            )
-            if labelled
-            else f"{eval_set.case_count:,}"
-        )
+        count, labelled = eval_set.case_count, eval_set.model_labelled_count
+        if not labelled:
+            return f"{count:,}"
+        return gettext("{count:,} ({labelled:,} model-labelled)").format(count=count, labelled=labelled)
 
     def overview(self, request: HttpRequest, pk: int) -> HttpResponse:
         eval_set, asked = get_object_or_404(self.get_queryset(request), pk=pk), request.POST.get("do", "")
@@ -97,7 +94,7 @@ class SetAdmin(admin.ModelAdmin):
             "is_busy": eval_set.generating or any(run.status == EvalRun.Status.RUNNING for run in runs),
             "charts": metric_charts(runs[::-1]),
         }
-        return render(request, "admin/chat/set.html", self.admin_site.each_context(request) | context)
+        return render_page(request, "admin/chat/set.html", context)
 
     def _submit(self, request: HttpRequest, eval_set: EvalSet, asked: str, form: Any) -> HttpResponse:
         actor, data = signed_in_user(request), form.cleaned_data
@@ -107,14 +104,10 @@ class SetAdmin(admin.ModelAdmin):
                 evaluations.queue_run(run.pk)
         elif asked == "import":
             count, documents = import_file(actor, eval_set, data["file"].read())
-            also = (
-                gettext(" Its {count:,} documents are being read into {collection}.").format(
-                    count=len(documents), collection=eval_set.collection
-                )
-                if documents
-                else ""
-            )
-            self.message_user(request, gettext("Questions imported: {count:,}.{also}").format(count=count, also=also))
+            self.message_user(request, gettext("Questions imported: {count:,}.").format(count=count))
+            if documents:
+                message = gettext("Its {count:,} documents are being read into {collection}.")
+                self.message_user(request, message.format(count=len(documents), collection=eval_set.collection))
         else:
             evaluations.start_generating(actor, eval_set, data["count"])
         return redirect(request.path)

@@ -16,7 +16,7 @@ from ragsite.request_context import is_local_address
 
 
 class ButtonAdmin(admin.ModelAdmin):
-    """Lets a button on any page run one of `buttons` on one row, and then returns to that page."""
+    """An admin whose `buttons` are actions that any page can run on one row, returning to that page afterwards."""
 
     buttons: list[str] = []
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from knowledge.actions.documents import reprocess_document
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
 from knowledge.admin.managed import ManagedAdmin, is_admin
-from knowledge.admin.pickers import collection_choices, groups_field, people_field
+from knowledge.admin.pickers import collection_choices, groups_field, users_field
 from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Collection
 from knowledge.readers.audiences import NOBODY, Audience, collection_readers
@@ -29,7 +29,7 @@ class CollectionForm(EditedFieldsForm):
 
     groups = groups_field(label=gettext_lazy("Groups"), help_text=gettext_lazy("Members of these groups may read it."))
     manager_groups = groups_field(label=gettext_lazy("Managing groups"))
-    manager_users = people_field(label=gettext_lazy("Managing people"))
+    manager_users = users_field(label=gettext_lazy("Managing users"))
 
     def present_values(self) -> dict[str, Any]:
         managers = Audience.of(self.instance.managers) or NOBODY
@@ -50,18 +50,16 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
     search_fields = ["name"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
-        collections = collection_choices(signed_in_user(request)).prefetch_related(
-            "managers__groups", "managers__users"
-        )
+        collections = collection_choices(signed_in_user(request))
+        collections = collections.prefetch_related("managers__groups", "managers__users")
         count = Count("documents", filter=Q(documents__withdrawn_at=None))
         return collections.annotate(document_count=count).order_by("name")
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         about_managers = gettext_lazy(
-            "They read everything in this collection, upload, withdraw and set readers here, and see nothing else of "
-            "the console."
+            "Managers can read, upload and withdraw its documents and set their readers. They manage nothing else."
         )
-        about_passages = gettext_lazy("Changing these reads the collection's documents again.")
+        about_passages = gettext_lazy("Changing these reprocesses the collection's documents.")
         fieldsets = [
             (None, {"fields": ["name", "description"]}),
             (gettext_lazy("Who can read it"), {"fields": SHARING}),
@@ -79,7 +77,7 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
         return super().get_form(request, obj, change, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
-        """Everything but the readers, which only `change_readers` writes."""
+        """Save the edited fields, leaving the readers and managers to `change_readers`."""
         actor, sharing = signed_in_user(request), form.sharing()
         edited = [name for name in form.changed_data if name not in (*SHARING, *MANAGERS)]
         if not change:
@@ -94,10 +92,10 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
                 reprocess_document(actor, document)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """`save_model` has done it."""
+        """Do nothing: `save_model` saves the relations."""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Its decisions go with it, though nobody may delete one by itself."""
+        """Allow a collection's decisions to be deleted with it, though none may be deleted alone."""
         deleted, counts, _, protected = super().get_deleted_objects(objs, request)
         return deleted, counts, set(), protected
 

@@ -25,12 +25,10 @@ class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
     search_fields = ["path"]
     show_facets = admin.ShowFacets.NEVER
     actions = ["lift"]
-    when_empty = gettext_lazy(
-        "When you move, narrow, withdraw or purge a document, that stands if its file comes back."
-    )
+    when_empty = gettext_lazy("Moves, restrictions, withdrawals and purges are listed here, and outlast a new upload.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Decision]:
-        """What a file inherited is listed as well, but for its archive's removal, which the archive's row lifts."""
+        """Include inherited decisions, except an archive's removal, which is lifted from the archive's own row."""
         decisions = access.managed_decisions(signed_in_user(request))
         decisions = decisions.exclude(is_inherited=True, kind__in=Decision.REMOVALS)
         decisions = decisions.select_related("collection", "origin", "moved_to")
@@ -59,7 +57,7 @@ class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
             return gettext("Narrowed to {names}").format(names=str(readers) or gettext("admins and managers"))
         return decision.get_kind_display()
 
-    @admin.action(description=gettext_lazy("Lift: move back, open, restore or let in again"))
+    @admin.action(description=gettext_lazy("Lift the selected decisions"))
     def lift(self, request: HttpRequest, queryset: QuerySet[Decision]) -> None:
         ids = list(queryset.values_list("pk", flat=True))
         count = lift_decisions(signed_in_user(request), ids, consent_in(request))

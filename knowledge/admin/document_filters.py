@@ -15,7 +15,7 @@ from ragsite.text import clean
 
 WITHDRAWN = "withdrawn"
 ISSUES = {
-    "warnings": gettext_lazy("Read with warnings"),
+    "warnings": gettext_lazy("Processed with warnings"),
     "review": gettext_lazy("Due for review"),
     "duplicates": gettext_lazy("Duplicates"),
 }
@@ -31,7 +31,7 @@ def filter_by_issue(reader: Reader, documents: QuerySet[Document], issue: str) -
 
 
 class StateFilter(admin.SimpleListFilter):
-    title = "status"
+    title = gettext_lazy("status")
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
@@ -61,7 +61,8 @@ class _OptionalFilter(admin.SimpleListFilter):
 
 
 class SourceFilter(_OptionalFilter):
-    title = parameter_name = "source"
+    title = gettext_lazy("source")
+    parameter_name = "source"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
         sources = Source.objects.filter(collection__in=access.managed_collections(signed_in_user(request)))
@@ -72,7 +73,7 @@ class SourceFilter(_OptionalFilter):
 
 
 class TagFilter(_OptionalFilter):
-    title = "tag"
+    title = gettext_lazy("tag")
     parameter_name = "tag"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext, gettext_lazy
 from knowledge import access
 from knowledge.actions import details
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
-from knowledge.admin.pickers import CollectionField, collection_choices, groups_field, people_field
+from knowledge.admin.pickers import CollectionField, DocumentField, collection_choices, groups_field, users_field
 from knowledge.models import Collection, Document
 from knowledge.readers.audiences import NOBODY, Audience
 from ragsite.accounts.identity import Reader
@@ -20,18 +20,11 @@ from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsForm
 
 RESTRICTION_FIELDS = ("restricted", "allowed_groups", "allowed_users")
+DATE_INPUT = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
-class DateInput(forms.DateInput):
-    input_type = "date"
-
-    def __init__(self, attrs: dict[str, Any] | None = None) -> None:
-        super().__init__(attrs, format="%Y-%m-%d")
-
-
-class DocumentsField(forms.ModelMultipleChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.title} ({obj.path})"
+class DocumentsField(DocumentField, forms.ModelMultipleChoiceField):
+    pass
 
 
 class DocumentForm(EditedFieldsForm):
@@ -42,12 +35,12 @@ class DocumentForm(EditedFieldsForm):
     restricted = forms.BooleanField(
         required=False,
         label=gettext_lazy("Restricted"),
-        help_text=gettext_lazy("Of those who may read the collection, only the groups and people below."),
+        help_text=gettext_lazy("Limit it to the groups and users below, among the collection’s readers."),
     )
     allowed_groups = groups_field(label=gettext_lazy("Allowed groups"))
-    allowed_users = people_field(label=gettext_lazy("Allowed people"))
+    allowed_users = users_field(label=gettext_lazy("Allowed users"))
     effective_date = forms.DateField(
-        widget=DateInput,
+        widget=DATE_INPUT,
         help_text=gettext_lazy("When the newest version takes effect."),
         label=gettext_lazy("Effective date"),
     )
@@ -55,12 +48,12 @@ class DocumentForm(EditedFieldsForm):
         Document.objects.none(),
         required=False,
         widget=AutocompleteSelectMultiple(Document._meta.get_field("superseded_by"), admin.site),
-        help_text=gettext_lazy("These drop out of search on the effective date."),
+        help_text=gettext_lazy("These documents leave search on the effective date."),
         label=gettext_lazy("Supersedes"),
     )
 
     class Meta:
-        widgets = {"review_by": DateInput}
+        widgets = {"review_by": DATE_INPUT}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -88,18 +81,17 @@ class DocumentForm(EditedFieldsForm):
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if (data.get("allowed_groups") or data.get("allowed_users")) and not data.get("restricted"):
-            self.add_error("restricted", gettext("Tick this to narrow the document, or remove the groups and people."))
+            self.add_error("restricted", gettext("Tick this to narrow the document, or remove the groups and users."))
         along = self.instance.members.filter(collection=self.instance.collection_id)
         moving = Document.objects.filter(pk=self.instance.pk) | along
         neighbours = Document.objects.filter(path__in=moving.values("path")).exclude(pk__in=moving.values("pk"))
         if data.get("collection") and (clash := neighbours.filter(collection=data["collection"]).first()):
-            self.add_error(
-                "collection", gettext("That collection already has a document at {path}.").format(path=clash.path)
-            )
+            message = gettext("That collection already has a document at {path}.")
+            self.add_error("collection", message.format(path=clash.path))
         return data
 
     def apply(self, consent: Consent | None) -> None:
-        """Make the changes that were edited on the page, and no others."""
+        """Save the fields that were edited, and no others."""
         actor, document, data, changed = self.actor, self.instance, self.cleaned_data, set(self.changed_data)
         if "tags" in changed:
             details.retag_document(actor, document, data["tags"], set(self.initial["tags"]) - set(data["tags"]))
@@ -119,7 +111,7 @@ class DocumentForm(EditedFieldsForm):
 
 
 class BulkForm(forms.Form):
-    """An empty field changes nothing."""
+    """Changes to many documents at once. An empty field changes nothing."""
 
     add_tags = SimpleArrayField(
         forms.CharField(max_length=50),
@@ -128,16 +120,16 @@ class BulkForm(forms.Form):
         label=gettext_lazy("Add tags"),
     )
     remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False, label=gettext_lazy("Remove tags"))
-    review_by = forms.DateField(widget=DateInput, required=False, label=gettext_lazy("Review by"))
+    review_by = forms.DateField(widget=DATE_INPUT, required=False, label=gettext_lazy("Review by"))
     collection = CollectionField(
         Collection.objects.none(),
         required=False,
         label=gettext_lazy("Move to"),
-        empty_label=gettext_lazy("Leave as it is"),
+        empty_label=gettext_lazy("No change"),
     )
     readers = forms.ChoiceField(
         choices=[
-            ("", gettext_lazy("Leave as it is")),
+            ("", gettext_lazy("No change")),
             ("all", gettext_lazy("All the collection’s readers")),
             ("some", gettext_lazy("Only those below")),
         ],
@@ -148,18 +140,18 @@ class BulkForm(forms.Form):
         Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
     )
     users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
+        User.objects.filter(is_active=True), required=False, label=gettext_lazy("Users")
     )
 
     def __init__(self, actor: Reader, *args: Any) -> None:
         super().__init__(*args)
-        self.actor, collection = actor, self.fields["collection"]
-        cast(CollectionField, collection).queryset = collection_choices(actor)
+        self.actor = actor
+        cast(CollectionField, self.fields["collection"]).queryset = collection_choices(actor)
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         if (data.get("groups") or data.get("users")) and data.get("readers") != "some":
-            self.add_error("readers", gettext("Choose “Only those below”, or remove the groups and people."))
+            self.add_error("readers", gettext("Choose “Only those below”, or remove the groups and users."))
         return data
 
     @transaction.atomic

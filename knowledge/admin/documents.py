@@ -4,7 +4,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.template.defaultfilters import date as format_date
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
@@ -25,12 +25,14 @@ from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Document, Extraction
 from knowledge.readers.audiences import Membership, document_readers, is_out_of_reach
 from ragsite.accounts.access import require_admin
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsAdmin
 
 MAX_LISTED = 12
-_SELECTION = ("action", "_selected_action", "select_across", "index")  # What a list posts, to be posted again.
+# The change list's fields, which a confirmation page posts again.
+_SELECTION = ("action", "_selected_action", "select_across", "index")
 
 
 @admin.register(Document)
@@ -105,24 +107,23 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         self._warn_of_unreadable(request, [obj])
 
     def log_change(self, request: HttpRequest, obj: Any, message: Any) -> Any:
-        """The audit log has the change. Django's own log would keep the title."""
+        """Skip Django's log, which would keep a purged title. The audit log has the change."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """`DocumentForm.apply` has done it."""
+        """Do nothing: `DocumentForm.apply` saves the relations."""
 
     @admin.display(description=gettext_lazy("who can read it"))
     def readers(self, document: Document) -> str:
         return document_readers(document, vars(document).get("membership") or Membership())
 
-    @admin.display(description=gettext_lazy("at present"))
+    @admin.display(description=gettext_lazy("current readers"))
     def people(self, document: Document) -> str:
         people = access.people_who_read(document).order_by("username")
         count = people.count()
         more = gettext(" and {count:,} more").format(count=count - MAX_LISTED) if count > MAX_LISTED else ""
         names = ", ".join(map(str, people[:MAX_LISTED])) + more
-        return ngettext("{count:,} person: {names}", "{count:,} people: {names}", count).format(
-            count=count, names=names
-        )
+        message = ngettext("{count:,} person: {names}", "{count:,} people: {names}", count)
+        return message.format(count=count, names=names)
 
     @admin.display(description=gettext_lazy("status"), ordering="newest_extraction__status")
     def state(self, document: Document) -> str:
@@ -169,12 +170,12 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             self.message_user(request, message, messages.WARNING)
 
     def release_versions(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
-        """Give the earlier versions the document's present readers."""
+        """Give the earlier versions the document's current readers."""
         changes = [DocumentChange(document, releases_versions=True) for document in queryset]
         change_readers(signed_in_user(request), changes, consent_in(request))
-        self.message_user(request, gettext("Its earlier versions now have the same readers as it has."))
+        self.message_user(request, gettext("Its earlier versions now have its current readers."))
 
-    @admin.action(description=gettext_lazy("Purge for good…"), permissions=["purge"])
+    @admin.action(description=gettext_lazy("Purge permanently…"), permissions=["purge"])
     def purge(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse:
         require_admin(signed_in_user(request))
         if "confirmed" not in request.POST:
@@ -196,9 +197,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             "unnamed": max(count - MAX_LISTED, 0),
             "selection": [(name, value) for name in _SELECTION for value in request.POST.getlist(name)],
         }
-        return render(
-            request, f"admin/knowledge/document/{action}.html", self.admin_site.each_context(request) | context
-        )
+        return render_page(request, f"admin/knowledge/document/{action}.html", context)
 
     def _apply(
         self, request: HttpRequest, queryset: QuerySet[Document], action: Callable[[Reader, Document], None], done: str

@@ -1,4 +1,4 @@
-"""The page on which the embedding model is changed."""
+"""The page for changing the embedding model."""
 
 from typing import Any
 
@@ -6,46 +6,45 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions import embedding_models
 from knowledge.admin.buttons import ButtonAdmin
 from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace, Extraction
+from ragsite.accounts.admin.base import ReadOnlyAdmin, render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.inference.presets import ENGLISH, MULTILINGUAL
 
-MIN_NON_ENGLISH_SHARE = 0.05  # The share of documents that are in other languages.
+MIN_NON_ENGLISH_SHARE = 0.05  # Of all documents, before the multilingual models are offered.
 
 
 class EmbeddingModelForm(forms.Form):
     model = forms.CharField(
         max_length=500,
-        help_text=gettext_lazy("A sentence-transformers model on the hub, or a folder."),
+        help_text=gettext_lazy("A sentence-transformers model on the Hugging Face Hub, or a local folder."),
         label=gettext_lazy("Model"),
     )
     query_prefix = forms.CharField(
         max_length=200,
         required=False,
-        help_text=gettext_lazy("If the model wants one: “query:” for E5."),
+        help_text=gettext_lazy("If the model needs one, such as “query:” for E5."),
         label=gettext_lazy("Query prefix"),
     )
     passage_prefix = forms.CharField(
         max_length=200,
         required=False,
-        help_text=gettext_lazy("“passage:” for E5."),
+        help_text=gettext_lazy("Such as “passage:” for E5."),
         label=gettext_lazy("Passage prefix"),
     )
     reranker = forms.CharField(
         max_length=500,
         required=False,
-        help_text=gettext_lazy("A cross-encoder. Empty: the English one."),
+        help_text=gettext_lazy("A cross-encoder. Leave this empty for the English default."),
         label=gettext_lazy("Reranker"),
     )
-    is_remote = forms.BooleanField(
-        required=False, label=gettext_lazy("It runs on the embedding server, under this name")
-    )
+    is_remote = forms.BooleanField(required=False, label=gettext_lazy("Run this model on the embedding server"))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -54,7 +53,7 @@ class EmbeddingModelForm(forms.Form):
 
 
 def language_offer() -> dict[str, Any] | None:
-    """The multilingual preset, when documents in other languages are searched with the English one."""
+    """Return the multilingual preset and a count, if enough non-English documents use the English models."""
     spaces_in_use = EmbeddingSpace.objects.filter(Q(is_active=True) | Q(is_wanted=True))
     if list(spaces_in_use.values_list("model", flat=True)) != [ENGLISH.embedder]:
         return None
@@ -64,7 +63,7 @@ def language_offer() -> dict[str, Any] | None:
 
 
 def reembedding() -> dict[str, Any] | None:
-    """The change that is under way, if there is one."""
+    """Return the progress of a change of embedding model, if one is under way."""
     space = EmbeddingSpace.objects.filter(is_wanted=True).first()
     if space is None:
         return None
@@ -73,20 +72,14 @@ def reembedding() -> dict[str, Any] | None:
 
 
 @admin.register(EmbeddingSpace)
-class EmbeddingModelAdmin(ButtonAdmin):
+class EmbeddingModelAdmin(ReadOnlyAdmin, ButtonAdmin):
     buttons = ["use", "discard"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False  # A space is changed only through its actions.
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         form = EmbeddingModelForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
-            self.log_addition(
-                request, embedding_models.add_space(signed_in_user(request), **form.cleaned_data), "Added."
-            )
+            space = embedding_models.add_space(signed_in_user(request), **form.cleaned_data)
+            self.log_addition(request, space, "Added.")
             return redirect(request.path)
         context = {
             "title": gettext("Models"),
@@ -95,7 +88,7 @@ class EmbeddingModelAdmin(ButtonAdmin):
             "reembedding": reembedding(),
             "offer": language_offer(),
         }
-        return render(request, "admin/knowledge/embedding_models.html", self.admin_site.each_context(request) | context)
+        return render_page(request, "admin/knowledge/embedding_models.html", context)
 
     def use(self, request: HttpRequest, queryset: QuerySet[EmbeddingSpace]) -> None:
         embedding_models.switch_to_space(signed_in_user(request), queryset.get())

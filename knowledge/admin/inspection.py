@@ -1,14 +1,12 @@
-"""A document's other tabs: its text as it was cut into passages, and its versions."""
+"""A document's tabs for its passages and its versions."""
 
 from itertools import pairwise
 from typing import Any
 from uuid import UUID
 
-from django.contrib import admin
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -19,6 +17,7 @@ from knowledge.readers.audiences import Membership
 from knowledge.readers.gains import Snapshot
 from knowledge.text.diffs import changes_between
 from knowledge.views.downloads import original_response
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound
 
@@ -53,7 +52,7 @@ def passages_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
         covered = extraction.chunks.get(position=page.start_index() - 2).end
     for chunk in page:
         repeated = max(covered - chunk.start, 0)
-        # What lies between two passages is headings, which the next one carries as its context.
+        # Only headings lie between two passages; the second has them as its context.
         between = extraction.text[covered : chunk.start].strip() if extraction else ""
         passages.append(
             {"chunk": chunk, "between": between, "overlap": chunk.text[:repeated], "rest": chunk.text[repeated:]}
@@ -65,11 +64,11 @@ def passages_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
 def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
     document = _document(request, document_id)
     extractions = Extraction.objects.filter(version__document=document).defer(*Extraction.BULKY)
-    readings = list(extractions.select_related("version__uploaded_by").order_by("-pk"))
-    ready = [extraction for extraction in readings if extraction.status == Status.READY]
+    listed = list(extractions.select_related("version__uploaded_by").order_by("-pk"))
+    ready = [extraction for extraction in listed if extraction.status == Status.READY]
     pairs = {str(new.pk): (old, new) for new, old in pairwise(ready)}
     snapshot = Snapshot.take(Document.objects.filter(pk=document.pk), Collection.objects.none())
-    context: dict[str, Any] = {"extractions": readings, "comparable": ready[:-1]}
+    context: dict[str, Any] = {"extractions": listed, "comparable": ready[:-1]}
     context["withheld_versions"] = snapshot.withheld_versions(Membership())
     if pair := pairs.get(request.GET.get("changes", "")) or next(iter(pairs.values()), None):
         page = Paginator(changes_between(pair[0].text, pair[1].text), PER_PAGE).get_page(request.GET.get("page"))
@@ -91,5 +90,5 @@ def _document(request: HttpRequest, document_id: UUID) -> Document:
 
 
 def _render(request: HttpRequest, document: Document, tab: str, context: dict[str, Any]) -> HttpResponse:
-    context |= admin.site.each_context(request) | header_context(request, document, tab)
-    return render(request, f"admin/knowledge/document/{tab}.html", context)
+    context |= header_context(request, document, tab)
+    return render_page(request, f"admin/knowledge/document/{tab}.html", context)

@@ -1,4 +1,4 @@
-"""Form fields for choosing collections, groups and people."""
+"""Form fields for choosing collections, documents, groups and users."""
 
 from typing import Any
 
@@ -20,6 +20,11 @@ class CollectionField(forms.ModelChoiceField):
         return f"{obj.name} ({collection_readers(obj)})"
 
 
+class DocumentField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"{obj.title} ({obj.path})"
+
+
 def collection_choices(actor: Reader) -> QuerySet[Collection]:
     return access.managed_collections(actor).filter(owner=None).prefetch_related("groups")
 
@@ -29,6 +34,6 @@ def groups_field(**options: Any) -> forms.ModelMultipleChoiceField:
     return forms.ModelMultipleChoiceField(Group.objects.all(), required=False, widget=widget, **options)
 
 
-def people_field(**options: Any) -> forms.ModelMultipleChoiceField:
+def users_field(**options: Any) -> forms.ModelMultipleChoiceField:
     widget = AutocompleteSelectMultiple(ReaderList._meta.get_field("users"), admin.site)
     return forms.ModelMultipleChoiceField(User.objects.all(), required=False, widget=widget, **options)

@@ -4,7 +4,6 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
@@ -19,12 +18,13 @@ from knowledge.sources import CONNECTORS
 from knowledge.sources.connector import Connector
 from ragsite.accounts import audit
 from ragsite.accounts.admin.audited import AuditedAdmin
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
 
 
 class SourceForm(EditedFieldsForm):
-    """Mixed with a connector's own form."""
+    """The fields common to all sources, mixed with a connector's settings form."""
 
     connector: type[Connector]
 
@@ -36,7 +36,7 @@ class SourceForm(EditedFieldsForm):
         for name in self._secret_names():
             self.fields[name].widget.attrs["autocomplete"] = "new-password"
             if self.instance.secrets:
-                self.fields[name].help_text = gettext("One is stored. Leave this empty to keep it.")
+                self.fields[name].help_text = gettext("A value is stored. Leave this empty to keep it.")
 
     def present_values(self) -> dict[str, Any]:
         return dict(self.instance.settings)
@@ -68,12 +68,11 @@ class SourceAdmin(EditedFieldsAdmin, AuditedAdmin, ButtonAdmin):
         if connector := CONNECTORS.get(request.GET.get("kind", "")):
             if not Collection.objects.exists():
                 ensure_collection(signed_in_user(request))
-            return super().add_view(
-                request, form_url, {"title": gettext("Add a source: {label}").format(label=connector.label)}
-            )
+            title = gettext("Add a source: {label}").format(label=connector.label)
+            return super().add_view(request, form_url, {"title": title})
         kinds = [(each.kind, each.label, each.description) for each in CONNECTORS.values()]
-        context = self.admin_site.each_context(request) | {"title": gettext("Add a source"), "kinds": kinds}
-        return render(request, "admin/knowledge/source/kinds.html", context)
+        context = {"title": gettext("Add a source"), "kinds": kinds}
+        return render_page(request, "admin/knowledge/source/kinds.html", context)
 
     def get_fields(self, request: HttpRequest, obj: Source | None = None) -> list[Any]:
         return ["name", *_connector(request, obj).Settings.base_fields, "collection", "interval"]
@@ -87,9 +86,8 @@ class SourceAdmin(EditedFieldsAdmin, AuditedAdmin, ButtonAdmin):
         return super().get_form(request, obj, change, **kwargs | {"form": form})
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        return super().formfield_for_foreignkey(
-            db_field, request, **kwargs | {"queryset": collection_choices(signed_in_user(request))}
-        )
+        kwargs["queryset"] = collection_choices(signed_in_user(request))
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         context |= {"title": context["original"].name, "subtitle": None} if context["original"] else {}
@@ -100,15 +98,10 @@ class SourceAdmin(EditedFieldsAdmin, AuditedAdmin, ButtonAdmin):
         save_source(signed_in_user(request), obj, form.secrets())
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        kept = [
-            gettext("{name}: its documents stay in {collection}, and are no longer synced.").format(
-                name=source.name, collection=source.collection
-            )
-            for source in objs
-        ]
-        return kept, {}, set(), []
+        message = gettext("{name}: its documents stay in {collection}, and are no longer synced.")
+        return [message.format(name=source.name, collection=source.collection) for source in objs], {}, set(), []
 
-    @admin.display(description=gettext_lazy("where"))
+    @admin.display(description=gettext_lazy("location"))
     def location(self, source: Source) -> str:
         return str(source.settings.get(next(iter(CONNECTORS[source.kind].Settings.base_fields)), ""))
 
@@ -125,7 +118,8 @@ class SourceAdmin(EditedFieldsAdmin, AuditedAdmin, ButtonAdmin):
     def sync(self, request: HttpRequest, queryset: QuerySet[Source], accept_removals: bool = False) -> None:
         for source in queryset:
             is_queued = request_sync(signed_in_user(request), source, source.held_removals if accept_removals else 0)
-            self.message_user(request, f"{source} {'will be synced now' if is_queued else 'is being synced already'}.")
+            message = gettext("{name} will be synced now.") if is_queued else gettext("{name} is being synced already.")
+            self.message_user(request, message.format(name=source))
 
     def confirm_removals(self, request: HttpRequest, queryset: QuerySet[Source]) -> None:
         source = queryset.get()

@@ -1,14 +1,12 @@
-"""The upload page. Its script sends one file at a time and asks how each is getting on."""
+"""The upload page. Its script sends one file at a time, and polls for progress."""
 
 from typing import Any, cast
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_POST
@@ -18,9 +16,10 @@ from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection,
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.uploads import upload_file
 from knowledge.admin.pickers import CollectionField, collection_choices
-from knowledge.models import Collection, Document, Status
+from knowledge.models import Collection, Status
 from knowledge.readers.audiences import Audience
 from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
@@ -34,7 +33,7 @@ class UploadForm(forms.Form):
         Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
     )
     users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_active=True), required=False, label=gettext_lazy("People")
+        User.objects.filter(is_active=True), required=False, label=gettext_lazy("Users")
     )
     path = forms.CharField(required=False, label=gettext_lazy("Path"))
     folder = forms.CharField(required=False, label=gettext_lazy("Folder"))
@@ -43,7 +42,7 @@ class UploadForm(forms.Form):
     def __init__(self, user: User, *args: Any) -> None:
         super().__init__(*args)
         choices = cast(CollectionField, self.fields["collection"]).queryset = collection_choices(user)
-        # Where there is a choice between open and closed, the user must make it.
+        # Preselect nothing if there are both open and closed collections.
         if choices.count() == 1:
             self.initial["collection"] = choices.get()
         elif not has_closed_collection():
@@ -57,13 +56,9 @@ class ProgressForm(forms.Form):
 def upload_page(request: HttpRequest) -> HttpResponse:
     if not Collection.objects.exists():
         ensure_collection(signed_in_user(request))
-    context = {
-        "title": gettext("Add documents"),
-        "opts": Document._meta,
-        "form": UploadForm(signed_in_user(request)),
-        "max_bytes": settings.MAX_FILE_BYTES,
-    }
-    return render(request, "admin/knowledge/upload.html", admin.site.each_context(request) | context)
+    form = UploadForm(signed_in_user(request))
+    context = {"title": gettext("Add documents"), "form": form, "max_bytes": settings.MAX_FILE_BYTES}
+    return render_page(request, "admin/knowledge/upload.html", context)
 
 
 @require_POST
@@ -90,6 +85,6 @@ def report_progress(request: HttpRequest) -> JsonResponse:
     user = signed_in_user(request)
     ids = form.cleaned_data["ids"] if form.is_valid() else []
     documents = access.managed_documents(user).filter(pk__in=ids).select_related("collection")
-    # Most are still waiting, and there is nothing to say of those.
+    # Most are still queued, and have no progress to report.
     started = documents.exclude(newest_extraction__status=Status.QUEUED)
     return JsonResponse({str(each.pk): DocumentOut.of(each, user).model_dump(mode="json") for each in started})

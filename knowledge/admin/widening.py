@@ -1,4 +1,4 @@
-"""The page that says who would gain access to what, before a change is made."""
+"""The page that confirms a change which gives more people access."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from django.contrib import admin
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.translation import gettext
 
 from knowledge.actions.readers import Consent, Widening
 from knowledge.readers.audiences import NOBODY, Readership
+from ragsite.accounts.admin.base import render_page
 from ragsite.request_context import is_local_address
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
@@ -26,7 +26,7 @@ def consent_in(request: HttpRequest) -> Consent | None:
 def with_confirmation(
     view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
 ) -> HttpResponse:
-    """Run the view. If it would widen readers, undo all that it did, and ask whether to send the request again."""
+    """Run the view. If it would widen access, roll it back and return a page that can resend the request."""
     if request.method != "POST":
         return view(request, *args, **kwargs)
     try:
@@ -37,7 +37,7 @@ def with_confirmation(
 
 
 class ConfirmsWidening(admin.ModelAdmin):
-    """Asks before a form or an action of this admin widens readers."""
+    """An admin whose forms and actions ask for confirmation before they widen access."""
 
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return with_confirmation(super().changeform_view, request, *args, **kwargs)
@@ -60,11 +60,11 @@ def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse
         "has_changed": AGREED in request.POST,
         "fields": [(name, value) for name, values in request.POST.lists() if name not in own for value in values],
     }
-    return render(request, "admin/knowledge/widening.html", admin.site.each_context(request) | context)
+    return render_page(request, "admin/knowledge/widening.html", context)
 
 
 def _describe(readership: Readership) -> str:
-    managers = gettext("As managers: {names}").format(names=readership.managers) if readership.managers.names else ""
+    managers = gettext("Managers: {names}").format(names=readership.managers) if readership.managers.names else ""
     if NOBODY in readership.audiences:
         return managers
     readers = gettext(", and of those only ").join(sorted(map(str, readership.audiences))) or gettext("Everyone")

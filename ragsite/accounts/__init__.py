@@ -1,1 +1,1 @@
-"""People, their roles and their ways of signing in."""
+"""Users, groups, tokens, sign-in and the audit log."""

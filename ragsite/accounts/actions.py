@@ -31,7 +31,7 @@ NONCE_LIFETIME_S = 24 * 3600
 def save_user(
     actor: Reader, username: str, role: str | None, groups: Iterable[str] = (), password: str | None = None
 ) -> tuple[User, bool]:
-    """Creates or updates a user, and says whether it is new. Groups are added, never taken away."""
+    """Create or update a user, and return it with whether it is new. Groups are added, never removed."""
     access.require_admin(actor)
     username = User.normalize_username(clean_line(username))
     user = User.objects.select_for_update(no_key=True).filter(username=username).first()
@@ -61,7 +61,7 @@ def save_user(
 def change_rights(
     actor: Reader, user: User, role: str | None, groups: Iterable[str] | None, is_active: bool | None
 ) -> None:
-    """What is None stays as it was."""
+    """Set the user's role, groups and active state. None leaves a value unchanged."""
     access.require_admin(actor)
     user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
     _prevent_self_lockout(actor, user, role, is_active)
@@ -88,14 +88,14 @@ def set_password(actor: Reader, user: User, password: str, **details: str) -> No
 
 
 def after_password_change(actor: Reader, user: User, **details: str) -> None:
-    """For a password that Django's own view or command has saved."""
+    """Audit a saved password and revoke the user's credentials, also when Django itself saved it."""
     audit.record(actor, audit.Action.PASSWORD_SET, user, **details)
     revoke_credentials(actor, user, "password changed")
 
 
 @transaction.atomic
 def revoke_credentials(actor: Reader, user: User, reason: str) -> None:
-    """Ends the person's sessions, sockets, password links and tokens for good."""
+    """Permanently end the user's sessions, sockets, password links and tokens."""
     User.objects.filter(pk=user.pk).update(
         session_generation=F("session_generation") + 1, link_generation=F("link_generation") + 1
     )
@@ -106,7 +106,7 @@ def revoke_credentials(actor: Reader, user: User, reason: str) -> None:
 
 
 def require_sign_in(user: User) -> None:
-    """Ends the sessions of someone with single sign-on, and rests their tokens until they are admitted again."""
+    """End a single sign-on user's sessions, and suspend their tokens until they next sign in."""
     User.objects.filter(pk=user.pk).update(must_sign_in=True, session_generation=F("session_generation") + 1)
     user.refresh_from_db(fields=["must_sign_in", "session_generation"])
 
@@ -121,7 +121,7 @@ def group_names(user: User) -> list[str]:
 
 
 def record_rights(actor: Reader, user: User, groups_before: Iterable[str], **details: str) -> None:
-    """Writes the person's rights to the audit log, with the groups that they joined and left."""
+    """Write the user's rights to the audit log, with the groups that they joined and left."""
     groups = group_names(user)
     rights = {"role": user.role, "groups": groups, "is_active": user.is_active}
     changes = audit.differences("groups", groups_before, groups)
@@ -146,15 +146,13 @@ def find_group(name: str) -> Group:
 def ensure_groups(names: Iterable[str]) -> list[Group]:
     cleaned = [clean_line(name) for name in names]
     if not all(0 < len(name) <= MAX_GROUP_NAME_LENGTH for name in cleaned):
-        raise UserError(
-            gettext("A group's name must have 1 to {limit} characters.").format(limit=MAX_GROUP_NAME_LENGTH)
-        )
+        raise UserError(gettext("A group's name must have 1 to {max} characters.").format(max=MAX_GROUP_NAME_LENGTH))
     return [Group.objects.get_or_create(name=name)[0] for name in cleaned]
 
 
 @transaction.atomic
 def create_token(actor: Reader, user: User, name: str = "", days: int | None = None) -> str:
-    """Returns the token's secret. Without `days`, it works until it is revoked or goes unused for too long."""
+    """Create a token and return its secret. Without `days`, it works until revoked or idle for too long."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     _store_token(actor, user, secret, name, days)
     return secret
@@ -162,7 +160,7 @@ def create_token(actor: Reader, user: User, name: str = "", days: int | None = N
 
 @transaction.atomic
 def create_token_once(user: User, nonce: str, name: str, days: int | None) -> str:
-    """Returns the same secret when the same form is sent again, by a reload or a double click.
+    """Create a token idempotently: a reload or a double click returns the same secret.
 
     The secret is derived from `nonce`, which is random, is stored nowhere and must expire within `NONCE_LIFETIME_S`.
     """
@@ -171,18 +169,16 @@ def create_token_once(user: User, nonce: str, name: str, days: int | None) -> st
     if limits.is_first_time(secret, NONCE_LIFETIME_S):
         _store_token(user, user, secret, name, days)
     elif not user.tokens.filter(digest=_digest(secret)).exists():
-        raise Conflict(gettext("This form has made a token already, which has been revoked since."))
+        raise Conflict(gettext("This form already made a token, and that token has been revoked."))
     return secret
 
 
 def _store_token(actor: Reader, user: User, secret: str, name: str, days: int | None) -> None:
     name = clean_line(name)
     if len(name) > MAX_TOKEN_NAME_LENGTH:
-        raise UserError(
-            gettext("A token's name may have at most {limit} characters.").format(limit=MAX_TOKEN_NAME_LENGTH)
-        )
+        raise UserError(gettext("A token's name may have at most {max} characters.").format(max=MAX_TOKEN_NAME_LENGTH))
     if days is not None and not 0 < days <= MAX_TOKEN_DAYS:
-        raise UserError(gettext("A token can last 1 to {limit:,} days.").format(limit=MAX_TOKEN_DAYS))
+        raise UserError(gettext("A token can last 1 to {max:,} days.").format(max=MAX_TOKEN_DAYS))
     expires_at = timezone.now() + datetime.timedelta(days) if days else None
     token = ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
     audit.record(actor, audit.Action.TOKEN_MADE, user, token=str(token), expires_at=expires_at)
@@ -196,8 +192,13 @@ def revoke_token(actor: Reader, token_id: int) -> None:
     token.delete()
 
 
+def find_token(secret: str) -> ApiToken | None:
+    return ApiToken.objects.filter(digest=_digest(secret), user__is_active=True).select_related("user").first()
+
+
 def user_for_token(secret: str) -> User | None:
-    token, today = _token_for(secret), timezone.localdate()
+    """Return the owner of a working token, and record its use."""
+    token, today = find_token(secret), timezone.localdate()
     if token is None or token_error(token):
         return None
     if token.last_used_on != today:
@@ -205,24 +206,16 @@ def user_for_token(secret: str) -> User | None:
     return token.user
 
 
-def why_refused(secret: str) -> str:
-    """Returns why the token does not work, or nothing for one that is unknown."""
-    return token_error(token) if (token := _token_for(secret)) else ""
-
-
 def token_error(token: ApiToken) -> str:
+    """Return why the token does not work, or "" if it does."""
     if token.has_expired:
         return gettext("The token has expired; make another.")
     if token.has_lapsed:
-        message = gettext("The token has lapsed, after more than {days} days without use; make another.")
+        message = gettext("The token has lapsed after more than {days} days without use; make another.")
         return message.format(days=settings.TOKEN_IDLE_DAYS)
     if token.user.tokens_rest:
-        return gettext("The token rests until its owner signs in to Ragsite again.")
+        return gettext("The token is suspended until its owner signs in to Ragsite again.")
     return ""
-
-
-def _token_for(secret: str) -> ApiToken | None:
-    return ApiToken.objects.filter(digest=_digest(secret), user__is_active=True).select_related("user").first()
 
 
 def needs_first_admin() -> bool:
@@ -231,7 +224,7 @@ def needs_first_admin() -> bool:
 
 @transaction.atomic
 def issue_setup_secret() -> str | None:
-    """A new secret while there is no admin. Any earlier one stops working."""
+    """Return a new setup secret, or None if there is an admin. Any earlier secret stops working."""
     SetupLink.objects.all().delete()
     if not needs_first_admin():
         return None

@@ -25,9 +25,9 @@ class TokenRefused(UserError):
 
 
 def admit_token(secret: str) -> User | None:
-    """For each request to any of the protocols."""
+    """Return the token's user and count the request, for REST, the OpenAI API and MCP. None if it is unknown."""
     user = actions.user_for_token(secret)
-    if user is None and (reason := actions.why_refused(secret)):
+    if user is None and (token := actions.find_token(secret)) and (reason := actions.token_error(token)):
         raise TokenRefused(reason)
     if user and not user.is_admin:
         limits.count_request(user)
@@ -36,8 +36,7 @@ def admit_token(secret: str) -> User | None:
 
 class TokenAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        user = admit_token(token)
-        if user:
+        if user := admit_token(token):
             request.user = user
         return user
 
@@ -109,7 +108,7 @@ def get_me(request: HttpRequest) -> UserOut:
 
 @router.get("/tokens", response=Page[TokenOut])
 def list_tokens(request: HttpRequest, paging: Query[Paging]) -> Page[TokenOut]:
-    """Your own. A token cannot make another, or it could outlast its own expiry."""
+    """List your own tokens. The API cannot create one, or a token could outlast its own expiry."""
     return paging.page_of(signed_in_user(request).tokens.order_by("-pk"), TokenOut.model_validate)
 
 
@@ -126,13 +125,13 @@ def list_users(request: HttpRequest, paging: Query[Paging]) -> Page[UserOut]:
 
 @router.post("/users", response=UserOut)
 def add_user(request: HttpRequest, body: UserIn) -> UserOut:
-    """Creates or updates. Groups are added, and missing ones are made."""
+    """Create or update a user. Groups are added, and missing ones are created."""
     return UserOut.of(actions.save_user(signed_in_user(request), body.username, body.role, body.groups)[0])
 
 
 @router.patch("/users/{username}", response=UserOut)
 def change_user(request: HttpRequest, username: str, body: RightsIn) -> UserOut:
-    """A field that is left out stays as it was. `groups` takes the place of the present ones."""
+    """Change a user's rights. An omitted field is unchanged, and `groups` replaces the current groups."""
     admin = signed_in_user(request)
     if (user := access.managed_users(admin).filter(username=clean_line(username)).first()) is None:
         raise NotFound(gettext("There is no such user."))
@@ -142,6 +141,5 @@ def change_user(request: HttpRequest, username: str, body: RightsIn) -> UserOut:
 
 @router.get("/audit", response=Page[EventOut])
 def list_audit_events(request: HttpRequest, query: Query[AuditQuery]) -> Page[EventOut]:
-    action = query.action or ""
-    events = audit.search_events(signed_in_user(request), query.q, query.actor, action, query.since, query.until)
+    events = audit.search_events(signed_in_user(request), query.q, query.actor, query.action, query.since, query.until)
     return query.page_of(events, EventOut.model_validate)

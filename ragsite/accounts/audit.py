@@ -19,7 +19,7 @@ COLUMNS = ["id", "at", "actor", "action", "subject", "details", "address", "requ
 
 
 def record(actor: Reader, action: str, subject: object = "", /, **details: Any) -> None:
-    """Within the transaction that makes the change, so that neither is stored without the other."""
+    """Add an event. Call it in the change's transaction, so that neither is stored without the other."""
     user, request = user_of(actor), current_request.get()
     AuditEvent.objects.create(
         actor=user.username if user else "",
@@ -32,7 +32,7 @@ def record(actor: Reader, action: str, subject: object = "", /, **details: Any) 
 
 
 def differences(name: str, before: Iterable[object], after: Iterable[object]) -> dict[str, list[str]]:
-    """Returns the details `<name>_added` and `<name>_removed`, each only if there are any."""
+    """Return the details `<name>_added` and `<name>_removed`, omitting empty ones."""
     old, new = set(map(str, before)), set(map(str, after))
     changes = {f"{name}_added": new - old, f"{name}_removed": old - new}
     return {key: sorted(names) for key, names in changes.items() if names}
@@ -42,11 +42,11 @@ def search_events(
     reader: Reader,
     words: str = "",
     actor: str = "",
-    action: str = "",
+    action: str | None = None,
     since: datetime.date | None = None,
     until: datetime.date | None = None,
 ) -> QuerySet[AuditEvent]:
-    """Newest first."""
+    """Return the matching events, newest first."""
     events = readable_audit_events(reader).alias(text=Cast("details", TextField())).order_by("-pk")
     for word in clean_line(words).split():
         in_text = Q(subject__icontains=word) | Q(text__icontains=word) | Q(actor__icontains=word)

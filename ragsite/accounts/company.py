@@ -1,4 +1,4 @@
-"""The name and the logo that every page carries."""
+"""The company name and logo shown on every page."""
 
 import base64
 import io
@@ -18,7 +18,7 @@ from ragsite.accounts.models import Company
 from ragsite.errors import UserError
 from ragsite.text import clean_line
 
-LOGO_SIZE = (192, 56)  # Twice what is shown, for dense screens.
+LOGO_SIZE = (192, 56)  # Twice the displayed size, for high-density screens.
 MAX_PIXELS = 25_000_000
 
 
@@ -35,7 +35,7 @@ def current_company() -> Company:
 def current_brand() -> Brand:
     try:
         company = current_company()
-    except DatabaseError:  # The page that says so has a brand too.
+    except DatabaseError:  # The error page shows the brand too.
         company = Company()
     inline = f"data:image/png;base64,{base64.b64encode(company.logo).decode()}"
     return Brand(str(company), inline if company.logo else static("logo.svg"))
@@ -47,7 +47,7 @@ def brand_context(request: HttpRequest) -> dict[str, Any]:
 
 @transaction.atomic
 def change_company(actor: Reader, name: str, logo: bytes | None) -> None:
-    """With None, the logo stays as it is."""
+    """Save the name and logo. None keeps the current logo."""
     access.require_admin(actor)
     changes: dict[str, Any] = {"name": clean_line(name)} | ({} if logo is None else {"logo": logo})
     Company.objects.update_or_create(pk=1, defaults=changes)
@@ -60,7 +60,7 @@ def hide_checklist(actor: Reader) -> None:
 
 
 def logo_as_png(file: IO[bytes]) -> bytes:
-    """Drawn anew, so that nothing but its pixels is ever served."""
+    """Re-encode an uploaded image as a small PNG, so that only its pixels are ever served."""
     from PIL import Image, ImageOps
 
     try:

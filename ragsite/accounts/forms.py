@@ -63,7 +63,7 @@ def _new_nonce() -> str:
 
 class TokenForm(forms.Form):
     nonce = forms.CharField(widget=forms.HiddenInput, initial=_new_nonce, required=False)
-    name = forms.CharField(label=gettext_lazy("What it is for"), max_length=MAX_TOKEN_NAME_LENGTH)
+    name = forms.CharField(label=gettext_lazy("Token name"), max_length=MAX_TOKEN_NAME_LENGTH)
     days = forms.TypedChoiceField(
         label=gettext_lazy("Expires"),
         choices=[
@@ -71,7 +71,7 @@ class TokenForm(forms.Form):
             (30, gettext_lazy("In 30 days")),
             (90, gettext_lazy("In 90 days")),
             (365, gettext_lazy("In a year")),
-            ("", gettext_lazy("Once it goes unused")),
+            ("", gettext_lazy("When left unused")),
         ],
         initial=90,
         coerce=int,

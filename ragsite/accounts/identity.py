@@ -23,5 +23,5 @@ def user_of(reader: Reader) -> User | None:
 
 
 def signed_in_user(request: HttpRequest) -> User:
-    """For views behind a sign-in check or the API's token check."""
+    """Return the request's user, in a view behind a sign-in or token check."""
     return cast(User, request.user)

@@ -1,4 +1,4 @@
-"""Limits on how often. They are counted in the database, so they hold across web processes."""
+"""Rate limits, counted in the database so that they hold across web processes."""
 
 import hashlib
 import math
@@ -17,7 +17,7 @@ from ragsite.request_context import current_request
 SIGN_IN_WINDOW_S = 15 * 60
 # A stranger's guesses from one address do not lock a person out elsewhere; an office may share one address.
 MAX_FAILURES_PER_PAIR, MAX_FAILURES_PER_NAME, MAX_FAILURES_PER_ADDRESS = 5, 50, 200
-MAX_LINKS_PER_NAME, MAX_LINKS_PER_ADDRESS = 3, 50
+MAX_LINKS_PER_NAME, MAX_LINKS_PER_ADDRESS = 3, 50  # In an hour.
 _COUNT = f"""
     INSERT INTO {RateLimitCounter._meta.db_table} AS counter VALUES (%s, 1, now() + make_interval(secs => %s))
     ON CONFLICT (key) DO UPDATE SET
@@ -30,25 +30,20 @@ _COUNT = f"""
 def count_request(user: User) -> None:
     limit = settings.REQUESTS_PER_MINUTE
     if wait := _count(_key("requests", user.pk), limit, 60):
-        raise TooMany(
-            gettext("You have reached the limit of {limit} requests a minute; try again in {wait} s.").format(
-                limit=limit, wait=wait
-            ),
-            wait,
-        )
+        message = gettext("You have reached the limit of {limit} requests a minute; try again in {wait} s.")
+        raise TooMany(message.format(limit=limit, wait=wait), wait)
 
 
 @contextmanager
 def password_attempt(username: str) -> Iterator[None]:
-    """Counted before the password is tried, so that guesses sent together cannot all slip through."""
+    """Count a failure up front, and undo it if the block succeeds, so that parallel guesses cannot slip through."""
     name, address = username.casefold(), _address()
     both = _key("both", name, address)
     others = {_key("name", name): MAX_FAILURES_PER_NAME, _key("address", address): MAX_FAILURES_PER_ADDRESS}
     for key, limit in {both: MAX_FAILURES_PER_PAIR, **others}.items():
         if wait := _count(key, limit, SIGN_IN_WINDOW_S):
-            raise TooMany(
-                gettext("Too many wrong passwords; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
-            )
+            message = gettext("Too many wrong passwords; try again in {wait} min.")
+            raise TooMany(message.format(wait=math.ceil(wait / 60)), wait)
     yield
     RateLimitCounter.objects.filter(key=both).delete()
     RateLimitCounter.objects.filter(key__in=others).update(count=F("count") - 1)
@@ -57,18 +52,17 @@ def password_attempt(username: str) -> Iterator[None]:
 def count_link_request(name: str) -> None:
     wait = _count(_key("links from", _address()), MAX_LINKS_PER_ADDRESS, 3600)
     if wait := wait or _count(_key("links", name.casefold()), MAX_LINKS_PER_NAME, 3600):
-        raise TooMany(
-            gettext("Too many links were asked for; try again in {wait} min.").format(wait=math.ceil(wait / 60)), wait
-        )
+        message = gettext("Too many links were asked for; try again in {wait} min.")
+        raise TooMany(message.format(wait=math.ceil(wait / 60)), wait)
 
 
 def is_first_time(event: str, window_s: int) -> bool:
-    """Within a transaction, a second call for the same event waits until the first has committed."""
+    """Return whether the event is new in this window. In a transaction, a second call waits for the first to commit."""
     return not _count(_key("once", event), 1, window_s)
 
 
 def _count(key: str, limit: int, window_s: int) -> int:
-    """The seconds to wait, or 0 within the limit."""
+    """Count one event, and return the seconds to wait, or 0 within the limit."""
     with connection.cursor() as cursor:
         cursor.execute(_COUNT, [key, window_s])
         count, left = cursor.fetchone()

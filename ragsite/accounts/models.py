@@ -54,7 +54,7 @@ class User(AbstractBaseUser):
         help_text=gettext_lazy("Clear this to end the person's sessions and API tokens for good."),
     )
     date_joined = models.DateTimeField(default=timezone.now)
-    # The provider's issuer and its name for the person, which unlike a username is never reused.
+    # The OIDC issuer and subject, which unlike a username are never reused.
     sso_subject = models.TextField(blank=True, editable=False)
     # Those of `groups` that the provider gave, and so may take away.
     provided_groups = models.ManyToManyField(Group, editable=False, related_name="+")
@@ -65,7 +65,7 @@ class User(AbstractBaseUser):
         default=True,
         help_text=gettext_lazy("Lets them sign in through the provider, whatever their domain."),
     )
-    # Set when it is in doubt whether the provider's person may come in. Their tokens rest until they do.
+    # Set when a single sign-on user's access is in doubt. Their tokens are suspended until they sign in.
     must_sign_in = models.BooleanField(editable=False, default=False)
     # Sessions and password links are signed with these counters, so raising one ends those made before.
     session_generation = models.PositiveIntegerField(editable=False, default=0)
@@ -96,7 +96,7 @@ class User(AbstractBaseUser):
 
     @property
     def tokens_rest(self) -> bool:
-        """The provider is asked only at sign-in, so after a while without one the person may have left."""
+        """Whether tokens are suspended. The provider is asked only at sign-in, so an absent user may have left."""
         if not self.sso_subject:
             return False
         absence = timezone.now() - (self.last_login or self.date_joined)
@@ -108,7 +108,7 @@ class User(AbstractBaseUser):
             return of_password
         return salted_hmac(__name__, f"{of_password} {self.session_generation}", algorithm="sha256").hexdigest()
 
-    # What Django's admin asks of a user.
+    # The interface that Django's admin requires.
 
     @property
     def is_staff(self) -> bool:
@@ -157,7 +157,7 @@ class SetupLink(models.Model):
 
 
 class RateLimitCounter(models.Model):
-    """How often something has happened in the present window, counted across all web processes."""
+    """The number of events in the current window, across all web processes."""
 
     key = models.CharField(max_length=64, primary_key=True)
     count = models.IntegerField()
@@ -168,7 +168,7 @@ class RateLimitCounter(models.Model):
 
 
 class AuditEvent(models.Model):
-    """A trigger refuses to change or delete one. It names things by value, so that it outlives them."""
+    """An audit log entry, kept append-only by a trigger. It names things by value, so that it outlives them."""
 
     class Action(models.TextChoices):
         SIGNED_IN = "signed_in", gettext_lazy("Signed In")
@@ -193,7 +193,7 @@ class AuditEvent(models.Model):
         BACKUP_RESTORED = "backup_restored", gettext_lazy("Backup Restored")
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
-    actor = models.CharField(max_length=150, blank=True, db_index=True)  # Empty: a command, a job, or a stranger.
+    actor = models.CharField(max_length=150, blank=True, db_index=True)  # Empty for commands, jobs and visitors.
     action = models.CharField(max_length=32, choices=Action)
     subject = models.TextField(blank=True)
     details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
@@ -207,7 +207,7 @@ class AuditEvent(models.Model):
         return f"Event {self.pk}"
 
     def lines(self) -> list[str]:
-        """The details, for a person to read."""
+        """Return the details as readable lines."""
         used = [f"{each['path']}, version {each['version']}" for each in self.details.get("documents", ())]
         return used + [
             f"{name.replace('_', ' ')}: {(', '.join(value) or 'none') if isinstance(value, list) else value}"
@@ -217,7 +217,7 @@ class AuditEvent(models.Model):
 
 
 class Company(models.Model):
-    """One row at most."""
+    """The site's name and logo, in at most one row."""
 
     name = models.CharField(max_length=60, blank=True)
     logo = models.BinaryField(blank=True, default=b"")  # A small PNG.

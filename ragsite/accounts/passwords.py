@@ -1,4 +1,4 @@
-"""One-time links with which a person sets their password: as an invitation, or because they forgot it."""
+"""One-time links for setting a password, for invitations and resets."""
 
 from typing import Any
 
@@ -32,21 +32,20 @@ link_signer = _LinkSigner()
 
 
 def may_have_password(user: User) -> bool:
-    """Not with single sign-on, where a password would outlast the person's account at the provider."""
+    """Return whether the user is active and without single sign-on: a password would outlast the provider's account."""
     return user.is_active and not (settings.OIDC_ONLY or (settings.OIDC_URL and user.sso_subject))
 
 
 @transaction.atomic
 def issue_password_link(actor: Reader, user: User) -> str:
-    """Returns a new link, and ends earlier ones.
+    """Return a new link's path, and invalidate earlier links.
 
     It works until the password changes or the person signs in, for `PASSWORD_RESET_TIMEOUT` at most.
     """
     access.require_admin(actor)
     if not may_have_password(user):
-        raise UserError(
-            gettext("{user} is deactivated or uses single sign-on, so a password would not work.").format(user=user)
-        )
+        message = gettext("{user} is deactivated or uses single sign-on, so a password would not work.")
+        raise UserError(message.format(user=user))
     _invalidate_links(user)
     return _signed_path(actor, user)
 
@@ -69,7 +68,7 @@ def queue_mail(user: User) -> bool:
 
 
 def request_link(name_or_address: str) -> None:
-    """Mailed by a job, so that neither the reply nor its delay tells who has an account."""
+    """Queue a reset mail for each matching user. A job sends it, so that timing does not reveal who has an account."""
     typed = clean_line(name_or_address)
     limits.count_link_request(typed)
     for user in User.objects.filter(Q(username=typed) | Q(email__iexact=typed)):
@@ -79,13 +78,9 @@ def request_link(name_or_address: str) -> None:
 
 
 def mail_link(user_id: int) -> None:
-    """It ends no other link, so the one that the admin was shown works beside the one in the mail."""
+    """Mail the user a link. Earlier links stay valid, so that the one shown to the admin still works."""
     user = User.objects.get(pk=user_id)
     if may_have_password(user):
         context = {"person": user, "link": settings.PUBLIC_URL + _signed_path(OPERATOR, user)}
-        send_mail(
-            gettext("Set your Ragsite password"),
-            render_to_string("accounts/link_mail.txt", context),
-            None,
-            [user.email],
-        )
+        body = render_to_string("accounts/link_mail.txt", context)
+        send_mail(gettext("Set your Ragsite password"), body, None, [user.email])

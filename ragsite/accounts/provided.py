@@ -1,4 +1,4 @@
-"""The account, groups and role that follow from what the identity provider says about a person."""
+"""Just-in-time provisioning: a user's account, groups and role, from the identity provider's claims."""
 
 import itertools
 import logging
@@ -31,8 +31,8 @@ GOOGLE = ("https://accounts.google.com", "accounts.google.com")
 
 
 def admit(claims: Claims) -> User:
-    """Returns the person's account, made or updated from the claims, or raises Forbidden."""
-    their_groups = _groups_in(claims)
+    """Return the user's account, created or updated from the claims, or raise Forbidden."""
+    claimed = _groups_in(claims)
     subject = clean_line(f"{claims['iss']} {claims['sub']}")
     if uses_groups() and _groups_claim(claims) is None:
         logger.warning("The identity provider sent no claim %r.", settings.OIDC_GROUPS_CLAIM)
@@ -41,10 +41,10 @@ def admit(claims: Claims) -> User:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('ragsite sign-ins'))")
         user = User.objects.select_for_update(no_key=True).filter(sso_subject=subject).first()
         user = user or _local_account_of(claims)
-        reason = _denial_reason(claims, their_groups, is_invited=bool(user and user.is_invited))
+        reason = _denial_reason(claims, claimed, is_invited=bool(user and user.is_invited))
         if not reason:
             user = user or User(username=_unused_username(claims), is_invited=False)
-            _update(user, subject, claims, their_groups)
+            _update(user, subject, claims, claimed)
         elif user and user.sso_subject:
             _deny_access(user, claims)
     if user is None or reason:
@@ -59,7 +59,7 @@ def name_in(claims: Claims) -> str:
 
 
 def summary_of(claims: Claims) -> dict[str, Any]:
-    """Returns the claims' names, and the values that decide who comes in."""
+    """Return the claims' names, and the values that decide who may sign in."""
     groups = sorted(_names_in(_groups_claim(claims)))
     return {"claims": sorted(map(clean_line, claims)), "groups": groups, "domain": _domain_in(claims)}
 
@@ -76,9 +76,9 @@ def _named_groups() -> set[str]:
     return {*settings.OIDC_ALLOWED_GROUPS, *settings.OIDC_ADMIN_GROUPS, *settings.OIDC_REVIEWER_GROUPS}
 
 
-def _denial_reason(claims: Claims, their_groups: set[str], is_invited: bool) -> str:
-    """Returns why the person may not come in, or nothing if they may."""
-    is_in_a_group = bool(their_groups & _named_groups())
+def _denial_reason(claims: Claims, claimed: set[str], is_invited: bool) -> str:
+    """Return why the user may not sign in, or "" if they may."""
+    is_in_a_group = bool(claimed & _named_groups())
     if settings.OIDC_ALLOWED_GROUPS and not is_in_a_group:
         return gettext("You are not in a group that may use Ragsite; ask your admin.")
     if is_invited:
@@ -86,26 +86,26 @@ def _denial_reason(claims: Claims, their_groups: set[str], is_invited: bool) -> 
     if settings.OIDC_ALLOWED_DOMAINS:
         if _domain_in(claims) in settings.OIDC_ALLOWED_DOMAINS:
             return ""
-        return gettext("Your account is not of a domain that may use Ragsite; ask your admin.")
+        return gettext("Your account is not in a domain that may use Ragsite; ask your admin.")
     if is_in_a_group or settings.OIDC_ALLOW_ANYONE:
         return ""
     return gettext("You have not been invited to Ragsite; ask your admin.")
 
 
 def _deny_access(user: User, claims: Claims) -> None:
-    if admits_only_the_invited():  # The operator may have yet to say who comes in, so nothing is lost for good.
+    if admits_only_the_invited():  # Access may not be configured yet, so revoke nothing permanently.
         require_sign_in(user)
     else:
         _update(user, user.sso_subject, claims, set())
         revoke_credentials(OPERATOR, user, "refused at single sign-on")
 
 
-def _update(user: User, subject: str, claims: Claims, their_groups: set[str]) -> None:
+def _update(user: User, subject: str, claims: Claims, claimed: set[str]) -> None:
     is_first, role_before = not user.sso_subject, user.role
     groups_before = group_names(user) if user.pk else []
     if is_first:
         user.set_unusable_password()
-    user.sso_subject, user.role = subject, _role(user.role, their_groups)
+    user.sso_subject, user.role = subject, _role(user.role, claimed)
     if role_before == Role.ADMIN != user.role and _is_last_admin(user):
         logger.warning("%s is in none of RAGSITE_OIDC_ADMIN_GROUPS, but stays an admin as there is no other.", user)
         user.role = Role.ADMIN
@@ -113,11 +113,7 @@ def _update(user: User, subject: str, claims: Claims, their_groups: set[str]) ->
     user.last_name = _text(claims, "family_name") if claims.get("given_name") else ""
     user.email, user.provided_claims = _text(claims, "email", 254), summary_of(claims)
     user.save()
-    mapped = (
-        [ours for name, ours in settings.OIDC_GROUP_MAP if name in their_groups]
-        if settings.OIDC_GROUP_MAP
-        else their_groups
-    )
+    mapped = [ours for name, ours in settings.OIDC_GROUP_MAP if name in claimed] if settings.OIDC_GROUP_MAP else claimed
     groups = ensure_groups(name for name in mapped if len(name) <= MAX_GROUP_NAME_LENGTH)
     user.groups.remove(*set(user.provided_groups.all()).difference(groups))
     user.groups.add(*groups)
@@ -130,10 +126,10 @@ def _is_last_admin(user: User) -> bool:
     return user.is_active and not User.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=user.pk).exists()
 
 
-def _role(present: str, their_groups: set[str]) -> str:
-    """A role for which no groups are named is the admins' to give, and is kept."""
+def _role(present: str, claimed: set[str]) -> str:
+    """Return the role that the groups grant. A role with no groups configured is given by admins, and is kept."""
     for role, groups in ((Role.ADMIN, settings.OIDC_ADMIN_GROUPS), (Role.REVIEWER, settings.OIDC_REVIEWER_GROUPS)):
-        if their_groups.intersection(groups) if groups else present == role:
+        if claimed.intersection(groups) if groups else present == role:
             return role
     return Role.EMPLOYEE
 
@@ -176,7 +172,7 @@ def _verified_address(claims: Claims) -> str:
 
 
 def _local_account_of(claims: Claims) -> User | None:
-    """By a verified address only: at many providers, people can choose their own name and address."""
+    """Return the one local account with the verified address. Users can often choose an unverified one freely."""
     if not (address := _verified_address(claims)):
         return None
     matches = User.objects.select_for_update(no_key=True).filter(email__iexact=address, sso_subject="")

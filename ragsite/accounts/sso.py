@@ -1,4 +1,4 @@
-"""Single sign-on. django-allauth speaks OpenID Connect; the account is Ragsite's own to find and sign in."""
+"""Single sign-on. django-allauth handles OpenID Connect; Ragsite finds the account and starts the session."""
 
 import logging
 from typing import Any
@@ -42,7 +42,7 @@ def _call_allauth(view: Any, request: HttpRequest) -> HttpResponse:
         raise NotFound(gettext("Single sign-on is not set up."))
     try:
         return view(request, PROVIDER_ID)
-    except (OSError, KeyError) as error:  # From its discovery document, which allauth takes on trust.
+    except (OSError, KeyError) as error:  # From its discovery document, which allauth does not validate.
         logger.warning("The identity provider could not be used: %s", first_line(error))
         raise Unavailable(gettext("The sign-in provider cannot be reached; try again, or tell your admin.")) from error
 

@@ -1,1 +1,1 @@
-"""The console's own pages."""
+"""The admin site, its sidebar, and the pages that span several apps."""

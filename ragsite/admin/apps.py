@@ -8,4 +8,4 @@ class ConsoleAdminConfig(AdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        import_module("ragsite.admin.people")  # It replaces two admins, so it comes after all the others.
+        import_module("ragsite.admin.people")  # After autodiscovery, since it replaces Django's GroupAdmin.

@@ -1,4 +1,4 @@
-"""What a new admin has still to do."""
+"""The getting-started checklist on the console's home page."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Step:
 
 
 def checklist(admin: User) -> list[Step]:
-    """Empty, once all is done or an admin has put it away."""
+    """Return the steps, or none once all are done or an admin has hidden the list."""
     if current_company().hides_checklist:
         return []
     steps = [
@@ -43,7 +43,7 @@ def checklist(admin: User) -> list[Step]:
         ),
         Step(
             gettext("Invite people"),
-            gettext("Each gets a link with which to choose a password."),
+            gettext("Each gets a link to choose a password."),
             reverse("admin:accounts_user_add"),
             User.objects.exclude(pk=admin.pk).exists(),
         ),

@@ -1,12 +1,13 @@
 """The page for the company's name and logo."""
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext, gettext_lazy
 
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.company import change_company, logo_as_png
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Company
@@ -19,12 +20,12 @@ class CompanyForm(EditedFields, forms.Form):
         label=gettext_lazy("Name"),
         max_length=60,
         required=False,
-        help_text=gettext_lazy("It takes the place of “Ragsite”."),
+        help_text=gettext_lazy("Shown in place of “Ragsite”."),
     )
     logo = forms.FileField(
         label=gettext_lazy("Logo"),
         required=False,
-        help_text=gettext_lazy("PNG, JPEG, WebP or GIF. It is shown on light and dark, and before signing in."),
+        help_text=gettext_lazy("PNG, JPEG, WebP or GIF. Shown on light and dark backgrounds, and on the sign-in page."),
         widget=forms.FileInput({"accept": "image/png,image/jpeg,image/webp,image/gif"}),
     )
     removes_logo = forms.BooleanField(label=gettext_lazy("Remove the logo"), required=False)
@@ -49,6 +50,4 @@ def company_page(request: HttpRequest) -> HttpResponse:
         change_company(signed_in_user(request), data["name"], logo)
         messages.success(request, gettext("Saved."))
         return redirect(request.path)
-    return render(
-        request, "admin/company.html", admin.site.each_context(request) | {"title": gettext("Company"), "form": form}
-    )
+    return render_page(request, "admin/company.html", {"title": gettext("Company"), "form": form})

@@ -1,4 +1,4 @@
-"""What the console's first page shows."""
+"""The context of the console's home page."""
 
 from typing import Any
 
@@ -21,18 +21,15 @@ MAX_FAILURES = 6
 
 
 def home_context(request: HttpRequest) -> dict[str, Any]:
-    documents, workers = readable_documents(signed_in_user(request)), running_workers()
+    user, workers = signed_in_user(request), running_workers()
+    documents = readable_documents(user)
     counts = dict(documents.values_list("newest_extraction__status").annotate(count=Count("pk")))
     failed = documents.filter(newest_extraction__status=Status.FAILED).select_related("newest_extraction")
     return {
-        "checklist": checklist(signed_in_user(request)),
+        "checklist": checklist(user),
         "states": [{"value": value, "label": label, "count": counts.get(value, 0)} for value, label in Status.choices],
         "issues": [
-            {
-                "value": value,
-                "label": label,
-                "count": filter_by_issue(signed_in_user(request), documents, value).count(),
-            }
+            {"value": value, "label": label, "count": filter_by_issue(user, documents, value).count()}
             for value, label in ISSUES.items()
         ],
         "workers": workers,

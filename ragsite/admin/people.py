@@ -1,4 +1,4 @@
-"""People and groups in the console. Joining a group widens access too, which `accounts` by itself cannot know."""
+"""The user and group admins, extended to confirm wider access to documents, which `accounts` knows nothing of."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from ragsite.accounts.admin import people
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 
-admin.site.unregister([User, Group])
+admin.site.unregister(Group)
 
 
 @admin.register(User)
@@ -22,7 +22,7 @@ class PersonAdmin(ConfirmsWidening, people.PersonAdmin):
             super().save_model(request, obj, form, change)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        """Save an existing person's row and groups together, so that one comparison covers both."""
+        """Save an existing user's row and groups together, so that one comparison covers both."""
         affected = [form.instance] if change and {"role", "groups"} & set(form.changed_data) else []
         with changing_rights_of(signed_in_user(request), affected, consent_in(request)):
             if change:

@@ -1,4 +1,4 @@
-"""The pages on which the model servers are set up."""
+"""The pages for setting up model servers."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,15 +6,16 @@ from urllib.parse import urlsplit
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin, messages
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.actions.servers import save_server
 from knowledge.model_servers import Purpose, from_environment, stored
 from knowledge.models import ModelServer
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 from ragsite.forms import SHOWN, EditedFields
@@ -32,20 +33,20 @@ PRESETS_BY_PURPOSE: dict[str, list[str]] = {
 
 
 class ServerForm(EditedFields, forms.Form):
-    # A key or a model's name is meant for the server that the page showed.
+    # A key or a model name applies only to the server that the page showed.
     conflict_groups = [("preset", "url", "model", "key", "forget_key")]
 
-    preset = forms.ChoiceField(label=gettext_lazy("Kind of server"))
+    preset = forms.ChoiceField(label=gettext_lazy("Server type"))
     url = forms.CharField(
         label=gettext_lazy("Address"),
         max_length=500,
         required=False,
-        help_text=gettext_lazy("Empty: no server is used."),
+        help_text=gettext_lazy("Leave this empty to use no server."),
     )
     model = forms.CharField(
         max_length=500,
         required=False,
-        help_text=gettext_lazy("Its name there; on Azure, the deployment’s."),
+        help_text=gettext_lazy("The model’s name on the server. On Azure, the deployment’s name."),
         label=gettext_lazy("Model"),
     )
     key = forms.RegexField(
@@ -62,30 +63,28 @@ class ServerForm(EditedFields, forms.Form):
         min_value=1024,
         max_value=10**7,
         required=False,
-        help_text=gettext_lazy("In tokens, as the server really uses it. Ollama cuts longer prompts without an error."),
+        help_text=gettext_lazy("In tokens, as set on the server. Ollama silently truncates longer prompts."),
     )
     instructions = forms.CharField(
         label=gettext_lazy("Extra instructions"),
         max_length=1000,
         required=False,
         widget=forms.Textarea({"rows": 4}),
-        help_text=gettext_lazy(
-            "For example a tone, or whom to turn to. The rules about sources and citations still hold."
-        ),
+        help_text=gettext_lazy("Such as a tone, or whom to contact. The rules on sources and citations still apply."),
     )
 
     def __init__(self, row: ModelServer, data: Any) -> None:
         self.row = row
         super().__init__(data, initial=vars(row), label_suffix="")
-        choices = [(name, PRESETS[name].label) for name in PRESETS_BY_PURPOSE[row.purpose]]
-        self.fields["preset"] = forms.ChoiceField(label=gettext("Kind of server"), choices=choices)
+        preset: Any = self.fields["preset"]
+        preset.choices = [(name, PRESETS[name].label) for name in PRESETS_BY_PURPOSE[row.purpose]]
         unwanted = set() if row.purpose == Purpose.WRITER else {"context_tokens", "instructions"}
         if from_environment(row.purpose):
             unwanted |= self.fields.keys() - {"instructions", SHOWN}
         if settings.LLM_INSTRUCTIONS:
             unwanted.add("instructions")
         if row.encrypted_key:
-            self.fields["key"].help_text = gettext("One is stored, encrypted. Leave this empty to keep it.")
+            self.fields["key"].help_text = gettext("A key is stored, encrypted. Leave this empty to keep it.")
         else:
             unwanted.add("forget_key")
         self.fields = {name: field for name, field in self.fields.items() if name not in unwanted}
@@ -99,9 +98,7 @@ class ServerForm(EditedFields, forms.Form):
         if url and not is_web_address(url):
             raise forms.ValidationError(gettext("The address must start with http:// or https://."))
         if urlsplit(url).username or urlsplit(url).query:
-            raise forms.ValidationError(
-                gettext("The address may hold neither a password nor a query; the key has its own field.")
-            )
+            raise forms.ValidationError(gettext("The address may hold neither a password nor a query; use “API key”."))
         return url
 
     def clean(self) -> None:
@@ -142,19 +139,13 @@ def server_page(request: HttpRequest, purpose: str) -> HttpResponse:
                 return redirect(request.path)
     presets = {name: asdict(PRESETS[name]) for name in PRESETS_BY_PURPOSE[purpose]}
     if purpose == Purpose.EMBEDDER:
-        presets["tei"]["url"] += "/v1"  # It reranks at its root, and speaks OpenAI's protocol below this.
-    context = {
-        "title": gettext("Models"),
-        "purpose": purpose,
-        "form": form,
-        "presets": presets,
-        "forced": from_environment(purpose),
-    }
-    return render(request, "admin/server.html", admin.site.each_context(request) | context)
+        presets["tei"]["url"] += "/v1"  # TEI serves OpenAI's protocol here, and reranking at its root.
+    context = {"title": gettext("Models"), "purpose": purpose, "form": form, "presets": presets}
+    return render_page(request, "admin/server.html", context | {"forced": from_environment(purpose)})
 
 
 def _test(form: ServerForm) -> HttpResponse:
-    """Without a new page, which would lose the key that was typed."""
+    """Test the connection and reply in plain text, since a page load would lose the typed key."""
     if not form.is_valid():
         raise UserError(" ".join(str(error) for errors in form.errors.values() for error in errors))
     return HttpResponse(try_server(form.changed_row()), content_type="text/plain; charset=utf-8")

@@ -1,3 +1,5 @@
+"""The admin site: who may enter it, and its own routes."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -10,7 +12,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.errors import Forbidden
 
-# All that collection managers may open. Each of these pages keeps them to their own collections.
+# The routes open to collection managers. Each limits them to their own collections.
 MANAGER_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
     *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
@@ -21,7 +23,7 @@ MANAGER_ROUTES = {
 
 class _Autocomplete(AutocompleteJsonView):
     def has_perm(self, request: HttpRequest, obj: Any = None) -> bool:
-        """A manager chooses readers by name, though the lists of people and groups are not theirs to open."""
+        """Let managers pick readers by name, though they may not open the lists of users and groups."""
         return self.source_field.model._meta.label == "knowledge.ReaderList" or super().has_perm(request, obj)
 
 
@@ -32,7 +34,7 @@ class ConsoleSite(admin.AdminSite):
     index_template = "admin/home.html"
 
     def has_permission(self, request: HttpRequest) -> bool:
-        # The site is made before the models are.
+        # Imports are deferred throughout, because the site is created before the models are loaded.
         from knowledge.admin.managed import may_open_console
 
         route = request.resolver_match and request.resolver_match.url_name
@@ -76,7 +78,7 @@ class ConsoleSite(admin.AdminSite):
         return redirect("change-password")
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        """There is one way to sign in, and it is the chat's."""
+        """Redirect to the site's one sign-in page, or refuse a signed-in user who may not be here."""
         if request.user.is_authenticated and not self.has_permission(request):
             raise Forbidden(gettext("Only admins may open this part of the console."))
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))

@@ -1,3 +1,5 @@
+// A conversation: sends questions, and shows their answers as they stream.
+
 import { copy } from "./clipboard.js";
 import { edit, question, setQuestion, showProblem, takeQuestions } from "./composer.js";
 import { takeFeedback } from "./feedback.js";
@@ -64,7 +66,7 @@ function followLastTurn() {
       if (!finished) return;
       turn.removeAttribute("aria-busy");
       setRunning(null);
-      // Once and whole: a screen reader would start again at each piece.
+      // Announced once, when complete, or a screen reader would restart at each piece.
       const spoken = turn.querySelectorAll(".answer-text, .answer > .notice, .ending, .doubts summary");
       announce([...spoken].map((part) => part.innerText).join(" "));
     },

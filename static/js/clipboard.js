@@ -2,7 +2,7 @@
 
 export async function copy(text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
-  // Without HTTPS, this is the only way.
+  // The Clipboard API needs HTTPS.
   const focused = document.activeElement;
   const box = Object.assign(document.createElement("textarea"), { value: text, className: "visually-hidden" });
   document.body.append(box);

@@ -21,7 +21,7 @@ export function followAnswer(answerId, cursor, { onFrame, onConnection }) {
     socket.onclose = async ({ code }) => {
       if (finished) return;
       onConnection(false);
-      // A browser does not say why a handshake was refused, so the page is asked instead.
+      // A browser does not say why a handshake was refused, so fetch the page to find out.
       if (code === SIGNED_OUT || code === NO_SUCH_ANSWER || (failures > 1 && (await isSignedOut()))) {
         location.reload();
         return;

@@ -1,4 +1,4 @@
-// What all pages beside the sidebar have: its search, the source panel, dialogs and shortcuts.
+// The chat's frame: the sidebar and its search, the source panel, dialogs and shortcuts.
 
 import "./panel.js";
 import "./preview.js";

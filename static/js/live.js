@@ -9,11 +9,11 @@ async function refresh() {
     if (document.hidden) return;
     const response = await fetch(location.href);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
-    // Replacing what has the focus, or is being copied, would take it from under the reader.
+    // Replacing it would lose the focus or the selection.
     const isInUse = shown.contains(document.activeElement) || !getSelection().isCollapsed;
     if (fresh && !isInUse) shown.replaceWith(fresh);
   } catch {
-    // The server is away; the next round will tell.
+    // The server is unreachable; the next refresh tries again.
   } finally {
     schedule();
   }

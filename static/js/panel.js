@@ -49,6 +49,6 @@ document.addEventListener("click", (event) => {
 document.getElementById("close-panel").addEventListener("click", close);
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape" || panel.hidden || document.querySelector("dialog[open]")) return;
-  event.preventDefault(); // Tells the page that the key has been used.
+  event.preventDefault(); // Marks the key as handled, for other listeners.
   close();
 }, true);

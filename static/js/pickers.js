@@ -1,4 +1,4 @@
-// Django's pickers (Select2) stand in for their fields without taking over the labels.
+// Labels Django's autocomplete widgets (Select2), which replace their fields but do not inherit the labels.
 
 window.django?.jQuery?.(() => {
   for (const field of document.querySelectorAll("select.admin-autocomplete")) {

@@ -1,4 +1,4 @@
-// Requests whose failures become an Error with a sentence that can be shown.
+// Fetch helpers that throw an Error whose message can be shown to the user.
 
 export async function request(url, options = {}) {
   let response;

@@ -1,4 +1,4 @@
-// Keeps the newest text in view, until the reader scrolls up. Coming back to the end takes it up again.
+// Keeps the newest text in view, until the reader scrolls up. Scrolling to the end resumes it.
 
 const scroller = document.getElementById("scroller");
 const latest = document.getElementById("latest");

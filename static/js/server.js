@@ -1,3 +1,5 @@
+// The model server form: suggests the preset's values, and tests the connection.
+
 import { post } from "./requests.js";
 
 const form = document.getElementById("server");
@@ -14,7 +16,7 @@ function suggest() {
 if (preset) {
   suggest();
   preset.addEventListener("change", () => {
-    // An address that the admin typed stays.
+    // Keep an address that the admin typed.
     if (!url.value || url.value === url.placeholder) url.value = presets[preset.value].url;
     suggest();
   });

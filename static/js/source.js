@@ -1,4 +1,4 @@
-// What a shown source can do, in the panel or on a page of its own.
+// The source viewer's controls, in the panel or on its own page.
 
 import "./clipboard.js";
 

@@ -1,4 +1,4 @@
-// Sends the chosen files one after another, and shows each on its way to ready or failed.
+// Sends the chosen files one after another, and shows the progress of each.
 
 import { chosenFiles, droppedFiles } from "./dropped.js";
 import { post } from "./requests.js";

@@ -79,9 +79,9 @@ def test_the_playground_and_the_chats_filters(site, people, open_page):
     expect(page.locator(".turn:not([aria-busy]) .source-title")).to_have_text(["Parking"])
 
     page.goto("/admin/chat/evalset/playground/")
-    page.get_by_label("Question:", exact=True).fill("Where do bicycles go?")
+    page.get_by_label("Question", exact=True).fill("Where do bicycles go?")
     page.get_by_role("button", name="Search").click()
-    expect(page.locator(".candidates tbody tr").first).to_contain_text("Parking To the writer")
+    expect(page.locator(".candidates tbody tr").first).to_contain_text("Parking In context")
 
 
 @pytest.mark.parametrize("width", [1280, 375])

@@ -7,11 +7,11 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
-from django.shortcuts import render
 from django.urls import URLPattern, path
 from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit
+from ragsite.accounts.admin.base import ReadOnlyAdmin, render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import AuditEvent
 from ragsite.spreadsheets import as_csv
@@ -20,30 +20,22 @@ PER_PAGE = 100
 ROWS_PER_QUERY = 2000
 
 
+def _action_choices() -> list[tuple[str, str]]:
+    return [("", gettext("Any")), *((value, str(label).capitalize()) for value, label in audit.Action.choices)]
+
+
 class SearchForm(forms.Form):
     words = forms.CharField(label=gettext_lazy("Search"), required=False, max_length=200)
-    actor = forms.CharField(label=gettext_lazy("By"), required=False, max_length=150)
-    action = forms.ChoiceField(
-        choices=[
-            ("", gettext_lazy("Any")),
-            *((value, str(label).capitalize()) for value, label in audit.Action.choices),
-        ],
-        required=False,
-        label=gettext_lazy("Action"),
-    )
+    actor = forms.CharField(label=gettext_lazy("Actor"), required=False, max_length=150)
+    action = forms.ChoiceField(label=gettext_lazy("Action"), required=False, choices=_action_choices)
     since = forms.DateField(label=gettext_lazy("From"), required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label=gettext_lazy("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
 
 @admin.register(AuditEvent)
-class AuditAdmin(admin.ModelAdmin):
+class AuditAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [path("", self.admin_site.admin_view(self.log), name="accounts_auditevent_changelist")]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
 
     def log(self, request: HttpRequest) -> Any:
         user, form = signed_in_user(request), SearchForm(request.GET)
@@ -54,11 +46,11 @@ class AuditAdmin(admin.ModelAdmin):
             return StreamingHttpResponse(_csv(events), content_type="text/csv; charset=utf-8", headers=headers)
         page = Paginator(events.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
         context = {"title": gettext("Audit log"), "form": form, "page": page}
-        return render(request, "admin/accounts/audit.html", self.admin_site.each_context(request) | context)
+        return render_page(request, "admin/accounts/audit.html", context)
 
 
 async def _csv(events: QuerySet[AuditEvent]) -> AsyncIterator[bytes]:
-    """In pieces, since the log only grows."""
+    """Stream the events as CSV in batches, since the log grows without bound."""
     yield as_csv([audit.COLUMNS])
     rest = events
     while batch := await database_sync_to_async(list)(rest[:ROWS_PER_QUERY]):

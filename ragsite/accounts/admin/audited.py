@@ -10,7 +10,7 @@ from ragsite.accounts.identity import signed_in_user
 
 
 class AuditedAdmin(admin.ModelAdmin):
-    """Records what the stock forms save and delete, with the new values."""
+    """An admin that writes each save and deletion to the audit log, with the new values."""
 
     audit_action: str
 
@@ -24,9 +24,8 @@ class AuditedAdmin(admin.ModelAdmin):
             audit.record(signed_in_user(request), self.audit_action, self._subject(form.instance), **values)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        audit.record(
-            signed_in_user(request), self.audit_action, self._subject(obj), deleted=True, **self.deletion_details(obj)
-        )
+        details = self.deletion_details(obj)
+        audit.record(signed_in_user(request), self.audit_action, self._subject(obj), deleted=True, **details)
         super().delete_model(request, obj)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
@@ -34,7 +33,7 @@ class AuditedAdmin(admin.ModelAdmin):
             self.delete_model(request, each)
 
     def deletion_details(self, obj: Any) -> dict[str, Any]:
-        """Returns further details for the record of a deletion."""
+        """Return further details for a deletion's audit event."""
         return {}
 
     def _subject(self, obj: Any) -> str:

@@ -1,3 +1,5 @@
+"""The user and group admins, which `ragsite.admin.people` extends and registers."""
+
 from typing import Any
 
 from django import forms
@@ -9,7 +11,6 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.template.defaultfilters import date as format_date
 from django.urls import reverse
 from django.utils import timezone
@@ -18,6 +19,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import actions, audit, passwords
 from ragsite.accounts.admin.audited import AuditedAdmin
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import ApiToken, User
 from ragsite.forms import EditedFieldsAdmin, EditedFieldsForm
@@ -35,8 +37,8 @@ class TokensField(forms.ModelMultipleChoiceField):
         return f"{described} {actions.token_error(token)}".strip()
 
 
-class PersonForm(EditedFieldsForm):
-    """Django's own form shows the password's hash."""
+class UserForm(EditedFieldsForm):
+    """A user's change form, without the password hash that Django's shows."""
 
     tokens_to_revoke = TokensField(
         ApiToken.objects.none(), required=False, label=gettext_lazy("Revoke"), widget=forms.CheckboxSelectMultiple
@@ -48,13 +50,13 @@ class PersonForm(EditedFieldsForm):
         field.queryset = self.instance.tokens.order_by("-pk")
 
 
-class NewPersonForm(BaseUserCreationForm):
-    """Without a password, the person is invited to choose one."""
+class NewUserForm(BaseUserCreationForm):
+    """A new user's form, in which an empty password means an invitation."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["password1"].required = self.fields["password2"].required = False
-        self.fields["password1"].help_text = gettext("Leave this empty to get a link with which they choose their own.")
+        self.fields["password1"].help_text = gettext("Leave this empty to get a link for them to choose their own.")
 
     def clean_password2(self) -> str:
         if self.cleaned_data.get("password1", "") != self.cleaned_data["password2"]:
@@ -66,11 +68,10 @@ class NewPersonForm(BaseUserCreationForm):
         return super().save(commit)
 
 
-@admin.register(User)
 class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
     audit_action = audit.Action.PERSON_CHANGED
-    form = PersonForm
-    add_form = NewPersonForm
+    form = UserForm
+    add_form = NewUserForm
     add_form_template = None
     actions = ["make_links"]
     list_display = ["username", "name", "role", "group_names", "is_active", "last_login"]
@@ -133,23 +134,17 @@ class PersonAdmin(EditedFieldsAdmin, AuditedAdmin, UserAdmin):
 
     @admin.action(description=gettext_lazy("Invite, or reset password"))
     def make_links(self, request: HttpRequest, queryset: QuerySet[User]) -> HttpResponse:
-        links = [
-            (
-                user,
-                site_url_of(request) + passwords.issue_password_link(signed_in_user(request), user),
-                passwords.queue_mail(user),
-            )
-            if passwords.may_have_password(user)
-            else (user, "", False)
-            for user in queryset
-        ]
-        context = {"title": gettext("Links for setting a password"), "links": links}
-        return render(request, "admin/accounts/links.html", self.admin_site.each_context(request) | context)
+        links = dict.fromkeys(queryset, ("", False))
+        for user in filter(passwords.may_have_password, queryset):
+            path = passwords.issue_password_link(signed_in_user(request), user)
+            links[user] = (site_url_of(request) + path, passwords.queue_mail(user))
+        context = {"title": gettext("Password links"), "links": [(user, *link) for user, link in links.items()]}
+        return render_page(request, "admin/accounts/links.html", context)
 
     @admin.display(description=gettext_lazy("password"))
     def password_state(self, user: User) -> str:
         url = reverse("admin:auth_user_password_change", args=[user.pk])
-        label = gettext("Set another") if user.has_usable_password() else gettext("Set one")
+        label = gettext("Change password") if user.has_usable_password() else gettext("Set password")
         return format_html('<a href="{}">{}</a>', url, label)
 
     @admin.display(description=gettext_lazy("at the last sign-in"))
@@ -190,10 +185,6 @@ class GroupForm(EditedFieldsForm):
         return {"members": list(self.instance.members.all())}
 
 
-admin.site.unregister(Group)
-
-
-@admin.register(Group)
 class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
     audit_action = audit.Action.PERMISSIONS_CHANGED
     form = GroupForm
@@ -213,6 +204,6 @@ class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
     def deletion_details(self, obj: Any) -> dict[str, Any]:
         return audit.differences("members", obj.members.all(), ())
 
-    @admin.display(description=gettext_lazy("people"), ordering="member_count")
+    @admin.display(description=gettext_lazy("members"), ordering="member_count")
     def people(self, group: Any) -> int:
         return group.member_count

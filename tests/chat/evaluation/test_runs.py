@@ -129,7 +129,7 @@ def test_the_playground_shows_the_stages_and_says_why_a_document_was_not_used(ad
             f"{SETS}playground/", question=LEAVE_QUESTION, user=people.eli.pk, document=document.pk, **DEFAULTS
         ).text
         assert reason in page
-    assert all(words in page for words in ("Rerank ", "To the writer", "&lt;source number="))
+    assert all(words in page for words in ("Rerank ", "In context", "&lt;source number="))
     assert "18 spaces" not in page
 
 

@@ -111,7 +111,7 @@ def test_a_domain_counts_only_in_a_verified_address(sign_in, settings):
         {"email": "ana@example.com", "email_verified": False},
         {"email": "ana@notexample.com", "email_verified": True, "hd": "example.com", "groups": ["IT admins"]},
     ):
-        assert "not of a domain" in sign_in(**claims).reply.text
+        assert "not in a domain" in sign_in(**claims).reply.text
     assert sign_in(email="ana@Example.com", email_verified=True).reply.status_code == 302
 
 
@@ -119,7 +119,7 @@ def test_at_google_the_hosted_domain_decides_and_the_address_does_not(people, se
     settings.OIDC_ALLOWED_DOMAINS = ["example.com"]
     User.objects.filter(username="eli").update(email="eli@example.com")
     claims = {"iss": "https://accounts.google.com", "sub": "1", "email": "eli@example.com", "email_verified": True}
-    with pytest.raises(Forbidden, match="not of a domain"):
+    with pytest.raises(Forbidden, match="not in a domain"):
         admit(claims)
     assert admit(claims | {"hd": "example.com"}) == people.eli
 
