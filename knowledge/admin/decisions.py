@@ -25,7 +25,7 @@ class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
     search_fields = ["path"]
     show_facets = admin.ShowFacets.NEVER
     actions = ["lift"]
-    when_empty = gettext_lazy("Moves, restrictions, withdrawals and purges are listed here, and outlast a new upload.")
+    when_empty = gettext_lazy("If you move, narrow, withdraw or purge a document, that applies when its file returns.")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Decision]:
         """Include inherited decisions, except an archive's removal, which is lifted from the archive's own row."""
