@@ -60,7 +60,7 @@ def test_opening_a_document_asks_first_and_offers_its_earlier_versions(admin, pe
     publish("leave.md", PARKING, audience=hr)
     document = publish("leave.md", LEAVE)
     asked = admin.edit(page_of(document), tags="leave", restricted=None, allowed_groups=None)
-    for words in ("2 people</strong>: eli, rae", "1 document", "0 earlier versions", "1 version keeps"):
+    for words in ("2 people</strong>: eli, rae", "1 document", "0 earlier versions", "1 earlier version keeps"):
         assert words in asked.text
     assert (state_of(document).tags, found("leave", people.eli)) == ([], "")
     assert admin.confirm(asked, earlier_versions="on").status_code == 302
