@@ -24,7 +24,7 @@ from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
 from ragsite.accounts.admin.base import render_page
 from ragsite.errors import UserError
 
-DEEP_MODES = {"": gettext_lazy("Automatic"), "true": gettext_lazy("On"), "false": gettext_lazy("Off")}
+DEEP_MODES = [("", gettext_lazy("Automatic")), ("true", gettext_lazy("On")), ("false", gettext_lazy("Off"))]
 
 
 class PlaygroundForm(TrialForm):
