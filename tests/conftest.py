@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from django.db import connections
 
-from chat.answering import runner
+from chat.answering import executor
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
 from ragsite.inference.networks.converted import Converted
@@ -48,8 +48,8 @@ def transactional_db(django_db_setup, django_db_blocker):
 def database(transactional_db):
     """Committed rows, since answers are written by other threads."""
     yield
-    runner.interrupt_answers()
-    wait_for(lambda: not runner._snapshot())
+    executor.interrupt_answers()
+    wait_for(lambda: not executor._snapshot())
 
 
 @pytest.fixture

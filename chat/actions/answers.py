@@ -1,4 +1,4 @@
-"""An answer's progress. Each change commits with its numbered event and wakes those who follow it."""
+"""Stores an answer's progress. Each change commits with a numbered event, and notifies the answer's streams."""
 
 import datetime
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ Kind = AnswerEvent.Kind
 
 
 class AnswerEnded(Exception):
-    """Someone else has ended the answer, as Stop does, so writing must cease."""
+    """Raised to the writer of an answer that was stopped, purged or otherwise ended."""
 
 
 def record_step(answer_id: UUID, step: str, is_search: bool = False) -> None:
@@ -40,7 +40,7 @@ def record_step(answer_id: UUID, step: str, is_search: bool = False) -> None:
         _add_event(answer, Kind.STEP, step=step)
 
 
-def check_still_wanted(answer_id: UUID) -> None:
+def check_still_running(answer_id: UUID) -> None:
     is_running = Answer.objects.filter(pk=answer_id, status=Answer.Status.RUNNING).exists()
     release_connection()
     if not is_running:
@@ -48,24 +48,24 @@ def check_still_wanted(answer_id: UUID) -> None:
 
 
 def record_dependencies(answer_id: UUID, extraction_ids: Collection[int]) -> None:
-    """Call this before storing any step or text that may repeat these extractions."""
+    """Tie the answer to these extractions. Call it before storing any step or text that may repeat them."""
     if extraction_ids:
         with _running(answer_id) as answer:
             _add_dependencies(answer, extraction_ids)
 
 
-def record_sources(
-    answer_id: UUID,
-    query: str,
-    passages: Sequence[Passage],
-    settings: dict[str, Any],
-    runners_up: Sequence[Passage] = (),
-) -> None:
+def record_method(answer_id: UUID, query: str, settings: dict[str, Any], runners_up: Sequence[Passage]) -> None:
+    """Store what was searched for, with which models and options, and what ranked too low to be used."""
     with _running(answer_id) as answer:
-        _add_dependencies(answer, (each.extraction_id for each in passages))
         answer.settings = settings
         answer.runners_up = [[each.chunk_id, each.start, each.end] for each in runners_up]
         Turn.objects.filter(pk=answer.turn_id).update(query=query)
+
+
+def append_sources(answer_id: UUID, passages: Sequence[Passage]) -> None:
+    """Store these passages after the answer's earlier sources, announce them, and write them to the audit log."""
+    with _running(answer_id) as answer:
+        _add_dependencies(answer, (each.extraction_id for each in passages))
         AnswerSource.objects.bulk_create(
             AnswerSource(
                 answer=answer,
@@ -75,7 +75,7 @@ def record_sources(
                 end=each.end,
                 scores=asdict(each.scores),
             )
-            for rank, each in enumerate(passages)
+            for rank, each in enumerate(passages, answer.sources.count())
         )
         sources = [
             {"document_id": str(passage.document_id), "title": passage.title, "page": passage.page}
@@ -102,6 +102,7 @@ def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> 
 
 
 def record_closest(answer_id: UUID, source: int, span: tuple[int, int], quote: str) -> None:
+    """Store the nearest quote, which a refusal offers in place of an answer."""
     with _running(answer_id) as answer:
         answer.citations.create(
             number=1,
@@ -116,7 +117,7 @@ def record_closest(answer_id: UUID, source: int, span: tuple[int, int], quote: s
 
 
 def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
-    """The first to end an answer decides how it ended."""
+    """End the answer with this status, unless it has ended already."""
     with suppress(AnswerEnded), _running(answer_id) as answer:
         for name, value in {**fields, "status": status, "step": "", "finished_at": timezone.now()}.items():
             setattr(answer, name, value)
@@ -138,7 +139,7 @@ def keep_alive(answer_ids: Collection[UUID]) -> None:
 
 
 def interrupt_abandoned_answers() -> None:
-    """Ends those whose process has died."""
+    """End the running answers whose process has died."""
     abandoned = Answer.objects.filter(status=Answer.Status.RUNNING, heartbeat_at__lt=Now() - ABANDONED_AFTER)
     for answer_id in abandoned.values_list("pk", flat=True):
         end_answer(answer_id, Answer.Status.INTERRUPTED)

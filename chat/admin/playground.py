@@ -1,5 +1,6 @@
 """The playground: one search, with each candidate's score at each stage. It stores nothing and writes no answer."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -9,10 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.admin.forms import TrialForm
-from chat.answering.evidence import MOST_DEEP_SOURCES, has_evidence
-from chat.answering.pipeline import guarded, writer_input_for
+from chat.answering.evidence import MAX_DEEP_SOURCES, has_evidence
 from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
+from chat.answering.writing import writer_input_for
+from chat.checking.prompt_injection import without_prompt_injection
 from chat.evaluation.explanations import why_not_used
 from chat.writers.prompts import build_prompt
 from knowledge.admin.pickers import DocumentField
@@ -65,8 +67,9 @@ def _run_search(form: PlaygroundForm) -> dict[str, Any]:
         form.reader(), checked_question(data["question"]), history, scope, data["deep"], form.options()
     )
     with trace.timed("total"):
-        retrieved = retrieve(answer_request, MOST_DEEP_SOURCES, trace)
-    writer_input = guarded(writer_input_for(answer_request, retrieved))
+        retrieved = retrieve(answer_request, MAX_DEEP_SOURCES, trace)
+    writer_input = writer_input_for(answer_request, retrieved)
+    writer_input = replace(writer_input, sources=list(map(without_prompt_injection, writer_input.sources)))
     configured = configuration()
     ranked = {candidate.chunk_id for candidate in trace.candidates}
     return {

@@ -1,4 +1,4 @@
-"""The ways to ask: in a conversation, or once; without waiting, or for the whole answer."""
+"""The entry points for asking, which the chat, the APIs, the commands and evaluation all use."""
 
 from concurrent.futures import Future
 from dataclasses import replace
@@ -9,9 +9,9 @@ from django.utils.translation import gettext
 from chat import access
 from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
 from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
+from chat.answering.executor import require_room, start_answer
 from chat.answering.history import History, history_of, traced_history
 from chat.answering.request import AnswerRequest
-from chat.answering.runner import require_room, start_answer
 from chat.models import Answer, Conversation, Turn
 from knowledge.retrieval.scope import chunks_in
 from knowledge.retrieval.search import checked_question
@@ -23,7 +23,7 @@ def ask_in_conversation(
     request: AnswerRequest, conversation: Conversation | None = None, replacing: Turn | None = None
 ) -> Answer:
     history = history_of(conversation, request.reader, replacing) if conversation else History()
-    answer = _begin(_with(history, request), Conversation.Channel.WEB, conversation, replacing)[0]
+    answer = _begin(_with_history(history, request), Conversation.Channel.WEB, conversation, replacing)[0]
     # The title follows the first real question, unless the owner has chosen one.
     if conversation and not history.messages and _has_automatic_title(conversation):
         rename_conversation(conversation, title_for(answer.turn.question))
@@ -42,6 +42,7 @@ def ask_and_wait(request: AnswerRequest, channel: str) -> Answer:
 
 
 def require_done(visible: Answer | None) -> Answer:
+    """Return the answer if it is done and still visible to its asker, else raise `Unavailable` with the reason."""
     if visible is None:
         raise Unavailable(gettext("Your access to a source changed while the answer was being written; ask again."))
     if visible.status != Answer.Status.DONE:
@@ -49,7 +50,7 @@ def require_done(visible: Answer | None) -> Answer:
     return visible
 
 
-def _with(history: History, request: AnswerRequest) -> AnswerRequest:
+def _with_history(history: History, request: AnswerRequest) -> AnswerRequest:
     return replace(request, history=history.messages, history_dependencies=history.dependencies)
 
 
@@ -63,7 +64,7 @@ def _begin(
     chunks_in(request.scope, request.reader)  # Refuses an unknown collection before anything is stored.
     request = replace(request, question=checked_question(request.question))
     if channel == Conversation.Channel.API:
-        request = _with(traced_history(request.history, request.reader), request)
+        request = _with_history(traced_history(request.history, request.reader), request)
     require_room()
     interrupt_abandoned_answers()
     stop_hidden_answers(request.reader)

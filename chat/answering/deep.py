@@ -1,14 +1,15 @@
-"""split → route → search → judge what is missing → search again → combine, within a budget."""
+"""Deep mode, or iterative retrieval: decompose the question, search each part, then search for what is missing."""
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from django.utils.translation import gettext
 
 from chat.answering.evidence import has_evidence
 from chat.answering.request import AnswerRequest
+from chat.answering.run import AnswerRun
 from knowledge.access import readable_collections
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.escaping import escape_for_prompt
@@ -32,16 +33,8 @@ JUDGE = (
 
 
 class DeepSearch:
-    def __init__(
-        self,
-        request: AnswerRequest,
-        query: str,
-        llm: AuxiliaryLLM | None,
-        on_step: Callable[[str], None],
-        on_read: Callable[[Sequence[Passage]], None],
-    ):
-        self.request, self.query, self.llm = request, query, llm
-        self.on_step, self.on_read = on_step, on_read
+    def __init__(self, request: AnswerRequest, query: str, llm: AuxiliaryLLM | None, run: AnswerRun | None) -> None:
+        self.request, self.query, self.llm, self.answer_run = request, query, llm, run
         self.deadline = time.monotonic() + BUDGET_S
         self.searched = [query]
         self.runners_up: list[Passage] = []
@@ -52,10 +45,10 @@ class DeepSearch:
         self.collections = dict(collections.values_list("name", "description"))
 
     def run(self, passages: Sequence[Passage], parts: list[str]) -> tuple[list[Passage], list[str]]:
-        """The best passage of each search, and the sub-questions."""
+        """Return the best passage of each search, and the sub-questions."""
         leaders = [passages[0]]
-        self.on_read(leaders)
-        planned = self._plan() or [(part, self._named_in(part)) for part in parts]
+        self._depend_on(leaders)
+        planned = self._plan() or [(part, self._collection_named_in(part)) for part in parts]
         for part, collection in planned:
             leaders += _new(self._look_up(part, collection)[:1], leaders)
         while self._has_budget() and (missing := self._missing(leaders)):
@@ -65,6 +58,7 @@ class DeepSearch:
         return leaders, [part for part, _ in planned]
 
     def combined(self, leaders: list[Passage], passages: Sequence[Passage]) -> list[Passage]:
+        """Return one ranking without repeats, which starts with the best passage of each search."""
         ordered: list[Passage] = []
         for passage in [*leaders, *passages, *self.runners_up]:
             if not any(passage.lies_within(other) for other in ordered):
@@ -73,6 +67,11 @@ class DeepSearch:
                 final = ceiling if passage in leaders else min(passage.scores.final, ceiling)
                 ordered.append(replace(passage, scores=replace(passage.scores, final=final)))
         return ordered
+
+    def _depend_on(self, passages: Sequence[Passage]) -> None:
+        # The next step is shown to the asker, and may repeat words from these.
+        if self.answer_run:
+            self.answer_run.depend_on([each.extraction_id for each in passages])
 
     def _has_budget(self) -> bool:
         return len(self.searched) <= MAX_FURTHER_SEARCHES and time.monotonic() < self.deadline
@@ -84,6 +83,7 @@ class DeepSearch:
         return self.llm.ask(instruction, content, max_tokens)
 
     def _plan(self) -> list[tuple[str, str]]:
+        """Return the model's sub-questions, each with the collection to try first, if it named one."""
         if not (self.llm and self._has_budget()):
             return []
         listed = "\n".join(f"{name}: {about}" for name, about in list(self.collections.items())[:40])
@@ -92,7 +92,7 @@ class DeepSearch:
         plan = [(shorten(line[0], 300), line[-1].strip()) for line in lines if terms_of(line[0])]
         return [(part, name if name in self.collections else "") for part, name in plan[:MOST_PARTS]]
 
-    def _named_in(self, part: str) -> str:
+    def _collection_named_in(self, part: str) -> str:
         terms = set(terms_of(part))
         named = [name for name in self.collections if terms_of(name) and terms.issuperset(terms_of(name))]
         return named[0] if len(named) == 1 < len(self.collections) else ""
@@ -101,7 +101,8 @@ class DeepSearch:
         if not self._has_budget() or (query in self.searched and not collection):
             return []
         step = gettext("Looking in {collection} for: {query}") if collection else gettext("Looking for: {query}")
-        self.on_step(shorten(step.format(collection=collection, query=query), 200))
+        if self.answer_run:
+            self.answer_run.step(shorten(step.format(collection=collection, query=query), 200), is_search=True)
         self.searched.append(query)
         request = self.request
         found: list[Passage] = []
@@ -112,7 +113,8 @@ class DeepSearch:
         return found
 
     def _missing(self, leaders: list[Passage]) -> str:
-        self.on_read(leaders)
+        """Return a query for what these passages leave unanswered, or an empty string."""
+        self._depend_on(leaders)
         if self.llm and not self.llm.failure:
             texts = [escape_for_prompt(f"{each.place}: {each.text}")[:700] for each in leaders]
             notes = "\n".join(f"<note>{text}</note>" for text in texts)

@@ -15,7 +15,7 @@ from chat.models.answers import SMALL_TALK
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
 
-MOST_TURNS = 6
+MAX_TURNS = 6
 
 
 @dataclass
@@ -25,12 +25,12 @@ class History:
 
 
 def history_of(conversation: Conversation, reader: Reader, before: Turn | None = None) -> History:
-    """The latest questions, each with its answer if the reader could still be given that answer today."""
-    standing = conversation.turns.filter(is_replaced=False).exclude(answers__writer=SMALL_TALK)
+    """Return the latest questions, each with its answer if the reader could still be given that answer today."""
+    current = conversation.turns.filter(is_replaced=False).exclude(answers__writer=SMALL_TALK)
     # The questions up to an erased answer may repeat the purged document.
-    erased = Answer.objects.filter(turn__in=standing, turn__gte=OuterRef("pk"), is_erased=True)
-    standing = standing.filter(~Exists(erased))
-    turns = list((standing.filter(pk__lt=before.pk) if before else standing).order_by("-pk")[:MOST_TURNS])
+    erased = Answer.objects.filter(turn__in=current, turn__gte=OuterRef("pk"), is_erased=True)
+    current = current.filter(~Exists(erased))
+    turns = list((current.filter(pk__lt=before.pk) if before else current).order_by("-pk")[:MAX_TURNS])
     usable = access.answers_fit_for_prompts(reader).filter(turn__in=turns).order_by("created_at")
     answers = {answer.turn_id: answer for answer in _with_dependencies(usable)}
     history = History()
@@ -66,7 +66,7 @@ def traced_history(messages: Sequence[Message], reader: Reader) -> History:
 
 
 def _with_dependencies(answers: QuerySet[Answer]) -> Any:
-    """Add `extractions` in the query that reads the text, so that no purge can come between the two."""
+    """Annotate `extractions` in the query that reads the text, so that no purge can come between the two."""
     extractions = AnswerDependency.objects.filter(answer=OuterRef("pk")).values("extraction")
     return answers.annotate(extractions=ArraySubquery(extractions)).only("turn", "text")
 

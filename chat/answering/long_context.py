@@ -1,4 +1,4 @@
-"""Giving an endpoint all the documents in scope, when they fit its window."""
+"""Long-context answering: gives the language model all the documents in scope, when they fit its window."""
 
 from django.db.models import Sum
 from django.db.models.functions import Length
@@ -16,7 +16,10 @@ _UNRANKED = Scores(None, None, 0.0, None, 0.0)
 
 
 def whole_documents(request: AnswerRequest) -> list[Passage]:
-    """In an order that does not depend on the question, so that the server can cache the prompt."""
+    """Return each document in scope as one passage, or none if the option is off or they do not fit.
+
+    Their order does not depend on the question, so that the server can cache the prompt.
+    """
     if not (request.options.whole_collection and (configured := configuration()).server):
         return []
     room = (configured.context_tokens - configured.answer_tokens - RESERVED_TOKENS) * BYTES_PER_TOKEN

@@ -1,13 +1,13 @@
-"""From a question in a conversation to ranked passages. Chat, API, commands and evaluation all come through here."""
+"""Retrieval for a request: query rewriting, HyDE and deep search, around `knowledge.retrieval.search`."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext
 
 from chat.answering.deep import DeepSearch
-from chat.answering.evidence import MOST_DEEP_SOURCES
+from chat.answering.evidence import MAX_DEEP_SOURCES
 from chat.answering.request import AnswerRequest
+from chat.answering.run import AnswerRun
 from chat.text.markdown import without_markers
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.factory import configured_model
@@ -18,40 +18,35 @@ from knowledge.retrieval.search import Trace, search
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line
 
-VAGUE_TERMS = 4  # A question with no more than this says too little to be near its answer.
+HYDE_MAX_TERMS = 4  # A longer question is near enough to its answer without it.
 REWRITE = (
     "Rewrite the last question so that it can be understood without the conversation. Keep its language, names and "
     "numbers. If it is about a new topic, repeat it unchanged. Reply with the question only."
 )
-IMAGINE = "Write two sentences that could stand in a company document and answer the question. Reply with them only."
+HYDE = "Write two sentences that could stand in a company document and answer the question. Reply with them only."
 
 
 @dataclass(frozen=True)
 class RetrievalResult:
     query: str  # The question made to stand alone.
     passages: list[Passage]
-    parts: tuple[str, ...] = ()  # What a deep search looked up besides; each wants a share of the answer.
+    parts: tuple[str, ...] = ()  # The sub-questions of a deep search. Each gets a share of the answer.
     leading: int = 0  # How many of the first passages it takes to cover them.
 
 
 def retrieve(
-    request: AnswerRequest,
-    k: int,
-    trace: Trace | None = None,
-    on_step: Callable[[str], None] = lambda step: None,
-    on_tick: Callable[[], None] = lambda: None,
-    on_read: Callable[[Sequence[Passage]], None] = lambda passages: None,
+    request: AnswerRequest, k: int, trace: Trace | None = None, run: AnswerRun | None = None
 ) -> RetrievalResult:
-    """`on_read` gets the passages that a deep search reads, before any step that may repeat them."""
+    """Return the `k` best passages. With a `run`, deep search reports its steps there, and can be stopped."""
     trace, options, model = trace or Trace(), request.options, configured_model()
-    llm = AuxiliaryLLM(model, on_tick=on_tick) if model else None
+    llm = AuxiliaryLLM(model, on_tick=run.check_for_stop if run else lambda: None) if model else None
     query = query_for(request.question, request.history if options.use_history else ())
     if llm and request.history and options.use_history and options.query_rewriting:
         with trace.timed("rewrite"):
             query = _rewritten(request, llm) or query
-    if llm and options.hyde and len(terms_of(query.text)) <= VAGUE_TERMS:
+    if llm and options.hyde and len(terms_of(query.text)) <= HYDE_MAX_TERMS:
         with trace.timed("hyde"):
-            query = replace(query, imagined_answer=llm.ask(IMAGINE, query.text, 120))
+            query = replace(query, imagined_answer=llm.ask(HYDE, query.text, 120))
             trace.notes.append(
                 gettext("Imagined answer: {imagined_answer}").format(imagined_answer=query.imagined_answer)
             )
@@ -62,23 +57,23 @@ def retrieve(
     if not passages or not (request.deep or (request.deep is None and options.query_decomposition and parts)):
         return RetrievalResult(query.text, passages)
     with trace.timed("deep"):
-        deep = DeepSearch(request, query.text, llm, on_step, on_read)
+        deep = DeepSearch(request, query.text, llm, run)
         leaders, parts = deep.run(passages, parts)
     trace.notes += [
         gettext("Deep mode also looked for: {looked_up}").format(looked_up=looked_up) for looked_up in deep.searched[1:]
     ]
     return RetrievalResult(
-        query.text, deep.combined(leaders, passages)[:k], tuple(parts), min(len(leaders), MOST_DEEP_SOURCES)
+        query.text, deep.combined(leaders, passages)[:k], tuple(parts), min(len(leaders), MAX_DEEP_SOURCES)
     )
 
 
 def _rewritten(request: AnswerRequest, llm: AuxiliaryLLM) -> Query | None:
+    """Return the follow-up as the model rewrites it to stand alone, or None if the rewrite is not usable."""
     turns = [f"{turn.role}: {without_markers(turn.content)[:500]}" for turn in request.history[-4:]]
     conversation = "\n".join(turns)
     reply = llm.ask(REWRITE, f"{conversation}\n\nLast question: {request.question}")
     text = clean_line(reply).strip('"“”')
     # A small model may answer instead, or ramble.
-    keeps_the_question = (
-        len(set(terms_of(text)) & set(terms_of(request.question))) >= len(set(terms_of(request.question))) / 2
-    )
+    asked = set(terms_of(request.question))
+    keeps_the_question = len(asked.intersection(terms_of(text))) >= len(asked) / 2
     return Query.of(text) if text and keeps_the_question and len(text) < len(request.question) + 300 else None

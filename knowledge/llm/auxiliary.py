@@ -1,4 +1,4 @@
-"""Small jobs for the language model, other than answering. Each has a way to go on without it."""
+"""Short calls to the language model, such as rewriting a query. Callers can go on without a reply."""
 
 import logging
 import time
@@ -25,7 +25,7 @@ class AuxiliaryLLM:
     failure: str = ""  # Once it has failed, it is not asked again: the asker is waiting.
 
     def ask(self, instruction: str, content: str, max_tokens: int = 200) -> str:
-        """Nothing, if the model fails or takes too long."""
+        """Return the reply, or an empty string if the model fails or takes too long."""
         if self.failure:
             return ""
         prompt = [{"role": "system", "content": instruction}, {"role": "user", "content": content}]

@@ -19,12 +19,12 @@ class Configuration:
 
     @property
     def model_name(self) -> str:
-        """Empty, when answers are quoted."""
+        """The model's name, or an empty string when answers are quoted."""
         return self.server.model if self.server else settings.LOCAL_MODEL
 
 
 def configuration(row: ModelServer | None = None) -> Configuration:
-    """With `row`, as it would be once that was saved."""
+    """Return the configuration in force, or the one that saving `row` would give."""
     row, forced = row or stored(Purpose.WRITER), from_environment(Purpose.WRITER)
     window, answer, timeout_s = settings.LLM_CONTEXT_TOKENS, settings.LLM_ANSWER_TOKENS, settings.LLM_TIMEOUT_S
     if row.url and not forced:

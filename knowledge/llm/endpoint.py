@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat protocol: Ollama, vLLM, llama.cpp, OpenAI and others."""
+"""A client for servers that speak OpenAI's chat protocol: Ollama, vLLM, llama.cpp, OpenAI and others."""
 
 import asyncio
 import logging
@@ -11,17 +11,17 @@ import httpx2
 import openai
 from django.utils.translation import gettext
 
-from knowledge.llm.configuration import Configuration, configuration
+from knowledge.llm.configuration import Configuration
 from knowledge.llm.protocol import TICK_S, Completion, ModelFailure, Prompt, PromptTooLong
 from ragsite.errors import UserError
-from ragsite.inference.servers import PRESETS, Server
+from ragsite.inference.servers import PRESETS
 
 logger = logging.getLogger(__name__)
 
 CONNECT_TIMEOUT_S = 10
-MOST_CHARACTERS_PER_TOKEN = 20  # Bounds a server that ignores `max_tokens`.
+MAX_CHARACTERS_PER_TOKEN = 20  # Bounds a server that ignores `max_tokens`.
 # Storing and showing a step takes up to half of this, so the more replies stream at once, the larger their steps.
-PAUSE_FOR_EACH_S, LONGEST_PAUSE_S = 0.08, 4
+PAUSE_PER_STREAM_S, MAX_PAUSE_S = 0.08, 4
 _OVERFLOW = re.compile(r"exceed_context_size|context[ _](?:length|size|window)|max_model_len|too long", re.I)
 
 _streaming: set[asyncio.Task[None]] = set()
@@ -31,17 +31,12 @@ _trusted_certificates = cache(httpx2.create_ssl_context)  # Loading them takes a
 class Endpoint:
     kind = "endpoint"
 
-    def __init__(self, url: str, model: str, api_key: str, configured: Configuration | None = None) -> None:
-        self.configured, self.name = configured or configuration(), model
-        self.server = (configured and configured.server) or Server(url, model, plain_key=api_key)
-
-    @classmethod
-    def of(cls, configured: Configuration) -> "Endpoint":
+    def __init__(self, configured: Configuration) -> None:
         assert configured.server
-        return cls(configured.server.url, configured.server.model, "", configured)
+        self.configured, self.server, self.name = configured, configured.server, configured.server.model
 
     def warm_up(self) -> None:
-        """Nothing: an endpoint that is down must not keep Ragsite from starting."""
+        """Do nothing: an endpoint that is down must not keep Ragsite from starting."""
 
     def context_tokens(self) -> int:
         return self.configured.context_tokens
@@ -58,7 +53,7 @@ class Endpoint:
             _streaming.add(task)
             task.add_done_callback(_streaming.discard)
             while not task.done():
-                pause = min(PAUSE_FOR_EACH_S * len(_streaming), LONGEST_PAUSE_S) if completion.text else TICK_S
+                pause = min(PAUSE_PER_STREAM_S * len(_streaming), MAX_PAUSE_S) if completion.text else TICK_S
                 runner.run(asyncio.wait([task], timeout=pause))
                 yield completion
         try:
@@ -89,7 +84,7 @@ class Endpoint:
                 for choice in chunk.choices or ():
                     completion.text += (choice.delta and choice.delta.content) or ""
                     completion.finish_reason = choice.finish_reason or completion.finish_reason
-                if len(completion.text) > max_tokens * MOST_CHARACTERS_PER_TOKEN:
+                if len(completion.text) > max_tokens * MAX_CHARACTERS_PER_TOKEN:
                     completion.finish_reason = "length"
                     break
 
@@ -113,7 +108,7 @@ class Endpoint:
 
 
 def _failure(error: Exception) -> ModelFailure:
-    """In our own words: a server's message may repeat the key or the prompt."""
+    """Describe the error in our own words, since a server's message may repeat the key or the prompt."""
     if isinstance(error, UserError):
         return ModelFailure(gettext("needs its API key entered again"))
     if isinstance(error, TimeoutError | openai.APITimeoutError):
@@ -129,9 +124,6 @@ def _failure(error: Exception) -> ModelFailure:
             404: gettext("was not found"),
             429: gettext("is busy"),
         }
-        return ModelFailure(
-            reasons.get(
-                error.status_code, gettext("failed with status {status_code}").format(status_code=error.status_code)
-            )
-        )
+        other = gettext("failed with status {status_code}").format(status_code=error.status_code)
+        return ModelFailure(reasons.get(error.status_code, other))
     return ModelFailure(gettext("broke off before the end"))

@@ -4,5 +4,5 @@ import re
 
 
 def escape_for_prompt(text: str) -> str:
-    """A document can neither close its tag, nor open a chat turn, nor lend its footnotes as markers."""
+    """Return the text unable to close its tag, open a chat turn, or pass its footnote marks off as citations."""
     return re.sub(r"\[(\d[\d, ]*)\]", r"(\1)", re.sub(r"<(?=\s*/|[|\w])", "‹", text))

@@ -10,7 +10,7 @@ def configured_model() -> ChatModel | None:
     if (configured := configuration()).server:
         from knowledge.llm.endpoint import Endpoint
 
-        return Endpoint.of(configured)
+        return Endpoint(configured)
     if settings.LOCAL_MODEL:
         from knowledge.llm.local import LocalModel
 

@@ -31,7 +31,7 @@ class ChatModel(Protocol):
     def answer_tokens(self) -> int: ...
 
     def complete(self, prompt: Prompt, max_tokens: int) -> Generator[Completion, None, None]:
-        """Yields at every tick, with new text or without, so that the caller can stop at any time."""
+        """Yield the completion so far at every tick, even with no new text, so that the caller can always stop."""
 
 
 class ModelFailure(Exception):

@@ -9,7 +9,7 @@ _TAGS = [f"<{slash}{name}>" for name in _NAMES for slash in ("", "/")]
 
 
 def without_reasoning(text: str, is_complete: bool) -> str:
-    """Takes all the text so far, so it does not matter where the stream was split."""
+    """Return the text outside reasoning tags. Pass all the text so far, so that a tag may span two chunks."""
     visible = ""
     *closed, rest = _CLOSING.split(text)
     for part in closed:

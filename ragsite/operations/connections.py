@@ -41,7 +41,7 @@ def _complete(row: ModelServer) -> None:
     from knowledge.llm.endpoint import Endpoint
 
     configured, completion = configuration(row), Completion()
-    endpoint = Endpoint.of(replace(configured, timeout_s=min(configured.timeout_s, MAX_TIMEOUT_S)))
+    endpoint = Endpoint(replace(configured, timeout_s=min(configured.timeout_s, MAX_TIMEOUT_S)))
     try:
         with closing(endpoint.complete([{"role": "user", "content": "Say hello."}], 16)) as completions:
             *_, completion = completions

@@ -5,7 +5,7 @@ import threading
 
 from channels.db import database_sync_to_async
 
-from chat.answering.runner import interrupt_answers
+from chat.answering.executor import interrupt_answers
 from chat.streaming import notifications
 from ragsite.operations.readiness import load_models
 from ragsite.web.guards import Message, Receive, Send

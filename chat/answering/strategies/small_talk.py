@@ -1,8 +1,14 @@
-"""A greeting or a word of thanks needs no search."""
+"""Replies to a greeting or a word of thanks, which needs no search."""
 
 import re
+from collections.abc import Generator
 
 from django.utils.translation import gettext_lazy
+
+from chat.answering.request import AnswerRequest
+from chat.answering.run import AnswerRun
+from chat.models.answers import SMALL_TALK
+from chat.text.drafts import Draft
 
 _ADDRESS = r"(?: (?:there|all|everyone|again|ragsite))?"
 _GREETING = rf"(?:hi|hello|hey|hiya|howdy|greetings|good (?:morning|afternoon|evening|day)|how are you){_ADDRESS}"
@@ -25,7 +31,16 @@ _REPLIES = [
 ]
 
 
+class SmallTalkStrategy:
+    def accepts(self, request: AnswerRequest) -> bool:
+        return bool(small_talk_reply(request.question))
+
+    def answer(self, request: AnswerRequest, run: AnswerRun) -> Generator[Draft, None, None]:
+        run.writer = SMALL_TALK
+        yield Draft(small_talk_reply(request.question))
+
+
 def small_talk_reply(message: str) -> str:
-    """Nothing, if the message holds anything more, such as a question after the greeting."""
+    """Return a canned reply if the whole message is small talk, else an empty string."""
     words = "".join(f"{word} " for word in re.findall(r"\w+", re.sub("['’]", "", message.casefold())))
     return next((str(reply) for pattern, reply in _REPLIES if re.fullmatch(pattern, words)), "")

@@ -1,10 +1,15 @@
-"""Answers that a reviewer has published."""
+"""Gives the answer that a reviewer has published for this very question."""
 
+from collections.abc import Generator
 from dataclasses import replace
+
+from django.utils import timezone
 
 from chat.actions.verified import question_key, resting_on
 from chat.answering.request import AnswerRequest
-from chat.models import VerifiedAnswer
+from chat.answering.run import AnswerRun
+from chat.models import Evidence, VerifiedAnswer
+from chat.models.answers import VERIFIED
 from chat.text.drafts import Draft
 from chat.text.markdown import escape
 from knowledge.retrieval.followups import standalone_query
@@ -13,18 +18,28 @@ from knowledge.retrieval.passages import Passage, Scores
 from knowledge.retrieval.scope import chunks_in
 
 
-def verified_answer_for(request: AnswerRequest) -> VerifiedAnswer | None:
-    key = question_key(standalone_query(request.question, request.history))
-    if request.scope.as_of or not VerifiedAnswer.objects.filter(key=key, is_retired=False).exists():
-        return None
-    return resting_on(request.reader, chunks_in(request.scope, request.reader)).filter(key=key).first()
+class VerifiedStrategy:
+    def accepts(self, request: AnswerRequest) -> bool:
+        key = question_key(standalone_query(request.question, request.history))
+        return not request.scope.as_of and VerifiedAnswer.objects.filter(key=key, is_retired=False).exists()
+
+    def answer(self, request: AnswerRequest, run: AnswerRun) -> Generator[Draft, None, None]:
+        """Yield the published answer, or nothing if its evidence is outside the asker's rights or scope."""
+        query = standalone_query(request.question, request.history)
+        available = resting_on(request.reader, chunks_in(request.scope, request.reader))
+        if (verified := available.filter(key=question_key(query)).first()) is None:
+            return
+        run.writer = VERIFIED
+        run.depend_on([each.extraction_id for each in verified.dependencies.all()])
+        run.describe(query, {"writer": VERIFIED, "verified_on": str(timezone.localdate(verified.created_at))})
+        sources = list(map(_as_passage, verified.evidence.select_related("chunk__extraction__version__document")))
+        draft = Draft(escape(verified.text))
+        claim = (0, len(draft.text))
+        for number, source in zip(run.add_sources(sources), sources, strict=True):
+            draft = draft.with_citation(number, source.start, source.end, claim)
+        yield draft
 
 
-def as_draft(verified: VerifiedAnswer) -> tuple[Draft, list[Passage]]:
-    draft, sources = Draft(escape(verified.text)), []
-    claim = (0, len(draft.text))
-    for index, evidence in enumerate(verified.evidence.select_related("chunk__extraction__version__document")):
-        passage = passage_of(evidence.chunk, Scores(None, None, 0.0, None, 0.0))
-        sources.append(replace(passage, start=evidence.start, end=evidence.end, body=evidence.quote))
-        draft = draft.with_citation(index, evidence.start, evidence.end, claim)
-    return draft, sources
+def _as_passage(evidence: Evidence) -> Passage:
+    passage = passage_of(evidence.chunk, Scores(None, None, 0.0, None, 0.0))
+    return replace(passage, start=evidence.start, end=evidence.end, body=evidence.quote)

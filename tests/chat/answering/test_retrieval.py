@@ -4,12 +4,14 @@ import pytest
 
 from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
+from chat.answering.run import AnswerRun
 from knowledge.actions.collections import ensure_collection
 from knowledge.models import Chunk, Collection, Document
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.options import Options, make_live
 from knowledge.retrieval.search import Trace
 from ragsite.accounts.identity import OPERATOR
+from tests.support.answers import start_answer_to
 from tests.support.clients import events_in
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, found, publish, state_of
 from tests.support.endpoint import FINISH, HANG
@@ -21,6 +23,13 @@ HISTORY = [Message("user", "Where can I park?"), Message("assistant", "In the ca
 @pytest.fixture(autouse=True)
 def parking(leave):
     return publish("parking.md", PARKING, "Office")
+
+
+def searches_for(request):
+    answer = start_answer_to(request)
+    retrieved = retrieve(request, 5, run=AnswerRun(answer.pk))
+    answer.refresh_from_db()
+    return answer.searches, retrieved
 
 
 def says(*texts):
@@ -38,24 +47,21 @@ def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, as
 
 def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget(monkeypatch):
     def steps(question, deep, **options):
-        taken = []
-        retrieve(AnswerRequest(OPERATOR, question, deep=deep, options=Options(**options)), 5, on_step=taken.append)
-        return taken
+        return searches_for(AnswerRequest(OPERATOR, question, deep=deep, options=Options(**options)))[0]
 
     assert steps(BOTH, False) == steps(BOTH, None, query_decomposition=False) == []
     assert steps("annual leave, bicycles, basement, expiry of unused days", True)[0].startswith("Looking for: ")
+    assert steps("What is annual leave? Where are the office bicycles?", None)[1].startswith("Looking in Office for")
     assert len(steps(BOTH, True)) > 1
     monkeypatch.setattr("chat.answering.deep.MAX_FURTHER_SEARCHES", 1)
     assert len(steps(BOTH, True)) == 1
-    assert steps("What is annual leave? Where are the office bicycles?", None)[1].startswith("Looking in Office for")
 
 
 def test_a_model_plans_routes_and_judges_within_the_readers_rights(endpoint, people):
     publish("secret.md", "The zanzibar bonus is 500.", "Board")
     Collection.objects.exclude(name="Board").update(everyone=True)
     endpoint.will(*says("1. bicycle storage @Office\n2. bonus @Board", "doctor's note", "DONE"))
-    steps = []
-    retrieved = retrieve(AnswerRequest(people.eli, LEAVE_QUESTION, deep=True), 5, on_step=steps.append)
+    steps, retrieved = searches_for(AnswerRequest(people.eli, LEAVE_QUESTION, deep=True))
     assert steps == ["Looking in Office for: bicycle storage", "Looking for: bonus", "Looking for: doctor's note"]
     assert [passage.text[:12] for passage in retrieved.passages] == ["Employees ge", "The car park", "You need a d"]
     assert not any(word in str(endpoint.requests) for word in ("Board:", "zanzibar"))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chat.answering import pipeline
+from chat.answering import writing
 from chat.checking.writer import Checking
 from chat.models import Review
 from chat.writers.markers import resolve_markers
@@ -79,7 +79,7 @@ def test_with_nothing_left_strict_quotes_or_finds_nothing(ask, leave, endpoint, 
     endpoint.will([f"{FALSE} [1].", FINISH])
     reply = ask()
     assert (reply["answer"], reply["writer"]) == (f"{TRUE} each year. [1]", "quoting")
-    assert (reply["notice"], reply["withheld"]) == (pipeline.NOTHING_CONFIRMED, 1)
+    assert (reply["notice"], reply["withheld"]) == (writing.NOTHING_CONFIRMED, 1)
     assert ask("How many days of leave do employees get for jury duty?")["outcome"] == "not_found"
 
 

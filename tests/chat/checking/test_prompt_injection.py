@@ -1,6 +1,6 @@
 import pytest
 
-from chat.answering.pipeline import INJECTION_NOTICE
+from chat.answering.strategies.search import INJECTION_NOTICE
 from chat.checking.prompt_injection import without_prompt_injection
 from chat.text import markdown
 from chat.text.drafts import Check

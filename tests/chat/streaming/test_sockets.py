@@ -9,7 +9,7 @@ from django.utils import timezone
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from chat.actions.conversations import add_turn, start_conversation
-from chat.answering import pipeline
+from chat.answering import writing
 from chat.models import Answer
 from knowledge.retrieval.scope import Scope
 from tests.support.clients import Visitor, events_in, frames_until, text_of
@@ -113,7 +113,7 @@ def test_an_answer_whose_process_died_ends_as_interrupted(people, eli):
 
 
 def test_an_unforeseen_error_ends_the_answer_as_failed(eli, leave, monkeypatch):
-    monkeypatch.setattr(pipeline, "choose_sources", lambda _: 1 / 0)
+    monkeypatch.setattr(writing, "choose_sources", lambda _: 1 / 0)
     frames = eli.converse(LEAVE_QUESTION)["frames"]
     assert events_in(frames)[-1]["status"] == "failed"
     assert "Something went wrong" in frames[-1]["html"]

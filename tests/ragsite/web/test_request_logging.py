@@ -40,7 +40,7 @@ def test_a_failure_is_logged_under_its_request_without_text_or_secrets(site, peo
         connection.cursor().execute("SELECT %s::int", [text])
 
     monkeypatch.setattr("ragsite.accounts.actions.is_setup_secret", fail_on)
-    monkeypatch.setattr("chat.answering.pipeline.small_talk_reply", fail_on)
+    monkeypatch.setattr("chat.answering.strategies.small_talk.small_talk_reply", fail_on)
     page = httpx.get(f"{site}/setup/one-time-secret", headers={"X-Request-Id": "from-the-proxy"}, **DIRECT)
     api = api_client(site, people.eli)
     asked = api.post("/ask", json={"question": LEAVE_QUESTION}).headers["X-Request-Id"]

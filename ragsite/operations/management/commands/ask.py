@@ -4,7 +4,7 @@ from django.conf import settings
 from django.utils.translation import gettext
 
 from chat.answering.asking import ask_and_wait
-from chat.answering.runner import interrupt_answers
+from chat.answering.executor import interrupt_answers
 from chat.models import Conversation
 from chat.presentation.answers import show_answer
 from chat.presentation.schemas import AnswerOut

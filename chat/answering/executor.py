@@ -1,4 +1,4 @@
-"""Runs answers as tasks of the process, so that none depends on a socket or a request staying open."""
+"""Runs answers on threads of the web process, behind a bounded queue, so that none depends on an open connection."""
 
 import logging
 import threading
@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.utils.translation import gettext
 
-from chat.actions.answers import AnswerEnded, check_still_wanted, end_answer, keep_alive, record_step
+from chat.actions.answers import AnswerEnded, check_still_running, end_answer, keep_alive, record_step
 from chat.answering.pipeline import produce_answer
 from chat.answering.request import AnswerRequest
 from chat.models import Answer
@@ -22,68 +22,68 @@ from ragsite.runtime.database import release_connection
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_S = 4
-LOOK_AT_LINE_S = 1
+QUEUE_POLL_S = 1
 
 # Threads are cheap here: they mostly wait, for their turn, for the inference thread or for an endpoint.
 _executor = ThreadPoolExecutor(settings.ANSWERS_AT_ONCE + settings.ANSWERS_WAITING, thread_name_prefix="answer")
-_line_moved = threading.Condition()
-_line: list[UUID] = []  # The first `ANSWERS_AT_ONCE` are being written.
+_queue_changed = threading.Condition()
+_queue: list[UUID] = []  # The first `ANSWERS_AT_ONCE` are being written.
 
 
 def require_room() -> None:
-    if len(_line) >= settings.ANSWERS_AT_ONCE + settings.ANSWERS_WAITING:
+    if len(_queue) >= settings.ANSWERS_AT_ONCE + settings.ANSWERS_WAITING:
         raise Unavailable(gettext("Ragsite is busy and its queue is full; try again in a minute."))
 
 
 def start_answer(answer_id: UUID, request: AnswerRequest) -> Future[None]:
-    with _line_moved:
-        _line.append(answer_id)
-        if _heart.ident is None:
-            _heart.start()
+    with _queue_changed:
+        _queue.append(answer_id)
+        if _heartbeat.ident is None:
+            _heartbeat.start()
         return _executor.submit(_run, answer_id, request, current_request.get())
 
 
 def interrupt_answers() -> None:
-    """For a process that is about to exit. Its writers stop at their next tick."""
+    """End this process's answers before it exits. Their writers stop at their next tick."""
     for answer_id in _snapshot():
         end_answer(answer_id, Answer.Status.INTERRUPTED)
 
 
-def _run(answer_id: UUID, request: AnswerRequest, visit: RequestContext | None) -> None:
-    current_request.set(visit)
+def _run(answer_id: UUID, request: AnswerRequest, context: RequestContext | None) -> None:
+    current_request.set(context)
     try:
         with suppress(AnswerEnded):
-            _wait_in_line(answer_id)
+            _wait_for_turn(answer_id)
             produce_answer(answer_id, request)
     finally:
         release_connection()
-        with _line_moved:
-            _line.remove(answer_id)
-            _line_moved.notify_all()
+        with _queue_changed:
+            _queue.remove(answer_id)
+            _queue_changed.notify_all()
 
 
-def _wait_in_line(answer_id: UUID) -> None:
+def _wait_for_turn(answer_id: UUID) -> None:
     def place() -> int:
-        with _line_moved:
-            return _line.index(answer_id) + 1 - settings.ANSWERS_AT_ONCE
+        with _queue_changed:
+            return _queue.index(answer_id) + 1 - settings.ANSWERS_AT_ONCE
 
-    told = 0
+    announced = 0
     while (now := place()) > 0:
-        if now == told:
-            check_still_wanted(answer_id)
+        if now == announced:
+            check_still_running(answer_id)
         else:
             record_step(answer_id, gettext("Waiting: number {now} in the queue").format(now=now))
-        told = now
-        with _line_moved:
-            _line_moved.wait_for(lambda: place() <= 0, LOOK_AT_LINE_S)
+        announced = now
+        with _queue_changed:
+            _queue_changed.wait_for(lambda: place() <= 0, QUEUE_POLL_S)
 
 
 def _snapshot() -> list[UUID]:
-    with _line_moved:
-        return list(_line)
+    with _queue_changed:
+        return list(_queue)
 
 
-def _beat() -> None:
+def _send_heartbeats() -> None:
     while True:
         time.sleep(HEARTBEAT_S)
         if answer_ids := _snapshot():
@@ -95,4 +95,4 @@ def _beat() -> None:
                 release_connection()
 
 
-_heart = threading.Thread(target=_beat, name="answer-heartbeat", daemon=True)
+_heartbeat = threading.Thread(target=_send_heartbeats, name="answer-heartbeat", daemon=True)

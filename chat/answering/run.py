@@ -1,0 +1,92 @@
+"""An answer in progress, through which a strategy reports its steps and sources."""
+
+import time
+from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext
+
+from chat.actions import answers
+from chat.checking.prompt_injection import without_prompt_injection
+from chat.models import Answer
+from chat.text.drafts import Draft
+from chat.writers.excerpts import Excerpt
+from knowledge.retrieval.passages import Passage
+from ragsite.runtime import metrics
+
+STOP_CHECK_S = 0.5
+
+
+class AnswerRun:
+    """Each method that stores something raises `AnswerEnded` once the asker has pressed Stop."""
+
+    def __init__(self, answer_id: UUID) -> None:
+        self.answer_id = answer_id
+        self.writer = ""  # Its kind, as in `Answer.writer`.
+        self.sources: list[Passage] = []  # By number, without prompt injections: what a writer may be given.
+        self.closest: Excerpt | None = None  # Offered if there is no answer.
+        self._originals: list[Passage] = []
+        self._shown = Draft()
+        self._started = self._checked_at = time.monotonic()
+        self._timings: dict[str, int] = {}
+
+    def step(self, label: str, is_search: bool = False) -> None:
+        """Tell the asker what is being done. Searches stay listed under the answer."""
+        answers.record_step(self.answer_id, label, is_search)
+
+    def check_for_stop(self) -> None:
+        """Raise `AnswerEnded` after a Stop. It is cheap enough to call in any loop that stores nothing."""
+        if time.monotonic() - self._checked_at > STOP_CHECK_S:
+            self._checked_at = time.monotonic()
+            answers.check_still_running(self.answer_id)
+
+    def depend_on(self, extraction_ids: Collection[int]) -> None:
+        """Tie the answer to extractions that are not its sources, before any step or draft that may repeat them."""
+        answers.record_dependencies(self.answer_id, extraction_ids)
+
+    def describe(self, query: str, settings: dict[str, Any], runners_up: Sequence[Passage] = ()) -> None:
+        """Store how the answer is made, for its receipt and its reviewer."""
+        answers.record_method(self.answer_id, query, settings, runners_up)
+
+    def add_sources(self, passages: Sequence[Passage]) -> list[int]:
+        """Store and audit these passages, and return the numbers by which drafts cite them.
+
+        A passage that an earlier call added keeps its number.
+        """
+        known = {(each.chunk_id, each.start, each.end): number for number, each in enumerate(self._originals)}
+        first, numbers = len(self._originals), []
+        for passage in passages:
+            numbers.append(known.get((passage.chunk_id, passage.start, passage.end), len(self._originals)))
+            if numbers[-1] == len(self._originals):
+                self._originals.append(passage)
+                self.sources.append(without_prompt_injection(passage))
+        if not first or self._originals[first:]:
+            answers.append_sources(self.answer_id, self._originals[first:])
+        return numbers
+
+    def note_time(self, name: str) -> None:
+        """Record the milliseconds since the start, the first time that this name is given."""
+        self._timings.setdefault(name, round(1000 * (time.monotonic() - self._started)))
+
+    def show(self, draft: Draft) -> None:
+        if draft == self._shown:
+            self.check_for_stop()
+            return
+        answers.record_draft(self.answer_id, draft, self._originals)
+        self._shown = draft
+        if draft.text:
+            self.note_time("first_text_ms")
+
+    def finish(self, draft: Draft) -> None:
+        """End the answer with its last draft, which has been shown. One with no text is a refusal."""
+        outcome = Answer.Outcome.ANSWERED if draft.text else Answer.Outcome.NOT_FOUND
+        if not draft.text:
+            refusal = draft.with_text(gettext("I could not find an answer in the documents that you can read."))
+            answers.record_draft(self.answer_id, refusal, self._originals)
+            if self.closest:
+                answers.record_closest(self.answer_id, self.closest.source, self.closest.span, self.closest.text)
+        self.note_time("total_ms")
+        metrics.ANSWER_SECONDS.labels(self.writer, outcome).observe(self._timings["total_ms"] / 1000)
+        fields = {"outcome": outcome, "writer": self.writer, "timings": self._timings}
+        answers.end_answer(self.answer_id, Answer.Status.DONE, **fields)
