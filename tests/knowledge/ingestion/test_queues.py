@@ -43,7 +43,9 @@ def test_a_job_is_rolled_back_with_its_transaction():
 
 
 def test_nothing_defers_a_job_but_enqueue():
-    deferring = re.compile(r"configure_task|\.configure\(|batch_defer|defer_async|defer_job|\.defer\(\s*(\)|\w+=|\*\*)")
+    deferring = re.compile(
+        r"configure_task|(?<!settings)\.configure\(|batch_defer|defer_async|defer_job|\.defer\(\s*(\)|\w+=|\*\*)"
+    )
     sources = [path for package in ("ragsite", "knowledge", "chat") for path in (ROOT / package).rglob("*.py")]
     assert len(sources) > 100
     assert [path for path in sources if deferring.search(path.read_text())] == []
@@ -104,15 +106,15 @@ def test_a_small_archive_of_many_files_leaves_the_kept_slot_before_it_adds_any()
 # The parser of a file named scan-… waits for ever on a pipe, as it would for hours on a long scan.
 ENDLESS_SCANS = """
 import os
-from knowledge import ingestion
-ingestion.QUICK_S = 0
-parse = ingestion.parser.parse
+from knowledge.ingestion import pipeline
+pipeline.QUICK_S = 0
+parse = pipeline.parser.parse
 def parse_for_ever(request, on_progress):
     if request.filename.startswith("scan"):
         request.path.rename(request.scratch / "copy")
         os.mkfifo(request.path)
     return parse(request, on_progress)
-ingestion.parser.parse = parse_for_ever
+pipeline.parser.parse = parse_for_ever
 """
 
 
