@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from chat.models import Answer
+from knowledge.text.terms import terms_of
 from ragsite.inference.hub import fetch_model
 from tests.support.clients import DIRECT, events_in, text_of
 from tests.support.documents import LEAVE, LEAVE_QUESTION
@@ -50,6 +51,9 @@ def test_a_real_model_streams_an_answer_from_the_source(request, eli, leave, set
     answer = Answer.objects.get()
     assert (answer.status, answer.outcome, answer.writer) == ("done", "answered", writer), answer.notice
     # A model this small picks its sentence by chance, but it must be the source's, and be cited as that.
-    assert [citation.quote in LEAVE for citation in answer.citations.all()][:1] == [True], answer.text
+    citation = answer.citations.earliest("claim_start")
+    assert citation.quote in LEAVE
+    claim, quote = set(terms_of(answer.text[citation.claim_start : citation.claim_end])), set(terms_of(citation.quote))
+    assert len(claim & quote) > len(claim | quote) / 2, (answer.text, citation.quote)
     assert text_of(events) == answer.text
     assert sum(event["kind"] == "append" for event in events) > 1
