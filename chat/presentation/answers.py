@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Count, Prefetch, QuerySet
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext
@@ -106,10 +106,11 @@ def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
 
 def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None) -> ShownAnswer:
     """Do as `show_answer` in fewer queries: reuse the last frame's sources, and skip verdicts while it is running."""
-    for answer in access.visible_answers(reader).filter(pk=answer_id, status=Answer.Status.RUNNING):
+    running = access.visible_answers(reader).filter(pk=answer_id, status=Answer.Status.RUNNING)
+    for answer in running.annotate(source_count=Count("sources")):
         chunks = earlier.chunks if earlier else {}
-        if answer.settings and not chunks:  # Sources are stored with the settings, so the access check covered them.
-            chunks = {source.pk: source.chunk for source in _sources().filter(answer=answer)}
+        if len(chunks) < answer.source_count:  # Load only as many as the access check above covered.
+            chunks = {source.pk: source.chunk for source in _sources().filter(answer=answer)[: answer.source_count]}
         answer.turn = earlier.answer.turn if earlier else answer.turn
         return _shown(reader, answer, chunks, answer.citations.order_by("number") if chunks else ())
     return show_answer(reader, answer_id)

@@ -9,9 +9,14 @@ from django.utils import timezone
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from chat.actions.conversations import add_turn, start_conversation
-from chat.answering import writing
+from chat.answering.request import AnswerRequest
+from chat.answering.run import AnswerRun
 from chat.models import Answer
+from chat.text.drafts import Draft
+from chat.writers.extractive import ExtractiveWriter
 from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import search
+from tests.support.answers import start_answer_to
 from tests.support.clients import Visitor, events_in, frames_until, text_of
 from tests.support.documents import LEAVE_QUESTION
 from tests.support.endpoint import FINISH
@@ -112,11 +117,32 @@ def test_an_answer_whose_process_died_ends_as_interrupted(people, eli):
     assert events_in(eli.frames(answer.pk))[-1]["status"] == "interrupted"
 
 
-def test_an_unforeseen_error_ends_the_answer_as_failed(eli, leave, monkeypatch):
-    monkeypatch.setattr(writing, "choose_sources", lambda _: 1 / 0)
+def test_an_unforeseen_error_ends_the_answer_as_failed_and_is_told_only_to_the_log(eli, leave, monkeypatch, caplog):
+    error = RuntimeError("internal detail")
+
+    def write(self, writer_input):
+        yield Draft("Half an answer")
+        raise error
+
+    monkeypatch.setattr(ExtractiveWriter, "write", write)
     frames = eli.converse(LEAVE_QUESTION)["frames"]
     assert events_in(frames)[-1]["status"] == "failed"
+    assert Answer.objects.values_list("status", "outcome", "text").get() == ("failed", "", "Half an answer")
     assert "Something went wrong" in frames[-1]["html"]
+    assert "internal detail" not in json.dumps(frames)
+    assert [record.exc_info[1] for record in caplog.records if record.exc_info] == [error]
+
+
+def test_a_source_that_is_added_later_can_be_cited_while_the_answer_streams(people, eli, leave, parking):
+    run = AnswerRun(start_answer_to(AnswerRequest(people.eli, LEAVE_QUESTION)).pk)
+    run.describe(LEAVE_QUESTION, {"writer": "test"})
+    run.add_sources(search(people.eli, LEAVE_QUESTION, 1))
+    with eli.socket(run.answer_id) as socket:
+        frames_until(socket, "Leave policy")
+        [number] = run.add_sources(search(people.eli, "bicycles", 1))
+        source = run.sources[number]
+        run.show(Draft("Downstairs.").with_citation(number, source.start, source.end, (0, 11)))
+        assert 'aria-label="Source 1: Parking"' in frames_until(socket, "Downstairs")[-1]["html"]
 
 
 def test_many_sockets_of_two_people_each_get_their_own_answer_whole(site, people, eli, leave, endpoint):
