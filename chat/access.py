@@ -22,7 +22,7 @@ from chat.models import (
 from chat.models.answers import ABOUT_THE_PAST, SMALL_TALK
 from chat.models.conversations import PEOPLE
 from knowledge.access import (
-    manages_documents,
+    is_admin_or_operator,
     quotable_extractions,
     readable_documents,
     readable_extractions,
@@ -51,7 +51,7 @@ def visible_answers(reader: Reader) -> QuerySet[Answer]:
     return _visible_answers(reader).all()
 
 
-def answers_fit_for_prompts(reader: Reader) -> QuerySet[Answer]:
+def answers_for_history(reader: Reader) -> QuerySet[Answer]:
     """Return the reader's answers that depend only on live documents, so that no old text answers through history."""
     stale = AnswerDependency.objects.filter(_is_outside(_live_extractions(reader)), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
@@ -101,7 +101,7 @@ def inspectable_answers(reader: Reader) -> QuerySet[Answer]:
 
 def counted_answers(reader: Reader) -> QuerySet[Answer]:
     """Return everyone's finished answers, for the charts. Use it to count them, never to show them."""
-    if not (manages_documents(reader) or _as_active_reviewer(reader).exists()):
+    if not (is_admin_or_operator(reader) or _as_active_reviewer(reader).exists()):
         raise Forbidden(gettext("Only reviewers and admins may open the charts."))
     asked = Answer.objects.filter(status=Answer.Status.DONE, turn__conversation__channel__in=PEOPLE)
     return asked.exclude(writer=SMALL_TALK).exclude(outcome="")

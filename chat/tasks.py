@@ -10,7 +10,7 @@ from chat.evaluation import question_generation, running, sweeping
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.ingestion import scratch
-from knowledge.tasks import UNTIL_THE_DATABASE_IS_BACK
+from knowledge.tasks import RETRY_TRANSIENT
 from ragsite.jobs import Queue
 
 SWEEP_TASK = "chat.sweep"
@@ -22,18 +22,18 @@ def purge_document(document_id: str) -> None:
     purging.purge_document(UUID(document_id))
 
 
-@app.task(name=RUN_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=RUN_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)
 def advance_run(run_id: int) -> None:
     if running.advance_run(run_id, seconds=10):  # Then other jobs get their turn.
         queue_run(run_id)
 
 
-@app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)
 def generate_case(set_id: int) -> None:
     question_generation.generate_case(set_id)
 
 
-@app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=RETRY_TRANSIENT)
 def notify_askers(document_id: str) -> None:
     notices.notify_askers([UUID(document_id)])
 

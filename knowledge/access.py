@@ -20,7 +20,7 @@ from ragsite.errors import Forbidden, NotFound
 from ragsite.text import clean_line
 
 
-def manages_documents(reader: Reader) -> bool:
+def is_admin_or_operator(reader: Reader) -> bool:
     """Return whether the reader is an admin or the operator."""
     return reader is OPERATOR or reader.is_admin
 
@@ -41,7 +41,7 @@ def require_manager(reader: Reader, collection: Collection | int) -> None:
 
 
 def opens_console(reader: Reader) -> bool:
-    return manages_documents(reader) or managed_collections(reader).filter(owner=None).exists()
+    return is_admin_or_operator(reader) or managed_collections(reader).filter(owner=None).exists()
 
 
 def require_console(reader: Reader) -> None:
@@ -58,7 +58,7 @@ def managed_decisions(reader: Reader) -> QuerySet[Decision]:
     """Return the decisions that the reader may see. For a manager, a move must lie within their collections."""
     managed = managed_collections(reader)
     decisions = Decision.objects.filter(collection__in=managed)
-    if manages_documents(reader):
+    if is_admin_or_operator(reader):
         return decisions
     return decisions.filter(~Q(kind=Decision.Kind.MOVED) | Q(moved_to__in=managed))
 

@@ -51,7 +51,7 @@ class CollectionOut(Schema):
 
     @staticmethod
     def resolve_managers(collection: Collection, context: dict[str, Any]) -> ReadersIn | None:
-        if not access.manages_documents(context["request"].user):
+        if not access.is_admin_or_operator(context["request"].user):
             return None
         managers = Audience.of(collection.managers) or NOBODY
         return ReadersIn(groups=sorted(map(str, managers.groups)), users=sorted(map(str, managers.users)))

@@ -27,7 +27,7 @@ SWEEP_TASK, ORPHANS_TASK, PACK_TASK = "knowledge.sweep", "knowledge.erase_orphan
 
 class _RetryTransientErrors(BaseRetryStrategy):
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision | None:
-        if isinstance(exception, reading.GiveWay):
+        if isinstance(exception, reading.TooSlowForUploadSlot):
             return RetryDecision(retry_at=timezone.now(), queue=str(Queue.INGESTION), priority=reading.SINGLE)
         # An integrity error means that a row was deleted under the job, which its next try will see.
         if isinstance(exception, OperationalError | InterfaceError | IntegrityError | Outage):
@@ -36,12 +36,12 @@ class _RetryTransientErrors(BaseRetryStrategy):
         return None
 
 
-UNTIL_THE_DATABASE_IS_BACK = _RetryTransientErrors()
+RETRY_TRANSIENT = _RetryTransientErrors()
 # These jobs could themselves be killing workers, so they fail in the end. All others are retried for ever.
 _LIMITED_TASKS = (INGEST_TASK, FILL_TASK, sources.SYNC_TASK)
 
 
-@app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=INGEST_TASK, queue=Queue.INGESTION, retry=RETRY_TRANSIENT)
 def ingest(extraction_id: int) -> None:
     is_in_reserved_slot = slot_queues.get() == (Queue.UPLOADS,)
     pipeline.ingest(extraction_id, must_be_quick=is_in_reserved_slot)
@@ -51,22 +51,22 @@ def ingest(extraction_id: int) -> None:
         segments.pack_loose_extractions()
 
 
-@app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, priority=-1, retry=RETRY_TRANSIENT)
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
     archives.finish_archive(extraction_id, warnings, unlisted)
 
 
-@app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)
 def fill_space(space_id: int, after: int) -> None:
     reembedding.fill_space(space_id, after)
 
 
-@app.task(name=CONTEXTUALIZE_TASK, queue=Queue.MODELS, priority=-1, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=CONTEXTUALIZE_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)
 def contextualize(extraction_id: int) -> None:
     contextualization.contextualize(extraction_id)
 
 
-@app.task(name=versions.EMBED_TASK, queue=Queue.INGESTION, priority=reading.SINGLE, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=versions.EMBED_TASK, queue=Queue.INGESTION, priority=reading.SINGLE, retry=RETRY_TRANSIENT)
 def embed_extraction(extraction_id: int) -> None:
     reembedding.embed_extraction(extraction_id)
 
@@ -77,7 +77,7 @@ def serve_due_versions(timestamp: int = 0) -> None:
     versions.serve_due_versions()
 
 
-@app.task(name=sources.SYNC_TASK, queue=Queue.SYNCING, retry=UNTIL_THE_DATABASE_IS_BACK)
+@app.task(name=sources.SYNC_TASK, queue=Queue.SYNCING, retry=RETRY_TRANSIENT)
 def sync_source(source_id: int, accept_removals: int = 0) -> None:
     syncing.sync_source(source_id, accept_removals)
 

@@ -93,7 +93,7 @@ def without_job(rows: QuerySet[Row], argument: str, *task_names: str) -> QuerySe
 
 
 @contextmanager
-def sweeping_alone() -> Iterator[None]:
+def sweep_lock() -> Iterator[None]:
     """Run the block in a transaction that excludes other sweeps, so that two do not queue the same work."""
     with transaction.atomic():
         with connection.cursor() as cursor:

@@ -39,7 +39,7 @@ MAX_GENERIC_LABEL_CHARS = 3  # A label such as "Yes" reveals nothing of a docume
 def purge_document(document_id: UUID) -> None:
     """Erase every answer, verdict and evaluation case that depends on the document, and then the document."""
     if not may_erase():
-        queue_erasing(document_id, in_seconds=30)
+        queue_erasing(document_id, delay_s=30)
         return
     depends = Q(dependencies__extraction__version__document=document_id)
     passages = Chunk.objects.filter(extraction__version__document=document_id)

@@ -17,7 +17,7 @@ from ragsite.accounts.models import User
 
 
 @dataclass(frozen=True)
-class Judgement:
+class VerdictInput:
     result: str
     citations: Mapping[int, str] = field(default_factory=dict)
     cause: str = ""
@@ -33,38 +33,38 @@ def record_search_hits(reviewer: User, review: Review, extraction_ids: Iterable[
 
 
 @transaction.atomic
-def give_verdict(reader: Reader, answer_id: UUID, judgement: Judgement) -> Verdict:
+def give_verdict(reader: Reader, answer_id: UUID, submitted: VerdictInput) -> Verdict:
     """Save the verdict and return it. Sending the same one again returns the first."""
     review = Review.objects.select_for_update().get(pk=access.get_review(reader, answer_id).pk)
     Review.objects.filter(pk=review.pk).update(is_open=False)
     corrections = access.readable_corrections(reader).filter(review=review)
     standing = corrections.last()
-    dependencies = _dependencies(reader, review, judgement, standing)
-    if judgement.retracts:
+    dependencies = _dependencies(reader, review, submitted, standing)
+    if submitted.retracts:
         Verdict.objects.filter(pk__in=corrections.values("pk")).update(is_retracted=True)
-    verdict = _identical_verdict(reader, review, judgement, dependencies) or _save(
-        reader, review, judgement, dependencies
+    verdict = _identical_verdict(reader, review, submitted, dependencies) or _save(
+        reader, review, submitted, dependencies
     )
-    if judgement.correction and (standing is None or standing.correction != judgement.correction):
+    if submitted.correction and (standing is None or standing.correction != submitted.correction):
         review.search_hits.filter(reviewer=user_of(reader)).delete()
         _announce_correction(review)
-    elif judgement.correction and standing and not _dependencies_of([standing]) <= dependencies:
+    elif submitted.correction and standing and not _dependencies_of([standing]) <= dependencies:
         _announce_correction(review)  # The asker may see it now for the first time.
     _retire_contradicted(reader, review, verdict)
     return verdict
 
 
-def _dependencies(reader: Reader, review: Review, judgement: Judgement, standing: Verdict | None) -> set[int]:
+def _dependencies(reader: Reader, review: Review, submitted: VerdictInput, standing: Verdict | None) -> set[int]:
     """Return the extractions that the correction may repeat, which decide who sees it."""
-    ticked = {each.chunk.extraction_id for each in judgement.evidence}
-    if not judgement.correction or judgement.uses_only_evidence:
+    ticked = {each.chunk.extraction_id for each in submitted.evidence}
+    if not submitted.correction or submitted.uses_only_evidence:
         return ticked
     kept = ticked | _dependencies_of([standing] if standing else [])
-    if standing and standing.correction == judgement.correction:
+    if standing and standing.correction == submitted.correction:
         return kept
     # A tick that the form carried over says nothing about what the reviewer has found since.
     carried_over = set(standing.evidence.values_list("chunk", flat=True)) if standing else set()
-    if any(each.chunk_id not in carried_over for each in judgement.evidence):
+    if any(each.chunk_id not in carried_over for each in submitted.evidence):
         return kept
     found = set(review.search_hits.filter(reviewer=user_of(reader)).values_list("extraction", flat=True))
     if ticked:
@@ -78,7 +78,9 @@ def _dependencies_of(verdicts: Iterable[Verdict]) -> set[int]:
     return set(VerdictDependency.objects.filter(verdict__in=list(verdicts)).values_list("extraction", flat=True))
 
 
-def _identical_verdict(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict | None:
+def _identical_verdict(
+    reader: Reader, review: Review, submitted: VerdictInput, dependencies: set[int]
+) -> Verdict | None:
     def places(evidence: Iterable[Evidence]) -> set[tuple[int, int, int]]:
         return {(each.chunk_id, each.start, each.end) for each in evidence}
 
@@ -87,23 +89,23 @@ def _identical_verdict(reader: Reader, review: Review, judgement: Judgement, dep
         last is not None
         and not last.is_retracted
         and last.reviewer == user_of(reader)
-        and (last.result, last.cause, last.correction) == (judgement.result, judgement.cause, judgement.correction)
-        and last.citations == {str(pk): support for pk, support in judgement.citations.items()}
-        and places(last.evidence.all()) == places(judgement.evidence)
+        and (last.result, last.cause, last.correction) == (submitted.result, submitted.cause, submitted.correction)
+        and last.citations == {str(pk): support for pk, support in submitted.citations.items()}
+        and places(last.evidence.all()) == places(submitted.evidence)
         and _dependencies_of([last]) == dependencies
     )
     return last if is_same else None
 
 
-def _save(reader: Reader, review: Review, judgement: Judgement, dependencies: set[int]) -> Verdict:
+def _save(reader: Reader, review: Review, submitted: VerdictInput, dependencies: set[int]) -> Verdict:
     verdict = review.verdicts.create(
         reviewer=user_of(reader),
-        result=judgement.result,
-        citations=dict(judgement.citations),
-        cause=judgement.cause,
-        correction=judgement.correction,
+        result=submitted.result,
+        citations=dict(submitted.citations),
+        cause=submitted.cause,
+        correction=submitted.correction,
     )
-    verdict.evidence.set(Evidence.objects.bulk_create(judgement.evidence))
+    verdict.evidence.set(Evidence.objects.bulk_create(submitted.evidence))
     VerdictDependency.objects.bulk_create(VerdictDependency(verdict=verdict, extraction_id=pk) for pk in dependencies)
     return verdict
 

@@ -42,7 +42,7 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
         VerifiedDependency(verified=verified, extraction_id=pk) for pk in reference.dependencies_with(question)
     )
     everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
-    if not resting_on(reader, everything).filter(pk=verified.pk).exists():
+    if not verified_answers_within(reader, everything).filter(pk=verified.pk).exists():
         raise UserError(
             gettext("A passage that it draws on has changed or been withdrawn; tick one from the current version.")
         )
@@ -69,7 +69,7 @@ def verified_answers_behind(reader: Reader, answer: Answer) -> QuerySet[Verified
     return unretired.filter(pk__in=VerifiedAnswer.objects.filter(related).values("pk"))
 
 
-def resting_on(reader: Reader, chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:
+def verified_answers_within(reader: Reader, chunks: QuerySet[Chunk]) -> QuerySet[VerifiedAnswer]:
     """Return the servable verified answers whose evidence lies wholly in the versions of these chunks."""
     same_version = chunks.filter(extraction__version=OuterRef("chunk__extraction__version"))
     outside = Evidence.objects.filter(~Exists(same_version), verified_answers=OuterRef("pk"))

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.utils.translation import gettext_lazy
 
 from chat.models import EvalCase
-from knowledge.retrieval.search import LONGEST_QUESTION
+from knowledge.retrieval.search import MAX_QUESTION_LENGTH
 from ragsite.text import clean_line
 
 
@@ -23,7 +23,7 @@ class LinesField(forms.CharField):
 
 class CaseForm(forms.ModelForm):
     question = forms.CharField(
-        max_length=LONGEST_QUESTION,
+        max_length=MAX_QUESTION_LENGTH,
         widget=forms.Textarea({"rows": 2, "class": "vLargeTextField"}),
         label=gettext_lazy("Question"),
     )

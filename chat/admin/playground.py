@@ -22,7 +22,7 @@ from knowledge.llm.configuration import configuration
 from knowledge.models import Collection, Document
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.scope import Scope
-from knowledge.retrieval.search import LONGEST_QUESTION, Trace, checked_question
+from knowledge.retrieval.search import MAX_QUESTION_LENGTH, Trace, checked_question
 from ragsite.accounts.admin.base import render_page
 from ragsite.errors import UserError
 
@@ -30,8 +30,8 @@ DEEP_MODES = [("", gettext_lazy("Automatic")), ("true", gettext_lazy("On")), ("f
 
 
 class PlaygroundForm(TrialForm):
-    question = forms.CharField(max_length=LONGEST_QUESTION, label=gettext_lazy("Question"))
-    earlier = forms.CharField(max_length=LONGEST_QUESTION, required=False, label=gettext_lazy("Previous question"))
+    question = forms.CharField(max_length=MAX_QUESTION_LENGTH, label=gettext_lazy("Question"))
+    earlier = forms.CharField(max_length=MAX_QUESTION_LENGTH, required=False, label=gettext_lazy("Previous question"))
     collection = forms.ModelChoiceField(
         Collection.objects.all(), required=False, empty_label=gettext_lazy("All"), label=gettext_lazy("Collection")
     )
@@ -75,10 +75,15 @@ def _run_search(form: PlaygroundForm) -> dict[str, Any]:
     return {
         "query": retrieved.query,
         "trace": trace,
-        "candidates": [*trace.candidates, *(source for source in writer_input.found if source.chunk_id not in ranked)],
-        "given": {source.chunk_id for source in writer_input.found},
-        "has_evidence": bool(writer_input.whole) or has_evidence(writer_input.found, writer_input.helpfulness),
+        "candidates": [
+            *trace.candidates,
+            *(source for source in writer_input.retrieved if source.chunk_id not in ranked),
+        ],
+        "given": {source.chunk_id for source in writer_input.retrieved},
+        "has_evidence": bool(writer_input.whole_count)
+        or has_evidence(writer_input.retrieved, writer_input.helpfulness),
         "prompt": build_prompt(writer_input, configured.context_tokens - configured.answer_tokens),
         "has_model": bool(configured.model_name),
-        "explanation": data["document"] and why_not_used(data["document"], answer_request, writer_input.found, trace),
+        "explanation": data["document"]
+        and why_not_used(data["document"], answer_request, writer_input.retrieved, trace),
     }

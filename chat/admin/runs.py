@@ -12,8 +12,8 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 
 from chat.actions.evaluations import end_run
-from chat.evaluation.formats import as_lines
-from chat.evaluation.metrics import LABELS, RETRIEVAL, WRITING, gain, shortfall, summarise
+from chat.evaluation.formats import json_lines
+from chat.evaluation.metrics import ANSWER_METRICS, LABELS, RETRIEVAL_METRICS, gain, shortfall, summarise
 from chat.evaluation.running import ragas_rows
 from chat.models import EvalResult, EvalRun
 from knowledge.admin.buttons import ButtonAdmin
@@ -56,7 +56,7 @@ class RunAdmin(ReadOnlyAdmin, ButtonAdmin):
         self.message_user(request, gettext("Every search now uses this run's options."))
 
     def export(self, request: HttpRequest, pk: int) -> HttpResponse:
-        data = as_lines(ragas_rows(get_object_or_404(EvalRun, pk=pk)))
+        data = json_lines(ragas_rows(get_object_or_404(EvalRun, pk=pk)))
         return attachment(data, f"run-{pk}-ragas.jsonl")
 
     def report(self, request: HttpRequest, pk: int) -> HttpResponse:
@@ -76,8 +76,8 @@ class RunAdmin(ReadOnlyAdmin, ButtonAdmin):
             "other": other,
             "others": others,
             "groups": [
-                (gettext("Search"), _metric_rows(RETRIEVAL, now, before)),
-                (gettext("Answers"), _metric_rows(WRITING, now, before)),
+                (gettext("Search"), _metric_rows(RETRIEVAL_METRICS, now, before)),
+                (gettext("Answers"), _metric_rows(ANSWER_METRICS, now, before)),
             ],
             "search_ms": now.get("search_ms"),
             "not_live": options.differences(live_options()),

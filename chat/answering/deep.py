@@ -14,7 +14,7 @@ from knowledge.access import readable_collections
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.escaping import escape_for_prompt
 from knowledge.retrieval.passages import Passage
-from knowledge.retrieval.query_decomposition import MOST_PARTS
+from knowledge.retrieval.query_decomposition import MAX_PARTS
 from knowledge.retrieval.search import search
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line, shorten
@@ -90,7 +90,7 @@ class DeepSearch:
         reply = self._ask(SPLIT, f"Collections:\n{listed}\n\nQuestion: {self.query}", 200)
         lines = [re.sub(r"^\W*(?:\d+[.)])?\s*", "", line).rsplit(" @", 1) for line in reply.split("\n")]
         plan = [(shorten(line[0], 300), line[-1].strip()) for line in lines if terms_of(line[0])]
-        return [(part, name if name in self.collections else "") for part, name in plan[:MOST_PARTS]]
+        return [(part, name if name in self.collections else "") for part, name in plan[:MAX_PARTS]]
 
     def _collection_named_in(self, part: str) -> str:
         terms = set(terms_of(part))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chat.writers.excerpts import Excerpt, excerpts_of, in_context, relevances_of
+from chat.writers.excerpts import Excerpt, excerpts_of, expand_excerpt, rerank_scores
 from chat.writers.protocol import WriterInput
 from knowledge.retrieval.passages import Passage
 
@@ -34,8 +34,8 @@ def has_evidence(sources: Sequence[Passage], helpfulness: float = 0.5) -> bool:
 
 def closest_excerpt(writer_input: WriterInput) -> Excerpt | None:
     """Return the best source's most relevant excerpt, to offer with a refusal, or None if that source is unrelated."""
-    if not has_evidence(writer_input.found[:1]):
+    if not has_evidence(writer_input.retrieved[:1]):
         return None
-    excerpts = excerpts_of(writer_input.whole, writer_input.found[0])
-    ranked = zip(relevances_of(writer_input.query, excerpts), excerpts, strict=True)
-    return in_context(max(ranked, key=lambda pair: pair[0])[1]) if excerpts else None
+    excerpts = excerpts_of(writer_input.whole_count, writer_input.retrieved[0])
+    ranked = zip(rerank_scores(writer_input.query, excerpts), excerpts, strict=True)
+    return expand_excerpt(max(ranked, key=lambda pair: pair[0])[1]) if excerpts else None

@@ -31,7 +31,7 @@ def history_of(conversation: Conversation, reader: Reader, before: Turn | None =
     erased = Answer.objects.filter(turn__in=current, turn__gte=OuterRef("pk"), is_erased=True)
     current = current.filter(~Exists(erased))
     turns = list((current.filter(pk__lt=before.pk) if before else current).order_by("-pk")[:MAX_TURNS])
-    usable = access.answers_fit_for_prompts(reader).filter(turn__in=turns).order_by("created_at")
+    usable = access.answers_for_history(reader).filter(turn__in=turns).order_by("created_at")
     answers = {answer.turn_id: answer for answer in _with_dependencies(usable)}
     history = History()
     for turn in reversed(turns):

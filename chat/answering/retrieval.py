@@ -46,9 +46,11 @@ def retrieve(
             query = _rewritten(request, llm) or query
     if llm and options.hyde and len(terms_of(query.text)) <= HYDE_MAX_TERMS:
         with trace.timed("hyde"):
-            query = replace(query, imagined_answer=llm.ask(HYDE, query.text, 120))
+            query = replace(query, hypothetical_answer=llm.ask(HYDE, query.text, 120))
             trace.notes.append(
-                gettext("Imagined answer: {imagined_answer}").format(imagined_answer=query.imagined_answer)
+                gettext("Hypothetical answer: {hypothetical_answer}").format(
+                    hypothetical_answer=query.hypothetical_answer
+                )
             )
     passages = search(request.reader, query, k, request.scope, options, trace)
     # Not the earlier questions that a follow-up was joined to.

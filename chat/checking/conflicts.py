@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 
 from chat.checking import facts
 from chat.text.drafts import Draft
-from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, relevances_of, without_spans
+from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, rerank_scores, without_spans
 from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.text.terms import name_of, terms_of
@@ -28,7 +28,7 @@ class SourceConflict:
     other: Excerpt
     today: datetime.date
 
-    def settled(self, writer_input: WriterInput) -> WriterInput:
+    def without_other(self, writer_input: WriterInput) -> WriterInput:
         """Return the writer's input without the losing sentence, in every source that holds it."""
         other = self.other
         sources = [
@@ -39,7 +39,7 @@ class SourceConflict:
         ]
         return replace(writer_input, sources=sources)
 
-    def told_in(self, draft: Draft) -> Draft:
+    def append_to(self, draft: Draft) -> Draft:
         """Append the losing sentence and its date to the draft, quoting the leading one first if it is not cited."""
         start, end = self.leading.span
         if not any(c.source == self.leading.source and c.start < end and start < c.end for c in draft.citations):
@@ -58,7 +58,7 @@ class SourceConflict:
 def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConflict | None:
     if writer_input.parts:  # A comparison is meant to find differences.
         return None
-    sources = enumerate(writer_input.found, writer_input.whole)
+    sources = enumerate(writer_input.retrieved, writer_input.whole_count)
     excerpts = [each for index, source in sources for each in excerpts_of(index, source)]
     terms = {excerpt: facts.topic_terms(excerpt.prose) for excerpt in excerpts}
     pairs = [
@@ -72,8 +72,10 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
     ][:MAX_PAIRS]
     if not pairs:
         return None
-    scored = [each for each in excerpts if each.source == writer_input.whole or any(each in pair for pair in pairs)]
-    relevance = dict(zip(scored, relevances_of(writer_input.query, scored), strict=True))
+    scored = [
+        each for each in excerpts if each.source == writer_input.whole_count or any(each in pair for pair in pairs)
+    ]
+    relevance = dict(zip(scored, rerank_scores(writer_input.query, scored), strict=True))
     best = max(relevance.values())
     for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
         least, most = sorted(relevance[each] for each in pair)

@@ -177,12 +177,12 @@ def _row(case: Case) -> dict[str, Any]:
     return {"question": case.question, **lists, **flags, "history": case.history}
 
 
-def as_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
+def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
 
 
 def as_jsonl(cases: Iterable[Case]) -> bytes:
-    return as_lines(map(_row, cases))
+    return json_lines(map(_row, cases))
 
 
 def as_csv(cases: Iterable[Case]) -> bytes:
@@ -202,12 +202,12 @@ def as_beir(cases: Iterable[Case], corpus: Iterable[tuple[str, str, str]]) -> by
         with archive.open("corpus.jsonl", "w", force_zip64=True) as file:
             for path, title, text in corpus:
                 name = str(PurePosixPath(path).with_suffix("")) if path.endswith(".txt") else path
-                file.write(as_lines([{"_id": name, "title": title, "text": text}]))
+                file.write(json_lines([{"_id": name, "title": title, "text": text}]))
                 for number, case in numbered:
                     is_listed = any(is_named(path, document) for document in case.documents)
                     if is_listed or (not case.documents and any(holds(text, quote) for quote in case.evidence)):
                         judgements.append(f"{number}\t{name}\t1")
         queries = ({"_id": str(number), "text": case.question, "metadata": _row(case)} for number, case in numbered)
-        archive.writestr("queries.jsonl", as_lines(queries))
+        archive.writestr("queries.jsonl", json_lines(queries))
         archive.writestr("qrels/test.tsv", "\n".join(judgements) + "\n")
     return output.getvalue()

@@ -5,7 +5,7 @@ from statistics import fmean, median
 
 from django.utils.translation import gettext_lazy
 
-RETRIEVAL = {
+RETRIEVAL_METRICS = {
     "recall@1": "Recall@1",
     "recall@5": "Recall@5",
     "recall@10": "Recall@10",
@@ -14,7 +14,7 @@ RETRIEVAL = {
     "context_precision": gettext_lazy("Context precision"),
     "context_recall": gettext_lazy("Context recall"),
 }
-WRITING = {
+ANSWER_METRICS = {
     "faithfulness": gettext_lazy("Faithfulness"),
     "answer_relevancy": gettext_lazy("Answer relevancy"),
     "correctness": gettext_lazy("Correctness"),
@@ -22,7 +22,7 @@ WRITING = {
     "right_refusals": gettext_lazy("Right refusals"),
     "wrong_refusals": gettext_lazy("Wrong refusals"),
 }
-LABELS = RETRIEVAL | WRITING
+LABELS = RETRIEVAL_METRICS | ANSWER_METRICS
 LOWER_IS_BETTER = {"wrong_refusals"}
 
 

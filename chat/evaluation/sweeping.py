@@ -6,13 +6,13 @@ from django.db.models.functions import Now
 
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.models import EvalRun, EvalSet
-from ragsite.jobs import enqueue, is_running_elsewhere, sweeping_alone, without_job
+from ragsite.jobs import enqueue, is_running_elsewhere, sweep_lock, without_job
 
 GRACE = datetime.timedelta(minutes=1)  # For the `evaluate` command to claim the run that it has just made.
 
 
 def sweep() -> None:
-    with sweeping_alone():
+    with sweep_lock():
         runs = EvalRun.objects.filter(status=EvalRun.Status.RUNNING, created_at__lt=Now() - GRACE)
         for run in without_job(runs, "run_id", RUN_TASK):
             if not is_running_elsewhere(RUN_TASK, run.pk):

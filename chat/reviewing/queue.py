@@ -35,7 +35,7 @@ class QueueFilters(forms.Form):
         choices=[("", gettext_lazy("Anyone")), ("me", gettext_lazy("Me")), ("nobody", gettext_lazy("Nobody"))],
         label=gettext_lazy("Assignee"),
     )
-    words = forms.CharField(required=False, label=gettext_lazy("Question has"))
+    words = forms.CharField(required=False, label=gettext_lazy("Question contains"))
 
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(data, label_suffix="")

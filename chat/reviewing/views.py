@@ -17,7 +17,12 @@ from django.views.decorators.http import require_POST
 from chat import access
 from chat.actions import evaluations, verdicts
 from chat.actions.queue import assign_review, release_lost_assignments
-from chat.actions.verified import publish_verified_answer, resting_on, retire_verified_answer, verified_answers_behind
+from chat.actions.verified import (
+    publish_verified_answer,
+    retire_verified_answer,
+    verified_answers_behind,
+    verified_answers_within,
+)
 from chat.models import Evidence, Review, Verdict
 from chat.presentation.answers import show_inspected
 from chat.queries.reference_answers import reference_answer_for
@@ -67,7 +72,7 @@ def workbench(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse
     review, shown = access.get_review(user, answer_id), show_inspected(user, answer_id)
     form = VerdictForm(user, shown.answer, shown.correction, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        _give_verdict(request, user, review, form.judgement())
+        _give_verdict(request, user, review, form.verdict_input())
         return redirect("review", answer_id)
     waiting = QueueFilters(user, {}).reviews().filter(Q(assignee=None) | Q(assignee=user)).exclude(pk=answer_id)
     unused, sentences = unused_passages(user, shown.answer), form.sentences()
@@ -141,7 +146,7 @@ def verified_answers(request: HttpRequest, user: User) -> HttpResponse:
         retired = request.POST.get("retire", "")
         retire_verified_answer(user, int(retired) if retired.isdecimal() and len(retired) < 18 else 0)
         return redirect("verified-answers")
-    serving = resting_on(user, chunks_in(Scope(), user)).filter(pk=OuterRef("pk"))
+    serving = verified_answers_within(user, chunks_in(Scope(), user)).filter(pk=OuterRef("pk"))
     evidence = Evidence.objects.select_related("chunk__extraction").defer(*Extraction.bulky_fields("chunk__extraction"))
     listed = access.readable_verified_answers(user).annotate(is_serving=Exists(serving)).select_related("published_by")
     page = Paginator(listed.prefetch_related(Prefetch("evidence", evidence)), PER_PAGE)
@@ -165,10 +170,10 @@ def insights(request: HttpRequest) -> HttpResponse:
     return render(request, "review/insights.html", context | {"period": period, "periods": PERIODS})
 
 
-def _give_verdict(request: HttpRequest, user: User, review: Review, judgement: verdicts.Judgement) -> None:
+def _give_verdict(request: HttpRequest, user: User, review: Review, verdict_input: verdicts.VerdictInput) -> None:
     serving = verified_answers_behind(user, review.answer)
     before = serving.count()
-    verdicts.give_verdict(user, review.pk, judgement)
+    verdicts.give_verdict(user, review.pk, verdict_input)
     if serving.count() < before:
         messages.success(request, gettext("The verified answer that this verdict contradicts was retired."))
 

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Substr
 from django.utils.translation import gettext, gettext_lazy
 
-from chat.actions.verdicts import Judgement
+from chat.actions.verdicts import VerdictInput
 from chat.models import Answer, Citation, Evidence, Verdict
 from chat.text.drafts import Check
 from chat.text.markdown import as_plain_text
@@ -65,7 +65,7 @@ def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
     ]
     readable = readable_extractions(reader)
     runners_up = offers(readable, answer.runners_up, gettext("Ranked too low"))
-    return offers(readable, given, gettext("Given to the writer")) + runners_up
+    return offers(readable, given, gettext("In context")) + runners_up
 
 
 class VerdictForm(forms.Form):
@@ -134,7 +134,7 @@ class VerdictForm(forms.Form):
             self.add_error(None, gettext("A passage that you ticked is no longer there; tick another."))
         return data
 
-    def judgement(self) -> Judgement:
+    def verdict_input(self) -> VerdictInput:
         data, correction = self.cleaned_data, clean(self.cleaned_data["correction"])
         correction = "" if data["retracts"] else correction
         cited = offers(self.quotable, map(_place, self.citations))
@@ -149,7 +149,7 @@ class VerdictForm(forms.Form):
             evidence[offer.chunk.pk, start, end] = Evidence(chunk=offer.chunk, start=start, end=end, quote=quote)
         supports = {each.pk: data[f"citation_{each.pk}"] for each in self.citations if data[f"citation_{each.pk}"]}
         choices = {name: data[name] for name in ("uses_only_evidence", "retracts")}
-        return Judgement(data["result"], supports, data["cause"], correction, list(evidence.values()), **choices)
+        return VerdictInput(data["result"], supports, data["cause"], correction, list(evidence.values()), **choices)
 
     def _cited(self, citation: Citation) -> dict[str, Any]:
         offer = next(iter(offers(self.quotable, [_place(citation)])), None)

@@ -46,7 +46,7 @@ def margins_of(reader: str, query: str, excerpts: Sequence[Excerpt]) -> list[flo
         return []
     pieces = [f"{excerpts[0].passage.place}. ", *(f"{excerpt.prose} " for excerpt in excerpts)]
     spans = [(start, end - 1) for start, end in pairwise(accumulate(map(len, pieces)))]
-    return answer_margins(reader, query, "".join(pieces), spans, quantised=reader == settings.READER_MODEL)
+    return answer_margins(reader, query, "".join(pieces), spans, quantized=reader == settings.READER_MODEL)
 
 
 def is_answerable(query: str, ranked: Sequence[Candidate], helpfulness: float) -> bool:

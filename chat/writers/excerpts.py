@@ -58,7 +58,7 @@ def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
     return excerpts
 
 
-def relevances_of(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
+def rerank_scores(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
     texts = [f"{excerpt.passage.place}. {excerpt.prose}" for excerpt in excerpts]
     return reranker_of(active_space()).score(query, texts)
 
@@ -72,7 +72,7 @@ def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage
     return replace(passage, body=body)
 
 
-def in_context(excerpt: Excerpt) -> Excerpt:
+def expand_excerpt(excerpt: Excerpt) -> Excerpt:
     """Extend a sentence to what it needs: the list that it opens or is a step of, or the answer to its question."""
     body, start, end = excerpt.passage.body, excerpt.start, excerpt.end
     if excerpt.table_header:

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from chat.text.drafts import Draft
 from chat.writers.answerability import Candidate, is_answerable, margins_of
-from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, in_context, relevances_of
+from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, expand_excerpt, rerank_scores
 from chat.writers.protocol import WriterInput
 from knowledge.text.languages import is_foreign
 from ragsite.inference.extractive_qa import load_reader
@@ -26,7 +26,7 @@ class ExtractiveWriter:
 
     def warm_up(self) -> None:
         for name in (self.model_name, settings.SECOND_READER_MODEL):
-            load_reader(name, quantised=name == self.model_name)
+            load_reader(name, quantized=name == self.model_name)
 
     def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         draft = Draft()
@@ -50,13 +50,13 @@ class ExtractiveWriter:
         candidates: list[Candidate] = []
         answers = [message.content for message in writer_input.history if message.role == "assistant"]
         said = _letters(answers[-1]) if answers and writer_input.query != writer_input.question else ""
-        for source, passage in enumerate(writer_input.found, writer_input.whole):
+        for source, passage in enumerate(writer_input.retrieved, writer_input.whole_count):
             excerpts = excerpts_of(source, passage)
             # An English QA model finds no answer in another language, so its margin would mislead.
             is_supported_language = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
             margins = margins_of(self.model_name, query, excerpts) if is_supported_language else [0.0] * len(excerpts)
             repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]
-            candidates += map(Candidate, excerpts, margins, relevances_of(query, excerpts), repeats)
+            candidates += map(Candidate, excerpts, margins, rerank_scores(query, excerpts), repeats)
         return candidates
 
     def _choose(self, writer_input: WriterInput, query: str, limit: int) -> list[Excerpt]:
@@ -67,7 +67,7 @@ class ExtractiveWriter:
         for candidate in ranked:
             if len(chosen) == limit or candidate.score < ranked[0].score - MAX_SCORE_GAP:
                 break
-            excerpt = in_context(candidate.excerpt)
+            excerpt = expand_excerpt(candidate.excerpt)
             length = sum(len(each.text) for each in [*chosen, excerpt])
             if not chosen or not (_repeats(excerpt, chosen) or length > MAX_ANSWER_CHARS):
                 chosen.append(excerpt)

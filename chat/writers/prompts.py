@@ -32,13 +32,13 @@ _ECHO = re.compile(rf"</?(?:sources?|answer)(?: number=[^\n]*?(?:\">|$)|>)\n?|{r
 def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
     """Fit a prompt to the token budget by dropping history, then the weakest sources. Sources keep their numbers."""
     history, sources = list(writer_input.history[-MAX_HISTORY_MESSAGES:]), list(enumerate(writer_input.sources, 1))
-    is_whole = writer_input.whole > 0
+    is_whole = writer_input.whole_count > 0
     while sources:
         # Many chat templates insist that the user speaks first.
         while history and history[0].role != "user":
             del history[0]
         question = writer_input.question if history else writer_input.query
-        prompt = _prompt(question, history, sources[: writer_input.whole] if is_whole else sources, is_whole)
+        prompt = _prompt(question, history, sources[: writer_input.whole_count] if is_whole else sources, is_whole)
         if writer_input.instructions:
             prompt[0]["content"] += f"\n\nAlso, where it does not conflict with the above:\n{writer_input.instructions}"
         if estimate_tokens(prompt) <= budget:
@@ -46,7 +46,7 @@ def build_prompt(writer_input: WriterInput, budget: int) -> Prompt | None:
         if history:
             del history[0]
         elif is_whole:  # The window is smaller than the setting says, so fall back to the retrieved passages.
-            sources, is_whole = sources[writer_input.whole :], False
+            sources, is_whole = sources[writer_input.whole_count :], False
         else:
             sources.pop()
     return None

@@ -14,13 +14,13 @@ class WriterInput:
     history: Sequence[Message]
     sources: Sequence[Passage]
     parts: Sequence[str] = ()  # Sub-questions, each of which needs an answer.
-    whole: int = 0  # How many of the first sources are whole documents, given in place of retrieved passages.
+    whole_count: int = 0  # How many of the first sources are whole documents, given in place of retrieved passages.
     helpfulness: float = 0.5  # From 0, which refuses when in doubt, to 1.
     instructions: str = ""  # The admin's own, for a language model.
 
     @property
-    def found(self) -> Sequence[Passage]:
-        return self.sources[self.whole :]
+    def retrieved(self) -> Sequence[Passage]:
+        return self.sources[self.whole_count :]
 
 
 class Writer(Protocol):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext, gettext_lazy
 from knowledge.actions import decisions
 from knowledge.actions.common import lock_library
 from knowledge.actions.documents import withdraw_missing_document
-from knowledge.actions.extractions import NoLongerWanted, fail_extraction
+from knowledge.actions.extractions import ExtractionCancelled, fail_extraction
 from knowledge.actions.originals import erase_if_unused
 from knowledge.actions.origins import checksum_of, find_renames, origin_of_members, rename_document
 from knowledge.actions.placement import Arrival, LeftOut
@@ -61,7 +61,7 @@ def add_members(extraction: Extraction, unpacked: Unpacked) -> None:
             except UserError as error:
                 warnings.append(not_read.format(name=path, reason=error))
         _finish_unpacking(extraction, present, warnings, holds_purged)
-    except NoLongerWanted:
+    except ExtractionCancelled:
         fail_extraction(extraction.pk, str(REPLACED_MESSAGE))  # If it was withdrawn, it has failed already.
 
 
@@ -188,7 +188,7 @@ def _discard_originals(archive: Document, extraction: Extraction) -> None:
 def _require_current_archive(extraction: Extraction) -> Document:
     lock_library()
     if (archive := _lock_if_current(extraction)) is None:
-        raise NoLongerWanted
+        raise ExtractionCancelled
     return archive
 
 

@@ -37,7 +37,7 @@ def load_parsed(extraction: Extraction) -> ParsedFile | None:
 
 @transaction.atomic
 def save_vectors(extraction: Extraction, space: EmbeddingSpace, vectors: Mapping[str, Any], share: float) -> None:
-    """Store vectors by their texts, and record `share` as the progress. Raise `NoLongerWanted` after a purge."""
+    """Store vectors by their texts, and record `share` as the progress. Raise `ExtractionCancelled` after a purge."""
     record_progress(extraction, Extraction.Stage.EMBEDDING, share)
     PendingVector.objects.bulk_create(
         PendingVector(extraction=extraction, space=space, sha256=_sha256_of(text), vector=vector)

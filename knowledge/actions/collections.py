@@ -21,7 +21,7 @@ def ensure_collection(actor: Reader, name: str = DEFAULT_COLLECTION) -> Collecti
     name = _checked_name(name)
     if collection := access.managed_collections(actor).filter(name=name).first():
         return collection
-    if not access.manages_documents(actor):
+    if not access.is_admin_or_operator(actor):
         raise Forbidden(gettext("You manage no collection named “{name}”.").format(name=name))
     collection = Collection.objects.get_or_create(name=name, defaults={"everyone": name == DEFAULT_COLLECTION})[0]
     access.require_manager(actor, collection)
@@ -56,7 +56,7 @@ def save_collection(
         everyone = False  # Even General, when it is made for some groups.
     named = None
     if groups is not None:  # Only an admin creates the groups that are missing.
-        named = ensure_groups(groups) if access.manages_documents(actor) else list(map(find_group, groups))
+        named = ensure_groups(groups) if access.is_admin_or_operator(actor) else list(map(find_group, groups))
     change = CollectionChange(collection, everyone, named, managers, open_history)
     change_readers(actor, [change], Consent(earlier_versions=earlier_versions))
     collection.refresh_from_db()

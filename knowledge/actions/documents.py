@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from knowledge import access
 from knowledge.actions import decisions
 from knowledge.actions.common import audit_document, lock_document, lock_managed_document, queue_change_notices
-from knowledge.actions.reading import queue_reading
+from knowledge.actions.reading import queue_extraction
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
 from knowledge.models import Decision, Document, DocumentVersion, Extraction, Status
 from ragsite.accounts import audit
@@ -93,7 +93,7 @@ def start_extraction(document: Document, version: DocumentVersion, is_bulk: bool
     document.newest_extraction = Extraction.objects.create(version=version)
     document.updated_at = timezone.now()
     document.save(update_fields=["newest_extraction", "updated_at"])
-    queue_reading(document.newest_extraction, is_bulk)
+    queue_extraction(document.newest_extraction, is_bulk)
 
 
 def has_failed(document: Document) -> bool:

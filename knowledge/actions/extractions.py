@@ -18,7 +18,7 @@ from ragsite.text import clean_line
 INSERT_BATCH = 500
 
 
-class NoLongerWanted(Exception):
+class ExtractionCancelled(Exception):
     """The document has been withdrawn or replaced, so its extraction can stop."""
 
 
@@ -35,7 +35,7 @@ def begin_extraction(extraction_id: int) -> Extraction | None:
 
 def record_progress(extraction: Extraction, stage: str, share: float) -> None:
     if not Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(stage=stage, progress=share):
-        raise NoLongerWanted
+        raise ExtractionCancelled
 
 
 def fail_extraction(extraction_id: int, reason: str) -> None:

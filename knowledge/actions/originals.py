@@ -89,11 +89,11 @@ def erase_if_unused(sha256: str, name: str) -> None:
     """Delete the file after the caller's transaction commits, unless a version uses it. The sweep retries failures."""
     if name:
         erasure = Erasure.objects.create(name=name, sha256=sha256, purged_at=timezone.now())
-        transaction.on_commit(partial(carry_out, erasure))
+        transaction.on_commit(partial(run_erasure, erasure))
 
 
 @transaction.atomic
-def carry_out(erasure: Erasure) -> None:
+def run_erasure(erasure: Erasure) -> None:
     """Delete the erasure's file, unless a version uses it. Keep the row, with any error, if it must be retried."""
     row = Erasure.objects.filter(pk=erasure.pk)
     if not (may_erase() and _try_lock(erasure.sha256)):

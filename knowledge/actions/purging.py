@@ -63,9 +63,9 @@ def _detach(document: Document) -> None:
     Document.objects.filter(pk=document.pk).update(purged_at=timezone.now(), path=path, origin_path=path)
 
 
-def queue_erasing(document_id: UUID, in_seconds: int = 0, is_bulk: bool = False) -> None:
+def queue_erasing(document_id: UUID, delay_s: int = 0, is_bulk: bool = False) -> None:
     """Queue the job that erases a purged document. Bulk purges get a lower priority."""
-    enqueue(PURGE_TASK, delay_s=in_seconds, priority=0 if is_bulk else None, document_id=str(document_id))
+    enqueue(PURGE_TASK, delay_s=delay_s, priority=0 if is_bulk else None, document_id=str(document_id))
 
 
 @transaction.atomic

@@ -13,11 +13,11 @@ BURST = 5  # Only this many of one person's uploads, the latest, keep their prio
 TINY, SMALL, SINGLE, BULK = 3, 2, 1, 0
 
 
-class GiveWay(Exception):
+class TooSlowForUploadSlot(Exception):
     """A small file has turned out to be slow, so its job must move from the reserved slot to the ingestion queue."""
 
 
-def queue_reading(extraction: Extraction, is_bulk: bool) -> None:
+def queue_extraction(extraction: Extraction, is_bulk: bool) -> None:
     """Queue the extraction. Bulk work is what nobody awaits file by file: archives, syncs, folders and reprocessing."""
     if is_bulk or extraction.version.size > SMALL_BYTES:
         enqueue(INGEST_TASK, priority=BULK if is_bulk else SINGLE, extraction_id=extraction.pk)

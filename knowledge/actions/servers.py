@@ -14,7 +14,7 @@ def save_server(actor: Reader, server: ModelServer) -> None:
     require_admin(actor)
     in_use = EmbeddingSpace.objects.filter(Q(is_active=True) | Q(is_wanted=True), is_remote=True)
     if server.purpose == ModelServer.Purpose.EMBEDDER and not server.url and in_use.exists():
-        raise Conflict(gettext("The search model runs on this server; change to another model first."))
+        raise Conflict(gettext("The embedding model runs on this server; change to another model first."))
     server.save()
     details = {name: getattr(server, name) or None for name in ("url", "model", "context_tokens", "instructions")}
     audit.record(actor, audit.Action.SETTINGS_CHANGED, server, has_key=bool(server.encrypted_key), **details)

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from knowledge.admin.widening import with_confirmation
 from ragsite.errors import NotFound
-from ragsite.request_context import is_local_address
+from ragsite.request_context import is_local_url
 
 
 class ButtonAdmin(admin.ModelAdmin):
@@ -34,4 +34,4 @@ class ButtonAdmin(admin.ModelAdmin):
             raise NotFound(gettext("There is no such {verbose_name}.").format(verbose_name=self.opts.verbose_name))
         action: Callable[..., Any] = getattr(self, button)
         back = request.POST.get("next", "")
-        return action(request, rows) or redirect(back if is_local_address(back) else "admin:index")
+        return action(request, rows) or redirect(back if is_local_url(back) else "admin:index")

@@ -30,4 +30,4 @@ def may_open_console(request: HttpRequest) -> bool:
 
 
 def is_admin(request: HttpRequest) -> bool:
-    return access.manages_documents(signed_in_user(request))
+    return access.is_admin_or_operator(signed_in_user(request))

@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from knowledge.actions.readers import Consent, Widening
 from knowledge.readers.audiences import NOBODY, Readership
 from ragsite.accounts.admin.base import render_page
-from ragsite.request_context import is_local_address
+from ragsite.request_context import is_local_url
 
 AGREED, EARLIER_VERSIONS = "agreed_gain", "earlier_versions"  # The confirmation's own fields.
 MAX_PEOPLE, MAX_READERSHIPS = 40, 6
@@ -56,7 +56,7 @@ def _confirmation_page(request: HttpRequest, widening: Widening) -> HttpResponse
         "unnamed": len(people[MAX_PEOPLE:]),
         "readerships": sorted(set(map(_describe, gain.readerships)))[:MAX_READERSHIPS],
         "withheld_versions": widening.withheld_versions,
-        "back": back if is_local_address(back := request.POST.get("next", "")) else request.get_full_path(),
+        "back": back if is_local_url(back := request.POST.get("next", "")) else request.get_full_path(),
         "has_changed": AGREED in request.POST,
         "fields": [(name, value) for name, values in request.POST.lists() if name not in own for value in values],
     }

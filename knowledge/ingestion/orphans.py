@@ -12,7 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Max
 from django.utils import timezone
 
-from knowledge.actions.originals import carry_out
+from knowledge.actions.originals import run_erasure
 from knowledge.models import DocumentVersion, Erasure
 
 logger = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def erase_orphans() -> None:
     for name in sorted(orphans):
         with suppress(FileNotFoundError):
             if earliest <= default_storage.get_modified_time(name) <= latest:
-                carry_out(Erasure.objects.create(name=name, sha256=name[3:67]))
+                run_erasure(Erasure.objects.create(name=name, sha256=name[3:67]))
 
 
 def _stored_names() -> Iterator[str]:

@@ -39,21 +39,21 @@ atexit.register(parser.stop)
 
 
 def ingest(extraction_id: int, must_be_quick: bool = False) -> None:
-    """Parse, chunk, embed and publish a file. With `must_be_quick`, raise `GiveWay` if it proves to be much work."""
+    """Parse, chunk, embed and publish a file. With `must_be_quick`, raise `TooSlowForUploadSlot` for a slow one."""
     extraction = extractions.begin_extraction(extraction_id)
     if extraction is None:
         return
     row = Extraction.objects.filter(pk=extraction_id)
     waits.end_wait(row)
     try:
-        with suppress(extractions.NoLongerWanted):
+        with suppress(extractions.ExtractionCancelled):
             _Ingestion(extraction, must_be_quick).run()
     except (OperationalError, InterfaceError):
         raise  # The database is away; the job is tried again.
     except Outage as outage:
         waits.record_wait(row, outage)
         raise
-    except reading.GiveWay:
+    except reading.TooSlowForUploadSlot:
         row.filter(status=Status.PROCESSING).update(status=Status.QUEUED)
         raise
     except (UserError, SetupError) as error:
@@ -87,12 +87,12 @@ class _Ingestion:
                 parsed = self._parse(scratch)
                 if isinstance(parsed, Unpacked):
                     if self.must_be_quick and len(parsed.members) > QUICK_MEMBERS:
-                        raise reading.GiveWay
+                        raise reading.TooSlowForUploadSlot
                     archives.add_members(self.extraction, parsed)
                     return
         try:
             self._index(parsed)
-        except (Outage, reading.GiveWay):
+        except (Outage, reading.TooSlowForUploadSlot):
             checkpoints.save_parsed(self.extraction, parsed)
             raise
         archives.release_former_members(self.extraction)
@@ -108,7 +108,7 @@ class _Ingestion:
 
     def _index(self, parsed: ParsedFile) -> None:
         if self.must_be_quick and len(parsed.layout.text) > QUICK_CHARACTERS:
-            raise reading.GiveWay
+            raise reading.TooSlowForUploadSlot
         while True:
             space = active_space()
             embedder = embedder_of(space)
@@ -168,7 +168,7 @@ class _Ingestion:
         return [vectors[text] for text in texts]
 
     def _report(self, stage: str, share: float) -> None:
-        """Record progress. Raise `NoLongerWanted` if the file has been withdrawn or purged."""
+        """Record progress. Raise `ExtractionCancelled` if the file has been withdrawn or purged."""
         self.working_since = self.working_since or time.monotonic()
         if time.monotonic() - self.reported_at > REPORT_S:
             self.reported_at = time.monotonic()
@@ -178,4 +178,4 @@ class _Ingestion:
     def _give_way_if_slow(self) -> None:
         self.working_since = self.working_since or time.monotonic()
         if self.must_be_quick and time.monotonic() - self.working_since > QUICK_S and reading.is_upload_waiting():
-            raise reading.GiveWay
+            raise reading.TooSlowForUploadSlot

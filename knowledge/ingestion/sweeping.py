@@ -9,32 +9,32 @@ from knowledge.actions import checkpoints
 from knowledge.actions.archives import FINISH_TASK
 from knowledge.actions.contextualization import CONTEXTUALIZE_TASK, queue_contextualization
 from knowledge.actions.embedding_models import FILL_TASK, chunks_missing_from, queue_filling
-from knowledge.actions.originals import carry_out
+from knowledge.actions.originals import run_erasure
 from knowledge.actions.purging import PURGE_TASK, queue_erasing
-from knowledge.actions.reading import INGEST_TASK, queue_reading
+from knowledge.actions.reading import INGEST_TASK, queue_extraction
 from knowledge.actions.sources import SYNC_TASK
 from knowledge.actions.versions import EMBED_TASK
 from knowledge.ingestion import scratch
 from knowledge.models import Document, EmbeddingSpace, Erasure, Extraction, Source, StalledJob, Status
-from ragsite.jobs import enqueue, sweeping_alone, without_job
+from ragsite.jobs import enqueue, sweep_lock, without_job
 
 
 def sweep() -> None:
-    with sweeping_alone():
+    with sweep_lock():
         _requeue_purges()
         _requeue_extractions()
         _requeue_syncs()
         _requeue_model_calls()
     scratch.remove_unowned_folders()
     for erasure in Erasure.objects.order_by("pk"):
-        carry_out(erasure)
+        run_erasure(erasure)
     checkpoints.discard_finished()
     StalledJob.objects.exclude(pk__in=ProcrastinateJob.objects.values("pk")).delete()
 
 
 def requeue_missing_vectors() -> None:
     """Queue the embedding of live chunks that lack a vector. It scans every chunk, so it is no part of `sweep`."""
-    with sweeping_alone():
+    with sweep_lock():
         for space in EmbeddingSpace.objects.filter(is_active=True):
             lacking = Extraction.objects.filter(pk__in=chunks_missing_from(space).values("extraction"))
             for pk in without_job(lacking, "extraction_id", EMBED_TASK).values_list("pk", flat=True):
@@ -59,7 +59,7 @@ def _requeue_extractions() -> None:
     ]:
         pending.filter(pk__in=lost.filter(condition)).update(status=Status.FAILED, error=reason, finished_at=Now())
     for extraction in lost.select_related("version").defer(*Extraction.BULKY).order_by("pk"):
-        queue_reading(extraction, is_bulk=True)
+        queue_extraction(extraction, is_bulk=True)
 
 
 def _requeue_syncs() -> None:

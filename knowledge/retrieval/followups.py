@@ -41,14 +41,14 @@ class Query:
     text: str  # The standalone query: `own_words`, after any earlier questions that they depend on.
     own_words: str
     background: tuple[tuple[str, float], ...] = ()  # Texts from the conversation, each with its weight.
-    imagined_answer: str = ""  # The hypothetical document of HyDE.
+    hypothetical_answer: str = ""  # The hypothetical document of HyDE.
 
     @classmethod
     def of(cls, text: str) -> "Query":
         return cls(text, text)
 
     def weighted_texts(self) -> list[tuple[str, float]]:
-        return [each for each in ((self.own_words, 1.0), *self.background, (self.imagined_answer, 1.0)) if each[0]]
+        return [each for each in ((self.own_words, 1.0), *self.background, (self.hypothetical_answer, 1.0)) if each[0]]
 
     def weighted_terms(self) -> dict[str, float]:
         weights = dict.fromkeys(terms_of(self.own_words), 1.0)

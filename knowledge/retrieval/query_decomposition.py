@@ -4,7 +4,7 @@ import re
 
 from knowledge.text.terms import terms_of
 
-MOST_PARTS = 4
+MAX_PARTS = 4
 _ASKS = r"(?:what|when|where|which|who|whom|whose|why|how|can I|do I|is there|am I)\b"
 _NEXT_QUESTION = re.compile(rf"(?<=\?)\s+(?=\w)|[,;]?\s+(?:and|also|plus)(?: also)?,?\s+(?={_ASKS})", re.I)
 _A, _B = r"(?P<a>[^,?]+?)", r"(?P<b>[^,?]+?)"
@@ -35,7 +35,7 @@ def separate_questions(question: str) -> list[str]:
     if not rest or not terms_of(first) or not (first.endswith("?") or re.search(_ASKS, first, re.I)):
         return []
     standalone = (f"{first} {part}" if _ANAPHOR.search(part) or not terms_of(part) else part for part in rest)
-    return [first, *standalone][:MOST_PARTS]
+    return [first, *standalone][:MAX_PARTS]
 
 
 def sides_compared(question: str) -> list[str]:

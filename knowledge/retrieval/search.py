@@ -36,7 +36,7 @@ from ragsite.inference.rerankers import LocalReranker
 from ragsite.text import clean
 
 MAX_RESULTS = 100
-LONGEST_QUESTION = 4000
+MAX_QUESTION_LENGTH = 4000
 CANDIDATES = 100  # From each of vector search and BM25.
 QUESTION_MENTION_BOOST, PASSAGE_MENTION_BOOST = 1.0, 5.0  # Added to the final score.
 MENTIONING_PASSAGES, MENTIONS_PER_TEXT = 2, 3
@@ -65,9 +65,9 @@ def checked_question(text: str) -> str:
     question = clean(text).strip()
     if not question:
         raise UserError(gettext("The question is empty."))
-    if len(question) > LONGEST_QUESTION:
+    if len(question) > MAX_QUESTION_LENGTH:
         message = gettext("The question is longer than the limit of {limit:,} characters.")
-        raise UserError(message.format(limit=LONGEST_QUESTION))
+        raise UserError(message.format(limit=MAX_QUESTION_LENGTH))
     return question
 
 
@@ -155,7 +155,7 @@ class _Search:
         texts, weights = zip(*query.weighted_texts(), strict=True)
         own, *others = vectors = self.embedder.embed_queries(texts)
         closeness = max((self.embedder.closeness(float(own @ other)) for other in others), default=1)
-        if query.text == query.own_words and not query.imagined_answer and closeness < MIN_TOPIC_CLOSENESS:
+        if query.text == query.own_words and not query.hypothetical_answer and closeness < MIN_TOPIC_CLOSENESS:
             self.query, weights = Query.of(query.text), (1.0, *[0.0] * len(others))
             self.trace.notes.append(gettext("The topic has changed, so the conversation was left out."))
         return numpy.dot(weights, vectors)

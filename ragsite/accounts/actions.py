@@ -213,7 +213,7 @@ def token_error(token: ApiToken) -> str:
     if token.has_lapsed:
         message = gettext("The token has lapsed after more than {days} days without use; make another.")
         return message.format(days=settings.TOKEN_IDLE_DAYS)
-    if token.user.tokens_rest:
+    if token.user.tokens_suspended:
         return gettext("The token is suspended until its owner signs in to Ragsite again.")
     return ""
 

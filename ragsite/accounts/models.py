@@ -95,7 +95,7 @@ class User(AbstractBaseUser):
         return f"{self.first_name} {self.last_name}".strip() or self.username
 
     @property
-    def tokens_rest(self) -> bool:
+    def tokens_suspended(self) -> bool:
         """Whether tokens are suspended. The provider is asked only at sign-in, so an absent user may have left."""
         if not self.sso_subject:
             return False

@@ -14,11 +14,11 @@ from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from ragsite.accounts import audit, provided
+from ragsite.accounts import audit, provisioning
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.sessions import start_session
 from ragsite.errors import Forbidden, NotFound, Unavailable, first_line
-from ragsite.request_context import is_local_address
+from ragsite.request_context import is_local_url
 
 logger = logging.getLogger(__name__)
 
@@ -65,14 +65,14 @@ class Adapter(DefaultSocialAccountAdapter):
         try:
             if not token.get("sub") or claims["sub"] != token["sub"]:
                 raise Forbidden(gettext("The provider sent no valid ID token for you; tell your admin."))
-            user = provided.admit(claims)
+            user = provisioning.admit(claims)
         except Forbidden as error:
-            name, received = provided.name_in(claims), provided.summary_of(claims)
+            name, received = provisioning.name_in(claims), provisioning.summary_of(claims)
             audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, name, reason=str(error), **received)
             raise
         start_session(request, user, "single sign-on")
         wanted = sociallogin.state.get("next") or ""
-        raise ImmediateHttpResponse(redirect(wanted if is_local_address(wanted) else "home"))
+        raise ImmediateHttpResponse(redirect(wanted if is_local_url(wanted) else "home"))
 
     def on_authentication_error(
         self, request: HttpRequest, provider: Any, error: Any = None, exception: Any = None, extra_context: Any = None

@@ -14,16 +14,16 @@ MAX_ANSWER_TOKENS = 40
 NO_ANSWER = -30.0
 
 
-def load_reader(name: str, quantised: bool = True) -> None:
-    infer(_load, name, quantised)
+def load_reader(name: str, quantized: bool = True) -> None:
+    infer(_load, name, quantized)
 
 
 @on_inference_thread
 def answer_margins(
-    name: str, question: str, context: str, spans: Sequence[tuple[int, int]], quantised: bool = True
+    name: str, question: str, context: str, spans: Sequence[tuple[int, int]], quantized: bool = True
 ) -> list[float]:
     """Return, for each span of `context`, the logits by which its best answer beats the null answer."""
-    network, question = _load(name, quantised), question[-MAX_QUESTION_LENGTH:]
+    network, question = _load(name, quantized), question[-MAX_QUESTION_LENGTH:]
     tokens, [(starts, ends)] = network.tokenizer.encode(question, context), network.run([(question, context)])
     offsets, parts = tokens.offsets, tokens.sequence_ids
     margins = []
@@ -36,5 +36,5 @@ def answer_margins(
 
 
 @functools.cache
-def _load(name: str, quantised: bool) -> Network:
-    return load_network(Kind.READER, fetch_model(name), name, quantised)
+def _load(name: str, quantized: bool) -> Network:
+    return load_network(Kind.READER, fetch_model(name), name, quantized)

@@ -66,12 +66,8 @@ def fetch_for_indexing() -> None:
         prepare_network(Kind.EMBEDDER, fetch_model(space.model, space.revision), space.model, quantized=True)
     wanted = settings.EMBEDDING_MODEL or (settings.PRESET.embedder if environment.text("RAGSITE_PRESET") else "")
     if wanted and space.model != wanted:
-        print(
-            gettext(
-                "The documents are indexed with {model}, not {wanted}; change the model in the console, under Models."
-            ).format(model=space.model, wanted=wanted),
-            file=sys.stderr,
-        )
+        message = gettext("The documents are indexed with {model}, not {wanted}; change that under Settings → Models.")
+        print(message.format(model=space.model, wanted=wanted), file=sys.stderr)
     programs.spacy_model()
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from chat.actions.conversations import share_conversation
 from chat.actions.queue import flag_answer
-from chat.actions.verdicts import Judgement, give_verdict
+from chat.actions.verdicts import VerdictInput, give_verdict
 from chat.models import Conversation, EvalSet
 from knowledge.models import Collection
 from knowledge.readers.audiences import Audience
@@ -47,7 +47,7 @@ def pages(site, people, endpoint):
     endpoint.will(["The car park has 18 spaces [1]. It costs 40 euros [1].", FINISH])
     chat = Visitor(site, "eli").converse("How many spaces has the car park?")
     flag_answer(people.eli, chat["answer"], "wrong")
-    give_verdict(people.rae, chat["answer"], Judgement("partly", correction="Parking is free."))
+    give_verdict(people.rae, chat["answer"], VerdictInput("partly", correction="Parking is free."))
     share_conversation(shared := Conversation.objects.get())
     document, answer, cases = (
         publish("parking.md", PARKING.replace("18", "20")),

@@ -34,18 +34,18 @@ class SearchStrategy:
         retrieved = retrieve(request, MAX_DEEP_SOURCES, run=run)
         original = writer_input_for(request, retrieved)
         run.note_time("search_ms")
-        run.describe(retrieved.query, _settings(request, writer), retrieved.passages[len(original.found) :])
+        run.describe(retrieved.query, _settings(request, writer), retrieved.passages[len(original.retrieved) :])
         run.add_sources(original.sources)
         writer_input = replace(original, sources=run.sources)
 
         draft = Draft()
-        if writer_input.whole or has_evidence(writer_input.sources, writer_input.helpfulness):
+        if writer_input.whole_count or has_evidence(writer_input.sources, writer_input.helpfulness):
             run.step(gettext("Reading the sources"))
             conflict = find_conflict(writer_input, request.scope.as_of or timezone.localdate())
-            settled = conflict.settled(writer_input) if conflict else writer_input
+            settled = conflict.without_other(writer_input) if conflict else writer_input
             draft = yield from write_with_fallback(writer, settled, run)
-            draft = conflict.told_in(draft) if conflict and draft.text else draft
-        if list(writer_input.found) != list(original.found):
+            draft = conflict.append_to(draft) if conflict and draft.text else draft
+        if list(writer_input.retrieved) != list(original.retrieved):
             draft = replace(draft, notice=f"{draft.notice} {INJECTION_NOTICE}".strip())
         run.closest = None if draft.text else closest_excerpt(writer_input)
         yield draft

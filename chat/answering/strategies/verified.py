@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from chat.actions.verified import question_key, resting_on
+from chat.actions.verified import question_key, verified_answers_within
 from chat.answering.request import AnswerRequest
 from chat.answering.run import AnswerRun
 from chat.models import Evidence, VerifiedAnswer
@@ -26,7 +26,7 @@ class VerifiedStrategy:
     def answer(self, request: AnswerRequest, run: AnswerRun) -> Generator[Draft, None, None]:
         """Yield the published answer, or nothing if its evidence is outside the asker's rights or scope."""
         query = standalone_query(request.question, request.history)
-        available = resting_on(request.reader, chunks_in(request.scope, request.reader))
+        available = verified_answers_within(request.reader, chunks_in(request.scope, request.reader))
         if (verified := available.filter(key=question_key(query)).first()) is None:
             return
         run.writer = VERIFIED

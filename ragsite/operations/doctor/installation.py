@@ -14,7 +14,7 @@ from django.utils.translation import gettext
 from knowledge.index.embedding_models import embedder_of
 from knowledge.model_servers import Purpose, server_for, stored
 from knowledge.models import EmbeddingSpace
-from ragsite.accounts import provided
+from ragsite.accounts import provisioning
 from ragsite.accounts.actions import needs_first_admin
 from ragsite.accounts.models import User
 from ragsite.errors import SetupError, UserError, first_line
@@ -97,13 +97,13 @@ def accounts() -> Iterator[Finding]:
         yield advice(gettext("There is no active admin."), gettext("Run: ragsite adduser NAME --role admin"))
     if not settings.OIDC_URL:
         return
-    if provided.admits_only_the_invited():
+    if provisioning.admits_only_the_invited():
         yield advice(
             gettext("Single sign-on lets in only invited people, and the groups of admins and reviewers."),
             gettext("For others, set RAGSITE_OIDC_ALLOWED_DOMAINS or RAGSITE_OIDC_ALLOWED_GROUPS."),
         )
     received = User.objects.exclude(provided_claims={})
-    if provided.uses_groups() and received and not any(user.provided_claims["groups"] for user in received):
+    if provisioning.uses_groups() and received and not any(user.provided_claims["groups"] for user in received):
         yield advice(
             gettext("The identity provider has sent no groups in the claim {claim}.").format(
                 claim=settings.OIDC_GROUPS_CLAIM
@@ -125,7 +125,7 @@ def models() -> Iterator[Finding]:
             elif revision and local.revision != revision:
                 yield fault(
                     gettext("{name} has changed since the documents were indexed.").format(name=name),
-                    gettext("Put it back, or add it anew under Models."),
+                    gettext("Put it back, or add it anew under Settings → Models."),
                 )
             elif damaged := local.damaged_files():
                 yield fault(
@@ -146,7 +146,7 @@ def models() -> Iterator[Finding]:
             embedder_of(space)
             yield fine(gettext("The embedding server has {model}.").format(model=space.model))
         except UserError as error:
-            yield fault(str(error), gettext("Check it in the console, under Models."))
+            yield fault(str(error), gettext("Check it in the console, under Settings → Models."))
 
 
 def servers() -> Iterator[Finding]:
@@ -156,7 +156,9 @@ def servers() -> Iterator[Finding]:
                 result = try_server(stored(purpose))
                 yield fine(gettext("The {label} works: {result}").format(label=purpose.label, result=result))
             except UserError as error:
-                yield fault(str(error), gettext("Check it in the console, under Models, or in the environment."))
+                yield fault(
+                    str(error), gettext("Check it in the console, under Settings → Models, or in the environment.")
+                )
 
 
 def _identity_provider() -> Finding:

@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 
 from chat.actions.conversations import title_for
 from chat.actions.queue import flag_answer
-from chat.actions.verdicts import Judgement, give_verdict
+from chat.actions.verdicts import VerdictInput, give_verdict
 from chat.models import Conversation
 from knowledge.actions.collections import save_collection
 from knowledge.actions.documents import withdraw_document
@@ -103,7 +103,7 @@ def test_a_link_shows_each_colleague_what_they_may_read_and_nothing_later(site, 
 def test_a_link_shows_corrections_and_no_text_that_has_left_search(site, people, eli, leave, change):
     chat, hana = eli.converse(LEAVE_QUESTION), Visitor(site, "hana")
     flag_answer(people.eli, chat["answer"], "wrong")
-    give_verdict(people.rae, chat["answer"], Judgement("wrong", correction="Part-timers get fewer."))
+    give_verdict(people.rae, chat["answer"], VerdictInput("wrong", correction="Part-timers get fewer."))
     link = link_to(eli, chat)
     assert all(each in hana.get(link).text for each in ("27 days", "Part-timers get fewer."))
     publish("leave.md", LEAVE.replace("27", "30")) if change == "replaced" else withdraw_document(OPERATOR, leave)

@@ -6,7 +6,7 @@ from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.purging import purge_documents
-from knowledge.actions.reading import BURST, INGEST_TASK, GiveWay
+from knowledge.actions.reading import BURST, INGEST_TASK, TooSlowForUploadSlot
 from knowledge.ingestion import pipeline
 from knowledge.models import Document, Extraction
 from ragsite.accounts.identity import OPERATOR
@@ -98,7 +98,7 @@ def test_a_single_purge_goes_ahead_of_a_bulk_one():
 
 def test_a_small_archive_of_many_files_leaves_the_kept_slot_before_it_adds_any():
     archive = queue("many.zip", zipped({f"{n}.txt": f"Note {n}" for n in range(pipeline.QUICK_MEMBERS + 1)}))
-    with pytest.raises(GiveWay):
+    with pytest.raises(TooSlowForUploadSlot):
         pipeline.ingest(archive.newest_extraction_id, must_be_quick=True)
     assert (state_of(archive).status, Document.objects.count()) == ("queued", 1)
 

@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 
 from chat.actions.conversations import share_conversation
 from chat.actions.queue import flag_answer
-from chat.actions.verdicts import Judgement, give_verdict
+from chat.actions.verdicts import VerdictInput, give_verdict
 from chat.models import Conversation
 from chat.urls import websocket_urlpatterns
 from knowledge.readers.audiences import Audience
@@ -138,7 +138,7 @@ def world(site, people, settings):
     document = publish("leave.md", LEAVE, audience=Audience(groups=[Group.objects.get()]))
     chat = Visitor(site, "hana").converse(LEAVE_QUESTION)
     flag_answer(people.hana, chat["answer"], "wrong")
-    verdict = give_verdict(users["rae"], chat["answer"], Judgement("right"))
+    verdict = give_verdict(users["rae"], chat["answer"], VerdictInput("right"))
     values = {"document_id": document.pk, "answer_id": chat["answer"], "conversation_id": chat["conversation"]}
     share_conversation(conversation := Conversation.objects.get())
     values |= {

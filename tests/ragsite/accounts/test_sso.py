@@ -10,7 +10,7 @@ from oidc_provider_mock import run_server_in_thread
 from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import AuditEvent, User
-from ragsite.accounts.provided import admit
+from ragsite.accounts.provisioning import admit
 from ragsite.errors import Forbidden
 from ragsite.operations.doctor import installation
 from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client

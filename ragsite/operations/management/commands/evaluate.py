@@ -9,8 +9,8 @@ from django.utils.translation import gettext
 from tqdm import tqdm
 
 from chat.actions.evaluations import RUN_TASK, end_run
-from chat.evaluation.formats import as_lines
-from chat.evaluation.metrics import LABELS, LOWER_IS_BETTER, WRITING, gain
+from chat.evaluation.formats import json_lines
+from chat.evaluation.metrics import ANSWER_METRICS, LABELS, LOWER_IS_BETTER, gain
 from chat.evaluation.running import advance_run, ragas_rows
 from chat.evaluation.starting import import_file, set_for_file, start_run
 from chat.models import EvalRun, EvalSet
@@ -84,7 +84,7 @@ class Command(RagsiteCommand):
         self._print(run, options["json"])
         if options["ragas"]:
             try:
-                options["ragas"].write_bytes(as_lines(ragas_rows(run)))
+                options["ragas"].write_bytes(json_lines(ragas_rows(run)))
             except OSError as error:
                 raise UserError(
                     gettext("{path} cannot be written ({reason}).").format(path=options["ragas"], reason=error.strerror)
@@ -148,7 +148,7 @@ class Command(RagsiteCommand):
         for name in filter(run.figures.__contains__, [*LABELS, "search_ms"]):
             value = run.figures[name]
             self.stdout.write(f"  {name:<20}{value:.3f}" if name in LABELS else f"  {name:<20}{value:.0f}")
-        if run.figures.keys() & WRITING.keys():
+        if run.figures.keys() & ANSWER_METRICS.keys():
             self.stdout.write(
                 gettext("Answers were judged by {judge}, in place of a language model.").format(
                     judge=run.models_used["judge"]

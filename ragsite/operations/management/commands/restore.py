@@ -62,7 +62,7 @@ class Command(RagsiteCommand):
 def _unreadable_secrets() -> Iterator[str]:
     for server in ModelServer.objects.exclude(encrypted_key="").order_by("purpose"):
         if not _can_decrypt(server.encrypted_key):
-            yield gettext("Under Models, the API key of the {kind} at {url}").format(
+            yield gettext("Under Settings → Models, the API key of the {kind} at {url}").format(
                 kind=server.get_purpose_display(), url=server.url
             )
     for source in Source.objects.exclude(secrets="").order_by("name"):

@@ -21,6 +21,6 @@ class Command(RagsiteCommand):
     def handle(self, *args: Any, name: str, label: str, days: int | None, **options: Any) -> None:
         prepare_database()
         user = find_user(name)
-        if user.tokens_rest:
-            self.stderr.write(gettext("The token will rest until {name} signs in again.").format(name=user))
+        if user.tokens_suspended:
+            self.stderr.write(gettext("The token is suspended until {name} signs in again.").format(name=user))
         self.stdout.write(create_token(OPERATOR, user, label, days))
