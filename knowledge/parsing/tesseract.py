@@ -59,7 +59,7 @@ def find_tesseract(
     if (installed := shutil.which("tesseract")) and wanted <= _languages(installed):
         return installed
     with downloading():
-        provided = str(programs.program("tesseract", gettext("Tesseract for text recognition"), "tesseract >=5"))
+        provided = str(programs.program("tesseract", gettext("Tesseract for text recognition")))
     if unknown := wanted - _languages(provided):
         message = gettext("Tesseract has no language “{language}”; correct RAGSITE_OCR_LANGUAGES.")
         raise SetupError(message.format(language=min(unknown)))
