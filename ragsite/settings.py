@@ -43,7 +43,7 @@ LLM_CONTEXT_TOKENS = environment.number("RAGSITE_LLM_CONTEXT_TOKENS", 4096, mini
 LLM_ANSWER_TOKENS = environment.number("RAGSITE_LLM_ANSWER_TOKENS", LLM_CONTEXT_TOKENS // 4)
 LLM_TIMEOUT_S = environment.number("RAGSITE_LLM_TIMEOUT", 120)
 LLM_INSTRUCTIONS = environment.text("RAGSITE_LLM_INSTRUCTIONS")
-# Those that are set take precedence over the console's.
+# These variables, if set, take precedence over the console's.
 LLM_VARIABLES_SET = {
     name
     for name in ("RAGSITE_LLM_CONTEXT_TOKENS", "RAGSITE_LLM_ANSWER_TOKENS", "RAGSITE_LLM_TIMEOUT")

@@ -12,7 +12,7 @@ ACCESS_KEY, SECRET_KEY = "reader", "sesame-123"
 
 @contextmanager
 def s3_server(folder):
-    """Each folder within `folder` is a bucket."""
+    """Run an S3 server on loopback, with each folder within `folder` as a bucket."""
     port = free_port()
     command = [programs.program("rclone", "rclone, an S3 server for the tests"), "serve", "s3", folder]
     command += ["--addr", f"127.0.0.1:{port}", "--auth-key", f"{ACCESS_KEY},{SECRET_KEY}", "--dir-cache-time", "0"]

@@ -26,7 +26,7 @@ def archive(members):
 
 
 def drawn(*pages, **options):
-    """A PDF. Each page is a function that draws it."""
+    """Return a PDF. Each page is a function that draws it."""
     output = io.BytesIO()
     canvas = Canvas(output, **options)
     for draw in pages:
@@ -57,7 +57,7 @@ def picture(image):
 
 
 def compound_file(streams):
-    """The container of old Office files and of Outlook's, for up to 50 kB. A dict within is a folder."""
+    """Return an OLE container, as of old Office and Outlook files, of up to 50 kB. A nested dict is a folder."""
     entries, small, small_chain = [], bytearray(), []
 
     def add(name, content):

@@ -25,7 +25,7 @@ def sync(source, **options):
 
 
 def serving():
-    """The version of each document that is in search."""
+    """Return the version of each document that is in search."""
     live = Document.objects.filter(withdrawn_at=None).exclude(live_extraction=None)
     return dict(live.values_list("path", "live_extraction__version__number"))
 

@@ -93,7 +93,7 @@ def test_wrapped_lines_are_joined_and_short_ones_kept(read):
     ],
     ids=range(13),
 )
-def test_a_refusal_names_its_cause(read, name, content, reason):
+def test_an_error_names_its_cause(read, name, content, reason):
     with pytest.raises(Unreadable, match=reason):
         read(name, content)
 

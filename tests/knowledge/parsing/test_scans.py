@@ -1,4 +1,4 @@
-"""With the real Tesseract."""
+"""OCR, with the real Tesseract."""
 
 import numpy
 import pytest
