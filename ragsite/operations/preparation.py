@@ -16,7 +16,7 @@ from ragsite.errors import SetupError, first_line
 from ragsite.inference.hub import fetch_model
 from ragsite.inference.networks import Kind, prepare_network
 from ragsite.inference.presets import ENGLISH
-from ragsite.runtime import environment, programs
+from ragsite.runtime import environment
 from ragsite.runtime.database import direct_connection_parameters
 
 MIN_PGVECTOR = (0, 8)
@@ -68,7 +68,6 @@ def fetch_for_indexing() -> None:
     if wanted and space.model != wanted:
         message = gettext("The documents are indexed with {model}, not {wanted}; change that under Settings → Models.")
         print(message.format(model=space.model, wanted=wanted), file=sys.stderr)
-    programs.spacy_model()
 
 
 def fetch_for_answering() -> None:

@@ -85,7 +85,7 @@ def versions(direct: psycopg.Connection) -> Iterator[Finding]:
     if number < MIN_PGVECTOR:
         yield fault(gettext("The database lacks pgvector 0.8 or later."), remedy)
     elif number < ADVISED_PGVECTOR:
-        embedded = gettext("Once conda-forge has it, delete the cache's postgresql folder while Ragsite is stopped.")
+        embedded = gettext("Once a release of Ragsite has it, stop Ragsite and delete the cache's postgresql folder.")
         yield advice(
             gettext("pgvector 0.8.4 fixes bugs in vacuuming its index."),
             embedded if settings.EMBEDDED_DATABASE else remedy,
