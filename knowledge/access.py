@@ -81,7 +81,13 @@ def readable_documents(reader: Reader) -> QuerySet[Document]:
 
 
 def searchable_documents(reader: Reader) -> QuerySet[Document]:
-    return _exclude_superseded(readable_documents(reader).filter(live_extraction__isnull=False), timezone.localdate())
+    """Return those in search today: not superseded, and not waiting for the day on which they supersede another."""
+    today = timezone.localdate()
+    waiting = Document.objects.filter(
+        superseded_from__gt=today, withdrawn_at=None, superseded_by__live_extraction__version__effective_date__gt=today
+    )
+    published = readable_documents(reader).filter(live_extraction__isnull=False)
+    return published.exclude(superseded_from__lte=today).exclude(pk__in=waiting.values("superseded_by"))
 
 
 def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
@@ -120,7 +126,7 @@ def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> 
     later = read.filter(is_later, version__document=OuterRef("version__document"))
     replaced = DocumentVersion.objects.filter(_may_open(reader, ""), replaced_at__isnull=False)
     is_open = Q(version__replaced_at=None) | Q(version__in=replaced)
-    return read.filter(is_open, ~Exists(later), version__document__in=_exclude_superseded(documents, date))
+    return read.filter(is_open, ~Exists(later), version__document__in=documents.exclude(superseded_from__lte=date))
 
 
 def people_who_read(document: Document) -> QuerySet[User]:
@@ -199,12 +205,6 @@ def _may_open(reader: Reader, prefix: str) -> Q:
     is_shown = where("replaced_at", None) | where("document__collection__open_history", True) | is_live
     is_open = where("withdrawn_at", None) & is_shown & _may_quote(reader, prefix)
     return where("document__collection__in", _managed_ids(reader)) | is_open
-
-
-def _exclude_superseded(documents: QuerySet[Document], date: datetime.date) -> QuerySet[Document]:
-    """Exclude the documents that are superseded by that day, and those that will supersede another only later."""
-    waiting = Document.objects.filter(superseded_from__gt=date, superseded_by__isnull=False, withdrawn_at=None)
-    return documents.exclude(superseded_from__lte=date).exclude(pk__in=waiting.values("superseded_by"))
 
 
 def _compiled(rows: QuerySet[Any, Any]) -> RawSQL:

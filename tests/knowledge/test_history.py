@@ -12,6 +12,8 @@ from knowledge.actions.purging import purge_documents
 from knowledge.actions.versions import serve_due_versions
 from knowledge.models import Document, Embedding
 from knowledge.readers.audiences import Audience
+from knowledge.retrieval.scope import Scope
+from knowledge.retrieval.search import search
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import api_client
 from tests.support.documents import found, narrow, publish, queue, run_jobs
@@ -83,6 +85,16 @@ def test_the_same_bytes_with_a_new_date_get_that_date(database):
     document = publish("limit.md", "The limit is 20.", effective_date=datetime.date(2999, 1, 1))
     assert (document.versions.latest("number").effective_date.year, found("limit")) == (2999, "The limit is 10.")
     assert Embedding.objects.filter(chunk__extraction=document.live_extraction).exists()
+
+
+def test_a_document_stays_in_search_until_its_version_that_supersedes_another(database):
+    older = publish("old.md", "The limit is 5.", effective_date=EARLY)
+    publish("limit.md", "The limit is 10.", effective_date=EARLY)
+    newer = publish("limit.md", "The limit is 20.", effective_date=datetime.date(2999, 1, 1))
+    set_superseded(OPERATOR, newer, [older])
+    for day, limits in {None: {5, 10}, THEN: {5, 10}, datetime.date(2999, 1, 1): {20}}.items():
+        texts = {each.text for each in search(OPERATOR, "limit", 5, Scope(as_of=day))}
+        assert texts == {f"The limit is {limit}." for limit in limits}
 
 
 def test_a_superseded_document_serves_while_no_successor_does(database):
