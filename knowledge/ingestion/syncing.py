@@ -18,7 +18,7 @@ from knowledge.actions.sources import begin_sync, end_sync, settings_of
 from knowledge.actions.uploads import Outcome, store_arrival, storing
 from knowledge.models import Document, Source, SourceItem
 from knowledge.sources import CONNECTORS
-from knowledge.sources.connector import Found, Trouble
+from knowledge.sources.connector import Found, Problem
 from knowledge.sources.staging import Stage
 from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
@@ -90,7 +90,7 @@ class _Sync:
 
     def _survey(self) -> None:
         for finding in CONNECTORS[self.source.kind](settings_of(self.source)).survey(self.items):
-            if isinstance(finding, Trouble):
+            if isinstance(finding, Problem):
                 (self.doubts if finding.stops_sync else self.problems).append(finding.message)
                 self.present.update(finding.unsure_of)
                 continue

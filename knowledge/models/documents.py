@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from knowledge.models.origins import Origin
 from knowledge.models.readers import ReaderList
 from knowledge.text.chunking import OVERLAP_TOKENS, TARGET_TOKENS
-from knowledge.text.paths import LONGEST_PATH
+from knowledge.text.paths import MAX_PATH_LENGTH
 
 MAX_NAME_LENGTH = 100
 
@@ -90,7 +90,7 @@ class Document(models.Model):
     collection = models.ForeignKey(
         Collection, models.PROTECT, related_name="documents", verbose_name=gettext_lazy("collection")
     )
-    path = models.CharField(max_length=LONGEST_PATH, verbose_name=gettext_lazy("path"))
+    path = models.CharField(max_length=MAX_PATH_LENGTH, verbose_name=gettext_lazy("path"))
     title = models.CharField(max_length=200, verbose_name=gettext_lazy("title"))
     tags = ArrayField(
         models.CharField(max_length=50),
@@ -102,7 +102,7 @@ class Document(models.Model):
 
     origin = models.ForeignKey(Origin, models.PROTECT, editable=False, related_name="documents")
     # Differs from `path` where another origin had that path first.
-    origin_path = models.CharField(max_length=LONGEST_PATH, editable=False)
+    origin_path = models.CharField(max_length=MAX_PATH_LENGTH, editable=False)
     notices = ArrayField(models.TextField(), default=list, editable=False)  # For managers, from its last upload.
     has_mixed_origins = models.BooleanField(default=False, editable=False)  # Possible only before origins were stored.
 

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models.functions import Coalesce
 from django.utils.translation import gettext, gettext_lazy
 
-from knowledge.text.paths import LONGEST_PATH
+from knowledge.text.paths import MAX_PATH_LENGTH
 
 
 class Origin(models.Model):
@@ -17,7 +17,7 @@ class Origin(models.Model):
         UNKNOWN = "unknown", gettext_lazy("Not recorded")
 
     kind = models.CharField(max_length=16, choices=Kind)
-    name = models.CharField(max_length=LONGEST_PATH, blank=True)  # For an archive, its path in its own origin.
+    name = models.CharField(max_length=MAX_PATH_LENGTH, blank=True)  # For an archive, its path in its own origin.
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")  # An archive's own origin.
     location = models.TextField(blank=True)  # A source's settings, to recognise it if it is set up again.
 

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from django.utils.translation import gettext
 
 from knowledge.parsing.archives import Unpacked, unpack
-from knowledge.parsing.dispatch import blaming, read_as
+from knowledge.parsing.dispatch import as_unreadable, read_as
 from knowledge.parsing.formats import ZIP, detect_format
 from knowledge.parsing.reading import Context, Unreadable
 from knowledge.text.layout import Kind, Layout, lay_out
@@ -47,7 +47,7 @@ def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -
     if detect_format(path, filename, sniffed) != ZIP:
         return parse(path, filename, context)
     context.unpack(sniffed.unpacked)
-    with blaming(ZIP):
+    with as_unreadable(ZIP):
         return unpack(path, folder, context)
 
 

@@ -16,7 +16,7 @@ from knowledge.parsing.dispatch import MAX_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.text.paths import is_litter
 
-MOST_MEMBERS = 10_000
+MAX_MEMBERS = 10_000
 _IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
 
 
@@ -49,9 +49,9 @@ def unpack(path: Path, folder: Path, context: Context) -> Unpacked:
 def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder: Path, context: Context) -> None:
     with zipfile.ZipFile(path) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        if len(unpacked.members) + len(entries) > MOST_MEMBERS:
+        if len(unpacked.members) + len(entries) > MAX_MEMBERS:
             raise OverLimit(
-                gettext("The archive holds more than {limit:,} files; split it into parts.").format(limit=MOST_MEMBERS)
+                gettext("The archive holds more than {limit:,} files; split it into parts.").format(limit=MAX_MEMBERS)
             )
         for index, entry in enumerate(entries):
             context.report(index / len(entries))

@@ -19,7 +19,7 @@ MAX_NESTING = 4
 def read_as(file_format: Format, path: Path, context: Context) -> Reading:
     # Imported on first need: unstructured alone takes seconds.
     reader = import_module(f"knowledge.parsing.{file_format.module}")
-    with blaming(file_format):
+    with as_unreadable(file_format):
         reading: Reading = reader.read(path, context)
     if not any(character.isalnum() for block in reading.blocks for character in block.text or "".join(block.cells)):
         raise NoText(" ".join([gettext("The file holds no text; check that it is the right one."), *reading.warnings]))
@@ -27,7 +27,7 @@ def read_as(file_format: Format, path: Path, context: Context) -> Reading:
 
 
 @contextmanager
-def blaming(file_format: Format) -> Iterator[None]:
+def as_unreadable(file_format: Format) -> Iterator[None]:
     """Turn any library's error into `Unreadable`, unless the server is at fault."""
     try:
         yield

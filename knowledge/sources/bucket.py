@@ -15,7 +15,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
 
-from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from knowledge.sources.connector import Connector, Found, Known, Problem, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
 from knowledge.text.paths import is_litter
@@ -59,7 +59,7 @@ class Bucket(Connector):
             required=False, max_length=500, widget=forms.PasswordInput, label=gettext_lazy("Secret key")
         )
 
-    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Problem]:
         prefix = f"{self.settings['folder'].strip('/')}/".lstrip("/")
         with guarded_client() as http:
             try:

@@ -32,7 +32,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Problem:
     message: str
     unsure_of: Collection[str] = ()  # Known keys that may still be there, so their documents stay.
     stops_sync: bool = False  # The source may be showing something other than its files, so an admin must confirm.
@@ -49,5 +49,5 @@ class Connector(ABC):
         self.settings = settings
 
     @abstractmethod
-    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Problem]:
         """Yield every file that is there now. A known file that is not mentioned counts as removed."""

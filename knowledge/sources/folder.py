@@ -7,7 +7,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
 
-from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from knowledge.sources.connector import Connector, Found, Known, Problem, Unreachable
 from knowledge.text.paths import is_litter
 from ragsite.text import clean
 
@@ -31,20 +31,20 @@ class Folder(Connector):
                 raise forms.ValidationError(str(error)) from error
             return str(self.cleaned_data["folder"])
 
-    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Problem]:
         root = _allowed_folder(self.settings["folder"])
         errors: list[OSError] = []
         for folder, subfolders, names in os.walk(root, onerror=errors.append):
             subfolders[:] = sorted(name for name in subfolders if _is_wanted(Path(folder, name)))
             for link in (Path(folder, name) for name in subfolders if Path(folder, name).is_symlink()):
-                yield Trouble(gettext("{path}: Links to folders are not followed.").format(path=_key(link, root)))
+                yield Problem(gettext("{path}: Links to folders are not followed.").format(path=_key(link, root)))
             for file in (Path(folder, name) for name in sorted(names) if _is_wanted(Path(folder, name))):
                 yield _examine(file, root)
         for error in errors:
             if Path(error.filename) == root:
                 raise Unreachable(gettext("The folder cannot be read ({reason}).").format(reason=error.strerror))
             prefix = _key(Path(error.filename), root) + "/"
-            yield Trouble(f"{prefix}: {error.strerror}.", [key for key in known if key.startswith(prefix)])
+            yield Problem(f"{prefix}: {error.strerror}.", [key for key in known if key.startswith(prefix)])
 
 
 def _allowed_folder(name: str) -> Path:
@@ -71,15 +71,15 @@ def _key(path: Path, root: Path) -> str:
     return clean(os.fsencode(path.relative_to(root)).decode(errors="backslashreplace").replace("\\x", "%"))
 
 
-def _examine(file: Path, root: Path) -> Found | Trouble:
+def _examine(file: Path, root: Path) -> Found | Problem:
     key, target = _key(file, root), Path(os.path.realpath(file))
     if not target.is_relative_to(root) or target.is_relative_to(settings.DATA_DIR):
-        return Trouble(gettext("{path}: It is a link to somewhere outside the folder.").format(path=key))
+        return Problem(gettext("{path}: It is a link to somewhere outside the folder.").format(path=key))
     try:
         facts = target.stat()
     except OSError as error:
-        return Trouble(f"{key}: {error.strerror}.", [key])
+        return Problem(f"{key}: {error.strerror}.", [key])
     if not stat.S_ISREG(facts.st_mode):
-        return Trouble(gettext("{path}: It is not an ordinary file.").format(path=key))
+        return Problem(gettext("{path}: It is not an ordinary file.").format(path=key))
     # Copying tools keep the time of modification, but not the time of change.
     return Found(key, key, f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}", lambda: target.open("rb"))

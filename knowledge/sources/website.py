@@ -12,7 +12,7 @@ from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
 from protego import Protego
 
-from knowledge.sources.connector import Connector, Found, Known, Trouble, Unreachable
+from knowledge.sources.connector import Connector, Found, Known, Problem, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField, canonical, document_path, site_of, suffix_of
 from knowledge.sources.webpages import MAX_SITEMAP_BYTES, Outline, outline_of, sitemap_entries
@@ -45,7 +45,7 @@ class Website(Connector):
         )
         most_pages = forms.IntegerField(initial=500, min_value=1, max_value=100_000, label=gettext_lazy("Most pages"))
 
-    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Trouble]:
+    def survey(self, known: Mapping[str, Known]) -> Iterator[Found | Problem]:
         with guarded_client() as http:
             yield from _Crawl(http, self.settings["address"], known).run(self.settings["most_pages"])
 
@@ -62,7 +62,7 @@ class _Crawl:
         self.changed: dict[str, str] = {}  # The known pages that have changed, by their new fingerprints.
         self.doubts: list[str] = []
 
-    def run(self, limit: int) -> Iterator[Found | Trouble]:
+    def run(self, limit: int) -> Iterator[Found | Problem]:
         pages, requests = 0, 0
         while self.waiting and pages < limit and requests < REQUESTS_PER_PAGE * limit + MAX_REDIRECTS:
             address, requests = self.waiting.popleft(), requests + 1
@@ -73,12 +73,12 @@ class _Crawl:
                 reason = str(error) if isinstance(error, UserError) else unreachable.format(reason=cause_of(error))
                 if address == self.start:
                     raise Unreachable(f"{address}: {reason}") from error
-                yield Trouble(f"{address}: {reason}", self.known.keys() if address in self.sitemaps else [address])
+                yield Problem(f"{address}: {reason}", self.known.keys() if address in self.sitemaps else [address])
                 self._follow(self.known[address].memo.get("links", []) if address in self.known else [])
                 continue
             self.settled.add(address)
             while self.doubts:
-                yield Trouble(self.doubts.pop(0), stops_sync=True)
+                yield Problem(self.doubts.pop(0), stops_sync=True)
             if found:
                 pages += 1
                 yield found
@@ -87,7 +87,7 @@ class _Crawl:
             message = gettext("The limit of {limit:,} pages was reached with {count:,} addresses to go.").format(
                 limit=limit, count=len(self.waiting)
             )
-            yield Trouble(message, self.known.keys() - self.settled)
+            yield Problem(message, self.known.keys() - self.settled)
 
     def _visit(self, address: str) -> Found | None:
         is_required = address == self.start or address in self.sitemaps
@@ -190,14 +190,14 @@ class _Crawl:
             return
         self.doubts.append(f"{address}: {reason}")
 
-    def _pages_behind_sign_in(self) -> Iterator[Trouble]:
+    def _pages_behind_sign_in(self) -> Iterator[Problem]:
         """Yield the pages that used to be read, and now are a sign-in page or lead to one."""
         for address in sorted({*self.known, self.start}):
             target = address
             for _ in range(MAX_REDIRECTS):
                 target = self.redirects.get(target, target)
             if target in self.sign_ins:
-                yield Trouble(gettext("{address}: It asks for a sign-in.").format(address=address), stops_sync=True)
+                yield Problem(gettext("{address}: It asks for a sign-in.").format(address=address), stops_sync=True)
 
     def _read_sitemap(self, address: str, content: bytes) -> None:
         if (entries := sitemap_entries(content, address)) is None:

@@ -5,7 +5,7 @@ from django.utils.translation import gettext
 from ragsite.errors import UserError
 from ragsite.text import clean
 
-LONGEST_PATH = 500  # Characters. At four bytes each, still within what an index row holds.
+MAX_PATH_LENGTH = 500  # Characters. At four bytes each, still within what an index row holds.
 _LITTER = {"Thumbs.db", "desktop.ini", "__MACOSX"}
 
 
@@ -15,8 +15,8 @@ def normalise_path(path: str) -> str:
     if ".." in parts:
         raise UserError(gettext("A document's path cannot contain “..”."))
     path = "/".join(part for part in parts if part not in {"", "."})
-    if not 0 < len(path) <= LONGEST_PATH:
-        raise UserError(gettext("A document's path must have 1 to {limit} characters.").format(limit=LONGEST_PATH))
+    if not 0 < len(path) <= MAX_PATH_LENGTH:
+        raise UserError(gettext("A document's path must have 1 to {limit} characters.").format(limit=MAX_PATH_LENGTH))
     return path
 
 

@@ -56,7 +56,7 @@ def test_refusals(tmp_path, monkeypatch):
     locked = bytearray(archive({"a.txt": "Secret"}))
     locked[locked.index(b"PK\x01\x02") + 8] |= 1
     monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 2**20)
-    monkeypatch.setattr(archives, "MOST_MEMBERS", 5)
+    monkeypatch.setattr(archives, "MAX_MEMBERS", 5)
     part = archive({"a.txt": "x" * 600_000})
     for content, reason in [
         (locked, "password"),

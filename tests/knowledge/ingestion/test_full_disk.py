@@ -10,7 +10,7 @@ from django.db import connection
 
 from knowledge.ingestion import pipeline
 from knowledge.models import Document
-from knowledge.parsing.dispatch import blaming
+from knowledge.parsing.dispatch import as_unreadable
 from knowledge.parsing.formats import detect_format
 from knowledge.parsing.reading import Context
 from ragsite.errors import SetupError
@@ -70,7 +70,10 @@ def test_reading_fails_with_the_cause_and_does_not_blame_the_file(database, monk
     monkeypatch.setattr(pipeline.parser, "parse", lambda *_: FULL.write_text("x"))
     assert "disk filled up" in state_of(publish("leave.md", LEAVE)).error
     (path := tmp_path / "leave.md").write_text(LEAVE)
-    with pytest.raises(SetupError, match="disk filled up"), blaming(detect_format(path, path.name, Context(["eng"]))):
+    with (
+        pytest.raises(SetupError, match="disk filled up"),
+        as_unreadable(detect_format(path, path.name, Context(["eng"]))),
+    ):
         FULL.write_text("x")
 
 
