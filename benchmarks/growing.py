@@ -52,10 +52,11 @@ _GROW = """
     INSERT INTO knowledge_documentversion (id, document_id, number, original, sha256, size, effective_date, created_at)
     SELECT version, document, 1, '', encode(sha256(int4send(i)), 'hex'), 7000, current_date, now() FROM new;
     INSERT INTO knowledge_extraction (id, version_id, status, stage, progress, error, warnings, title, name, language,
-                                      media_type, text, spans, page_starts, boxes, chunk_count, created_at)
+                                      media_type, text, spans, page_starts, boxes, chunk_count, awaits_context,
+                                      waiting_for, created_at)
     SELECT extraction, version, 'ready', 'embedding', 1, '', '{}', title, name, language, 'text/plain',
            (SELECT string_agg(text, E'\\n' ORDER BY n) FROM seed WHERE n BETWEEN new.n AND new.n + 9),
-           '[]', '[]', '[]', 10, now()
+           '[]', '[]', '[]', 10, false, '', now()
     FROM new JOIN seed USING (n) ORDER BY i;
     INSERT INTO knowledge_chunk (id, extraction_id, position, start, "end", text, headings, context, generated_context,
                                  table_header, terms, term_count)
