@@ -1,4 +1,4 @@
-"""How long a one-line upload and a purge take behind a backlog.
+"""Times a one-line upload and a purge behind a backlog.
 
 python -m benchmarks.backlog [CASE…]
 """

@@ -1,3 +1,5 @@
+"""Timing, memory and questions for the benchmarks."""
+
 import json
 import time
 from collections.abc import Callable, Iterable
@@ -8,7 +10,7 @@ import psutil
 
 
 def read_questions(path: Path) -> list[str]:
-    """One to a line: plain, or JSON with a `text`."""
+    """Read one question from each line, which is plain text or JSON with a `text`."""
     lines = [line for line in path.read_text().splitlines() if line.strip()]
     return [json.loads(line)["text"] if line.startswith("{") else line for line in lines]
 
@@ -29,7 +31,7 @@ def spread(times: list[float]) -> str:
 
 
 def megabytes_of(*roots: psutil.Process) -> float:
-    """Proportional set size, of these and all their children."""
+    """Return the proportional set size of these processes and all their children."""
     family = [each for root in roots for each in (root, *root.children(recursive=True))]
     total = 0
     for process in family:

@@ -14,7 +14,7 @@ from knowledge.models import Collection, Document, Embedding
 from ragsite.accounts.identity import OPERATOR
 
 ADMIXTURE = 0.4  # Leaves a copy at a cosine of about 0.93 to its original.
-# Each group reads its collection and those before it: so many of every 1,000 documents.
+# Each group reads its collection and those before it: this many of every 1,000 documents.
 SHARES = {"0.1%": 1, "1%": 10, "10%": 100, "100%": 1000}
 ONE_SUBJECT = "one-subject"  # The tag of the copies of one tenth of the originals.
 
@@ -67,13 +67,13 @@ _GROW = """
     SELECT piece.id, short, long, acronym.terms
     FROM piece JOIN seed USING (n) JOIN knowledge_acronym AS acronym ON chunk_id = seed.id;
     INSERT INTO knowledge_embedding (space_id, chunk_id, vector)
-    SELECT %(space)s, piece.id, l2_normalize(seed.vector::vector + stranger.vector::vector * %(admixture)s::vector)
-    FROM piece JOIN seed USING (n) JOIN seed AS stranger ON stranger.n = other ORDER BY piece.id
+    SELECT %(space)s, piece.id, l2_normalize(seed.vector::vector + partner.vector::vector * %(admixture)s::vector)
+    FROM piece JOIN seed USING (n) JOIN seed AS partner ON partner.n = other ORDER BY piece.id
 """
 
 
 def grow_by_copies(documents: int) -> None:
-    """Until there are so many copies. The originals are withdrawn."""
+    """Add copies until there are `documents` of them, and withdraw the originals."""
     space, names = active_space(), list(SHARES)
     collections = [save_collection(OPERATOR, name, names[rank:], False) for rank, name in enumerate(names)]
     if (have := Document.objects.filter(collection__in=collections).count()) >= documents:

@@ -1,4 +1,4 @@
-"""Whether time and memory grow in proportion to a file's size. Run: .venv/bin/python benchmarks/large_files.py"""
+"""Measures whether time and memory grow in proportion to a file's size: python benchmarks/large_files.py"""
 
 import os
 import random
@@ -39,7 +39,7 @@ def write_file(path: Path, size: int) -> None:
 
 
 def megabytes() -> float:
-    """Of this process and its parser. PostgreSQL runs apart from them."""
+    """Return the resident memory of this process and its parser, without PostgreSQL."""
     own = psutil.Process()
     parsers = [child for child in own.children() if "isolation" in " ".join(child.cmdline())]
     return sum(process.memory_info().rss for process in (own, *parsers)) / 2**20

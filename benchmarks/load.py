@@ -1,4 +1,4 @@
-"""People each keep an answer streaming from a scripted endpoint, and follow it on 10 sockets. All on loopback.
+"""A load test on loopback: each user keeps an answer streaming from a scripted endpoint to 10 sockets.
 
     python -m benchmarks.load [MINUTES]
 
@@ -27,7 +27,7 @@ from tests.support.endpoint import FINISH, chunk
 from tests.support.loopback import LoopbackServer
 from tests.support.processes import Installation
 
-PEOPLE, SOCKETS_EACH = 54, 10  # So that 50 stream, while a few are between two answers.
+PEOPLE, SOCKETS_PER_USER = 54, 10  # So that 50 stream, while a few are between two answers.
 WORDS, WORDS_PER_SECOND = 480, 4
 LEAVE = "# Leave\n\nFull-time employees get 27 days of annual leave each year."
 LEAVE_QUESTION = "How many days of annual leave do employees get?"
@@ -83,7 +83,7 @@ class Crowd:
                 reply = await http.post(f"{self.address}/ask", data={"question": f"{LEAVE_QUESTION} ({mark})"})
                 answer = reply.raise_for_status().json()["html"].split('data-answer="')[1].split('"')[0]
                 self.counts["answers"] += 1
-                await asyncio.gather(*(self.follow(answer, mark, headers) for _ in range(SOCKETS_EACH)))
+                await asyncio.gather(*(self.follow(answer, mark, headers) for _ in range(SOCKETS_PER_USER)))
 
     async def follow(self, answer: str, mark: str, headers: dict[str, str]) -> None:
         url, events = f"{self.address.replace('http', 'ws')}/ws/answers/{answer}", []

@@ -1,4 +1,4 @@
-"""Search, the console and uploads at 5,000 and 50,000 documents of ten passages each.
+"""Times search, the console and uploads at 5,000 and 50,000 documents of ten passages each.
 
     python -m benchmarks.scale DATA_FOLDER QUESTIONS [SIZE...]
 
@@ -39,7 +39,7 @@ from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.operations.preparation import prepare_database
 
-UNRANKED = Options(reranked=0, title_mentions=False)
+NO_RERANKING = Options(reranked=0, title_mentions=False)
 FIRST_STAGE = ("scope", "embedding", "keywords", "vectors")
 PAGES = [
     "/",
@@ -66,7 +66,7 @@ def all_vectors(corpus: Corpus, space: EmbeddingSpace) -> tuple[Any, Any]:
 
 
 def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
-    """Of the vectors. Keyword search is exact."""
+    """Return the mean recall of vector search against exact search. Keyword search is always exact."""
     space, corpus, shares = active_space(), Corpus(extractions_in(scope, reader)), []
     ids, matrix = all_vectors(corpus, space)
     for vector in embedder_of(space).embed_queries(questions):
@@ -81,10 +81,10 @@ def measure_search(questions: list[str]) -> None:
     }
     cases = [(share, reader, Scope()) for share, reader in reversed(readers.items())]
     for name, reader, scope in [*cases, ("10%, on one subject", readers["100%"], Scope(tags=[ONE_SUBJECT]))]:
-        search(reader, "warm up", 20, scope, UNRANKED)
+        search(reader, "warm up", 20, scope, NO_RERANKING)
         traces = [Trace() for _ in questions]
         times = [
-            milliseconds(search, reader, question, 20, scope, UNRANKED, trace)
+            milliseconds(search, reader, question, 20, scope, NO_RERANKING, trace)
             for question, trace in zip(questions, traces, strict=True)
         ]
         stages = ", ".join(f"{stage} {fmean(t.timings[stage] for t in traces):.0f}" for stage in traces[0].timings)

@@ -1,4 +1,4 @@
-"""Loading a folder, searching and answering over HTTP, searching during a bulk upload, memory and a warm start.
+"""Measures ingestion, search and answers over HTTP, search during a bulk upload, memory and a warm start.
 
 python -m benchmarks.speed FOLDER QUESTIONS
 """

@@ -1,4 +1,4 @@
-"""BM25. Its statistics come from the chunks in scope, so a score reveals nothing of the rest."""
+"""BM25 search. Its statistics come from the chunks in scope, so a score reveals nothing of the rest."""
 
 import math
 from collections.abc import Mapping
@@ -8,33 +8,33 @@ import numpy
 from knowledge.index.corpus import Corpus
 from knowledge.index.postings import Array
 
-MOST_TERMS = 64
-BM25_K1 = 1.2  # BM25's k1.
-BM25_B = 0.75  # BM25's b.
+MAX_QUERY_TERMS = 64
+BM25_K1 = 1.2
+BM25_B = 0.75
 
 
 def bm25_search(corpus: Corpus, weights: Mapping[str, float], limit: int) -> tuple[dict[int, float], dict[int, float]]:
-    """The scores of the best chunks, best first, and of the best extractions."""
-    terms = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
+    """Return the scores of the best chunks and of the best extractions, each by id and best first."""
+    terms = sorted(weights, key=lambda term: -weights[term])[:MAX_QUERY_TERMS]
     if not (terms and (found := corpus.hits(terms))):
         return {}, {}
     directory = corpus.directory
     owners = numpy.arange(len(directory.sizes), dtype="i4").repeat(directory.sizes)
     by_chunk, by_extraction = numpy.zeros(len(directory.chunks)), numpy.zeros(len(directory.extractions))
     for term, hits in found.items():
-        rarity = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
-        length = 1 - BM25_B + BM25_B / corpus.mean_length * directory.lengths[hits.places]
-        scores = weights[term] * rarity * (BM25_K1 + 1) * hits.counts / (hits.counts + BM25_K1 * length)
+        idf = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
+        length_norm = 1 - BM25_B + BM25_B / corpus.mean_length * directory.lengths[hits.places]
+        scores = weights[term] * idf * (BM25_K1 + 1) * hits.counts / (hits.counts + BM25_K1 * length_norm)
         by_chunk[hits.places] += scores
         # A document scores each term by its best chunk, so it gains from words that no one chunk has together.
         extractions = owners[hits.places]
         firsts = numpy.flatnonzero(numpy.diff(extractions, prepend=-1))
         by_extraction[extractions[firsts]] += numpy.maximum.reduceat(scores, firsts)
-    return _best(directory.chunks, by_chunk, limit), _best(directory.extractions, by_extraction, 3 * limit)
+    return _top_k(directory.chunks, by_chunk, limit), _top_k(directory.extractions, by_extraction, 3 * limit)
 
 
-def _best(ids: Array, scores: Array, limit: int) -> dict[int, float]:
-    """Of those with any score. Ties go to the lower id."""
+def _top_k(ids: Array, scores: Array, limit: int) -> dict[int, float]:
+    """Return the highest positive scores by id. Ties go to the lower id."""
     places = numpy.flatnonzero(scores > 0)
     if len(places) > limit:
         places = numpy.flatnonzero(scores >= numpy.partition(scores[places], -limit)[-limit])

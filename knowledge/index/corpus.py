@@ -1,4 +1,4 @@
-"""The chunks that one search may use. SQL names their extractions each time; no right is ever cached."""
+"""The chunks that one search may use. SQL lists their extractions for each search, so no permission is cached."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ from knowledge.index import postings
 from knowledge.index.postings import Array, Directory
 from knowledge.models import Chunk, Postings, Segment
 
-# From the segments' side, so that one which has been dissolved meanwhile is noticed.
+# Every segment yields a row, so that one which was deleted meanwhile is noticed.
 _PACKED_POSTINGS = f"""
     SELECT segment.id, term, data FROM {Segment._meta.db_table} AS segment
     LEFT JOIN LATERAL (
@@ -31,7 +31,7 @@ _directories: dict[UUID, Directory] = {}
 
 @dataclass(frozen=True)
 class Part:
-    """A segment with chunks in scope; or, without a segment, the extractions in scope that none holds."""
+    """A segment that has chunks in scope or, if `segment` is None, the loose extractions in scope."""
 
     segment: UUID | None
     directory: Directory
@@ -48,16 +48,16 @@ class Hits:
 
 class Corpus:
     def __init__(self, extractions: QuerySet[Any, Any]) -> None:
-        """`extractions` has one column, their ids."""
+        """Open the index for `extractions`, a query of one column: their ids."""
         # Compiled once, since that takes Django longer than it takes PostgreSQL to run.
         self.extractions = RawSQL(*extractions.query.sql_with_params())
         self.chunks, self._ids = Chunk.objects.filter(extraction__in=self.extractions), _ids_in(self.extractions)
-        self._survey()
+        self._load_parts()
 
     def hits(self, terms: Sequence[str]) -> dict[str, Hits]:
-        """Terms that no chunk in scope has are left out."""
+        """Return each term's postings within the scope, leaving out the terms that have none."""
         while (pieces := self._postings(list(terms))) is None:
-            self._survey()
+            self._load_parts()
         found = {}
         for term in sorted(pieces):
             places, counts = postings.read_postings(sorted(pieces[term], key=itemgetter(1)))
@@ -66,12 +66,12 @@ class Corpus:
         return found
 
     def texts_with(self, terms: Sequence[str], limit: int) -> list[str]:
-        """Of some chunks that have any of the terms; of more, for the commoner terms."""
+        """Return the texts of about `limit` chunks, sampled evenly from the postings of the terms."""
         places = numpy.concatenate([numpy.zeros(0, int), *(each.places for each in self.hits(terms).values())])
         ids = self.directory.chunks[places[:: max(len(places) // limit, 1)]].tolist()
         return [" ".join(row) for row in self.chunks.filter(pk__in=ids).values_list("context", "text")]
 
-    def _survey(self) -> None:
+    def _load_parts(self) -> None:
         is_wanted = numpy.zeros(self._ids.max(initial=0) + 2, bool)  # The last stands for all higher ids.
         is_wanted[self._ids] = True
         is_loose, self.parts, self.stored_size = is_wanted.copy(), list[Part](), 0
@@ -92,22 +92,23 @@ class Corpus:
         self.mean_length = int(self.directory.lengths.sum(where=self._is_in_scope)) / (self.size or 1) or 1.0
 
     def _postings(self, terms: list[str]) -> dict[str, list[tuple[bytes, int]]] | None:
-        """None, if a segment has gone since the survey."""
+        """Return each term's postings and offset in each part, or None if a segment has been deleted since loading."""
         *segments, _ = (part.segment for part in self.parts)
         rows = _rows(_PACKED_POSTINGS, {"terms": terms, "segments": segments}) if segments else []
         if len({row[0] for row in rows}) < len(segments):
             return None
         if loose := self.parts[-1].directory.extractions.tolist():
             rows += [(None, *row) for row in _rows(postings.SOME_POSTINGS_SQL, {"terms": terms, "extractions": loose})]
-        firsts = accumulate((len(part.directory.chunks) for part in self.parts), initial=0)
-        first_places, pieces = dict(zip([*segments, None], firsts, strict=False)), defaultdict(list)
+        starts = accumulate((len(part.directory.chunks) for part in self.parts), initial=0)
+        offsets, pieces = dict(zip([*segments, None], starts, strict=False)), defaultdict(list)
         for segment, term, data in rows:
             if term is not None:
-                pieces[term].append((data, first_places[segment]))
+                pieces[term].append((data, offsets[segment]))
         return pieces
 
 
 def _segments() -> Iterable[tuple[UUID, Directory, list[int]]]:
+    """Return each segment's id, cached directory and outdated extractions."""
     global _directories  # Replaced, never changed, since other threads read it.
     outdated, known = dict(Segment.objects.values_list("pk", "outdated")), _directories
     if outdated.keys() != known.keys():
@@ -118,7 +119,7 @@ def _segments() -> Iterable[tuple[UUID, Directory, list[int]]]:
 
 
 def _ids_in(rows: RawSQL) -> Array:
-    """As one value, which is many times quicker than as many rows."""
+    """Fetch the query's ids as one value, which is many times quicker than a row for each."""
     [(data,)] = _rows(f"SELECT string_agg(int8send(id), '') FROM ({rows.sql}) AS scope (id)", rows.params)
     return numpy.frombuffer(data or b"", ">i8").astype("i8")
 

@@ -40,9 +40,9 @@ SOME_POSTINGS_SQL = _POSTINGS.format(terms="ts_filter(setweight(terms, 'A', %(te
 @dataclass(frozen=True)
 class Directory:
     chunks: Array
-    lengths: Array
-    extractions: Array  # Each once, and
-    sizes: Array  # how many chunks it has.
+    lengths: Array  # In terms.
+    extractions: Array  # Distinct and sorted.
+    sizes: Array  # The number of chunks of each extraction.
 
     @classmethod
     def read(cls, data: bytes) -> "Directory":
@@ -56,7 +56,7 @@ class Directory:
 
 
 def read_postings(pieces: Sequence[tuple[bytes, int]]) -> tuple[Array, Array]:
-    """Places and counts. Each piece comes with the place at which its directory was joined to the others."""
+    """Decode postings into places and term frequencies. Each piece comes with its offset in the joined directory."""
     postings = numpy.frombuffer(b"".join(data for data, _ in pieces), ">i4").astype("i8")
-    firsts = numpy.repeat([first for _, first in pieces], [len(data) // 4 for data, _ in pieces])
-    return (postings >> 8) + firsts, postings & 255
+    offsets = numpy.repeat([offset for _, offset in pieces], [len(data) // 4 for data, _ in pieces])
+    return (postings >> 8) + offsets, postings & 255

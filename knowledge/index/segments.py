@@ -1,4 +1,4 @@
-"""Keeps the packed index. Loose extractions are packed into small segments, and small segments into large ones."""
+"""Packs loose extractions, which no segment holds yet, into segments, and merges small segments into large ones."""
 
 import math
 
@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 from knowledge.index import postings
 from knowledge.models import EmbeddingSpace, Extraction, Postings, Segment, Sketch
 
-MOST_LOOSE = 300  # Chunks, which every search reads one by one.
-MOST_SMALL_SEGMENTS = 8
-LARGE = 16_000  # Chunks. Packing so many takes a second or two, and is done once.
+MAX_LOOSE_CHUNKS = 300  # Every search reads these one by one.
+MAX_SMALL_SEGMENTS = 8
+LARGE_SEGMENT = 16_000  # Chunks. Packing so many takes a second or two, and is done once.
 _LOCK = "hashtext('ragsite segments')"
 
 
@@ -23,7 +23,7 @@ def pack_loose_extractions() -> None:
 
 @transaction.atomic
 def mark_terms_changed(extraction_id: int) -> None:
-    """In the transaction that changes them."""
+    """Mark an extraction's postings and codes stale. Call in the transaction that edits its chunks or vectors."""
     _lock()
     if segment := Segment.objects.filter(extractions=extraction_id).only("outdated").first():
         segment.outdated.append(extraction_id)
@@ -33,20 +33,20 @@ def mark_terms_changed(extraction_id: int) -> None:
 
 @transaction.atomic
 def erase_terms_of(extractions: QuerySet[Extraction]) -> None:
-    """In the transaction that erases them. What shared their segments is loose until it is packed again."""
+    """Delete the segments that hold these extractions, leaving the rest loose. Call in the erasing transaction."""
     _lock()
     ids = list(extractions.values_list("pk", flat=True))
-    _dissolve(Segment.objects.filter(Q(pk__in=extractions.values("segment")) | Q(outdated__overlap=ids)))
+    _delete(Segment.objects.filter(Q(pk__in=extractions.values("segment")) | Q(outdated__overlap=ids)))
 
 
 @transaction.atomic
 def _pack_once() -> bool:
-    if sum(_next_loose().values()) <= MOST_LOOSE or not _try_lock():
+    if sum(_next_loose().values()) <= MAX_LOOSE_CHUNKS or not _try_lock():
         return False
     with connection.cursor() as cursor:
-        small = Segment.objects.filter(size__lt=LARGE)
-        if small.count() >= MOST_SMALL_SEGMENTS:
-            _dissolve(small)
+        small = Segment.objects.filter(size__lt=LARGE_SEGMENT)
+        if small.count() >= MAX_SMALL_SEGMENTS:
+            _delete(small)
         members = {"extractions": list(_next_loose())}
         cursor.execute(postings.DIRECTORY_SQL, members)
         [directory] = cursor.fetchone()
@@ -76,17 +76,17 @@ def _sketch_once() -> bool:
 
 
 def _next_loose() -> dict[int, int]:
-    """The sizes of as many as fill a large segment."""
+    """Return the chunk counts, by id, of the oldest loose extractions that fill one large segment."""
     loose = Extraction.objects.filter(segment=None, chunk_count__gt=0).order_by("pk")
     sizes, total = {}, 0
-    for pk, size in loose.values_list("pk", "chunk_count")[:LARGE]:
-        if total < LARGE:
+    for pk, size in loose.values_list("pk", "chunk_count")[:LARGE_SEGMENT]:
+        if total < LARGE_SEGMENT:
             sizes[pk], total = size, total + size
     return sizes
 
 
-def _dissolve(segments: QuerySet[Segment]) -> None:
-    segments.only("pk").delete()
+def _delete(segments: QuerySet[Segment]) -> None:
+    segments.only("pk").delete()  # Without loading their directories.
 
 
 def _try_lock() -> bool:

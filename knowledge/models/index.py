@@ -1,3 +1,5 @@
+"""Extractions, their chunks and their embeddings."""
+
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
@@ -28,7 +30,7 @@ class Waiting(models.Model):
 
 
 class Extraction(Waiting):
-    """One reading of a version. Once it is ready, a trigger keeps its text from being changed."""
+    """The result of parsing a document version. Once it is ready, a trigger keeps its text from being changed."""
 
     class Stage(models.TextChoices):
         READING = "reading", gettext_lazy("Reading")
@@ -55,7 +57,7 @@ class Extraction(Waiting):
     boxes = models.JSONField(default=list)
     chunk_count = models.PositiveIntegerField(default=0)
     segment = models.ForeignKey("knowledge.Segment", models.SET_NULL, null=True, related_name="extractions")
-    awaits_context = models.BooleanField(default=False)  # From a language model, for its chunks.
+    awaits_context = models.BooleanField(default=False)  # A language model has yet to contextualize its chunks.
 
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
@@ -77,7 +79,7 @@ class Extraction(Waiting):
 
     @classmethod
     def bulky_fields(cls, *relations: str) -> list[str]:
-        """Names to `defer` when extractions are joined in for their status or title."""
+        """Return the field names to `defer` when extractions are joined only for their status or title."""
         return [f"{relation}__{field}" for relation in relations for field in cls.BULKY]
 
 
@@ -109,7 +111,7 @@ class Chunk(models.Model):
 
 
 class Acronym(models.Model):
-    """Tied to the chunk that defines it, so that only that chunk's readers get the benefit."""
+    """An acronym and its expansion, tied to the chunk that defines it so that only that chunk's readers use it."""
 
     chunk = models.ForeignKey(Chunk, models.CASCADE, related_name="acronyms")
     short = models.CharField(max_length=10, db_index=True)
@@ -124,7 +126,7 @@ class Acronym(models.Model):
 
 
 class EmbeddingSpace(Waiting):
-    """Everything that decides what a vector means. Vectors of two spaces are never compared."""
+    """An embedding model with its revision and prefixes. Vectors of two spaces are never compared."""
 
     model = models.CharField(max_length=500)
     revision = models.CharField(max_length=64)
@@ -133,7 +135,7 @@ class EmbeddingSpace(Waiting):
     passage_prefix = models.CharField(max_length=500, blank=True)
     reranker = models.CharField(max_length=500, blank=True)  # For the same languages. Empty: the English one.
     is_remote = models.BooleanField(default=False)  # On the embedding server.
-    # A server names no revision, so one text's vector is kept, by which other weights are noticed.
+    # A fixed text's vector, which shows when a server's weights change, since a server names no revision.
     probe = models.JSONField(null=True)
     is_active = models.BooleanField(default=False)
     is_wanted = models.BooleanField(default=False)  # Being filled, to take over from the active one.

@@ -1,4 +1,4 @@
-"""The packed index. It is derived from the chunks, and search reads directly those that it does not hold yet."""
+"""The search index. It is derived from the chunks, and search reads directly those that it does not hold yet."""
 
 import uuid
 
@@ -7,9 +7,9 @@ from django.db import models
 
 
 class Segment(models.Model):
-    """The terms of some extractions, inverted. `knowledge.index.postings` has the format."""
+    """An inverted index of some extractions. `knowledge.index.postings` has the format."""
 
-    # Never reused, not even after a restore, so a process may keep a directory under its id.
+    # Never reused, not even after a restore, so a process may cache a directory under its id.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     size = models.PositiveIntegerField()  # Chunks.
     directory = models.BinaryField()

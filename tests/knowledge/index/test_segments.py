@@ -24,7 +24,7 @@ WORDS = ["apple", "pear", "plum", "fig", "lime", "kiwi", "olive", "休暇", "üb
 
 @pytest.fixture(autouse=True)
 def eager_packing(database, monkeypatch):
-    for name, value in {"MOST_LOOSE": 1, "MOST_SMALL_SEGMENTS": 2, "LARGE": 8}.items():
+    for name, value in {"MAX_LOOSE_CHUNKS": 1, "MAX_SMALL_SEGMENTS": 2, "LARGE_SEGMENT": 8}.items():
         monkeypatch.setattr(segments, name, value)
 
 
@@ -57,8 +57,8 @@ def test_scores_are_exact_for_each_reader_through_any_changes(people):
         for reader in (OPERATOR, people.eli):
             question = " ".join(chance.sample(WORDS, 3))
             assert scores_for(question, Corpus(extractions_in(Scope(), reader))) == bm25_by_the_book(question, reader)
-    assert Segment.objects.filter(size__gte=segments.LARGE).count() > 2
-    assert Segment.objects.filter(size__lt=segments.LARGE).count() <= segments.MOST_SMALL_SEGMENTS
+    assert Segment.objects.filter(size__gte=segments.LARGE_SEGMENT).count() > 2
+    assert Segment.objects.filter(size__lt=segments.LARGE_SEGMENT).count() <= segments.MAX_SMALL_SEGMENTS
 
 
 def test_a_search_outlives_the_merging_of_its_segments():
@@ -88,10 +88,10 @@ def test_sketches_shortlist_the_nearest_in_scope_and_pass_on_what_is_loose(peopl
         ]
 
 
-@pytest.mark.parametrize("is_situated", [False, True])
-def test_a_purge_leaves_no_word_in_the_index_and_spares_the_rest(is_situated):
+@pytest.mark.parametrize("has_generated_context", [False, True])
+def test_a_purge_leaves_no_word_in_the_index_and_spares_the_rest(has_generated_context):
     parking, _ = publish("parking.md", PARKING), publish("leave.md", LEAVE)
-    if is_situated:
+    if has_generated_context:
         chunk, space = Chunk.objects.get(extraction=parking.live_extraction_id), active_space()
         chunk.generated_context = "At the Zanzibar office."
         save_generated_context(chunk, space, [1.0] * space.width)
