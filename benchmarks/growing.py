@@ -8,7 +8,6 @@ from django.db.models.functions import Now
 
 from knowledge.actions.collections import save_collection
 from knowledge.index.embedding_models import active_space
-from knowledge.index.hnsw import create_index
 from knowledge.index.segments import pack_loose_extractions
 from knowledge.models import Collection, Document, Embedding
 from ragsite.accounts.identity import OPERATOR
@@ -94,11 +93,8 @@ def grow_by_copies(documents: int) -> None:
                 "tag": ONE_SUBJECT,
                 "admixture": str([ADMIXTURE] * space.width),
             }
-            cursor.execute(f"SET CONSTRAINTS ALL IMMEDIATE; DROP INDEX embedding_hnsw_{space.pk}")
-            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
             cursor.execute(_GROW, values)
-        cursor.execute("SET maintenance_work_mem = '2GB'; ANALYZE")
-        create_index(space)
+        cursor.execute("ANALYZE")
         pack_loose_extractions()
         cursor.execute("VACUUM ANALYZE")
         cursor.execute("CHECKPOINT")

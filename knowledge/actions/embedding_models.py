@@ -55,8 +55,6 @@ def delete_space(actor: Reader, space: EmbeddingSpace) -> None:
     lock_spaces()
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise Conflict(gettext("The model in use cannot be deleted."))
-    with connection.cursor() as cursor:
-        cursor.execute(f"DROP INDEX IF EXISTS embedding_hnsw_{space.pk:d}")
     audit.record(actor, audit.Action.SETTINGS_CHANGED, "search model", deleted=space.model)
     space.delete()
 

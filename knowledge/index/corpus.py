@@ -74,9 +74,8 @@ class Corpus:
     def _load_parts(self) -> None:
         is_wanted = numpy.zeros(self._ids.max(initial=0) + 2, bool)  # The last stands for all higher ids.
         is_wanted[self._ids] = True
-        is_loose, self.parts, self.stored_size = is_wanted.copy(), list[Part](), 0
+        is_loose, self.parts = is_wanted.copy(), list[Part]()
         for segment, directory, outdated in _segments():
-            self.stored_size += len(directory.chunks)
             is_in_scope = is_wanted.take(directory.extractions, mode="clip")
             if outdated:
                 is_in_scope &= ~numpy.isin(directory.extractions, outdated)
@@ -88,7 +87,7 @@ class Corpus:
         self.parts.append(Part(None, loose, numpy.ones(len(loose.chunks), bool)))
         self.directory = Directory.joined([part.directory for part in self.parts])
         self._is_in_scope = numpy.concatenate([part.is_in_scope for part in self.parts])
-        self.size, self.stored_size = int(numpy.count_nonzero(self._is_in_scope)), self.stored_size + len(loose.chunks)
+        self.size = int(numpy.count_nonzero(self._is_in_scope))
         self.mean_length = int(self.directory.lengths.sum(where=self._is_in_scope)) / (self.size or 1) or 1.0
 
     def _postings(self, terms: list[str]) -> dict[str, list[tuple[bytes, int]]] | None:

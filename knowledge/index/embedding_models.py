@@ -4,7 +4,6 @@ from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext
 
-from knowledge.index.hnsw import create_index
 from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace
 from ragsite.errors import SetupError, Unavailable
@@ -13,7 +12,7 @@ from ragsite.inference.hub import fetch_model
 from ragsite.inference.presets import ENGLISH
 from ragsite.inference.rerankers import LocalReranker, RemoteReranker, Reranker, first_pass_for
 
-MAX_WIDTH = 4000  # The most dimensions that pgvector indexes.
+MAX_WIDTH = 16_000  # The most dimensions that pgvector stores.
 
 
 def active_space() -> EmbeddingSpace:
@@ -59,7 +58,7 @@ def measure_space(space: EmbeddingSpace) -> None:
     embedder = embedder_of(space)
     space.width, space.probe = embedder.width, embedder.probe.tolist() if space.is_remote else None
     if space.width > MAX_WIDTH:
-        message = gettext("The vectors of {model} are wider than the {limit} that can be indexed.")
+        message = gettext("The vectors of {model} are wider than the {limit} that can be stored.")
         raise SetupError(message.format(model=space.model, limit=MAX_WIDTH))
 
 
@@ -81,7 +80,6 @@ def _create_first_space() -> EmbeddingSpace:
     try:
         with transaction.atomic():
             space.save()
-            create_index(space)
     except IntegrityError:  # Another process was first.
         return EmbeddingSpace.objects.get(is_active=True)
     return space

@@ -26,12 +26,6 @@ DIRECTORY_SQL = f"""
     SELECT coalesce(string_agg(int8send(id) || int8send(extraction_id) || int4send(term_count), '' {_ORDER}), '')
     {_CHUNKS}
 """
-# A sketch has the signs of each chunk's vector, in the directory's order.
-SKETCH_SQL = """
-    SELECT string_agg(coalesce(substring(bit_send(binary_quantize(vector)) FROM 5), %(blank)s), '' ORDER BY place)
-    FROM unnest(%(chunks)s::bigint[]) WITH ORDINALITY AS listed (id, place)
-    LEFT JOIN knowledge_embedding ON chunk_id = listed.id AND space_id = %(space)s
-"""
 ALL_POSTINGS_SQL = _POSTINGS.format(terms="terms")
 # setweight and ts_filter together keep only the wanted terms, so the rest are never unnested.
 SOME_POSTINGS_SQL = _POSTINGS.format(terms="ts_filter(setweight(terms, 'A', %(terms)s::text[]), '{a}')")

@@ -1,12 +1,11 @@
 """Packs loose extractions, which no segment holds yet, into segments, and merges small segments into large ones."""
 
-import math
-
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 
 from knowledge.index import postings
-from knowledge.models import EmbeddingSpace, Extraction, Postings, Segment, Sketch
+from knowledge.index.binary_quantization import quantize
+from knowledge.models import EmbeddingSpace, Extraction, Postings, Segment
 
 MAX_LOOSE_CHUNKS = 300  # Every search reads these one by one.
 MAX_SMALL_SEGMENTS = 8
@@ -17,7 +16,7 @@ _LOCK = "hashtext('ragsite segments')"
 def pack_loose_extractions() -> None:
     while _pack_once():
         pass
-    while _sketch_once():
+    while _quantize_once():
         pass
 
 
@@ -61,17 +60,13 @@ def _pack_once() -> bool:
 
 
 @transaction.atomic
-def _sketch_once() -> bool:
-    """For the active space, since only that one is sure to have a vector for every live chunk."""
+def _quantize_once() -> bool:
+    """Quantize one segment for the active space, the only one that is sure to have a vector for every live chunk."""
     space = EmbeddingSpace.objects.filter(is_active=True).first()
-    lacking = Segment.objects.exclude(sketches__space=space).exclude(size=0)
+    lacking = Segment.objects.exclude(codes__space=space).exclude(size=0)
     if not (space and lacking.exists() and _try_lock() and (segment := lacking.first())):
         return False
-    chunks = postings.Directory.read(bytes(segment.directory)).chunks.tolist()
-    with connection.cursor() as cursor:
-        blank = bytes(math.ceil(space.width / 8))
-        cursor.execute(postings.SKETCH_SQL, {"chunks": chunks, "space": space.pk, "blank": blank})
-        Sketch.objects.create(segment=segment, space=space, data=cursor.fetchone()[0])
+    quantize(segment, space)
     return True
 
 

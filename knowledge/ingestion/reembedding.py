@@ -10,7 +10,6 @@ from django.utils.translation import gettext
 from knowledge.actions import embedding_models as actions
 from knowledge.actions import waits
 from knowledge.index.embedding_models import active_space, embedder_of, local_rerankers, measure_space
-from knowledge.index.hnsw import create_index
 from knowledge.index.segments import mark_terms_changed
 from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.errors import Outage, SetupError, Throttled, UserError, first_line
@@ -33,9 +32,7 @@ def fill_space(space_id: int, after: int) -> None:
             measure_space(space)
             for reranker in local_rerankers(space):
                 fetch_model(reranker.name)
-            with transaction.atomic():
-                space.save(update_fields=["revision", "width", "probe"])
-                create_index(space)
+            space.save(update_fields=["revision", "width", "probe"])
         chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
         _embed(space, chunks)
     except (DatabaseError, InterfaceError):

@@ -5,12 +5,13 @@ from knowledge.models.jobs import Checkpoint, Erasure, PendingVector, StalledJob
 from knowledge.models.options import SavedOptions
 from knowledge.models.origins import Origin
 from knowledge.models.readers import ReaderList
-from knowledge.models.segments import Postings, Segment, Sketch
+from knowledge.models.segments import BinaryCodes, Postings, Segment
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
 
 __all__ = [
     "Acronym",
+    "BinaryCodes",
     "Checkpoint",
     "Chunk",
     "Collection",
@@ -28,7 +29,6 @@ __all__ = [
     "ReaderList",
     "SavedOptions",
     "Segment",
-    "Sketch",
     "Source",
     "SourceItem",
     "StalledJob",

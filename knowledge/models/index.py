@@ -156,7 +156,7 @@ class EmbeddingSpace(Waiting):
 
 
 class Embedding(models.Model):
-    """The column has no width; each space has a partial HNSW index that casts to its own."""
+    """A chunk's vector in one space. The column has no fixed width, since each space has its own."""
 
     space = models.ForeignKey(EmbeddingSpace, models.CASCADE, related_name="embeddings", db_index=False)
     chunk = models.ForeignKey(Chunk, models.CASCADE, related_name="embeddings", db_index=False)

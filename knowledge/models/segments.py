@@ -31,13 +31,15 @@ class Postings(models.Model):
         return self.term
 
 
-class Sketch(models.Model):
-    """One bit for each dimension of a segment's vectors, by which the nearest are shortlisted."""
+class BinaryCodes(models.Model):
+    """A segment's quantized vectors, in its directory's order. `knowledge.index.binary_quantization` reads them."""
 
     pk = models.CompositePrimaryKey("segment", "space")
-    segment = models.ForeignKey(Segment, models.CASCADE, related_name="sketches", db_index=False)
+    segment = models.ForeignKey(Segment, models.CASCADE, related_name="codes", db_index=False)
     space = models.ForeignKey("knowledge.EmbeddingSpace", models.CASCADE, related_name="+", db_index=False)
-    data = models.BinaryField()
+    centroid = ArrayField(models.FloatField())
+    norms = models.BinaryField()  # A big-endian float32 for each residual.
+    signs = models.BinaryField()  # A bit for each dimension of each residual.
 
     def __str__(self) -> str:
-        return f"Sketch {self.pk}"
+        return f"Binary codes {self.pk}"

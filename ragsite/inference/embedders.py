@@ -118,11 +118,6 @@ class CalibratedEmbedder:
         """Rescale a cosine to 0 for unrelated texts and 1 for equal ones. E5 gives unrelated texts a cosine of 0.7."""
         return (cosine - self._baseline) / (1 - self._baseline)
 
-    @property
-    def supports_binary_quantization(self) -> bool:
-        """Whether binary quantization keeps recall: it needs 384 dimensions or more, and a low baseline cosine."""
-        return self.width >= 384 and self._baseline < 0.25
-
     def matches(self, probe: Sequence[float]) -> bool:
         """Return whether this model gave `probe`. Quantization moves a vector a little; other weights move it far."""
         return len(probe) == self.width and float(self.probe @ probe) > 0.95

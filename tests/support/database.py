@@ -9,9 +9,6 @@ def empty_database():
         cursor.execute("SET LOCAL session_replication_role = replica")  # No foreign key or trigger objects.
         tables = set(connection.introspection.table_names(cursor)) - FILLED_BY_MIGRATING
         cursor.execute("; ".join(f"DELETE FROM {table}" for table in sorted(tables)))
-        cursor.execute("SELECT indexname FROM pg_indexes WHERE indexname LIKE 'embedding_hnsw_%'")
-        for (index,) in cursor.fetchall():
-            cursor.execute(f"DROP INDEX {index}")
 
 
 def tables_holding(word):

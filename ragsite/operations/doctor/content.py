@@ -4,7 +4,6 @@ import datetime
 from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.db.models import BigIntegerField, Max, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Now
@@ -57,14 +56,6 @@ def vectors() -> Iterator[Finding]:
         )
     else:
         yield fine(gettext("Every passage has its vector."))
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", [f"embedding_hnsw_{space.pk}"]
-        )
-        if not cursor.rowcount:
-            yield fault(
-                gettext("The index of vectors is missing."), gettext("Add the same search model again, under Models.")
-            )
 
 
 def jobs() -> Iterator[Finding]:

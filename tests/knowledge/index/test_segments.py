@@ -7,16 +7,14 @@ import pytest
 from knowledge.actions.contextualization import save_generated_context
 from knowledge.actions.documents import withdraw_document
 from knowledge.actions.purging import purge_documents
-from knowledge.index import binary_quantization, segments
+from knowledge.index import segments
 from knowledge.index.bm25 import bm25_search
 from knowledge.index.corpus import Corpus
-from knowledge.index.embedding_models import active_space, embedder_of
-from knowledge.index.vectors import nearest, vector_search
+from knowledge.index.embedding_models import active_space
 from knowledge.models import Chunk, Document, Extraction, Postings, Segment
 from knowledge.retrieval.scope import Scope, chunks_in, extractions_in
 from knowledge.text.terms import terms_of
 from ragsite.accounts.identity import OPERATOR
-from ragsite.operations.demo import SOURCES
 from tests.support.documents import LEAVE, PARKING, publish, run_jobs
 
 WORDS = ["apple", "pear", "plum", "fig", "lime", "kiwi", "olive", "休暇", "über", "42"]
@@ -67,25 +65,6 @@ def test_a_search_outlives_the_merging_of_its_segments():
     assert Segment.objects.all().delete()[0]
     segments.pack_loose_extractions()
     assert scores_for("annual leave", corpus) == expected != ({}, {})
-
-
-def test_sketches_shortlist_the_nearest_in_scope_and_pass_on_what_is_loose(people, monkeypatch):
-    for path in sorted(SOURCES.glob("*.md")):
-        publish(path.name, path.read_text(), "Board" if "travel" in path.name else "")
-    loose = publish("parking.md", PARKING).live_extraction.chunks.get()
-    segments.mark_terms_changed(loose.extraction_id)
-    monkeypatch.setattr(binary_quantization, "BY_SIGNS", 30)
-    monkeypatch.setattr(binary_quantization, "SHORTLISTED", 12)
-    space, corpus = active_space(), Corpus(extractions_in(Scope(), people.eli))
-    for vector in embedder_of(space).embed_queries(
-        ["What may a hotel cost?", "My laptop was stolen", "Time off for a baby"]
-    ):
-        listed = binary_quantization.shortlist(corpus, space, vector)
-        assert (len(listed), loose.pk in listed) == (13, True)
-        assert corpus.chunks.filter(pk__in=listed).count() == 13 < corpus.size / 3
-        assert list(vector_search(corpus, space, vector, 3)) == [
-            pk for pk, _ in nearest(corpus.chunks, space, vector)[:3]
-        ]
 
 
 @pytest.mark.parametrize("has_generated_context", [False, True])

@@ -1,13 +1,10 @@
 import datetime
 
-import numpy
 import pytest
-from django.db import connection, transaction
 
-from knowledge.index import bm25, vectors
+from knowledge.index import bm25
 from knowledge.index.corpus import Corpus
-from knowledge.index.embedding_models import active_space
-from knowledge.models import Chunk, Embedding
+from knowledge.models import Chunk
 from knowledge.retrieval.followups import Message, Query, standalone_query
 from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.search import search
@@ -78,30 +75,6 @@ def test_scopes(database):
     leave.superseded_from = datetime.date(2021, 1, 1)
     leave.save()
     assert found() == {"parking.md"}
-
-
-@pytest.mark.parametrize("scanned_tuples", [20_000, 50])
-def test_someone_who_reads_one_percent_gets_full_results_through_the_index(people, monkeypatch, scanned_tuples):
-    shared, closed = publish("a.txt", "Open."), publish("b.txt", "Closed.", "Board")
-    space, random = active_space(), numpy.random.default_rng(7)
-    chunks = Chunk.objects.bulk_create(
-        Chunk(extraction=owner.live_extraction, position=n, start=0, end=1, terms="", term_count=0)
-        for n, owner in enumerate([shared] * 15 + [closed] * 1500, 1)
-    )
-    Embedding.objects.bulk_create(
-        Embedding(space=space, chunk=chunk, vector=random.normal(size=space.width)) for chunk in chunks
-    )
-    readable, query = Corpus(extractions_in(Scope(), people.eli)), random.normal(size=space.width)
-    exact = [pk for pk, _ in vectors.nearest(readable.chunks, space, query)[:10]]
-    monkeypatch.setattr(vectors, "INDEX_COST", 0)
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"SET LOCAL hnsw.max_scan_tuples = {scanned_tuples}")
-        found = vectors.vector_search(readable, space, query, 10)
-        cursor.execute("SELECT pg_stat_get_xact_numscans(%s::regclass)", [f"embedding_hnsw_{space.pk}"])
-        assert cursor.fetchone()[0] > 0
-    assert len(found) == 10
-    assert set(found) <= set(readable.chunks.values_list("pk", flat=True))
-    assert len(set(found) & set(exact)) >= 8
 
 
 @pytest.mark.parametrize(
