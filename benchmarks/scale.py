@@ -10,10 +10,8 @@ import sys
 import uuid
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
 
 import django
-import numpy
 
 if __name__ == "__main__":
     os.environ.update(RAGSITE_DATA_DIR=sys.argv[1], DATABASE_URL="", DJANGO_SETTINGS_MODULE="ragsite.settings")
@@ -31,7 +29,7 @@ from knowledge.actions.uploads import upload_file
 from knowledge.index import vectors
 from knowledge.index.corpus import Corpus
 from knowledge.index.embedding_models import active_space, embedder_of
-from knowledge.models import Chunk, Embedding, EmbeddingSpace
+from knowledge.models import Chunk
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.search import CANDIDATES, Trace, search
@@ -53,24 +51,11 @@ PAGES = [
 ]
 
 
-def all_vectors(corpus: Corpus, space: EmbeddingSpace) -> tuple[Any, Any]:
-    rows = Embedding.objects.filter(space=space, chunk__in=corpus.chunks).values_list("chunk", "vector")
-    with connection.cursor() as cursor:
-        sql, parameters = rows.query.sql_with_params()
-        with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT binary)", parameters) as copy:
-            data = b"".join(map(bytes, copy))
-    layout = [("before", "V6"), ("id", ">i8"), ("between", "V8"), ("vector", ">f2", space.width)]
-    table = numpy.frombuffer(data[19:-2], layout)  # Without COPY's header and trailer.
-    matrix = table["vector"].astype("f4")
-    return table["id"], matrix / numpy.linalg.norm(matrix, axis=1, keepdims=True)
-
-
 def recall_at_20(reader: Reader, scope: Scope, questions: list[str]) -> float:
     """Return the mean recall of vector search against exact search. Keyword search is always exact."""
     space, corpus, shares = active_space(), Corpus(extractions_in(scope, reader)), []
-    ids, matrix = all_vectors(corpus, space)
     for vector in embedder_of(space).embed_queries(questions):
-        exact = set(ids[numpy.argpartition(matrix @ vector, -20)[-20:]].tolist())
+        exact = {pk for pk, _ in vectors.nearest(corpus.chunks, space, vector)[:20]}
         shares.append(len(exact & vectors.vector_search(corpus, space, vector, CANDIDATES).keys()) / len(exact))
     return fmean(shares)
 
