@@ -18,7 +18,7 @@ services:
   database:
     image: pgvector/pgvector:pg18
     restart: unless-stopped
-    shm_size: 1gb # Building an HNSW index in parallel needs as much as maintenance_work_mem.
+    shm_size: 1gb # Parallel queries need more than Docker's 64 MB.
     environment:
       POSTGRES_USER: ragsite
       POSTGRES_PASSWORD: *password

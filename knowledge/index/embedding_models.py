@@ -23,7 +23,7 @@ def embedder_of(space: EmbeddingSpace) -> CalibratedEmbedder:
     if not space.is_remote:
         return local_embedder(space.model, space.revision, space.query_prefix, space.passage_prefix)
     if (server := server_for(Purpose.EMBEDDER)) is None:
-        raise Unavailable(gettext("The search model runs on an embedding server, and none is set up."))
+        raise Unavailable(gettext("The embedding model runs on an embedding server, and none is set up."))
     embedder = remote_embedder(server, space.model, space.query_prefix, space.passage_prefix)
     if space.probe and not embedder.matches(space.probe):
         remote_embedder.cache_clear()

@@ -143,8 +143,8 @@ class EmbeddingSpace(Waiting):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        verbose_name = gettext_lazy("search model")
-        verbose_name_plural = gettext_lazy("search models")
+        verbose_name = gettext_lazy("embedding model")
+        verbose_name_plural = gettext_lazy("embedding models")
         constraints = [
             models.UniqueConstraint(
                 fields=["is_active"], condition=models.Q(is_active=True), name="one_space_is_active"
