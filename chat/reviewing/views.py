@@ -5,13 +5,11 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from chat import access
@@ -34,13 +32,14 @@ from knowledge.access import readable_extractions
 from knowledge.models import Extraction
 from knowledge.retrieval.scope import Scope, chunks_in
 from knowledge.retrieval.search import checked_question, search
+from knowledge.views.decorators import for_signed_in
 from knowledge.views.downloads import attachment
 from ragsite.accounts import audit
 from ragsite.accounts.actions import find_user
-from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import Role, User
 from ragsite.errors import NotFound, UserError
 from ragsite.spreadsheets import as_csv
+from ragsite.text import whole_number_in
 
 PER_PAGE = 50
 MAX_PASSAGES = 5
@@ -48,11 +47,11 @@ MAX_PASSAGES = 5
 
 def for_reviewers(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        access.require_reviewer(signed_in_user(request))
-        return view(request, signed_in_user(request), **arguments)
+    def guarded(request: HttpRequest, user: User, **arguments: Any) -> HttpResponse:
+        access.require_reviewer(user)
+        return view(request, user, **arguments)
 
-    return login_required(never_cache(guarded))
+    return for_signed_in(guarded)
 
 
 @for_reviewers
@@ -143,8 +142,7 @@ def publish(request: HttpRequest, user: User, verdict_id: int) -> HttpResponse:
 @for_reviewers
 def verified_answers(request: HttpRequest, user: User) -> HttpResponse:
     if request.method == "POST":
-        retired = request.POST.get("retire", "")
-        retire_verified_answer(user, int(retired) if retired.isdecimal() and len(retired) < 18 else 0)
+        retire_verified_answer(user, whole_number_in(request.POST.get("retire", "")) or 0)
         return redirect("verified-answers")
     serving = verified_answers_within(user, chunks_in(Scope(), user)).filter(pk=OuterRef("pk"))
     evidence = Evidence.objects.select_related("chunk__extraction").defer(*Extraction.bulky_fields("chunk__extraction"))
@@ -153,11 +151,10 @@ def verified_answers(request: HttpRequest, user: User) -> HttpResponse:
     return render(request, "review/verified.html", {"page": page.get_page(request.GET.get("page"))})
 
 
-@login_required
-@never_cache
-def insights(request: HttpRequest) -> HttpResponse:
+@for_signed_in
+def insights(request: HttpRequest, user: User) -> HttpResponse:
     period = next((days for days in PERIODS if str(days) == request.GET.get("days")), 30)
-    tables = Insights(signed_in_user(request), period).tables()
+    tables = Insights(user, period).tables()
     if (name := request.GET.get("csv")) is not None:
         if name not in tables:
             raise NotFound(gettext("There is no such table; there are {tables}.").format(tables=", ".join(tables)))

@@ -2,13 +2,11 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from chat import access
@@ -27,20 +25,19 @@ from chat.views.suggestions import suggestions_for
 from knowledge.access import get_document, readable_extractions, searchable_documents
 from knowledge.llm.configuration import configuration
 from knowledge.text.layout import page_at
+from knowledge.views.decorators import for_signed_in
 from knowledge.views.documents import source_response
 from knowledge.views.downloads import attachment, original_response
 from ragsite.accounts import limits
-from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
 from ragsite.errors import NotFound
 from ragsite.request_context import site_url_of
 
 MAX_NOTICES = 200
 
 
-@login_required
-@never_cache
-def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def conversation(request: HttpRequest, user: User, conversation_id: UUID | None = None) -> HttpResponse:
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     answers = access.own_answers(user).filter(turn__conversation=current).order_by("created_at")
     shown = show_answers(user, answers) if current else []
@@ -50,7 +47,7 @@ def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> H
     elif document_id := request.GET.get("document"):
         document = get_document(user, document_id)
         scope = {"documents": [document.pk], "collections": [document.collection.name]}
-    context = sidebar(request) | {
+    context = sidebar(request, user) | {
         "current": current,
         "answers": shown,
         "suggestions": [] if current or scope else suggestions_for(user),
@@ -64,10 +61,9 @@ def conversation(request: HttpRequest, conversation_id: UUID | None = None) -> H
     return render(request, "chat/conversation.html", context)
 
 
-@login_required
+@for_signed_in
 @require_POST
-def ask(request: HttpRequest) -> JsonResponse:
-    user = signed_in_user(request)
+def ask(request: HttpRequest, user: User) -> JsonResponse:
     limits.count_request(user)
     conversation_id = request.POST.get("conversation")
     current = access.get_conversation(user, conversation_id) if conversation_id else None
@@ -82,24 +78,25 @@ def ask(request: HttpRequest) -> JsonResponse:
             "conversation": current.pk,
             "title": current.title,
             "actions": render_to_string("chat/_actions.html", {"current": current}, request),
-            "list": render_to_string("chat/_conversations.html", sidebar(request) | {"current": current}, request),
+            "list": render_to_string(
+                "chat/_conversations.html", sidebar(request, user) | {"current": current}, request
+            ),
             "url": reverse("conversation", args=[current.pk]),
             "html": render_to_string("chat/_turn.html", {"shown": show_answer(user, answer.pk)}),
         }
     )
 
 
-@login_required
+@for_signed_in
 @require_POST
-def stop(request: HttpRequest, answer_id: UUID) -> HttpResponse:
-    end_answer(access.get_own_answer(signed_in_user(request), answer_id).pk, Answer.Status.STOPPED)
+def stop(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
+    end_answer(access.get_own_answer(user, answer_id).pk, Answer.Status.STOPPED)
     return HttpResponse(status=204)
 
 
-@login_required
+@for_signed_in
 @require_POST
-def feedback(request: HttpRequest, answer_id: UUID) -> JsonResponse:
-    user = signed_in_user(request)
+def feedback(request: HttpRequest, user: User, answer_id: UUID) -> JsonResponse:
     if "rating" in request.POST:
         rate_answer(user, answer_id, {"up": 1, "down": -1}.get(request.POST["rating"], 0))
     else:
@@ -107,61 +104,53 @@ def feedback(request: HttpRequest, answer_id: UUID) -> JsonResponse:
     return JsonResponse({"html": render_to_string("chat/_answer.html", {"shown": show_answer(user, answer_id)})})
 
 
-@login_required
-@never_cache
-def answer_markdown(request: HttpRequest, answer_id: UUID) -> HttpResponse:
-    text = answer_as_markdown(show_answer(signed_in_user(request), answer_id), site_url_of(request))
+@for_signed_in
+def answer_markdown(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
+    text = answer_as_markdown(show_answer(user, answer_id), site_url_of(request))
     return HttpResponse(text, content_type="text/plain; charset=utf-8")
 
 
-@login_required
-@never_cache
-def notices(request: HttpRequest) -> HttpResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def notices(request: HttpRequest, user: User) -> HttpResponse:
     if request.method == "POST":
         mark_seen(user)
         return redirect("notices")
     listed = access.notices_for(user).select_related("answer__turn").order_by("is_seen", "-created_at")
-    return render(request, "chat/notices.html", sidebar(request) | {"notices": listed[:MAX_NOTICES]})
+    return render(request, "chat/notices.html", sidebar(request, user) | {"notices": listed[:MAX_NOTICES]})
 
 
-@login_required
-@never_cache
-def receipt(request: HttpRequest, answer_id: UUID) -> HttpResponse:
-    record = receipt_of(signed_in_user(request), answer_id, site_url_of(request))
+@for_signed_in
+def receipt(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
+    record = receipt_of(user, answer_id, site_url_of(request))
     if "download" in request.GET:
         return attachment(record.model_dump_json(indent=2).encode(), f"receipt-{answer_id}.json")
     return render(request, "chat/receipt.html", {"receipt": record})
 
 
-@login_required
-@never_cache
-def citation(request: HttpRequest, answer_id: UUID, number: int) -> HttpResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def citation(request: HttpRequest, user: User, answer_id: UUID, number: int) -> HttpResponse:
     cited = access.get_citation(user, answer_id, number)
     numbers = sorted(set(access.openable_citations(user).filter(answer=answer_id).values_list("number", flat=True)))
     urls = [reverse("citation", args=[answer_id, each]) for each in numbers]
     place = numbers.index(number)
     steps = {"number": number, "count": len(urls), "previous": urls[:place][-1:], "next": urls[place + 1 :][:1]}
     if not access.opens_whole_source(user, cited):
-        return _quote_alone(request, cited, steps)
+        return _quote_alone(request, user, cited, steps)
     original_url = reverse("citation-original", args=[answer_id, number])
     return source_response(request, cited.source.chunk.extraction, original_url, (cited.start, cited.end), steps)
 
 
-@login_required
-@never_cache
-def cited_original(request: HttpRequest, answer_id: UUID, number: int) -> FileResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def cited_original(request: HttpRequest, user: User, answer_id: UUID, number: int) -> FileResponse:
     cited = access.get_citation(user, answer_id, number)
     if not access.opens_whole_source(user, cited):
         raise NotFound(gettext("This version is no longer open to you; only the quoted passage is."))
     return original_response(cited.source.chunk.extraction, user)
 
 
-def _quote_alone(request: HttpRequest, cited: Citation, steps: dict[str, Any]) -> HttpResponse:
+def _quote_alone(request: HttpRequest, user: User, cited: Citation, steps: dict[str, Any]) -> HttpResponse:
     extraction = cited.source.chunk.extraction
-    current = readable_extractions(signed_in_user(request)).filter(live_for=extraction.version.document_id)
+    current = readable_extractions(user).filter(live_for=extraction.version.document_id)
     context = {
         "title": extraction.title,
         "version": extraction.version,

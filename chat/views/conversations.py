@@ -2,13 +2,11 @@
 
 from uuid import UUID
 
-from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.text import slugify
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from chat import access
@@ -16,22 +14,22 @@ from chat.actions import conversations
 from chat.presentation.answers import show_shared
 from chat.presentation.exports import all_transcripts, conversation_as_markdown
 from chat.views.sidebar import sidebar
+from knowledge.views.decorators import for_signed_in
 from knowledge.views.downloads import attachment
 from ragsite.accounts import audit
-from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
 from ragsite.request_context import site_url_of
 
 
-@login_required
-@never_cache
-def listed(request: HttpRequest) -> HttpResponse:
-    return render(request, "chat/_conversations.html", sidebar(request))
+@for_signed_in
+def listed(request: HttpRequest, user: User) -> HttpResponse:
+    return render(request, "chat/_conversations.html", sidebar(request, user))
 
 
-@login_required
+@for_signed_in
 @require_POST
-def change(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
-    current = access.get_conversation(signed_in_user(request), conversation_id)
+def change(request: HttpRequest, user: User, conversation_id: UUID) -> HttpResponse:
+    current = access.get_conversation(user, conversation_id)
     if "title" in request.POST:
         conversations.rename_conversation(current, request.POST["title"])
     if "pinned" in request.POST:
@@ -39,10 +37,9 @@ def change(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     return redirect(current)
 
 
-@login_required
-@never_cache
-def share(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
-    current = access.get_conversation(signed_in_user(request), conversation_id)
+@for_signed_in
+def share(request: HttpRequest, user: User, conversation_id: UUID) -> HttpResponse:
+    current = access.get_conversation(user, conversation_id)
     if request.method == "POST":
         (conversations.stop_sharing if "stop" in request.POST else conversations.share_conversation)(current)
         return redirect(request.path)
@@ -50,11 +47,10 @@ def share(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
     return render(request, "chat/share.html", {"current": current, "link": link})
 
 
-@login_required
-@never_cache
-def shared(request: HttpRequest, key: UUID) -> HttpResponse:
+@for_signed_in
+def shared(request: HttpRequest, user: User, key: UUID) -> HttpResponse:
     conversation = access.get_shared_conversation(key)
-    answers = show_shared(signed_in_user(request), conversation)
+    answers = show_shared(user, conversation)
     # Not the title, which may repeat what a closed answer said.
     context = {
         "answers": answers,
@@ -62,23 +58,19 @@ def shared(request: HttpRequest, key: UUID) -> HttpResponse:
         "owner": conversation.owner,
         "shared_at": conversation.shared_at,
     }
-    return render(request, "chat/shared.html", sidebar(request) | context)
+    return render(request, "chat/shared.html", sidebar(request, user) | context)
 
 
-@login_required
-@never_cache
-def markdown(request: HttpRequest, conversation_id: UUID) -> HttpResponseBase:
-    user = signed_in_user(request)
+@for_signed_in
+def markdown(request: HttpRequest, user: User, conversation_id: UUID) -> HttpResponseBase:
     current = access.get_conversation(user, conversation_id)
     audit.record(user, audit.Action.EXPORTED, "one of their own conversations")
     text = conversation_as_markdown(user, current, site_url_of(request))
     return attachment(text.encode(), f"{slugify(current.title, allow_unicode=True) or 'conversation'}.md")
 
 
-@login_required
-@never_cache
-def delete(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def delete(request: HttpRequest, user: User, conversation_id: UUID | None = None) -> HttpResponse:
     current = access.get_conversation(user, conversation_id) if conversation_id else None
     if request.method != "POST":
         return render(request, "chat/delete.html", {"current": current})
@@ -86,10 +78,9 @@ def delete(request: HttpRequest, conversation_id: UUID | None = None) -> HttpRes
     return redirect("home")
 
 
-@login_required
-@never_cache
-def export(request: HttpRequest) -> StreamingHttpResponse:
-    user, headers = signed_in_user(request), {"Content-Disposition": 'attachment; filename="conversations.json"'}
+@for_signed_in
+def export(request: HttpRequest, user: User) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="conversations.json"'}
     audit.record(user, audit.Action.EXPORTED, "their own conversations")
     transcripts = all_transcripts(user, site_url_of(request))
     return StreamingHttpResponse(transcripts, content_type="application/json", headers=headers)

@@ -1,12 +1,10 @@
 """Browsing and searching the documents that one may read."""
 
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.cache import never_cache
 
 from chat.answering.evidence import has_evidence
 from chat.views.sidebar import sidebar
@@ -14,18 +12,17 @@ from knowledge import access
 from knowledge.models import Extraction
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question, search
+from knowledge.views.decorators import for_signed_in
 from ragsite.accounts import limits
-from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
 from ragsite.text import clean_line
 
 DOCUMENTS_PER_PAGE = 50
 MAX_PASSAGES = 10
 
 
-@login_required
-@never_cache
-def library(request: HttpRequest) -> HttpResponse:
-    user = signed_in_user(request)
+@for_signed_in
+def library(request: HttpRequest, user: User) -> HttpResponse:
     words, collection = (clean_line(request.GET.get(name, "")) for name in ("q", "collection"))
     documents = access.searchable_documents(user).filter(is_archive=False)
     shelves = documents.values_list("collection__name").annotate(Count("pk")).order_by("collection__name")
@@ -41,4 +38,4 @@ def library(request: HttpRequest) -> HttpResponse:
     documents = documents.defer("live_extraction__page_starts", *Extraction.bulky_fields("live_extraction"))
     page = Paginator(documents, DOCUMENTS_PER_PAGE).get_page(request.GET.get("at"))
     context = {"words": words, "collection": collection, "shelves": shelves, "page": page, "passages": passages}
-    return render(request, "chat/library.html", sidebar(request) | context)
+    return render(request, "chat/library.html", sidebar(request, user) | context)

@@ -1,46 +1,42 @@
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.decorators import login_required
 from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.views.decorators.cache import never_cache
 
 from knowledge import access
 from knowledge.models import Extraction
+from knowledge.views.decorators import for_signed_in
 from knowledge.views.downloads import original_response
 from knowledge.views.page_view import has_pages, page_view_of
 from knowledge.views.viewer import view_of
-from ragsite.accounts.identity import signed_in_user
+from ragsite.accounts.models import User
 from ragsite.errors import NotFound
 from ragsite.text import clean_line, whole_number_in
 
 MAX_CHOICES = 20
 
 
-@login_required
-@never_cache
-def document(request: HttpRequest, document_id: UUID) -> HttpResponse:
-    extraction = _live_extraction(request, document_id)
+@for_signed_in
+def document(request: HttpRequest, user: User, document_id: UUID) -> HttpResponse:
+    extraction = _live_extraction(user, document_id)
     start, end = (whole_number_in(request.GET.get(edge, "")) or 0 for edge in ("start", "end"))
     mark = (start, end) if start < end <= len(extraction.text) else (0, 0)
     return source_response(request, extraction, reverse("document-original", args=[document_id]), mark)
 
 
-@login_required
-@never_cache
-def original(request: HttpRequest, document_id: UUID) -> FileResponse:
-    return original_response(_live_extraction(request, document_id), signed_in_user(request))
+@for_signed_in
+def original(request: HttpRequest, user: User, document_id: UUID) -> FileResponse:
+    return original_response(_live_extraction(user, document_id), user)
 
 
-@login_required
-@never_cache
-def document_choices(request: HttpRequest) -> JsonResponse:
+@for_signed_in
+def document_choices(request: HttpRequest, user: User) -> JsonResponse:
     typed = clean_line(request.GET.get("q", ""))
-    documents = access.searchable_documents(signed_in_user(request)).filter(is_archive=False)
+    documents = access.searchable_documents(user).filter(is_archive=False)
     matching = documents.filter(Q(title__icontains=typed) | Q(path__icontains=typed)).order_by("title")
     return JsonResponse({"documents": list(matching.values("title", "path")[:MAX_CHOICES])})
 
@@ -69,8 +65,8 @@ def source_response(
     return render(request, template, context)
 
 
-def _live_extraction(request: HttpRequest, document_id: UUID) -> Extraction:
-    extraction = access.get_document(signed_in_user(request), document_id).live_extraction
+def _live_extraction(user: User, document_id: UUID) -> Extraction:
+    extraction = access.get_document(user, document_id).live_extraction
     if extraction is None:
         raise NotFound(gettext("This document has not been read yet."))
     return extraction
