@@ -1,6 +1,6 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest
 from ninja import File, Form, Query, Router, UploadedFile
 
 from knowledge import access, schemas
@@ -116,11 +116,10 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
 
 
 @router.delete("/documents/{document_id}", response={204: None})
-def delete_document(request: HttpRequest, document_id: str) -> HttpResponse:
+def delete_document(request: HttpRequest, document_id: str) -> None:
     """Withdraw a document from search at once. Old citations still show their passage, marked as withdrawn."""
     user = signed_in_user(request)
     documents.withdraw_document(user, access.get_document(user, document_id))
-    return HttpResponse(status=204)
 
 
 def _audience(named: schemas.ReadersIn) -> Audience:

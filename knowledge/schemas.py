@@ -250,18 +250,6 @@ class SearchOut(BaseModel):
 
     @classmethod
     def of(cls, passages: list[Passage]) -> "SearchOut":
-        results = [
-            ResultOut(
-                document_id=passage.document_id,
-                filename=passage.filename,
-                title=passage.title,
-                headings=list(passage.headings),
-                version=passage.version,
-                effective_date=passage.effective_date,
-                page=passage.page,
-                text=passage.text,
-                score=round(passage.scores.final, 4),
-            )
-            for passage in passages
-        ]
+        # The other fields have the names of a passage's own.
+        results = [ResultOut(**vars(each), text=each.text, score=round(each.scores.final, 4)) for each in passages]
         return cls(results=results)

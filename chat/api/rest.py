@@ -2,7 +2,7 @@ import logging
 from uuid import UUID
 
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.translation import gettext
 from ninja import Query, Router
 
@@ -71,9 +71,8 @@ def resume_answer(
 
 
 @router.post("/answers/{answer_id}/stop", response={204: None})
-def stop_answer(request: HttpRequest, answer_id: UUID) -> HttpResponse:
+def stop_answer(request: HttpRequest, answer_id: UUID) -> None:
     end_answer(access.get_own_answer(signed_in_user(request), answer_id).pk, Answer.Status.STOPPED)
-    return HttpResponse(status=204)
 
 
 @router.get("/conversations", response=Page[ConversationOut])
@@ -89,10 +88,9 @@ def get_conversation(request: HttpRequest, conversation_id: UUID) -> Transcript:
 
 
 @router.delete("/conversations/{conversation_id}", response={204: None})
-def delete_conversation(request: HttpRequest, conversation_id: UUID) -> HttpResponse:
+def delete_conversation(request: HttpRequest, conversation_id: UUID) -> None:
     user = signed_in_user(request)
     delete_conversations(user, access.get_conversation(user, conversation_id))
-    return HttpResponse(status=204)
 
 
 @router.get("/reviews", response=Page[ReviewOut])
@@ -117,7 +115,7 @@ def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
 
 
 @router.post("/answers/{answer_id}/feedback", response={204: None})
-def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> HttpResponse:
+def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> None:
     if body.rating is None and not body.reason:
         raise UserError(gettext("Give a rating, or a reason to flag the answer."))
     with transaction.atomic():
@@ -125,7 +123,6 @@ def give_feedback(request: HttpRequest, answer_id: UUID, body: FeedbackIn) -> Ht
             rate_answer(signed_in_user(request), answer_id, body.rating)
         if body.reason or body.comment:
             flag_answer(signed_in_user(request), answer_id, body.reason or "", body.comment)
-    return HttpResponse(status=204)
 
 
 @router.get("/answers/{answer_id}/receipt", response=Receipt)

@@ -94,12 +94,13 @@ class ShownAnswer:
         return markdown.as_plain_text(self.text[check.start : check.end])
 
 
-def show_answers(reader: Reader, answers: QuerySet[Answer]) -> list[ShownAnswer]:
+def show_conversation(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
+    answers = access.own_answers(reader).filter(turn__conversation=conversation).order_by("created_at")
     return _show(reader, answers, access.visible_answers(reader))
 
 
 def show_answer(reader: Reader, answer_id: UUID) -> ShownAnswer:
-    for shown in show_answers(reader, access.own_answers(reader).filter(pk=answer_id)):
+    for shown in _show(reader, access.own_answers(reader).filter(pk=answer_id), access.visible_answers(reader)):
         return shown
     raise NotFound(gettext("There is no such answer."))
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from chat import access
 from chat.models import Conversation
-from chat.presentation.answers import ShownAnswer, show_answers
+from chat.presentation.answers import ShownAnswer, show_conversation
 from chat.presentation.schemas import AnswerOut
 from chat.text.markdown import escape
 from ragsite.accounts.identity import Reader
@@ -53,8 +53,7 @@ class Transcript(ConversationOut):
 
 
 def transcript_of(reader: Reader, conversation: Conversation, site_url: str) -> Transcript:
-    answers = access.own_answers(reader).filter(turn__conversation=conversation).order_by("created_at")
-    turns = [TurnOut.of(shown, site_url) for shown in show_answers(reader, answers)]
+    turns = [TurnOut.of(shown, site_url) for shown in show_conversation(reader, conversation)]
     return Transcript(**dict(ConversationOut.model_validate(conversation)), turns=turns)
 
 
@@ -79,10 +78,10 @@ def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
 
 
 def conversation_as_markdown(reader: Reader, conversation: Conversation, site_url: str) -> str:
-    answers = access.own_answers(reader).filter(turn__conversation=conversation, turn__is_replaced=False)
     parts = [f"# {escape(conversation.title)}"]
-    for shown in show_answers(reader, answers.order_by("created_at")):
-        parts += [f"## {escape(clean_line(shown.answer.turn.question))}", answer_as_markdown(shown, site_url)]
+    for shown in show_conversation(reader, conversation):
+        if not shown.answer.turn.is_replaced:
+            parts += [f"## {escape(clean_line(shown.answer.turn.question))}", answer_as_markdown(shown, site_url)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,6 +1,7 @@
 """The API's request and response schemas. The command line prints the same shapes."""
 
 import datetime
+from dataclasses import asdict
 from typing import Any, Literal
 from uuid import UUID
 
@@ -114,14 +115,7 @@ class AnswerOut(BaseModel):
             notice=shown.notice,
             timings=shown.answer.timings,
             sentences=[
-                SentenceOut(
-                    text=shown.sentence_of(check),
-                    start=check.start,
-                    end=check.end,
-                    confirmed=check.is_confirmed,
-                    score=check.score,
-                    reason=check.reason,
-                )
+                SentenceOut(**asdict(check), text=shown.sentence_of(check), confirmed=check.is_confirmed)
                 for check in shown.checks
             ],
             withheld=shown.answer.withheld,

@@ -21,14 +21,6 @@ MAX_EMBEDDED_TOPICS = 30  # As many as the page shows: choosing a topic's words 
 _STOP_TERMS = set(terms_of("get need know tell use take have much many long company allowed there any please"))
 
 
-@dataclass(frozen=True)
-class Gap:
-    topic: str
-    count: int
-    people: int
-    questions: list[str]
-
-
 @dataclass
 class _Cluster:
     asked: list[tuple[str, Any]]  # Each question, and who asked it.
@@ -42,17 +34,18 @@ class _Cluster:
         return float(vector @ self.total / (self.total @ self.total) ** 0.5)
 
 
-def gaps_in(unanswered: QuerySet[Answer], with_questions: bool) -> list[Gap]:
-    """Return the gaps, most widely asked first. Without questions, a topic uses only words that two people wrote."""
+def gaps_in(unanswered: QuerySet[Answer], with_questions: bool) -> list[dict[str, Any]]:
+    """Return a row per gap, most widely asked first. Without questions, a topic has only words that two people used."""
     latest = unanswered.order_by("-created_at").values_list("turn__query", "turn__conversation__owner")
     groups = _clusters([(shorten(query, 300), owner) for query, owner in latest[:MAX_QUESTIONS]])
-    gaps: list[Gap] = []
+    gaps: list[dict[str, Any]] = []
     for group in sorted(groups, key=lambda group: (-group.people, -len(group.asked))):
         words = _shared_words(group, min_people=1 if with_questions else 2)
         if words or with_questions:
             chosen = _nearest_to_centroid(words, group) if len(gaps) < MAX_EMBEDDED_TOPICS else words[:MAX_TOPIC_WORDS]
-            questions = list(dict.fromkeys(question for question, _ in group.asked)) if with_questions else []
-            gaps.append(Gap(", ".join(chosen) or gettext("other"), len(group.asked), group.people, questions))
+            topic = ", ".join(chosen) or gettext("other")
+            questions = "\n".join(dict.fromkeys(question for question, _ in group.asked)) if with_questions else ""
+            gaps.append({"topic": topic, "asked": len(group.asked), "people": group.people, "questions": questions})
     return gaps
 
 

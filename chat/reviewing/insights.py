@@ -68,10 +68,7 @@ class Insights:
 
     def gaps(self) -> Rows:
         unanswered = access.unanswered_questions(self.reader).filter(created_at__gte=self.since)
-        return [
-            {"topic": gap.topic, "asked": gap.count, "people": gap.people, "questions": "\n".join(gap.questions)}
-            for gap in gaps_in(unanswered, access.reads_unanswered_questions(self.reader))
-        ]
+        return gaps_in(unanswered, access.reads_unanswered_questions(self.reader))
 
 
 def stacked_bars(days: Rows, series: Sequence[str]) -> dict[str, Any]:

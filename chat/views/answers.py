@@ -16,7 +16,7 @@ from chat.actions.queue import flag_answer, rate_answer
 from chat.answering.asking import ask_in_conversation
 from chat.answering.request import AnswerRequest
 from chat.models import Answer, Citation, Feedback
-from chat.presentation.answers import show_answer, show_answers
+from chat.presentation.answers import show_answer, show_conversation
 from chat.presentation.exports import answer_as_markdown
 from chat.presentation.receipts import receipt_of
 from chat.views.filters import FilterForm
@@ -39,8 +39,7 @@ MAX_NOTICES = 200
 @for_signed_in
 def conversation(request: HttpRequest, user: User, conversation_id: UUID | None = None) -> HttpResponse:
     current = access.get_conversation(user, conversation_id) if conversation_id else None
-    answers = access.own_answers(user).filter(turn__conversation=current).order_by("created_at")
-    shown = show_answers(user, answers) if current else []
+    shown = show_conversation(user, current) if current else []
     scope = shown[-1].answer.turn.scope if shown else {}
     if current:
         mark_seen(user, current)
