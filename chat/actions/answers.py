@@ -8,14 +8,15 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext
 
 from chat import access
 from chat.actions.queue import queue_for_review
-from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Citation, Conversation, Turn
-from chat.text.drafts import Draft
+from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Conversation, Turn
+from chat.text.drafts import Cite, Draft
 from knowledge.models import Extraction
 from knowledge.retrieval.passages import Passage
 from ragsite.accounts import audit
@@ -104,16 +105,7 @@ def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> 
 def record_closest(answer_id: UUID, source: int, span: tuple[int, int], quote: str) -> None:
     """Store the nearest quote, which a refusal offers in place of an answer."""
     with _running(answer_id) as answer:
-        answer.citations.create(
-            number=1,
-            source=answer.sources.get(rank=source),
-            claim_start=0,
-            claim_end=0,
-            start=span[0],
-            end=span[1],
-            quote=quote,
-            is_closest=True,
-        )
+        _add_citation(answer, Cite(1, source, span[0], span[1], claim_start=0, claim_end=0), quote, is_closest=True)
 
 
 def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
@@ -123,6 +115,11 @@ def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
             setattr(answer, name, value)
         _add_event(answer, Kind.END, status=status, outcome=answer.outcome)
         queue_for_review(answer)
+
+
+def end_answers(answers: QuerySet[Answer], status: str) -> None:
+    for answer_id in answers.filter(status=Answer.Status.RUNNING).values_list("pk", flat=True):
+        end_answer(answer_id, status)
 
 
 def stop_hidden_answers(reader: Reader) -> None:
@@ -140,9 +137,7 @@ def keep_alive(answer_ids: Collection[UUID]) -> None:
 
 def interrupt_abandoned_answers() -> None:
     """End the running answers whose process has died."""
-    abandoned = Answer.objects.filter(status=Answer.Status.RUNNING, heartbeat_at__lt=Now() - ABANDONED_AFTER)
-    for answer_id in abandoned.values_list("pk", flat=True):
-        end_answer(answer_id, Answer.Status.INTERRUPTED)
+    end_answers(Answer.objects.filter(heartbeat_at__lt=Now() - ABANDONED_AFTER), Answer.Status.INTERRUPTED)
 
 
 @contextmanager
@@ -182,13 +177,9 @@ def _save_citations(answer: Answer, draft: Draft, passages: Sequence[Passage]) -
     for key, cite in wanted.items():
         if key not in stored:
             passage = passages[cite.source]
-            Citation.objects.create(
-                answer=answer,
-                number=cite.number,
-                source=answer.sources.get(rank=cite.source),
-                claim_start=cite.claim_start,
-                claim_end=cite.claim_end,
-                start=cite.start,
-                end=cite.end,
-                quote=passage.body[cite.start - passage.start : cite.end - passage.start],
-            )
+            _add_citation(answer, cite, passage.body[cite.start - passage.start : cite.end - passage.start])
+
+
+def _add_citation(answer: Answer, cite: Cite, quote: str, is_closest: bool = False) -> None:
+    fields = asdict(cite) | {"source": answer.sources.get(rank=cite.source)}
+    answer.citations.create(**fields, quote=quote, is_closest=is_closest)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from chat import access
-from chat.actions.answers import end_answer
+from chat.actions.answers import end_answers
 from chat.models import Answer, Conversation, Evidence, Turn
 from chat.models.conversations import PEOPLE
 from knowledge.retrieval.scope import Scope
@@ -93,9 +93,8 @@ def _delete(actor: Reader, conversations: QuerySet[Conversation], which: str) ->
             batch = list(conversations.select_for_update(of=["self"]).values_list("pk", flat=True)[:DELETE_BATCH_SIZE])
             if not batch:
                 return
-            running = Answer.objects.filter(turn__conversation__in=batch, status=Answer.Status.RUNNING)
-            for answer_id in running.values_list("pk", flat=True):  # Or its writer would go on adding rows.
-                end_answer(answer_id, Answer.Status.STOPPED)
+            # Or their writers would go on adding rows.
+            end_answers(Answer.objects.filter(turn__conversation__in=batch), Answer.Status.STOPPED)
             Conversation.objects.filter(pk__in=batch).delete()
             Evidence.objects.filter(verdicts=None, verified_answers=None, cases=None).delete()
             audit.record(actor, audit.Action.CONVERSATIONS_DELETED, which, count=len(batch))

@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +13,7 @@ from chat.queries.reference_answers import reference_answer_for
 from chat.text.cases import Case
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
-from ragsite.accounts.identity import Reader, user_of
+from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 
@@ -89,31 +89,16 @@ def stop_generating(set_id: int, reason: str) -> None:
 
 
 @transaction.atomic
-def create_run(
-    actor: Reader,
-    eval_set: EvalSet,
-    reader: Reader,
-    options: Mapping[str, Any],
-    models_used: Mapping[str, str],
-    with_answers: bool,
-    limit: int | None = None,
-) -> EvalRun:
+def create_run(actor: Reader, run: EvalRun, limit: int | None) -> None:
+    """Save the new run, with an empty result for each of its set's first `limit` cases."""
     require_admin(actor)
-    cases = list(eval_set.cases.all()[:limit])
+    cases = list(run.eval_set.cases.all()[:limit])
     if not cases:
-        raise UserError(gettext("The question set “{eval_set}” has no questions.").format(eval_set=eval_set))
-    run = EvalRun.objects.create(
-        eval_set=eval_set,
-        user=user_of(reader),
-        options=options,
-        models_used=models_used,
-        with_answers=with_answers,
-        case_count=len(cases),
-    )
-    results = [EvalResult(run=run, case=case, expected=Case.of(case).values()) for case in cases]
-    EvalResult.objects.bulk_create(results)
+        raise UserError(gettext("The question set “{eval_set}” has no questions.").format(eval_set=run.eval_set))
+    run.case_count = len(cases)
+    run.save()
+    EvalResult.objects.bulk_create(EvalResult(run=run, case=case, expected=Case.of(case).values()) for case in cases)
     _link_labels(run)
-    return run
 
 
 def queue_run(run_id: int) -> None:

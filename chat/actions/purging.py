@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy
 
-from chat.actions.answers import end_answer
+from chat.actions.answers import end_answers
 from chat.actions.conversations import title_for
 from chat.models import (
     Answer,
@@ -54,8 +54,7 @@ def purge_document(document_id: UUID) -> None:
 
 
 def _erase_answers(answers: list[UUID]) -> None:
-    for answer_id in Answer.objects.filter(pk__in=answers, status=Answer.Status.RUNNING).values_list("pk", flat=True):
-        end_answer(answer_id, Answer.Status.INTERRUPTED)
+    end_answers(Answer.objects.filter(pk__in=answers), Answer.Status.INTERRUPTED)
     Answer.objects.filter(pk__in=answers).update(
         is_erased=True, text="", searches=[], checks=[], runners_up=[], withheld=0, outcome="", notice=str(ERASED)
     )

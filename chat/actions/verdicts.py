@@ -42,9 +42,8 @@ def give_verdict(reader: Reader, answer_id: UUID, submitted: VerdictInput) -> Ve
     dependencies = _dependencies(reader, review, submitted, standing)
     if submitted.retracts:
         Verdict.objects.filter(pk__in=corrections.values("pk")).update(is_retracted=True)
-    verdict = _identical_verdict(reader, review, submitted, dependencies) or _save(
-        reader, review, submitted, dependencies
-    )
+    if (verdict := _identical_verdict(reader, review, submitted, dependencies)) is None:
+        verdict = _save(reader, review, submitted, dependencies)
     if submitted.correction and (standing is None or standing.correction != submitted.correction):
         review.search_hits.filter(reviewer=user_of(reader)).delete()
         _announce_correction(review)

@@ -13,7 +13,7 @@ from knowledge.actions.collections import ensure_collection
 from knowledge.actions.uploads import upload_file
 from knowledge.index.embedding_models import active_space, reranker_in_use
 from knowledge.retrieval.options import Options
-from ragsite.accounts.identity import Reader
+from ragsite.accounts.identity import Reader, user_of
 from ragsite.text import clean_line
 
 MAX_NAME_CHARS = 100
@@ -22,11 +22,13 @@ MAX_NAME_CHARS = 100
 def start_run(
     actor: Reader, eval_set: EvalSet, reader: Reader, options: Options, with_answers: bool, limit: int | None = None
 ) -> EvalRun:
+    run = EvalRun(eval_set=eval_set, user=user_of(reader), options=asdict(options), with_answers=with_answers)
     space = active_space()
-    models = {"embedder": space.model, "reranker": reranker_in_use(space)}
+    run.models_used = {"embedder": space.model, "reranker": reranker_in_use(space)}
     if with_answers:
-        models |= {"writer": configured_writer().model_name, "judge": settings.ENTAILMENT_MODEL}
-    return create_run(actor, eval_set, reader, asdict(options), models, with_answers, limit)
+        run.models_used |= {"writer": configured_writer().model_name, "judge": settings.ENTAILMENT_MODEL}
+    create_run(actor, run, limit)
+    return run
 
 
 def set_for_file(path: Path, data: bytes) -> EvalSet:
