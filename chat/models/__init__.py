@@ -1,29 +1,6 @@
+# ruff: noqa: F401
 from chat.models.answers import Answer, AnswerEvent, AnswerSource, Citation, Notice
 from chat.models.conversations import Conversation, Turn
 from chat.models.dependencies import AnswerDependency, CaseDependency, VerdictDependency, VerifiedDependency
 from chat.models.evaluation import EvalCase, EvalResult, EvalRun, EvalSet
 from chat.models.reviews import Evidence, Feedback, Review, ReviewSearchHit, Verdict, VerifiedAnswer
-
-__all__ = [
-    "Answer",
-    "AnswerDependency",
-    "AnswerEvent",
-    "AnswerSource",
-    "CaseDependency",
-    "Citation",
-    "Conversation",
-    "EvalCase",
-    "EvalResult",
-    "EvalRun",
-    "EvalSet",
-    "Evidence",
-    "Feedback",
-    "Notice",
-    "Review",
-    "ReviewSearchHit",
-    "Turn",
-    "Verdict",
-    "VerdictDependency",
-    "VerifiedAnswer",
-    "VerifiedDependency",
-]

@@ -1,3 +1,5 @@
+# No page names these rows, so Django's own __str__ will do.
+# ruff: noqa: DJ008
 import uuid
 
 from django.db import models
@@ -59,9 +61,6 @@ class Answer(models.Model):
             models.Index(MD5("text"), condition=~models.Q(status="running"), name="answer_by_text"),
         ]
 
-    def __str__(self) -> str:
-        return f"Answer {self.pk}"
-
     def get_absolute_url(self) -> str:
         return f"{reverse('conversation', args=[self.turn.conversation_id])}#answer-{self.pk}"
 
@@ -87,9 +86,6 @@ class AnswerEvent(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "number"], name="event_number_is_unique")]
 
-    def __str__(self) -> str:
-        return f"Event {self.number}"
-
 
 class AnswerSource(models.Model):
     """A passage that search found for the answer, with the score of each stage."""
@@ -105,9 +101,6 @@ class AnswerSource(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "rank"], name="source_rank_is_unique")]
 
-    def __str__(self) -> str:
-        return f"Source {self.rank}"
-
 
 class Citation(models.Model):
     """Ties a claim in the answer to a quote in an extraction. Claims that share a quote share its number."""
@@ -121,9 +114,6 @@ class Citation(models.Model):
     end = models.PositiveIntegerField()
     quote = models.TextField()
     is_closest = models.BooleanField(default=False)  # The best match, shown with a refusal, so it has no claim.
-
-    def __str__(self) -> str:
-        return f"Citation {self.number}"
 
     def get_absolute_url(self) -> str:
         return reverse("citation", args=[self.answer_id, self.number])
@@ -145,6 +135,3 @@ class Notice(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "kind"], name="one_notice_of_a_kind")]
-
-    def __str__(self) -> str:
-        return f"Notice {self.pk}"

@@ -1,3 +1,5 @@
+# No page names these rows, so Django's own __str__ will do.
+# ruff: noqa: DJ008
 from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy
@@ -22,9 +24,6 @@ class Feedback(models.Model):
     comment = models.TextField(blank=True)
     updated_at = models.DateTimeField(auto_now=True)
 
-    def __str__(self) -> str:
-        return f"Feedback {self.pk}"
-
 
 class Review(models.Model):
     """An answer's place in the reviewers' queue."""
@@ -36,9 +35,6 @@ class Review(models.Model):
     assignee = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     is_open = models.BooleanField(default=True, db_index=True)
     created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"Review {self.pk}"
 
 
 class ReviewSearchHit(models.Model):
@@ -53,9 +49,6 @@ class ReviewSearchHit(models.Model):
             models.UniqueConstraint(fields=["review", "reviewer", "extraction"], name="search_hit_is_unique")
         ]
 
-    def __str__(self) -> str:
-        return f"Search hit {self.pk}"
-
 
 class Evidence(models.Model):
     """A span that a reviewer ticked as holding the right answer. Only its document's readers see what cites it."""
@@ -67,9 +60,6 @@ class Evidence(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return f"Evidence {self.pk}"
 
 
 class Verdict(models.Model):
@@ -104,9 +94,6 @@ class Verdict(models.Model):
     class Meta:
         ordering = ["pk"]
 
-    def __str__(self) -> str:
-        return f"Verdict {self.pk}"
-
     @property
     def standing_correction(self) -> str:
         return "" if self.is_retracted else self.correction
@@ -126,6 +113,3 @@ class VerifiedAnswer(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return f"Verified answer {self.pk}"
