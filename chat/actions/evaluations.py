@@ -53,9 +53,8 @@ def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
     was_rightly_refused = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.NOT_FOUND
     is_answerable = not (verdict.result == Verdict.Result.UNANSWERABLE or was_rightly_refused)
     if is_answerable and not (reference.text or reference.evidence):
-        raise UserError(
-            gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
-        )
+        message = gettext("A case needs to know what is right: give a correction, or tick the passage that answers.")
+        raise UserError(message)
     eval_set, _ = EvalSet.objects.select_for_update().get_or_create(name=REVIEWED_SET)
     case = eval_set.cases.filter(question=answer.turn.query).first() or EvalCase(eval_set=eval_set)
     case.question, case.is_answerable, case.is_model_labelled = answer.turn.query, is_answerable, False

@@ -40,9 +40,8 @@ def flag_answer(reader: Reader, answer_id: UUID, reason: str, comment: str = "")
         reasons = ", ".join(Feedback.Reason.values)
         raise UserError(gettext("Choose a reason for the flag: {reasons}.").format(reasons=reasons))
     if len(comment) > MAX_COMMENT_CHARS:
-        raise UserError(
-            gettext("The comment is longer than the limit of {limit:,} characters.").format(limit=MAX_COMMENT_CHARS)
-        )
+        message = gettext("The comment is longer than the limit of {limit:,} characters.")
+        raise UserError(message.format(limit=MAX_COMMENT_CHARS))
     Feedback.objects.update_or_create(answer=answer, defaults={"reason": reason, "comment": comment})
     Review.objects.update_or_create(answer=answer, defaults={"is_flagged": True, "is_open": True})
 

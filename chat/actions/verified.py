@@ -27,9 +27,8 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
     if not re.search(r"\w", question):
         raise UserError(gettext("The question is empty."))
     if not (reference.text and reference.evidence):
-        raise UserError(
-            gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
-        )
+        message = gettext("A verified answer needs its text and its sources: give a correction, and tick a passage.")
+        raise UserError(message)
     verified = VerifiedAnswer.objects.create(
         question=question,
         key=question_key(question),
@@ -43,9 +42,10 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
     )
     everything = Chunk.objects.filter(extraction__live_for__in=searchable_documents(OPERATOR))
     if not verified_answers_within(reader, everything).filter(pk=verified.pk).exists():
-        raise UserError(
-            gettext("A passage that it draws on has changed or been withdrawn; tick one from the current version.")
+        message = gettext(
+            "A passage that it draws on has changed or been withdrawn; tick one from the current version."
         )
+        raise UserError(message)
     earlier = access.readable_verified_answers(reader).filter(key=verified.key).exclude(pk=verified.pk)
     earlier.update(is_retired=True)
     return verified

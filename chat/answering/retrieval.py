@@ -47,11 +47,7 @@ def retrieve(
     if llm and options.hyde and len(terms_of(query.text)) <= HYDE_MAX_TERMS:
         with trace.timed("hyde"):
             query = replace(query, hypothetical_answer=llm.ask(HYDE, query.text, 120))
-            trace.notes.append(
-                gettext("Hypothetical answer: {hypothetical_answer}").format(
-                    hypothetical_answer=query.hypothetical_answer
-                )
-            )
+            trace.notes.append(gettext("Hypothetical answer: {text}").format(text=query.hypothetical_answer))
     passages = search(request.reader, query, k, request.scope, options, trace)
     # Not the earlier questions that a follow-up was joined to.
     question = query.text if query.own_words == query.text else request.question
@@ -61,12 +57,9 @@ def retrieve(
     with trace.timed("deep"):
         deep = DeepSearch(request, query.text, llm, run)
         leaders, parts = deep.run(passages, parts)
-    trace.notes += [
-        gettext("Deep mode also looked for: {looked_up}").format(looked_up=looked_up) for looked_up in deep.searched[1:]
-    ]
-    return RetrievalResult(
-        query.text, deep.combined(leaders, passages)[:k], tuple(parts), min(len(leaders), MAX_DEEP_SOURCES)
-    )
+    trace.notes += [gettext("Deep mode also looked for: {query}").format(query=each) for each in deep.searched[1:]]
+    passages = deep.combined(leaders, passages)[:k]
+    return RetrievalResult(query.text, passages, tuple(parts), min(len(leaders), MAX_DEEP_SOURCES))
 
 
 def _rewritten(request: AnswerRequest, llm: AuxiliaryLLM) -> Query | None:

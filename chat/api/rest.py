@@ -108,9 +108,8 @@ def verify_claim(request: HttpRequest, body: VerifyIn) -> VerifyOut:
         result = verify(clean(body.claim), clean(body.evidence))
     except SetupError as error:
         logger.exception("The checker failed")
-        raise Unavailable(
-            gettext("The checker's model could not be loaded; the server's log has the details.")
-        ) from error
+        message = gettext("The checker's model could not be loaded; the server's log has the details.")
+        raise Unavailable(message) from error
     return VerifyOut(supported=result.is_supported, score=result.score, reason=result.reason)
 
 

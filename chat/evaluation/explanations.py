@@ -42,9 +42,7 @@ def why_not_used(document: Document, request: AnswerRequest, sources: Sequence[P
         if candidate.document_id == document.pk:
             if candidate.chunk_id in trace.repeats:
                 return gettext("Ranked number {rank}, but dropped as a repeat of a better passage.").format(rank=rank)
-            return gettext("Ranked number {rank}: only the best {count} passages go to the writer.").format(
-                rank=rank, count=count
-            )
-    return gettext("Not ranked: none of its passages is among the {count} nearest by meaning or keywords.").format(
-        count=len(trace.candidates)
-    )
+            message = gettext("Ranked number {rank}: only the best {count} passages go to the writer.")
+            return message.format(rank=rank, count=count)
+    message = gettext("Not ranked: none of its passages is among the {count} nearest by meaning or keywords.")
+    return message.format(count=len(trace.candidates))

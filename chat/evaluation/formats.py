@@ -46,9 +46,8 @@ def read_cases(data: bytes) -> list[Case]:
             message = gettext("{place} {error}; nothing was imported.").format(place=place, error=error)
             raise UserError(message) from None
         if len(cases) > MAX_CASES:
-            raise UserError(
-                gettext("The file has more than {limit:,} questions; split it into parts.").format(limit=MAX_CASES)
-            )
+            message = gettext("The file has more than {limit:,} questions; split it into parts.")
+            raise UserError(message.format(limit=MAX_CASES))
     if not cases:
         raise UserError(gettext("The file holds no questions."))
     return cases
@@ -59,9 +58,8 @@ def beir_corpus(data: bytes) -> Iterator[tuple[str, bytes]]:
     if data.startswith(b"PK"):
         for place, row in _json_rows(_beir_file(data, r"corpus\.jsonl")):
             if not (isinstance(row, dict) and "_id" in row and isinstance(row.get("text"), str)):
-                raise UserError(
-                    gettext("{place} of corpus.jsonl lacks “_id” or “text”; nothing was imported.").format(place=place)
-                )
+                message = gettext("{place} of corpus.jsonl lacks “_id” or “text”; nothing was imported.")
+                raise UserError(message.format(place=place))
             if content := f"{row.get('title') or ''}\n\n{row['text']}".strip():
                 yield f"{row['_id']}.txt", clean(content).encode()
 

@@ -68,7 +68,6 @@ class FilterForm(forms.Form):
         choices = access.readable_documents(self.reader) if data["as_of"] else self.documents
         documents = list(choices.filter(path=path).values_list("pk", flat=True))
         if path and not documents:
-            raise UserError(
-                gettext("You can search no document at “{path}”; choose one from the list.").format(path=path)
-            )
+            message = gettext("You can search no document at “{path}”; choose one from the list.")
+            raise UserError(message.format(path=path))
         return Scope(data["collection"], documents, tags, data["effective_from"], data["effective_to"], data["as_of"])

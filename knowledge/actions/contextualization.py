@@ -47,10 +47,8 @@ def save_generated_context(chunk: Chunk, space: EmbeddingSpace, vector: Sequence
 
 @transaction.atomic
 def warn_of_missing_context(extraction_id: int, reason: str) -> None:
-    warning = gettext("Some passages have no written context. {reason} Read the document again to retry.").format(
-        reason=reason
-    )
+    warning = gettext("Some passages have no written context. {reason} Read the document again to retry.")
     for extraction in Extraction.objects.select_for_update().filter(pk=extraction_id).only("warnings"):
-        extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning]))
+        extraction.warnings = list(dict.fromkeys([*extraction.warnings, warning.format(reason=reason)]))
         extraction.awaits_context = False
         extraction.save(update_fields=["warnings", "awaits_context"])

@@ -69,9 +69,8 @@ def open_original(version: DocumentVersion) -> "File[Any]":
             raise Unavailable(message) from error
         if sha256 != version.sha256:
             logger.error("The original %s does not match its checksum.", version.original)
-            raise Conflict(
-                gettext("The stored original is damaged (its checksum has changed); upload the same file again.")
-            )
+            message = gettext("The stored original is damaged (its checksum has changed); upload the same file again.")
+            raise Conflict(message)
         file.seek(0)
         stack.pop_all()
     return file

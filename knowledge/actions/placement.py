@@ -138,12 +138,11 @@ class _Placer:
             return True
         if self._is_within(arrival.collection, there):
             return False
-        raise Conflict(
-            gettext(
-                "The document at this path was moved to {there}, which has other readers; upload the file there to "
-                "replace it, or rename it."
-            ).format(there=there)
+        message = gettext(
+            "The document at this path was moved to {there}, which has other readers; upload the file there to "
+            "replace it, or rename it."
         )
+        raise Conflict(message.format(there=there))
 
     def _applies(self, decision: Decision, document: Document | None) -> bool:
         if document is None:
@@ -196,12 +195,11 @@ class _Placer:
             return
         if present and present.names and placement.audience == NOBODY:
             if arrival.archive is None:
-                raise Conflict(
-                    gettext(
-                        "The document at this path is for {present}, and an upload cannot give it to {named}; change "
-                        "its readers first, or rename the file."
-                    ).format(present=present, named=arrival.audience)
+                message = gettext(
+                    "The document at this path is for {present}, and an upload cannot give it to {named}; change "
+                    "its readers first, or rename the file."
                 )
+                raise Conflict(message.format(present=present, named=arrival.audience))
             placement.audience = present
         placement.notices.append(gettext("It had been narrowed, and an upload does not widen its readers."))
 
