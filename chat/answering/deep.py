@@ -39,9 +39,8 @@ class DeepSearch:
         self.searched = [query]
         self.runners_up: list[Passage] = []
         collections = readable_collections(request.reader)
-        collections = (
-            collections.filter(name__in=request.scope.collections) if request.scope.collections else collections
-        )
+        if request.scope.collections:
+            collections = collections.filter(name__in=request.scope.collections)
         self.collections = dict(collections.values_list("name", "description"))
 
     def run(self, passages: Sequence[Passage], parts: list[str]) -> tuple[list[Passage], list[str]]:
@@ -76,18 +75,16 @@ class DeepSearch:
     def _has_budget(self) -> bool:
         return len(self.searched) <= MAX_FURTHER_SEARCHES and time.monotonic() < self.deadline
 
-    def _ask(self, instruction: str, content: str, max_tokens: int) -> str:
-        if self.llm is None:
-            return ""
-        self.llm.patience_s = min(self.llm.patience_s, self.deadline - time.monotonic())
-        return self.llm.ask(instruction, content, max_tokens)
+    def _ask(self, llm: AuxiliaryLLM, instruction: str, content: str, max_tokens: int) -> str:
+        llm.patience_s = min(llm.patience_s, self.deadline - time.monotonic())
+        return llm.ask(instruction, content, max_tokens)
 
     def _plan(self) -> list[tuple[str, str]]:
         """Return the model's sub-questions, each with the collection to try first, if it named one."""
         if not (self.llm and self._has_budget()):
             return []
         listed = "\n".join(f"{name}: {about}" for name, about in list(self.collections.items())[:40])
-        reply = self._ask(SPLIT, f"Collections:\n{listed}\n\nQuestion: {self.query}", 200)
+        reply = self._ask(self.llm, SPLIT, f"Collections:\n{listed}\n\nQuestion: {self.query}", 200)
         lines = [re.sub(r"^\W*(?:\d+[.)])?\s*", "", line).rsplit(" @", 1) for line in reply.split("\n")]
         plan = [(shorten(line[0], 300), line[-1].strip()) for line in lines if terms_of(line[0])]
         return [(part, name if name in self.collections else "") for part, name in plan[:MAX_PARTS]]
@@ -104,11 +101,11 @@ class DeepSearch:
         if self.answer_run:
             self.answer_run.step(shorten(step.format(collection=collection, query=query), 200), is_search=True)
         self.searched.append(query)
-        request = self.request
-        found: list[Passage] = []
-        for scope in [replace(request.scope, collections=[collection])] * bool(collection) + [request.scope]:
-            if has_evidence(found := search(request.reader, query, PER_SEARCH, scope, request.options)):
-                break  # Or else the route was a wrong guess.
+        reader, scope, options = self.request.reader, self.request.scope, self.request.options
+        routed = replace(scope, collections=[collection]) if collection else scope
+        found = search(reader, query, PER_SEARCH, routed, options)
+        if collection and not has_evidence(found):  # The route was a wrong guess.
+            found = search(reader, query, PER_SEARCH, scope, options)
         self.runners_up += found
         return found
 
@@ -118,7 +115,7 @@ class DeepSearch:
         if self.llm and not self.llm.failure:
             texts = [escape_for_prompt(f"{each.place}: {each.text}")[:700] for each in leaders]
             notes = "\n".join(f"<note>{text}</note>" for text in texts)
-            reply = clean_line(self._ask(JUDGE, f"{notes}\n\nQuestion: {self.query}", 80))
+            reply = clean_line(self._ask(self.llm, JUDGE, f"{notes}\n\nQuestion: {self.query}", 80))
             if reply:
                 return "" if re.search(r"\bDONE\b", reply) else shorten(reply, 300)
         # What the passages leave of the question, asked about the subject of the best one.

@@ -71,9 +71,8 @@ def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
         page = gettext(", page {page}").format(page=source.page) if source.page else ""
         stale = gettext(" (out of date)") if source.staleness else ""
         quote = escape(source.quote).replace("\n", "\n> ")
-        parts.append(
-            f"[{source.number}] [{escape(source.extraction.title)}{page}]({site_url}{source.url}){stale}\n> {quote}"
-        )
+        link = f"[{escape(source.extraction.title)}{page}]({site_url}{source.url})"
+        parts.append(f"[{source.number}] {link}{stale}\n> {quote}")
     return "\n\n".join(filter(None, parts))
 
 

@@ -30,6 +30,5 @@ def reference_answer_for(reader: Reader, verdict: Verdict) -> ReferenceAnswer:
         verdict = earlier.last() or verdict
     is_right = verdict.result == Verdict.Result.RIGHT and answer.outcome == Answer.Outcome.ANSWERED
     text = verdict.correction or (as_plain_text(answer.text) if is_right else "")
-    return ReferenceAnswer(
-        verdict, "" if verdict.is_retracted else text, list(verdict.evidence.select_related("chunk"))
-    )
+    evidence = list(verdict.evidence.select_related("chunk"))
+    return ReferenceAnswer(verdict, "" if verdict.is_retracted else text, evidence)

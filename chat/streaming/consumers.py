@@ -50,7 +50,15 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
 
     async def _follow(self, answer_id: UUID, cursor: int) -> None:
         try:
-            code = await self._send_frames(answer_id, cursor)
+            async with aclosing(follow(answer_id, cursor, self.session_key, _user_of, _with_html)) as frames:
+                async for frame in frames:
+                    if frame:
+                        await self.send_json(frame)
+            code = FINISHED
+        except NotFound:
+            code = NO_SUCH_ANSWER
+        except SignedOut:
+            code = SIGNED_OUT
         except OSError:  # The browser has gone.
             return
         except Exception:
@@ -58,18 +66,6 @@ class AnswerConsumer(AsyncJsonWebsocketConsumer):
             code = TRY_AGAIN
         with suppress(OSError):
             await self.close(code)
-
-    async def _send_frames(self, answer_id: UUID, cursor: int) -> int:
-        try:
-            async with aclosing(follow(answer_id, cursor, self.session_key, _user_of, _with_html)) as frames:
-                async for frame in frames:
-                    if frame:
-                        await self.send_json(frame)
-        except NotFound:
-            return NO_SUCH_ANSWER
-        except SignedOut:
-            return SIGNED_OUT
-        return FINISHED
 
     @in_stream_thread
     def _may_follow(self, answer_id: UUID) -> bool:

@@ -48,13 +48,10 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
     """Render `page`, or by default the pages that the mark is on. Return None if rendering fails."""
     boxes = _boxes_in(extraction, mark)
     numbers = [page] if page else sorted({box.page for box in boxes})[:MAX_PAGES] or [1]
-    wanted = [
-        (
-            number,
-            [_line_to_mark(extraction.text, box, mark) for box in boxes if box.page == number][:MAX_LINES_PER_PAGE],
-        )
-        for number in numbers
-    ]
+    wanted = []
+    for number in numbers:
+        lines = [_line_to_mark(extraction.text, box, mark) for box in boxes if box.page == number]
+        wanted.append((number, lines[:MAX_LINES_PER_PAGE]))
     command = [sys.executable, "-P", str(Path(__file__).with_name("page_renderer.py")), json.dumps(wanted)]
     try:
         with _render_slots, open_original(extraction.version) as original:
