@@ -42,9 +42,6 @@ class FilterForm(forms.Form):
     )
 
     def __init__(self, reader: Reader, data: Any = None, initial: dict[str, Any] | None = None) -> None:
-        if data and data.get("collection") == "":  # All of them.
-            data = data.copy()
-            del data["collection"]
         super().__init__(data, initial=initial)
         self.reader, self.documents = reader, access.searchable_documents(reader)
         fields: Any = self.fields
