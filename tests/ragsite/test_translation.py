@@ -76,7 +76,7 @@ def test_no_sentence_in_the_code_is_left_unmarked():
     assert not unmarked, "\n".join(unmarked)
 
 
-def test_every_marked_text_can_be_extracted_and_gets_its_values():
+def test_every_marked_text_can_be_extracted():
     faults = []
     for name, tree in source_trees():
         for node in ast.walk(tree):
@@ -84,11 +84,63 @@ def test_every_marked_text_can_be_extracted_and_gets_its_values():
                 faults.append(f"{name}:{node.lineno} is inside an f-string, where xgettext does not look")
             elif is_marker(node) and not isinstance(node.args[0], ast.Constant):
                 faults.append(f"{name}:{node.lineno} is not a literal")
-            elif isinstance(node, ast.Call) and is_marker(marked := getattr(node.func, "value", None)):
-                wanted = set(re.findall(r"{(\w+)", getattr(marked.args[0], "value", "")))
-                if wanted != {keyword.arg for keyword in node.keywords}:
-                    faults.append(f"{name}:{node.lineno} needs {wanted}")
     assert faults == []
+
+
+def marked_texts(node):
+    """Return the marked texts that an expression may be."""
+    if isinstance(node, ast.IfExp):
+        return marked_texts(node.body) + marked_texts(node.orelse)
+    return [getattr(node.args[0], "value", "")] if is_marker(node) else []
+
+
+def format_calls(tree):
+    """Yield each call of `format`, with the marked texts that it may fill in.
+
+    For a variable, those are the texts that its function has assigned to it since it was last formatted, perhaps in
+    several branches, or else the same texts as the last time.
+    """
+    for scope in [tree, *(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))]:
+        assigned, formatted = {}, {}
+        nodes = [node for node in ast.walk(scope) if isinstance(node, ast.Assign | ast.Call)]
+        for node in sorted(nodes, key=lambda node: (node.end_lineno, node.end_col_offset)):
+            match node:
+                case ast.Assign(targets=[ast.Name(variable)]):
+                    assigned.setdefault(variable, []).extend(marked_texts(node.value))
+                case ast.Call(func=ast.Attribute(ast.Name(variable), "format")) if scope is not tree:
+                    formatted[variable] = assigned.pop(variable, formatted.get(variable, []))
+                    yield node, formatted[variable]
+                case ast.Call(func=ast.Attribute(value, "format")) if scope is tree:
+                    yield node, marked_texts(value)
+
+
+def wrongly_formatted(tree):
+    """Return the lines at which `format` gets other values than its marked texts name."""
+    return [
+        call.lineno
+        for call, texts in format_calls(tree)
+        if texts and set(re.findall(r"{(\w+)", " ".join(texts))) != {keyword.arg for keyword in call.keywords}
+    ]
+
+
+def test_every_marked_text_gets_its_values():
+    assert [f"{name}:{line}" for name, tree in source_trees() for line in wrongly_formatted(tree)] == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'gettext("{a}").format(VALUES)',
+        'text = gettext("{a}"); text.format(VALUES)',
+        'text = gettext("{a}") if x else gettext("Plain"); text.format(VALUES)',
+        'text = gettext("{a}"); text.format(a=1); text.format(VALUES)',
+        'text = gettext("{b}"); text.format(b=1); text = gettext("{a}"); text.format(VALUES)',
+        'if x: text = gettext("{a}")\n else: text = gettext("Plain")\n text.format(VALUES)',
+    ],
+)
+@pytest.mark.parametrize(("values", "faults"), [("a=1", 0), ("", 1), ("b=1", 1), ("a=1, b=1", 1)])
+def test_a_missing_or_needless_value_is_noticed(body, values, faults):
+    assert len(wrongly_formatted(ast.parse(f"def f():\n {body.replace('VALUES', values)}"))) == faults
 
 
 def test_no_template_has_words_that_are_not_marked_for_translation():
