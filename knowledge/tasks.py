@@ -18,7 +18,7 @@ from knowledge.index import segments
 from knowledge.ingestion import contextualization, orphans, pipeline, reembedding, sweeping, syncing
 from knowledge.models import Source, StalledJob
 from ragsite.errors import Outage
-from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
+from ragsite.jobs import Queue, enqueue, slot_queues
 
 MAX_ATTEMPTS = 3
 HEARTBEAT_TIMEOUT_S = 30  # A worker that is silent for this long counts as dead.
@@ -98,7 +98,6 @@ def pack_loose_extractions(timestamp: int = 0) -> None:
 @app.periodic(cron="* * * * *")
 @app.task(name=SWEEP_TASK, queue=Queue.UPKEEP, queueing_lock="knowledge.sweep", priority=10)
 def sweep(timestamp: int = 0) -> None:
-    adopt_stray_jobs()
     sweeping.sweep()
 
 

@@ -57,17 +57,6 @@ def enqueue(
         )
 
 
-def adopt_stray_jobs() -> None:
-    """Move jobs from queues that no worker serves, such as an earlier release's, to those of their tasks."""
-    declared = {name: task.queue for name, task in app.tasks.items() if task.queue in list(Queue)}
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "UPDATE procrastinate_jobs SET queue_name = coalesce(%s::jsonb ->> task_name, %s) "
-            "WHERE queue_name <> ALL(%s)",
-            [json.dumps(declared), str(Queue.UPKEEP), list(map(str, Queue))],
-        )
-
-
 def move_waiting_jobs(job_ids: Sequence[int], queue: Queue, priority: int) -> None:
     """Give these jobs a new queue and priority. Skip any that has started, or that another transaction holds."""
     with connection.cursor() as cursor:

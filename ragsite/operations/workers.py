@@ -23,7 +23,7 @@ from procrastinate.contrib.django.models import ProcrastinateWorker
 from chat import tasks as chat_tasks
 from knowledge import tasks as knowledge_tasks
 from knowledge.ingestion import scratch
-from ragsite.jobs import Queue, adopt_stray_jobs, enqueue, slot_queues
+from ragsite.jobs import Queue, enqueue, slot_queues
 from ragsite.operations.preparation import connect_directly
 from ragsite.runtime.children import child_environment
 from ragsite.runtime.database import release_connection
@@ -49,7 +49,6 @@ def run_worker(exit_with_parent: bool) -> None:
         threading.Thread(target=_exit_when_input_closes, daemon=True).start()
     os.nice(10)  # Questions come first.
     scratch.remove_unowned_folders()  # Here, since the sweep may run on another machine.
-    adopt_stray_jobs()
     for name in AT_START:
         enqueue(name)
     release_connection()

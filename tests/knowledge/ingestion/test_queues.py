@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from django.db import connection, transaction
+from django.db import transaction
 from procrastinate.contrib.django import app
 from procrastinate.contrib.django.models import ProcrastinateJob
 
@@ -56,11 +56,9 @@ def test_every_task_is_in_a_queue_that_has_slots():
     assert declared <= {name for queues in SLOTS for name in queues} == set(Queue)
 
 
-def test_the_real_worker_runs_the_jobs_that_it_queues_and_those_of_an_earlier_release():
+def test_the_real_worker_runs_the_jobs_that_it_queues_and_those_that_were_waiting():
     archive = queue("notes.zip", zipped({f"{n}.md": f"# Note {n}\n\nLocker {n} is blue." for n in range(3)}))
     earlier = queue("parking.md", PARKING)
-    with connection.cursor() as cursor:
-        cursor.execute("UPDATE procrastinate_jobs SET queue_name = 'default'")
     with real_worker(SLOW_COMMITS) as worker:
         wait_for(lambda: not open_jobs().exists())
         assert running_workers() == 1
