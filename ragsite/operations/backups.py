@@ -63,11 +63,8 @@ def back_up(path: Path) -> Manifest:
         migrations = [list(row) for row in direct.execute("SELECT app, name FROM django_migrations")]
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         manifest = Manifest(FORMAT, now, _major(direct), migrations, _digest_of(settings.SECRET_KEY))
-        options = [
-            "--format=custom",
-            f"--snapshot={snapshot}",
-            *(f"--exclude-table-data={name}" for name in LEFT_EMPTY),
-        ]
+        exclusions = [f"--exclude-table-data={name}" for name in LEFT_EMPTY]
+        options = ["--format=custom", f"--snapshot={snapshot}", *exclusions]
         with (
             _running(direct, "pg_dump", *options, stdout=subprocess.PIPE) as dump,
             archive.open(DUMP, "w", force_zip64=True) as member,
@@ -123,9 +120,8 @@ def _key_to_adopt(archive: zipfile.ZipFile, manifest: Manifest, key_file: Path |
     try:
         key = key_file.read_text(errors="replace").strip()
     except OSError as error:
-        raise UserError(
-            gettext("{path} cannot be read ({reason}).").format(path=key_file, reason=error.strerror)
-        ) from None
+        message = gettext("{path} cannot be read ({reason}).")
+        raise UserError(message.format(path=key_file, reason=error.strerror)) from None
     if _digest_of(key) != manifest.key_digest:
         message = gettext("{path} does not hold the key that the backup was made with, and nothing was changed.")
         raise UserError(message.format(path=key_file))
@@ -164,9 +160,8 @@ def _restore_original(archive: zipfile.ZipFile, name: str, sha256: str) -> None:
 def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
     fields = json.loads(archive.read(MANIFEST))
     known = MigrationLoader(None).disk_migrations
-    if fields["format"] > FORMAT or any(
-        app in OWN_APPS and (app, name) not in known for app, name in fields["migrations"]
-    ):
+    has_unknown_migration = any(app in OWN_APPS and (app, name) not in known for app, name in fields["migrations"])
+    if fields["format"] > FORMAT or has_unknown_migration:
         raise UserError(gettext("The backup was made by a newer release of Ragsite; upgrade first."))
     return Manifest(**fields)
 
@@ -174,12 +169,10 @@ def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
 def _require_empty(direct: psycopg.Connection, manifest: Manifest) -> None:
     if direct.execute("SELECT FROM pg_tables WHERE schemaname = current_schema()").rowcount:
         if settings.EMBEDDED_DATABASE:
-            raise Conflict(
-                gettext(
-                    "The data folder {data_dir} is in use, and nothing was changed; "
-                    "set RAGSITE_DATA_DIR to a new folder."
-                ).format(data_dir=settings.DATA_DIR)
+            message = gettext(
+                "The data folder {data_dir} is in use, and nothing was changed; set RAGSITE_DATA_DIR to a new folder."
             )
+            raise Conflict(message.format(data_dir=settings.DATA_DIR))
         raise Conflict(gettext("The database is in use, and nothing was changed; set DATABASE_URL to a new one."))
     if _major(direct) < manifest.postgresql:
         message = gettext("The backup needs PostgreSQL {needed} or later, not {present}.")
@@ -195,9 +188,8 @@ def _reading(path: Path) -> Iterator[zipfile.ZipFile]:
         message = gettext("{path} is damaged, or is not a backup of Ragsite ({reason}).")
         raise UserError(message.format(path=path, reason=first_line(error))) from error
     except OSError as error:
-        raise SetupError(
-            gettext("The backup could not be restored ({reason}).").format(reason=first_line(error))
-        ) from error
+        message = gettext("The backup could not be restored ({reason}).")
+        raise SetupError(message.format(reason=first_line(error))) from error
 
 
 @contextmanager
@@ -215,9 +207,8 @@ def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
             finally:
                 Path(file.name).unlink(missing_ok=True)
     except OSError as error:
-        raise SetupError(
-            gettext("The backup could not be written to {path} ({reason}).").format(path=path, reason=error.strerror)
-        ) from error
+        message = gettext("The backup could not be written to {path} ({reason}).")
+        raise SetupError(message.format(path=path, reason=error.strerror)) from error
 
 
 @contextmanager
@@ -225,21 +216,16 @@ def _running(direct: psycopg.Connection, program: str, *arguments: str, **stream
     parameters = direct_connection_parameters()
     password = parameters.pop("password", None)  # Any user can read a process's arguments.
     address = make_conninfo(**{name: value for name, value in parameters.items() if name != "prepare_threshold"})
-    command = [
-        str(programs.postgresql_client(str(_major(direct))) / program),
-        *arguments,
-        "--no-password",
-        f"--dbname={address}",
-    ]
+    executable = programs.postgresql_client(str(_major(direct))) / program
+    command = [str(executable), *arguments, "--no-password", f"--dbname={address}"]
     with tempfile.TemporaryFile("w+") as errors:
         variables = os.environ | ({"PGPASSWORD": password} if password else {})
         with subprocess.Popen(command, env=variables, stderr=errors, **streams) as process:
             yield process
         if process.returncode:
             errors.seek(0)
-            raise SetupError(
-                gettext("{program} failed: {reason}").format(program=program, reason=errors.readline().strip())
-            )
+            message = gettext("{program} failed: {reason}")
+            raise SetupError(message.format(program=program, reason=errors.readline().strip()))
 
 
 def _major(direct: psycopg.Connection) -> int:

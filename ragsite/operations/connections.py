@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.utils.translation import gettext
 
 from knowledge.llm.configuration import configuration
-from knowledge.llm.protocol import Completion, ModelFailure
+from knowledge.llm.protocol import ModelFailure
 from knowledge.model_servers import Purpose, from_environment, server_in
 from knowledge.models import ModelServer
 from ragsite.errors import Unavailable, UserError
@@ -27,9 +27,8 @@ def try_server(row: ModelServer) -> str:
     elif row.purpose == Purpose.RERANKER:
         wrong, right = clients.rerank(server, "When is lunch?", ["Bicycles go in the basement.", "Lunch is at noon."])
         if wrong >= right:
-            raise Unavailable(
-                gettext("The server replied, but put an unrelated passage first; is its model a reranker?")
-            )
+            message = gettext("The server replied, but put an unrelated passage first; is its model a reranker?")
+            raise Unavailable(message)
         result = gettext("It put the right passage first")
     else:
         _complete(row)
@@ -40,7 +39,7 @@ def try_server(row: ModelServer) -> str:
 def _complete(row: ModelServer) -> None:
     from knowledge.llm.endpoint import Endpoint
 
-    configured, completion = configuration(row), Completion()
+    configured = configuration(row)
     endpoint = Endpoint(replace(configured, timeout_s=min(configured.timeout_s, MAX_TIMEOUT_S)))
     try:
         with closing(endpoint.complete([{"role": "user", "content": "Say hello."}], 16)) as completions:

@@ -42,9 +42,8 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise SetupError(
-                gettext("Port {port} is in use by another program; choose another with --port.").format(port=port)
-            ) from error
+            message = gettext("Port {port} is in use by another program; choose another with --port.")
+            raise SetupError(message.format(port=port)) from error
         message = gettext("Ragsite cannot listen on {host}, port {port}: {reason}.")
         raise SetupError(message.format(host=host, port=port, reason=error.strerror)) from error
     # Connections inherit this. Without it, a reply's body waits 40 ms for its headers to be acknowledged.

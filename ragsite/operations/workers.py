@@ -127,10 +127,8 @@ def _keep_worker(leaving: threading.Event) -> None:
         # Leaving the block closed the worker's input, and waited for it to exit.
         if leaving.wait(RESTART_PAUSE_S):
             return
-        print(
-            gettext("The worker stopped (status {status}); starting it again.").format(status=worker.returncode),
-            file=sys.stderr,
-        )
+        message = gettext("The worker stopped (status {status}); starting it again.")
+        print(message.format(status=worker.returncode), file=sys.stderr)
 
 
 def _exit_when_input_closes() -> None:

@@ -58,18 +58,15 @@ def deployment() -> Iterator[Finding]:
             with get_connection():
                 yield fine(gettext("The mail server takes connections."))
         except (OSError, smtplib.SMTPException) as error:
-            yield fault(
-                gettext("The mail server cannot be used ({reason}).").format(reason=first_line(error)),
-                gettext("Check RAGSITE_SMTP_URL."),
-            )
+            text = gettext("The mail server cannot be used ({reason}).").format(reason=first_line(error))
+            yield fault(text, gettext("Check RAGSITE_SMTP_URL."))
 
 
 def machine() -> Iterator[Finding]:
     free = shutil.disk_usage(settings.DATA_DIR).free / 2**30
     text = gettext("The data folder's disk has {free:,.1f} GB free.").format(free=free)
-    yield (
-        fine(text) if free > LITTLE_SPACE_GB else (advice if free > NO_SPACE_GB else fault)(text, gettext("Make room."))
-    )
+    shortage = advice if free > NO_SPACE_GB else fault
+    yield fine(text) if free > LITTLE_SPACE_GB else shortage(text, gettext("Make room."))
     if not shutil.which("soffice"):
         yield advice(gettext("LibreOffice is not on PATH."), gettext("Install it to read old DOC and PPT files."))
 
@@ -104,12 +101,9 @@ def accounts() -> Iterator[Finding]:
         )
     received = User.objects.exclude(provided_claims={})
     if provisioning.uses_groups() and received and not any(user.provided_claims["groups"] for user in received):
-        yield advice(
-            gettext("The identity provider has sent no groups in the claim {claim}.").format(
-                claim=settings.OIDC_GROUPS_CLAIM
-            ),
-            gettext("Have it put them in the ID token. A person's page in the console lists the claims received."),
-        )
+        text = gettext("The identity provider has sent no groups in the claim {claim}.")
+        remedy = gettext("Have it put them in the ID token. A person's page in the console lists the claims received.")
+        yield advice(text.format(claim=settings.OIDC_GROUPS_CLAIM), remedy)
 
 
 def models() -> Iterator[Finding]:
@@ -156,9 +150,8 @@ def servers() -> Iterator[Finding]:
                 result = try_server(stored(purpose))
                 yield fine(gettext("The {label} works: {result}").format(label=purpose.label, result=result))
             except UserError as error:
-                yield fault(
-                    str(error), gettext("Check it in the console, under Settings → Models, or in the environment.")
-                )
+                remedy = gettext("Check it in the console, under Settings → Models, or in the environment.")
+                yield fault(str(error), remedy)
 
 
 def _identity_provider() -> Finding:
@@ -166,8 +159,6 @@ def _identity_provider() -> Finding:
     try:
         issuer = urllib3.request("GET", url, timeout=15).json()["issuer"]
     except (urllib3.exceptions.HTTPError, ValueError, KeyError, TypeError):
-        return fault(
-            gettext("There is no identity provider at {url}.").format(url=url),
-            gettext("Set RAGSITE_OIDC_URL to the provider's issuer."),
-        )
+        text = gettext("There is no identity provider at {url}.").format(url=url)
+        return fault(text, gettext("Set RAGSITE_OIDC_URL to the provider's issuer."))
     return fine(gettext("The identity provider is {issuer}.").format(issuer=issuer))

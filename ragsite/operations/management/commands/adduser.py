@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext
 
-from ragsite.accounts.actions import save_user
+from ragsite.accounts.actions import group_names, save_user
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import Role, User
 from ragsite.errors import UserError
@@ -38,7 +38,7 @@ class Command(RagsiteCommand):
         elif sys.stdin.isatty() and not User.objects.filter(username=clean_line(name)).exists():
             password = _prompt_for_password()
         user, is_new = save_user(OPERATOR, name, role, group, password)
-        groups = ", ".join(user.groups.order_by("name").values_list("name", flat=True)) or gettext("none")
+        groups = ", ".join(group_names(user)) or gettext("none")
         created = gettext("Created {name} (role: {role}; groups: {groups}).")
         updated = gettext("Updated {name} (role: {role}; groups: {groups}).")
         self.stdout.write((created if is_new else updated).format(name=user.username, role=user.role, groups=groups))

@@ -36,17 +36,13 @@ class Command(QuestionCommand):
             )
         for sentence in reply.sentences:
             if not sentence.confirmed:
-                self.stdout.write(
-                    gettext("Not confirmed: “{text}” {reason}").format(text=sentence.text, reason=sentence.reason)
-                )
+                message = gettext("Not confirmed: “{text}” {reason}")
+                self.stdout.write(message.format(text=sentence.text, reason=sentence.reason))
         if reply.withheld:
             self.stdout.write(gettext("Sentences withheld as unconfirmed: {withheld}").format(withheld=reply.withheld))
         if reply.closest:
-            self.stdout.write(
-                gettext("Closest passage, in {title}: “{quote}”").format(
-                    title=reply.closest.title, quote=reply.closest.quote
-                )
-            )
+            message = gettext("Closest passage, in {title}: “{quote}”")
+            self.stdout.write(message.format(title=reply.closest.title, quote=reply.closest.quote))
         for document in reply.nearest:
             self.stdout.write(f"Nearest: {document.title} ({document.filename})")
         if reply.notice:

@@ -27,20 +27,11 @@ class Command(RagsiteCommand):
         if not has_pending_migrations():
             audit.record(OPERATOR, audit.Action.BACKED_UP, file.name)
         size = f"{file.stat().st_size / 2**20:,.1f} MB"
-        self.stdout.write(
-            gettext("Wrote {file} ({size}; originals: {count:,}). It is not encrypted.").format(
-                file=file, size=size, count=len(manifest.originals)
-            )
-        )
+        message = gettext("Wrote {file} ({size}; originals: {count:,}). It is not encrypted.")
+        self.stdout.write(message.format(file=file, size=size, count=len(manifest.originals)))
         place = "RAGSITE_SECRET_KEY" if environment.text("RAGSITE_SECRET_KEY") else settings.DATA_DIR / KEY
-        self.stdout.write(
-            gettext("It does not hold the secret key. Keep {place} apart from it, to restore stored API keys.").format(
-                place=place
-            )
-        )
+        message = gettext("It does not hold the secret key. Keep {place} apart from it, to restore stored API keys.")
+        self.stdout.write(message.format(place=place))
         if manifest.faulty:
-            sys.exit(
-                gettext("Originals that were missing or damaged already: {count:,}. Run `ragsite doctor`.").format(
-                    count=len(manifest.faulty)
-                )
-            )
+            message = gettext("Originals that were missing or damaged already: {count:,}. Run `ragsite doctor`.")
+            sys.exit(message.format(count=len(manifest.faulty)))

@@ -86,9 +86,8 @@ class Command(RagsiteCommand):
             try:
                 options["ragas"].write_bytes(json_lines(ragas_rows(run)))
             except OSError as error:
-                raise UserError(
-                    gettext("{path} cannot be written ({reason}).").format(path=options["ragas"], reason=error.strerror)
-                ) from error
+                message = gettext("{path} cannot be written ({reason}).")
+                raise UserError(message.format(path=options["ragas"], reason=error.strerror)) from error
         for name, limit in fail_under:
             if name not in run.figures:
                 raise UserError(gettext("No question of this run gives a figure for {name}.").format(name=name))
@@ -103,9 +102,8 @@ class Command(RagsiteCommand):
         if (path := Path(questions)).is_file():
             return self._import(path, chosen)
         if (eval_set := EvalSet.objects.filter(name=shorten(questions, 100)).first()) is None:
-            raise UserError(
-                gettext("There is no question set or file named “{questions}”.").format(questions=clean_line(questions))
-            )
+            message = gettext("There is no question set or file named “{questions}”.")
+            raise UserError(message.format(questions=clean_line(questions)))
         eval_set.collection = chosen or eval_set.collection
         eval_set.save()
         return eval_set
@@ -140,17 +138,11 @@ class Command(RagsiteCommand):
         if as_json:
             self.stdout.write(json.dumps({"run": run.pk, "questions": run.case_count, **run.figures}))
             return
-        self.stdout.write(
-            gettext("{run} of {eval_set}, {case_count} questions").format(
-                run=run, eval_set=run.eval_set, case_count=run.case_count
-            )
-        )
+        message = gettext("{run} of {eval_set}, {case_count} questions")
+        self.stdout.write(message.format(run=run, eval_set=run.eval_set, case_count=run.case_count))
         for name in filter(run.figures.__contains__, [*LABELS, "search_ms"]):
             value = run.figures[name]
             self.stdout.write(f"  {name:<20}{value:.3f}" if name in LABELS else f"  {name:<20}{value:.0f}")
         if run.figures.keys() & ANSWER_METRICS.keys():
-            self.stdout.write(
-                gettext("Answers were judged by {judge}, in place of a language model.").format(
-                    judge=run.models_used["judge"]
-                )
-            )
+            message = gettext("Answers were judged by {judge}, in place of a language model.")
+            self.stdout.write(message.format(judge=run.models_used["judge"]))

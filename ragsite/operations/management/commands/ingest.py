@@ -69,11 +69,8 @@ class Command(RagsiteCommand):
         for file, reason in self.failures:
             self.stderr.write(clean_line(f"{file}: {reason}"))
         self._list_replaced([each.document for each in uploads.values() if each.outcome == Outcome.REPLACED])
-        self.stdout.write(
-            gettext("{ready} ready in {name}, {count} failed.").format(
-                ready=ready, name=target.name, count=len(self.failures)
-            )
-        )
+        message = gettext("{ready} ready in {name}, {count} failed.")
+        self.stdout.write(message.format(ready=ready, name=target.name, count=len(self.failures)))
         self._name_readers(target)
         if self.failures:
             raise SystemExit(1)
@@ -115,9 +112,8 @@ class Command(RagsiteCommand):
                 if not file.is_file():
                     raise UserError(gettext("It is not an ordinary file."))
                 if not (first := taken.setdefault((folder, normalise_path(path)), file)).samefile(file):
-                    raise UserError(
-                        gettext("It would replace {first}; give the folder that holds them both.").format(first=first)
-                    )
+                    message = gettext("It would replace {first}; give the folder that holds them both.")
+                    raise UserError(message.format(first=first))
                 with file.open("rb") as content:
                     uploads[file] = upload_file(OPERATOR, collection, path, File(content), folder=folder)
                 for notice in uploads[file].notices:

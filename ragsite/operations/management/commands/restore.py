@@ -34,24 +34,17 @@ class Command(RagsiteCommand):
         manifest = restore(file, secret_key_file)
         prepare_database()
         audit.record(OPERATOR, audit.Action.BACKUP_RESTORED, file.name, made_at=manifest.made_at)
-        self.stdout.write(
-            gettext("Restored the backup of {made_at} (originals: {count:,}).").format(
-                made_at=manifest.made_at, count=len(manifest.originals)
-            )
-        )
+        message = gettext("Restored the backup of {made_at} (originals: {count:,}).")
+        self.stdout.write(message.format(made_at=manifest.made_at, count=len(manifest.originals)))
         if not has_its_key(manifest):
             self.stdout.write(gettext("The secret key is not the one that the backup was made with."))
-        self._list(
-            gettext("Enter these again in the console, or set RAGSITE_SECRET_KEY to the key that encrypted them:"),
-            list(_unreadable_secrets()),
-        )
+        heading = gettext("Enter these again in the console, or set RAGSITE_SECRET_KEY to the key that encrypted them:")
+        self._list(heading, list(_unreadable_secrets()))
         versions = DocumentVersion.objects.filter(original__in=manifest.faulty).order_by("document__path", "number")
+        faulty = versions.values_list("document__path", "number")
         self._list(
             gettext("Warning: these originals were missing or damaged when the backup was made. Upload them again:"),
-            [
-                gettext("{path}, version {number}").format(path=path, number=number)
-                for path, number in versions.values_list("document__path", "number")
-            ],
+            [gettext("{path}, version {number}").format(path=path, number=number) for path, number in faulty],
         )
 
     def _list(self, heading: str, lines: list[str]) -> None:
@@ -62,9 +55,8 @@ class Command(RagsiteCommand):
 def _unreadable_secrets() -> Iterator[str]:
     for server in ModelServer.objects.exclude(encrypted_key="").order_by("purpose"):
         if not _can_decrypt(server.encrypted_key):
-            yield gettext("Under Settings → Models, the API key of the {kind} at {url}").format(
-                kind=server.get_purpose_display(), url=server.url
-            )
+            line = gettext("Under Settings → Models, the API key of the {kind} at {url}")
+            yield line.format(kind=server.get_purpose_display(), url=server.url)
     for source in Source.objects.exclude(secrets="").order_by("name"):
         if not _can_decrypt(source.secrets):
             yield gettext("Under Sources, the credentials of {name}").format(name=source.name)
