@@ -24,20 +24,20 @@ class TokenRefused(UserError):
     headers = {"WWW-Authenticate": "Bearer"}
 
 
-def admit_token(secret: str) -> User | None:
-    """Return the token's user and count the request, for REST, the OpenAI API and MCP. None if it is unknown."""
+def admit_token(secret: str) -> User:
+    """Return the token's user and count the request, for REST, the OpenAI API and MCP."""
     user = actions.user_for_token(secret)
-    if user is None and (token := actions.find_token(secret)) and (reason := actions.token_error(token)):
-        raise TokenRefused(reason)
-    if user and not user.is_admin:
+    if user is None:
+        token = actions.find_token(secret)
+        raise TokenRefused((token and actions.token_error(token)) or str(NEEDS_TOKEN))
+    if not user.is_admin:
         limits.count_request(user)
     return user
 
 
 class TokenAuth(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := admit_token(token):
-            request.user = user
+    def authenticate(self, request: HttpRequest, token: str) -> User:
+        request.user = user = admit_token(token)
         return user
 
 

@@ -11,9 +11,3 @@ def start_session(request: HttpRequest, user: User, means: str) -> None:
         user.save(update_fields=["must_sign_in"])
     auth.login(request, user)
     audit.record(user, audit.Action.SIGNED_IN, user, by=means)
-
-
-def end_session(request: HttpRequest) -> None:
-    if isinstance(request.user, User):
-        audit.record(request.user, audit.Action.SIGNED_OUT, request.user)
-    auth.logout(request)

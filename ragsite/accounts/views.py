@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
@@ -11,9 +11,9 @@ from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from ragsite.accounts import actions, forms, passwords
+from ragsite.accounts import actions, audit, forms, passwords
 from ragsite.accounts.identity import signed_in_user
-from ragsite.accounts.sessions import end_session, start_session
+from ragsite.accounts.sessions import start_session
 from ragsite.errors import Forbidden, NotFound
 
 
@@ -39,7 +39,9 @@ class SignInView(auth_views.LoginView):
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    end_session(request)
+    if request.user.is_authenticated:
+        audit.record(request.user, audit.Action.SIGNED_OUT, request.user)
+    logout(request)
     return redirect("sign-in")
 
 

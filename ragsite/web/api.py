@@ -13,7 +13,7 @@ import chat.api.completions
 import chat.api.rest
 import knowledge.api
 import ragsite.accounts.api
-from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth
+from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth, TokenRefused
 from ragsite.errors import UserError
 from ragsite.web.unknown_fields import error_message, errors_in_request, forbid_unknown_fields
 from ragsite.web.views import error_response
@@ -73,7 +73,7 @@ openai_api.add_router("", chat.api.completions.router)
 
 
 def handle_authentication_error(request: HttpRequest, error: Any) -> HttpResponse:
-    return error_response(request, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
+    return error_response(request, TokenRefused.status, str(NEEDS_TOKEN), TokenRefused.headers)
 
 
 def handle_http_error(request: HttpRequest, error: Any) -> HttpResponse:

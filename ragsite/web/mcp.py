@@ -9,7 +9,7 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.utils.translation import gettext
 
-from ragsite.accounts.api import NEEDS_TOKEN, admit_token
+from ragsite.accounts.api import NEEDS_TOKEN, TokenRefused, admit_token
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
 from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
@@ -35,11 +35,11 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
         return await send_json(send, 403, gettext("The request is for another host, or came from another site."))
     scheme, _, token = header(scope, b"authorization").partition(" ")
     try:
-        user = await database_sync_to_async(admit_token)(token) if scheme.lower() == "bearer" else None
+        if scheme.lower() != "bearer":
+            raise TokenRefused(str(NEEDS_TOKEN))
+        user = await database_sync_to_async(admit_token)(token)
     except UserError as error:
         return await send_json(send, error.status, str(error), error.headers)
-    if user is None:
-        return await send_json(send, 401, str(NEEDS_TOKEN), {"WWW-Authenticate": "Bearer"})
     if request_context:
         request_context.user_id = user.pk
     server = await sync_to_async(_strict_server)()

@@ -16,9 +16,9 @@ from prometheus_client.registry import Collector
 from chat.models import Answer, Review
 from knowledge.models import Document, Source, Status
 from knowledge.queries.purges import unfinished_purges
+from ragsite.accounts.api import TokenRefused
 from ragsite.errors import NotFound
 from ragsite.operations.workers import running_workers
-from ragsite.web.views import error_response
 
 
 @never_cache
@@ -26,8 +26,7 @@ def scrape(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         raise NotFound(gettext("Metrics are off; set RAGSITE_METRICS_TOKEN."))
     if not constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {settings.METRICS_TOKEN}"):
-        detail = gettext("The request needs the metrics token.")
-        return error_response(request, 401, detail, {"WWW-Authenticate": "Bearer"})
+        raise TokenRefused(gettext("The request needs the metrics token."))
     site = CollectorRegistry()
     site.register(_SiteCollector())
     return HttpResponse(generate_latest() + generate_latest(site), content_type=CONTENT_TYPE_PLAIN_0_0_4)
