@@ -174,11 +174,7 @@ class EditedFieldsForm(EditedFields, forms.ModelForm):
 
 
 class EditedFieldsAdmin(admin.ModelAdmin):
-    """A ModelAdmin whose change form is an EditedFieldsForm, and which locks the row while it is saved."""
-
-    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form = super().get_form(request, obj, change=change, **kwargs)
-        return form if issubclass(form, EditedFields) else type(form.__name__, (form, EditedFieldsForm), {})
+    """A ModelAdmin for a `form` that is an EditedFieldsForm. It locks the row while that is saved."""
 
     def changeform_view(
         self, request: HttpRequest, object_id: str | None = None, form_url: str = "", extra_context: Any = None

@@ -14,11 +14,12 @@ from knowledge.admin.managed import ManagedAdmin
 from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Decision
 from knowledge.readers.audiences import Audience
+from ragsite.accounts.admin.base import ReadOnlyAdmin
 from ragsite.accounts.identity import signed_in_user
 
 
 @admin.register(Decision)
-class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
+class DecisionAdmin(ConfirmsWidening, ManagedAdmin, ReadOnlyAdmin):
     list_display = ["file", "effect", "collection", "origin", "created_at"]
     list_display_links = None
     list_filter = ["kind", ("collection", CollectionFilter)]
@@ -36,11 +37,6 @@ class DecisionAdmin(ConfirmsWidening, ManagedAdmin):
 
     def get_urls(self) -> list[Any]:
         return [url for url in super().get_urls() if url.name == "knowledge_decision_changelist"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    has_delete_permission = has_add_permission
 
     @admin.display(description=gettext_lazy("file"), ordering="path")
     def file(self, decision: Decision) -> str:

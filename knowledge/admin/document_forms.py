@@ -1,9 +1,8 @@
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelectMultiple
-from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
 from django.utils.translation import gettext, gettext_lazy
@@ -11,11 +10,10 @@ from django.utils.translation import gettext, gettext_lazy
 from knowledge import access
 from knowledge.actions import details
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
-from knowledge.admin.pickers import CollectionField, DocumentField, collection_choices, groups_field, users_field
+from knowledge.admin import pickers
 from knowledge.models import Collection, Document
 from knowledge.readers.audiences import NOBODY, Audience
 from ragsite.accounts.identity import Reader
-from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsForm
 
@@ -23,7 +21,7 @@ RESTRICTION_FIELDS = ("restricted", "allowed_groups", "allowed_users")
 DATE_INPUT = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
-class DocumentsField(DocumentField, forms.ModelMultipleChoiceField):
+class DocumentsField(pickers.DocumentField, forms.ModelMultipleChoiceField):
     pass
 
 
@@ -31,14 +29,14 @@ class DocumentForm(EditedFieldsForm):
     actor: Reader  # Set on a subclass, for each request.
     conflict_groups = [("collection", *RESTRICTION_FIELDS)]
 
-    collection = CollectionField(Collection.objects.none(), empty_label=None, label=gettext_lazy("Collection"))
+    collection = pickers.CollectionField(Collection.objects.none(), empty_label=None, label=gettext_lazy("Collection"))
     restricted = forms.BooleanField(
         required=False,
         label=gettext_lazy("Restricted"),
         help_text=gettext_lazy("Limit it to the groups and users below, among the collection’s readers."),
     )
-    allowed_groups = groups_field(label=gettext_lazy("Allowed groups"))
-    allowed_users = users_field(label=gettext_lazy("Allowed users"))
+    allowed_groups = pickers.groups_field(label=gettext_lazy("Allowed groups"))
+    allowed_users = pickers.users_field(label=gettext_lazy("Allowed users"))
     effective_date = forms.DateField(
         widget=DATE_INPUT,
         help_text=gettext_lazy("When the newest version takes effect."),
@@ -58,7 +56,7 @@ class DocumentForm(EditedFieldsForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
-        fields["collection"].queryset = collection_choices(self.actor)
+        fields["collection"].queryset = pickers.collection_choices(self.actor)
         fields["supersedes"].queryset = access.managed_documents(self.actor)
 
     def present_values(self) -> dict[str, Any]:
@@ -110,7 +108,7 @@ class DocumentForm(EditedFieldsForm):
             change_readers(actor, [change], consent)
 
 
-class BulkForm(forms.Form):
+class BulkForm(pickers.PlacementForm):
     """Changes to many documents at once. An empty field changes nothing."""
 
     add_tags = SimpleArrayField(
@@ -121,7 +119,7 @@ class BulkForm(forms.Form):
     )
     remove_tags = SimpleArrayField(forms.CharField(max_length=50), required=False, label=gettext_lazy("Remove tags"))
     review_by = forms.DateField(widget=DATE_INPUT, required=False, label=gettext_lazy("Review by"))
-    collection = CollectionField(
+    collection = pickers.CollectionField(
         Collection.objects.none(),
         required=False,
         label=gettext_lazy("Move to"),
@@ -136,17 +134,7 @@ class BulkForm(forms.Form):
         required=False,
         label=gettext_lazy("Readers"),
     )
-    groups = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
-    )
-    users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_active=True), required=False, label=gettext_lazy("Users")
-    )
-
-    def __init__(self, actor: Reader, *args: Any) -> None:
-        super().__init__(*args)
-        self.actor = actor
-        cast(CollectionField, self.fields["collection"]).queryset = collection_choices(actor)
+    field_order = ["add_tags", "remove_tags", "review_by", "collection", "readers"]
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

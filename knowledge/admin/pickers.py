@@ -1,12 +1,13 @@
 """Form fields for choosing collections, documents, groups and users."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy
 
 from knowledge import access
 from knowledge.models import Collection, ReaderList
@@ -23,6 +24,22 @@ class CollectionField(forms.ModelChoiceField):
 class DocumentField(forms.ModelChoiceField):
     def label_from_instance(self, obj: Any) -> str:
         return f"{obj.title} ({obj.path})"
+
+
+class PlacementForm(forms.Form):
+    """The groups and users who may read documents, and the choices for the `collection` that a subclass declares."""
+
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
+    )
+    users = forms.ModelMultipleChoiceField(
+        User.objects.filter(is_active=True), required=False, label=gettext_lazy("Users")
+    )
+
+    def __init__(self, actor: Reader, *args: Any) -> None:
+        super().__init__(*args)
+        self.actor, self.collections = actor, collection_choices(actor)
+        cast(CollectionField, self.fields["collection"]).queryset = self.collections
 
 
 def collection_choices(actor: Reader) -> QuerySet[Collection]:

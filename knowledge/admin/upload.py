@@ -1,10 +1,9 @@
 """The upload page. Its script sends one file at a time, and polls for progress."""
 
-from typing import Any, cast
+from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib.auth.models import Group
 from django.contrib.postgres.forms import SimpleArrayField
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
@@ -15,7 +14,7 @@ from knowledge import access
 from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection, has_closed_collection
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.uploads import upload_file
-from knowledge.admin.pickers import CollectionField, collection_choices
+from knowledge.admin.pickers import CollectionField, PlacementForm
 from knowledge.models import Collection, Status
 from knowledge.readers.audiences import Audience
 from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
@@ -25,28 +24,22 @@ from ragsite.accounts.models import User
 from ragsite.errors import UserError
 
 
-class UploadForm(forms.Form):
+class UploadForm(PlacementForm):
     collection = CollectionField(
         Collection.objects.none(), empty_label=gettext_lazy("Choose one"), label=gettext_lazy("Collection")
-    )
-    groups = forms.ModelMultipleChoiceField(
-        Group.objects.order_by("name"), required=False, label=gettext_lazy("Groups")
-    )
-    users = forms.ModelMultipleChoiceField(
-        User.objects.filter(is_active=True), required=False, label=gettext_lazy("Users")
     )
     path = forms.CharField(required=False, label=gettext_lazy("Path"))
     folder = forms.CharField(required=False, label=gettext_lazy("Folder"))
     file = forms.FileField(allow_empty_file=True, label=gettext_lazy("File"))
+    field_order = ["collection"]
 
     def __init__(self, user: User, *args: Any) -> None:
-        super().__init__(*args)
-        choices = cast(CollectionField, self.fields["collection"]).queryset = collection_choices(user)
+        super().__init__(user, *args)
         # Preselect nothing if there are both open and closed collections.
-        if choices.count() == 1:
-            self.initial["collection"] = choices.get()
+        if self.collections.count() == 1:
+            self.initial["collection"] = self.collections.get()
         elif not has_closed_collection():
-            self.initial["collection"] = choices.filter(name=DEFAULT_COLLECTION).first()
+            self.initial["collection"] = self.collections.filter(name=DEFAULT_COLLECTION).first()
 
 
 class ProgressForm(forms.Form):

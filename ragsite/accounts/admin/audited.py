@@ -20,7 +20,7 @@ class AuditedAdmin(admin.ModelAdmin):
             values = {name: _value_of(form, name) for name in form.changed_data}
             for name in form.changed_data:
                 if isinstance(form.fields[name], forms.ModelMultipleChoiceField):
-                    values |= audit.differences(name, _rows_before(form, name), form.cleaned_data[name])
+                    values |= audit.differences(name, form.initial.get(name, ()), form.cleaned_data[name])
             audit.record(signed_in_user(request), self.audit_action, self._subject(form.instance), **values)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
@@ -38,12 +38,6 @@ class AuditedAdmin(admin.ModelAdmin):
 
     def _subject(self, obj: Any) -> str:
         return str(obj) if self.audit_action == audit.Action.PERSON_CHANGED else f"{self.opts.verbose_name_raw} {obj}"
-
-
-def _rows_before(form: Any, name: str) -> QuerySet[Any]:
-    field = form.fields[name]
-    keys = field.prepare_value(form.initial.get(name) or [])
-    return field.queryset.filter(**{f"{field.to_field_name or 'pk'}__in": keys})
 
 
 def _value_of(form: forms.BaseForm, name: str) -> object:

@@ -177,10 +177,6 @@ class GroupForm(EditedFieldsForm):
         widget=AutocompleteSelectMultiple(ApiToken._meta.get_field("user"), admin.site),
     )
 
-    class Meta:
-        model = Group
-        fields = ["name"]
-
     def present_values(self) -> dict[str, Any]:
         return {"members": list(self.instance.members.all())}
 
@@ -188,6 +184,7 @@ class GroupForm(EditedFieldsForm):
 class GroupAdmin(EditedFieldsAdmin, AuditedAdmin):
     audit_action = audit.Action.PERMISSIONS_CHANGED
     form = GroupForm
+    fields = ["name", "members"]
     list_display = ["name", "people"]
     when_empty = gettext_lazy("Put people in a group, and grant it the collections that they may read.")
     search_fields = ["name"]
