@@ -18,16 +18,13 @@ from ragsite.spreadsheets import as_csv
 
 PER_PAGE = 100
 ROWS_PER_QUERY = 2000
-
-
-def _action_choices() -> list[tuple[str, str]]:
-    return [("", gettext("Any")), *((value, str(label).capitalize()) for value, label in audit.Action.choices)]
+ACTIONS = [("", gettext_lazy("Any")), *audit.Action.choices]
 
 
 class SearchForm(forms.Form):
     words = forms.CharField(label=gettext_lazy("Search"), required=False, max_length=200)
     actor = forms.CharField(label=gettext_lazy("Actor"), required=False, max_length=150)
-    action = forms.ChoiceField(label=gettext_lazy("Action"), required=False, choices=_action_choices)
+    action = forms.ChoiceField(label=gettext_lazy("Action"), required=False, choices=ACTIONS)
     since = forms.DateField(label=gettext_lazy("From"), required=False, widget=forms.DateInput({"type": "date"}))
     until = forms.DateField(label=gettext_lazy("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
