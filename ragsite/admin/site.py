@@ -49,12 +49,14 @@ class ConsoleSite(admin.AdminSite):
         return sidebar_context(request)
 
     def get_urls(self) -> list[Any]:
+        from ragsite.admin.audit_log import audit_log_page
         from ragsite.admin.checklist import hide_checklist_view
         from ragsite.admin.company import company_page
         from ragsite.admin.servers import server_page
 
         first = self.admin_view(lambda request: redirect("admin:server", "writer"))
         own = [
+            path("accounts/auditevent/", self.admin_view(audit_log_page), name="accounts_auditevent_changelist"),
             path("company/", self.admin_view(company_page), name="company"),
             path("checklist/hide/", self.admin_view(hide_checklist_view), name="hide-checklist"),
             path("models/", first, name="models"),

@@ -6,9 +6,9 @@ from django.db import IntegrityError
 
 from knowledge.models import Collection
 from ragsite.accounts.actions import save_user
-from ragsite.accounts.admin import audit_log
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import AuditEvent
+from ragsite.admin import audit_log
 from tests.support.clients import PASSWORD, Visitor, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION, run_jobs
 

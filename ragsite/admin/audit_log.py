@@ -1,17 +1,16 @@
+"""The page for searching and exporting the audit log."""
+
 from collections.abc import AsyncIterator
-from typing import Any
 
 from channels.db import database_sync_to_async
 from django import forms
-from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, StreamingHttpResponse
-from django.urls import URLPattern, path
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.translation import gettext, gettext_lazy
 
 from ragsite.accounts import audit
-from ragsite.accounts.admin.base import ReadOnlyAdmin, render_page
+from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import AuditEvent
 from ragsite.spreadsheets import as_csv
@@ -29,21 +28,16 @@ class SearchForm(forms.Form):
     until = forms.DateField(label=gettext_lazy("To"), required=False, widget=forms.DateInput({"type": "date"}))
 
 
-@admin.register(AuditEvent)
-class AuditAdmin(ReadOnlyAdmin):
-    def get_urls(self) -> list[URLPattern]:
-        return [path("", self.admin_site.admin_view(self.log), name="accounts_auditevent_changelist")]
-
-    def log(self, request: HttpRequest) -> Any:
-        user, form = signed_in_user(request), SearchForm(request.GET)
-        events = audit.search_events(user, **form.cleaned_data) if form.is_valid() else AuditEvent.objects.none()
-        if "csv" in request.GET and form.is_valid():
-            audit.record(user, audit.Action.EXPORTED, "audit log")
-            headers = {"Content-Disposition": 'attachment; filename="audit.csv"'}
-            return StreamingHttpResponse(_csv(events), content_type="text/csv; charset=utf-8", headers=headers)
-        page = Paginator(events.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
-        context = {"title": gettext("Audit log"), "form": form, "page": page}
-        return render_page(request, "admin/accounts/audit.html", context)
+def audit_log_page(request: HttpRequest) -> HttpResponse | StreamingHttpResponse:
+    user, form = signed_in_user(request), SearchForm(request.GET)
+    events = audit.search_events(user, **form.cleaned_data) if form.is_valid() else AuditEvent.objects.none()
+    if "csv" in request.GET and form.is_valid():
+        audit.record(user, audit.Action.EXPORTED, "audit log")
+        headers = {"Content-Disposition": 'attachment; filename="audit.csv"'}
+        return StreamingHttpResponse(_csv(events), content_type="text/csv; charset=utf-8", headers=headers)
+    page = Paginator(events.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page"))
+    context = {"title": gettext("Audit log"), "form": form, "page": page}
+    return render_page(request, "admin/accounts/audit.html", context)
 
 
 async def _csv(events: QuerySet[AuditEvent]) -> AsyncIterator[bytes]:
