@@ -255,7 +255,8 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "ragsite.accounts.company.brand_context",
-            ]
+            ],
+            "libraries": {"console": "ragsite.admin.navigation"},
         },
     }
 ]

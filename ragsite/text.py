@@ -11,7 +11,9 @@ _UNSTORABLE = re.compile(
     "\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufeff\ufffe\uffff\xad]"
 )
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
-TRUTH = dict.fromkeys(("true", "on", "yes", "y", "1"), True) | dict.fromkeys(("false", "off", "no", "n", "0"), False)
+BOOLEAN_WORDS = dict.fromkeys(("true", "on", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "off", "no", "n", "0"), False
+)
 
 
 def clean(text: str) -> str:

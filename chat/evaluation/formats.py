@@ -17,7 +17,7 @@ from knowledge.parsing.delimited import rows_of
 from knowledge.parsing.reading import MAX_UNPACKED_BYTES
 from ragsite import spreadsheets
 from ragsite.errors import UserError, first_line
-from ragsite.text import TRUTH, clean
+from ragsite.text import BOOLEAN_WORDS, clean
 
 MAX_CASES = 20_000
 # The first name is ours; the others are what RAGAS and other tools call it.
@@ -153,9 +153,9 @@ def _texts(value: Any) -> list[str]:
 
 
 def _flag(value: Any, default: bool) -> bool:
-    if value is not None and str(value).strip().lower() not in TRUTH:
+    if value is not None and str(value).strip().lower() not in BOOLEAN_WORDS:
         raise ValueError(gettext("has “{value}” where yes or no belongs").format(value=value))
-    return default if value is None else TRUTH[str(value).strip().lower()]
+    return default if value is None else BOOLEAN_WORDS[str(value).strip().lower()]
 
 
 def _history(value: Any) -> list[dict[str, str]]:

@@ -14,7 +14,7 @@ from knowledge.parsing import formats
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.dispatch import MAX_NESTING, add_attachment
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
-from knowledge.text.paths import is_litter
+from knowledge.text.paths import is_hidden_or_temporary
 
 MAX_MEMBERS = 10_000
 _IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
@@ -56,7 +56,7 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
         for index, entry in enumerate(entries):
             context.report(index / len(entries))
             name = prefix + _name_of(entry)
-            if any(is_litter(part) for part in name.split("/") if part not in {".", ".."}):
+            if any(is_hidden_or_temporary(part) for part in name.split("/") if part not in {".", ".."}):
                 continue
             try:
                 file = _extract(archive, entry, folder)

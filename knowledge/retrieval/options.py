@@ -13,7 +13,7 @@ from ragsite.accounts import audit
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
-from ragsite.text import TRUTH
+from ragsite.text import BOOLEAN_WORDS
 
 ADMIN_OPTIONS = ("helpfulness", "check_sentences", "strict", "vector_weight", "reranked", "hyde", "whole_collection")
 MAX_RERANKED = 100
@@ -57,7 +57,7 @@ class Options:
                 )
             kind, (least, most) = type(known[name].default), known[name].metadata.get("range", (0, 1))
             try:
-                parsed[name] = TRUTH[str(value).lower()] if kind is bool else kind(value)
+                parsed[name] = BOOLEAN_WORDS[str(value).lower()] if kind is bool else kind(value)
             except (KeyError, ValueError):
                 parsed[name] = math.nan
             if not least <= parsed[name] <= most:

@@ -18,7 +18,7 @@ from django.utils.translation import gettext, gettext_lazy
 from knowledge.sources.connector import Connector, Found, Known, Problem, Unreachable
 from knowledge.sources.network import cause_of, download, guarded_client
 from knowledge.sources.urls import WebAddressField
-from knowledge.text.paths import is_litter
+from knowledge.text.paths import is_hidden_or_temporary
 from ragsite.errors import UserError
 from ragsite.runtime.bucket import client_config
 
@@ -73,7 +73,7 @@ class Bucket(Connector):
                     for item in page.get("Contents", []):
                         key, etag = item["Key"], item.get("ETag", "").strip('"')
                         path = key.removeprefix(prefix)
-                        if not key.endswith("/") and not any(map(is_litter, path.split("/"))):
+                        if not key.endswith("/") and not any(map(is_hidden_or_temporary, path.split("/"))):
                             fingerprint = f"{etag}:{item.get('Size')}:{item.get('LastModified')}"
                             yield Found(key, path, fingerprint, partial(self._fetch, client, key))
             except _FAILURES as error:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.sources.connector import Connector, Found, Known, Problem, Unreachable
-from knowledge.text.paths import is_litter
+from knowledge.text.paths import is_hidden_or_temporary
 from ragsite.text import clean
 
 
@@ -64,7 +64,7 @@ def _allowed_folder(name: str) -> Path:
 
 
 def _is_wanted(path: Path) -> bool:
-    return not is_litter(path.name) and path != settings.DATA_DIR
+    return not is_hidden_or_temporary(path.name) and path != settings.DATA_DIR
 
 
 def _key(path: Path, root: Path) -> str:

@@ -20,6 +20,6 @@ def normalise_path(path: str) -> str:
     return path
 
 
-def is_litter(name: str) -> bool:
+def is_hidden_or_temporary(name: str) -> bool:
     """Return whether a name is hidden, or one that editors and file managers leave behind."""
     return name.startswith((".", "~$")) or name in _LITTER

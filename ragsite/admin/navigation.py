@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from django import template
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy
@@ -12,6 +13,8 @@ from knowledge.access import require_console
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import Forbidden
+
+register = template.Library()
 
 
 class Page(NamedTuple):
@@ -49,7 +52,8 @@ PARENT_ROUTES = {
 }
 
 
-def sidebar_context(request: HttpRequest) -> dict[str, Any]:
+@register.simple_tag
+def console_sidebar(request: HttpRequest) -> dict[str, Any]:
     """Return the pages that the user may open, and the route of the one that the request belongs to."""
     passed = {check for check in {page.check for page in PAGES} if _passes(check, signed_in_user(request))}
     routes = [*(page.route for page in PAGES), *PARENT_ROUTES]

@@ -43,11 +43,6 @@ class ConsoleSite(admin.AdminSite):
     def autocomplete_view(self, request: HttpRequest) -> Any:
         return _Autocomplete.as_view(admin_site=self)(request)
 
-    def sidebar_context(self, request: HttpRequest) -> dict[str, Any]:
-        from ragsite.admin.navigation import sidebar_context
-
-        return sidebar_context(request)
-
     def get_urls(self) -> list[Any]:
         from ragsite.admin.audit_log import audit_log_page
         from ragsite.admin.checklist import hide_checklist_view

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo
 
 from ragsite.errors import SetupError
-from ragsite.text import TRUTH
+from ragsite.text import BOOLEAN_WORDS
 
 
 def text(name: str, default: str = "") -> str:
@@ -33,9 +33,9 @@ def pairs(name: str) -> list[tuple[str, str]]:
 
 def flag(name: str) -> bool:
     value = text(name, "off")
-    if value.lower() not in TRUTH:
+    if value.lower() not in BOOLEAN_WORDS:
         raise SetupError(f"{name} must be on or off, not {value!r}.")
-    return TRUTH[value.lower()]
+    return BOOLEAN_WORDS[value.lower()]
 
 
 def mail_server(name: str) -> SplitResult:

@@ -18,19 +18,19 @@ class Formatter(logging.Formatter):
         self.as_json = as_json
 
     def format(self, record: logging.LogRecord) -> str:
-        visit, message = current_request.get(), record.getMessage()
+        context, message = current_request.get(), record.getMessage()
         if path := getattr(getattr(record, "request", None), "path", None):  # It may hold a one-time link.
-            message = f"{message.partition(path)[0].rstrip(': ')}: {visit.route if visit else ''}"
+            message = f"{message.partition(path)[0].rstrip(': ')}: {context.route if context else ''}"
         trace = _trace(record.exc_info[1]) if record.exc_info else ""
         if not self.as_json:
             line = f"{self.formatTime(record)} {record.levelname} {record.name}: {message}"
-            return line + (f" (request {visit.id})" if visit else "") + (f"\n{trace}" if trace else "")
+            return line + (f" (request {context.id})" if context else "") + (f"\n{trace}" if trace else "")
         fields = {
             "time": datetime.datetime.fromtimestamp(record.created, datetime.UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": message,
-            "request_id": visit.id if visit else None,
+            "request_id": context.id if context else None,
             **getattr(record, "facts", {}),
             "traceback": trace or None,
         }

@@ -24,7 +24,6 @@ from ragsite.operations.doctor.findings import Finding, advice, fault, fine, lis
 from ragsite.operations.preparation import MIN_PGVECTOR, answering_models
 from ragsite.runtime import environment
 
-ADVISED_PGVECTOR = (0, 8, 4)
 LITTLE_SPACE_GB, NO_SPACE_GB = 2, 0.2
 
 
@@ -81,12 +80,6 @@ def versions(direct: psycopg.Connection) -> Iterator[Finding]:
     remedy = gettext("Install a newer one on the database server, and run ALTER EXTENSION vector UPDATE.")
     if number < MIN_PGVECTOR:
         yield fault(gettext("The database lacks pgvector 0.8 or later."), remedy)
-    elif number < ADVISED_PGVECTOR:
-        embedded = gettext("Once a release of Ragsite has it, stop Ragsite and delete the cache's postgresql folder.")
-        yield advice(
-            gettext("pgvector 0.8.4 fixes bugs in vacuuming its index."),
-            embedded if settings.EMBEDDED_DATABASE else remedy,
-        )
 
 
 def accounts() -> Iterator[Finding]:

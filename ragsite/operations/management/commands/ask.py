@@ -44,6 +44,7 @@ class Command(QuestionCommand):
             message = gettext("Closest passage, in {title}: “{quote}”")
             self.stdout.write(message.format(title=reply.closest.title, quote=reply.closest.quote))
         for document in reply.nearest:
-            self.stdout.write(f"Nearest: {document.title} ({document.filename})")
+            message = gettext("Nearest: {title} ({filename})")
+            self.stdout.write(message.format(title=document.title, filename=document.filename))
         if reply.notice:
             self.stderr.write(reply.notice, style_func=str)

@@ -14,7 +14,7 @@ from knowledge.actions.uploads import Outcome, Upload, upload_file
 from knowledge.models import Collection, Document, Extraction, Status
 from knowledge.readers.audiences import collection_readers
 from knowledge.schemas import DocumentOut
-from knowledge.text.paths import is_litter, normalise_path
+from knowledge.text.paths import is_hidden_or_temporary, normalise_path
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
@@ -100,8 +100,8 @@ class Command(RagsiteCommand):
         origin = folder_name or Path(os.path.abspath(path)).name or "root"  # noqa: PTH100 - a link keeps its own name.
         walk = os.walk(path, onerror=lambda error: self.failures.append((error.filename, f"{error.strerror}.")))
         for folder, subfolders, names in walk:
-            subfolders[:] = sorted(filterfalse(is_litter, subfolders))
-            for name in sorted(filterfalse(is_litter, names)):
+            subfolders[:] = sorted(filterfalse(is_hidden_or_temporary, subfolders))
+            for name in sorted(filterfalse(is_hidden_or_temporary, names)):
                 yield LocalFile(Path(folder, name), origin, Path(folder, name).relative_to(path).as_posix())
 
     def _upload(self, collection: Collection, files: list[LocalFile]) -> dict[Path, Upload]:
