@@ -7,12 +7,11 @@ from chat.answering.request import AnswerRequest
 from chat.writers.prompts import BYTES_PER_TOKEN
 from knowledge.llm.configuration import configuration
 from knowledge.retrieval.loading import passage_of
-from knowledge.retrieval.passages import Passage, Scores
+from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import chunks_in
 
 RESERVED_TOKENS = 1200  # For the instructions, the question and some history.
 TAG_BYTES = 80
-_UNRANKED = Scores(None, None, 0.0, None, 0.0)
 
 
 def whole_documents(request: AnswerRequest) -> list[Passage]:
@@ -31,7 +30,7 @@ def whole_documents(request: AnswerRequest) -> list[Passage]:
         return []
     chunks = openings.select_related("extraction__version__document__collection")
     documents = [
-        passage_of(chunk, _UNRANKED, is_whole_document=True)
+        passage_of(chunk, is_whole_document=True)
         for chunk in chunks.order_by("extraction__version__document__created_at", "pk")
     ]
     return documents if sum(len(f"{each.title}{each.body}".encode()) + TAG_BYTES for each in documents) <= room else []

@@ -1,3 +1,4 @@
+# ruff: noqa: F401
 from knowledge.models.decisions import Decision
 from knowledge.models.documents import Collection, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
@@ -8,29 +9,3 @@ from knowledge.models.readers import ReaderList
 from knowledge.models.segments import BinaryCodes, Postings, Segment
 from knowledge.models.servers import ModelServer
 from knowledge.models.sources import Source, SourceItem
-
-__all__ = [
-    "Acronym",
-    "BinaryCodes",
-    "Checkpoint",
-    "Chunk",
-    "Collection",
-    "Decision",
-    "Document",
-    "DocumentVersion",
-    "Embedding",
-    "EmbeddingSpace",
-    "Erasure",
-    "Extraction",
-    "ModelServer",
-    "Origin",
-    "PendingVector",
-    "Postings",
-    "ReaderList",
-    "SavedOptions",
-    "Segment",
-    "Source",
-    "SourceItem",
-    "StalledJob",
-    "Status",
-]

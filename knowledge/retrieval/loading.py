@@ -5,6 +5,8 @@ from django.db.models import QuerySet
 from knowledge.models import Chunk, Extraction
 from knowledge.retrieval.passages import Passage, Scores
 
+UNRANKED = Scores(vector=None, keyword=None, fused=0.0, rerank=None, final=0.0)
+
 
 def load_chunks(chunks: QuerySet[Chunk], ids: list[int]) -> list[Chunk]:
     rows = chunks.select_related("extraction__version__document__collection")
@@ -12,7 +14,7 @@ def load_chunks(chunks: QuerySet[Chunk], ids: list[int]) -> list[Chunk]:
     return [by_id[chunk_id] for chunk_id in ids if chunk_id in by_id]  # One may have just been withdrawn.
 
 
-def passage_of(chunk: Chunk, scores: Scores, is_whole_document: bool = False) -> Passage:
+def passage_of(chunk: Chunk, scores: Scores = UNRANKED, is_whole_document: bool = False) -> Passage:
     extraction, version = chunk.extraction, chunk.extraction.version
     start, body = (0, extraction.text) if is_whole_document else (chunk.start, chunk.text)
     return Passage(

@@ -14,7 +14,7 @@ from chat.text.drafts import Draft
 from chat.text.markdown import escape
 from knowledge.retrieval.followups import standalone_query
 from knowledge.retrieval.loading import passage_of
-from knowledge.retrieval.passages import Passage, Scores
+from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import chunks_in
 
 
@@ -41,5 +41,4 @@ class VerifiedStrategy:
 
 
 def _as_passage(evidence: Evidence) -> Passage:
-    passage = passage_of(evidence.chunk, Scores(None, None, 0.0, None, 0.0))
-    return replace(passage, start=evidence.start, end=evidence.end, body=evidence.quote)
+    return replace(passage_of(evidence.chunk), start=evidence.start, end=evidence.end, body=evidence.quote)
