@@ -18,7 +18,7 @@ from tests.support.endpoint import ScriptedEndpoint
 from tests.support.waiting import wait_for
 
 # Folders with long tests go first, so that no process is left working alone at the end.
-ORDER = {"console": 0, "browser": 1, "accounts": 2, "chat": 3}
+ORDER = {"operations": 0, "properties": 1, "upgrade": 2, "browser": 3, "accounts": 4}
 
 
 @pytest.hookimpl(trylast=True)
