@@ -22,7 +22,8 @@ from knowledge.models import Decision, Document, Extraction, Origin, Status
 from knowledge.parsing import Unpacked, title_from_filename
 from knowledge.parsing.formats import ZIP
 from knowledge.readers.audiences import Audience
-from knowledge.text.layout import Block, Kind, lay_out
+from knowledge.text.blocks import Block, Kind
+from knowledge.text.layout import lay_out
 from knowledge.text.paths import normalise_path
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import UserError

@@ -1,38 +1,34 @@
 """Checkpoints of an unfinished extraction's parsed text and vectors, from which a retry resumes."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
+from pydantic import BaseModel
 
 from knowledge.actions.extractions import record_progress
 from knowledge.models import Checkpoint, EmbeddingSpace, Extraction, PendingVector
 from knowledge.parsing import ParsedFile
-from knowledge.text.layout import Box, Kind, Layout, Span
-from ragsite.text import clean_line
+
+
+class _Stored(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    parsed: ParsedFile
 
 
 @transaction.atomic
 def save_parsed(extraction: Extraction, parsed: ParsedFile) -> None:
     # The lock keeps a purge from passing between the check and the insert.
     if Extraction.objects.select_for_update().filter(pk=extraction.pk, status__in=Extraction.PENDING).exists():
-        cleaned = replace(parsed, warnings=[clean_line(warning) for warning in parsed.warnings])
-        Checkpoint.objects.get_or_create(extraction=extraction, defaults={"parsed": lambda: asdict(cleaned)})
+        defaults = {"parsed": lambda: _Stored.model_construct(parsed=parsed).model_dump(mode="json")}
+        Checkpoint.objects.get_or_create(extraction=extraction, defaults=defaults)
 
 
 def load_parsed(extraction: Extraction) -> ParsedFile | None:
     if (checkpoint := Checkpoint.objects.filter(extraction=extraction).first()) is None:
         return None
-    stored = checkpoint.parsed["layout"]
-    layout = Layout(
-        stored["text"],
-        [Span(Kind(kind), *rest) for kind, *rest in stored["spans"]],
-        [(offset, page) for offset, page in stored["page_starts"]],
-        [Box(*box) for box in stored["boxes"]],
-    )
-    return ParsedFile(**checkpoint.parsed | {"layout": layout})
+    return _Stored.model_validate_json(json.dumps(checkpoint.parsed)).parsed
 
 
 @transaction.atomic

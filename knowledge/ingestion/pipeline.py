@@ -16,17 +16,15 @@ from django.utils.translation import gettext
 from knowledge.actions import archives, checkpoints, extractions, reading, waits
 from knowledge.actions.originals import open_original
 from knowledge.index.embedding_models import active_space, embedder_of
+from knowledge.ingestion.chunks import chunks_of
 from knowledge.ingestion.scratch import scratch_folder
-from knowledge.models import Chunk, Collection, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile, Unpacked
 from knowledge.parsing.isolation import ParserPool, Request
 from knowledge.parsing.reading import NO_ROOM
-from knowledge.text import chunking
-from knowledge.text.layout import page_at, with_questions_as_headings
-from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
-from ragsite.inference.embedders import CalibratedEmbedder, Embedder, Vector
+from ragsite.inference.embedders import Embedder, Vector
 
 logger = logging.getLogger(__name__)
 
@@ -113,41 +111,11 @@ class _Ingestion:
             space = active_space()
             embedder = embedder_of(space)
             self.working_since = None  # Loading a model does not count as work.
-            chunks = self._chunk(parsed, embedder)
+            chunks = chunks_of(self.extraction, parsed, embedder)
             vectors = self._embed(chunks, space, embedder)
             with suppress(extractions.SpaceChanged):
                 extractions.publish_extraction(self.extraction, parsed, chunks, space, vectors)
                 return
-
-    def _chunk(self, parsed: ParsedFile, embedder: CalibratedEmbedder) -> list[Chunk]:
-        document = self.extraction.version.document
-        is_faq = document.collection.style == Collection.Style.FAQ
-        layout = with_questions_as_headings(parsed.layout) if is_faq else parsed.layout
-        # What a language model wrote about a passage is kept for as long as the passage stays the same.
-        live = Chunk.objects.filter(extraction__live_for=document).exclude(generated_context="")
-        written = live.values_list("context", "text", "generated_context") if document.collection.writes_context else []
-        generated_contexts = {(context, text): generated_context for context, text, generated_context in written}
-        chunks: list[Chunk] = []
-        for piece in chunking.split(
-            layout, parsed.title, embedder.tokens.count, embedder.max_passage_tokens, *document.collection.chunk_sizes()
-        ):
-            text = layout.text[piece.start : piece.end]
-            chunk = Chunk(
-                extraction=self.extraction,
-                position=len(chunks),
-                start=piece.start,
-                end=piece.end,
-                page=page_at(layout.page_starts, piece.start),
-                text=text,
-                headings=list(piece.headings),
-                context=piece.context,
-                generated_context=generated_contexts.get((piece.context, text), ""),
-                table_header=piece.table_header,
-            )
-            terms = terms_of(chunk.searchable_text)
-            chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
-            chunks.append(chunk)
-        return chunks
 
     def _embed(self, chunks: Sequence[Chunk], space: EmbeddingSpace, embedder: Embedder) -> list[Vector]:
         """Return each chunk's vector, reusing those of the live version and those that an earlier try stored."""

@@ -8,8 +8,9 @@ from django.utils.translation import gettext_lazy
 from pgvector.django import HalfVectorField
 
 from knowledge.models.documents import DocumentVersion
+from knowledge.text.blocks import Kind
 from knowledge.text.chunking import searchable_text
-from knowledge.text.layout import Kind, Span
+from knowledge.text.layout import Span
 
 
 class Status(models.TextChoices):

@@ -1,44 +1,57 @@
 """Turns a file into blocks of text. Each format has a module with a `read` function."""
 
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext
 
 from knowledge.parsing.archives import Unpacked, unpack
 from knowledge.parsing.dispatch import as_unreadable, read_as
-from knowledge.parsing.formats import ZIP, detect_format
-from knowledge.parsing.reading import Context, Unreadable
-from knowledge.text.layout import Kind, Layout, lay_out
-from ragsite.text import shorten
+from knowledge.parsing.embedded_pictures import picture_blocks
+from knowledge.parsing.formats import ZIP, Format, detect_format
+from knowledge.parsing.metadata import Metadata, describe
+from knowledge.parsing.reading import Context, NoText, Picture, Reading, Unreadable
+from knowledge.parsing.titles import title_from_filename
+from knowledge.text.layout import Layout, lay_out
+from ragsite.text import clean_line, first_lines
 
 __all__ = ["Context", "ParsedFile", "Unpacked", "Unreadable", "parse", "parse_or_unpack", "title_from_filename"]
 
-MAX_TITLE_LENGTH = 200
+MAX_PLACES = 20  # Of hidden or covered content that are named.
 
 
 @dataclass
 class ParsedFile:
-    title: str
+    metadata: Metadata
     media_type: str
     layout: Layout
     warnings: list[str]
+    hidden: list[str] = field(default_factory=list)  # Where the file holds what it does not show.
+    covered: list[str] = field(default_factory=list)  # Where it holds words that are blacked out.
+    pictures: dict[str, Picture] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return self.metadata.title
 
 
 def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFile:
     context = context or Context()
     file_format = detect_format(path, filename, context)
-    reading = read_as(file_format, path, context)
+    is_picture = file_format.media_type.startswith("image/")
+    reading = _read_picture(file_format, path, context) if is_picture else _read(file_format, path, context)
+    metadata = describe(reading, path, filename, file_format)
     layout = lay_out(reading.blocks)
-    if lost := layout.text.count("\ufffd"):
-        reading.warnings.append(
-            gettext("Characters that could not be decoded are shown as “�” ({lost:,} in all).").format(lost=lost)
-        )
-    if context.guessed_encoding:
-        message = gettext("The text is not valid UTF-8, and was read as {name}; if it looks wrong, save it as UTF-8.")
-        reading.warnings.append(message.format(name=context.guessed_encoding))
-    title = reading.title.strip() or _opening_heading(layout) or title_from_filename(filename)
-    return ParsedFile(shorten(title, MAX_TITLE_LENGTH), file_format.media_type, layout, reading.warnings)
+    shown = {span.target for span in layout.spans}
+    return ParsedFile(
+        metadata,
+        file_format.media_type,
+        layout,
+        [clean_line(warning) for warning in (*reading.warnings, *_warnings(layout, context))],
+        first_lines(list(context.hidden), MAX_PLACES),
+        first_lines(list(context.covered), MAX_PLACES),
+        {key: picture for key, picture in context.pictures.items() if f"cid:{key}" in shown},
+    )
 
 
 def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -> ParsedFile | Unpacked:
@@ -51,17 +64,42 @@ def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -
         return unpack(path, folder, context)
 
 
-def title_from_filename(filename: str) -> str:
-    stem = PurePosixPath(filename).stem
-    words = stem.replace("_", " ") if " " in stem else stem.replace("_", " ").replace("-", " ")
-    title = shorten(words, MAX_TITLE_LENGTH) or filename
-    return title[:1].upper() + title[1:]
+def _read(file_format: Format, path: Path, context: Context) -> Reading:
+    """Read the file. One that shows nothing but holds hidden content is kept, so that a manager can let that in."""
+    try:
+        return read_as(file_format, path, context)
+    except NoText:
+        if not context.hidden or context.reads_hidden:
+            raise
+        return Reading([], warnings=[gettext("The file shows no text; all that it holds is hidden.")])
 
 
-def _opening_heading(layout: Layout) -> str:
-    """Return a heading near the start if it outranks all the others, else ""."""
-    headings = [span for span in layout.spans if span.kind == Kind.HEADING]
-    if not headings or headings[0] not in layout.spans[:3]:
-        return ""
-    first, *others = headings
-    return layout.text[first.start : first.end] if all(first.level < span.level for span in others) else ""
+def _read_picture(file_format: Format, path: Path, context: Context) -> Reading:
+    try:
+        reading = read_as(file_format, path, context)
+    except NoText:
+        if not context.keeps_wordless_picture:
+            raise
+        reading = Reading([])
+    reading.blocks[:0] = picture_blocks(path.read_bytes(), context)
+    return reading
+
+
+def _warnings(layout: Layout, context: Context) -> list[str]:
+    warnings = []
+    if lost := layout.text.count("\ufffd"):
+        message = gettext("Characters that could not be decoded are shown as “�” ({lost:,} in all).")
+        warnings.append(message.format(lost=lost))
+    if context.guessed_encoding:
+        message = gettext("The text is not valid UTF-8, and was read as {name}; if it looks wrong, save it as UTF-8.")
+        warnings.append(message.format(name=context.guessed_encoding))
+    if context.has_struck_text:
+        warnings.append(gettext("Text that is struck out was left out."))
+    if count := context.unshown_pictures:
+        message = ngettext(
+            "{count:,} picture cannot be shown here, for its format or its size; the original has it.",
+            "{count:,} pictures cannot be shown here, for their format or their size; the original has them.",
+            count,
+        )
+        warnings.append(message.format(count=count))
+    return warnings

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 
 from knowledge.parsing.formats import Format, detect_format
 from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 from ragsite.errors import SetupError, first_line, is_disk_full
 
 MAX_NESTING = 4
@@ -21,7 +21,7 @@ def read_as(file_format: Format, path: Path, context: Context) -> Reading:
     reader = import_module(f"knowledge.parsing.{file_format.module}")
     with as_unreadable(file_format):
         reading: Reading = reader.read(path, context)
-    if not any(character.isalnum() for block in reading.blocks for character in block.text or "".join(block.cells)):
+    if not any(character.isalnum() for block in reading.blocks for character in block.plain_text):
         raise NoText(" ".join([gettext("The file holds no text; check that it is the right one."), *reading.warnings]))
     return reading
 

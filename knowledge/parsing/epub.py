@@ -28,7 +28,7 @@ def read(path: Path, context: Context) -> Reading:
             if name in unquote(locked):
                 raise Unreadable(gettext("The book is encrypted against copying (DRM); upload a copy that is not."))
             if name in names:
-                reading.blocks += read_page(book.read(name)).blocks
+                reading.blocks += read_page(book.read(name), context).blocks
             else:
                 reading.warnings.append(
                     gettext("The chapter “{relative}” is missing from the book.").format(relative=relative)

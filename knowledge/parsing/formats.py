@@ -124,7 +124,7 @@ def _format_of_package(path: Path, context: Context) -> Format:
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise Unreadable(_INCOMPLETE) from error
     if re.fullmatch(rf"{_OPEN_DOCUMENT}\.[a-z-]+", media_type):
-        return Format("OpenDocument", "opendocument", media_type)
+        return Format("OpenDocument", "open_spreadsheet" if "spreadsheet" in media_type else "opendocument", media_type)
     for part, file_format in _PACKAGE_PARTS.items():
         if any(re.fullmatch(part, name) for name in names):
             return file_format

@@ -5,6 +5,7 @@ unstructured's reader is not used here because it changes what a page says: it d
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from lxml.html import HtmlElement
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 from ragsite.text import clean
+
+# Takes an address, and returns the picture if the file that holds the page has it.
+FindPicture = Callable[[str], bytes | None]
 
 MAX_SPAN = 100
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
@@ -40,15 +44,15 @@ _NOT_CONTENT = """
 
 
 def read(path: Path, context: Context) -> Reading:
-    return read_page(path.read_bytes())
+    return read_page(path.read_bytes(), context)
 
 
-def read_page(data: bytes) -> Reading:
+def read_page(data: bytes, context: Context, find_picture: FindPicture | None = None) -> Reading:
     declared = _CHARSET.search(data[:2048])
-    return read_markup(decode(data, declared[1].decode() if declared else ""))
+    return read_markup(decode(data, declared[1].decode() if declared else ""), context, find_picture)
 
 
-def read_markup(markup: str) -> Reading:
+def read_markup(markup: str, context: Context, find_picture: FindPicture | None = None) -> Reading:
     # The first end tag would otherwise end the reading; browsers carry on.
     markup = re.sub(r"</(?:body|html)\s*>", "", clean(markup), flags=re.I)
     # In XHTML these are empty; in HTML they would swallow the rest of the page.
@@ -101,7 +105,7 @@ def _flat_text(element: HtmlElement) -> str:
     walker = _Walker()
     walker.visit_children(element)
     walker.flush()
-    return " ".join(" ".join(block.text or " ".join(block.cells) for block in walker.blocks).split())
+    return " ".join(" ".join(block.plain_text for block in walker.blocks).split())
 
 
 def _field_value(element: HtmlElement) -> str:

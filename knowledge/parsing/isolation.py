@@ -36,6 +36,8 @@ class Request:
     ocr_languages: Sequence[str]
     seconds: int  # The limit without progress: a long scan may take hours, but not on one page.
     megabytes: int
+    reads_hidden: bool = False
+    keeps_wordless_picture: bool = False
 
 
 class ParserProcess:
@@ -198,8 +200,9 @@ def _handle(request: Request, connection: Connection) -> ParsedFile | Unpacked |
 
     os.environ["TMPDIR"] = tempfile.tempdir = str(request.scratch)
     report(0.0)
+    context = Context(request.ocr_languages, report, request.reads_hidden, request.keeps_wordless_picture)
     try:
-        return parse_or_unpack(request.path, request.filename, request.scratch, Context(request.ocr_languages, report))
+        return parse_or_unpack(request.path, request.filename, request.scratch, context)
     except (Unreadable, SetupError) as error:
         return error
     except MemoryError:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from knowledge.parsing import plain
 from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind, TableCell
 
 MAX_COLUMNS = 30
 
@@ -52,9 +52,9 @@ def _blocks(value: Any, path: tuple[str, ...]) -> Iterator[Block]:
                 yield from _blocks(item, (*path, key))
     elif columns := _columns(value):
         yield Block(Kind.PARAGRAPH, " > ".join(path))
-        yield Block(Kind.HEADER_ROW, cells=columns)
+        yield Block(Kind.HEADER_ROW, cells=[TableCell(column) for column in columns])
         for record in map(dict, value):
-            yield Block(Kind.ROW, cells=[_text(record.get(column)) for column in columns])
+            yield Block(Kind.ROW, cells=[TableCell(_text(record.get(column))) for column in columns])
     else:
         for item in value:
             yield from _blocks(item, path)

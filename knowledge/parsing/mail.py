@@ -13,7 +13,7 @@ from knowledge.parsing.dispatch import add_attachment
 from knowledge.parsing.html import read_markup
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 
 MIN_PICTURE_BYTES = 10_000  # Smaller pictures within a message are logos and icons.
 ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
@@ -27,7 +27,7 @@ def read(path: Path, context: Context) -> Reading:
     headers = {name: str(message.get(name, "")) for name in ("From", "To", "Cc", "Date")}
     reading = envelope(str(message.get("Subject", "")), headers)
     attachments: list[EmailMessage] = []
-    reading.blocks += _body(message, attachments)
+    reading.blocks += _body(message, attachments, context)
     for part in attachments:
         name = part.get_filename() or part.get_content_type()
         if part.is_multipart():  # A forwarded message.
@@ -50,10 +50,10 @@ def add_picture(reading: Reading, name: str, data: bytes, context: Context) -> N
         add_attachment(reading, name, data, context, may_be_blank=True)
 
 
-def _body(part: EmailMessage, attachments: list[EmailMessage]) -> list[Block]:
+def _body(part: EmailMessage, attachments: list[EmailMessage], context: Context) -> list[Block]:
     kind = part.get_content_type()
     if part.get_content_maintype() == "multipart" and part.is_multipart():
-        bodies = [_body(inner, attachments) for inner in part.iter_parts()]  # type: ignore[arg-type]
+        bodies = [_body(inner, attachments, context) for inner in part.iter_parts()]  # type: ignore[arg-type]
         if kind == "multipart/alternative":  # The last is the richest.
             return next((blocks for blocks in reversed(bodies) if any(b.cells or b.text for b in blocks)), [])
         return [block for blocks in bodies for block in blocks]
@@ -62,7 +62,7 @@ def _body(part: EmailMessage, attachments: list[EmailMessage]) -> list[Block]:
         attachments.append(part)
         return []
     text = decode(_content(part), part.get_content_charset() or "")
-    return read_markup(text).blocks if kind == "text/html" else text_blocks(text)
+    return read_markup(text, context).blocks if kind == "text/html" else text_blocks(text)
 
 
 def _content(part: EmailMessage) -> bytes:

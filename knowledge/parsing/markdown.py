@@ -6,7 +6,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from knowledge.parsing.decoding import read_text
-from knowledge.parsing.html import read_markup
+from knowledge.parsing.html import FindPicture, read_markup
 from knowledge.parsing.reading import Context, Reading
 from ragsite.text import clean
 
@@ -32,13 +32,17 @@ _HTML_NAMES = frozenset(
 
 
 def read(path: Path, context: Context) -> Reading:
-    text = clean(read_text(path, context)).lstrip("\n")
+    return read_markdown(read_text(path, context), context)
+
+
+def read_markdown(text: str, context: Context, find_picture: FindPicture | None = None) -> Reading:
+    text = clean(text).lstrip("\n")
     fields = None
     if (match := _FRONT_MATTER.match(text)) and (fields := _fields(match[1] or "")) is not None:
         # Front matter is also what makes a site generator treat the file as a template.
         text = _TEMPLATE_MARKUP.sub(_without_markup, text[match.end() :])
     markup = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-    reading = read_markup(_keep_placeholders(markup))
+    reading = read_markup(_keep_placeholders(markup), context, find_picture)
     title = (fields or {}).get("title")
     reading.title = _EMPHASIS.sub(r"\2", title) if isinstance(title, str) else ""
     return reading

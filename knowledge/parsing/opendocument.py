@@ -28,7 +28,7 @@ def read(path: Path, context: Context) -> Reading:
         names = [name for name in ("styles.xml", "content.xml") if name in package.namelist()]
         parts = [etree.fromstring(package.read(name), _PARSER) for name in names]
     translator = _Translator([style for part in parts for style in part.iter("{*}style", "{*}list-style")], context)
-    return read_markup(translator.children(parts[-1].find("{*}body")))
+    return read_markup(translator.children(parts[-1].find("{*}body")), context)
 
 
 def _attribute(element: Any, name: str, default: str = "") -> str:

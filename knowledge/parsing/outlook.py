@@ -31,7 +31,7 @@ def read(path: Path, context: Context) -> Reading:
     reading = envelope(message.subject, headers)
     html = properties.binary_prop_value(constants.PID_HTML)
     markup = decode(html, properties.body_encoding) if html else message.html_body
-    body = read_markup(markup or "").blocks or text_blocks(message.body or "")
+    body = read_markup(markup or "", context).blocks or text_blocks(message.body or "")
     reading.blocks += body
     if not any(block.cells or block.text for block in body) and properties.binary_prop_value(_RTF_BODY):
         reading.warnings.append(

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 from ragsite.text import clean
 
 _ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+\S")

@@ -17,7 +17,7 @@ from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.reading import Context, Reading, check_page_count, page_list
 from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 
 _RUNNING = {PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE}
 _TITLES = {PP_PLACEHOLDER.TITLE, PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.VERTICAL_TITLE}

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from django.utils.translation import gettext, gettext_lazy, ngettext
 
-from knowledge.text.layout import Block
+from knowledge.text.blocks import Block
 from ragsite.errors import UserError
 
 MAX_PAGES = 5000
@@ -35,6 +35,15 @@ class Reading:
     blocks: list[Block]
     title: str = ""  # Only where the file states one.
     warnings: list[str] = field(default_factory=list)
+    properties: dict[str, str] = field(default_factory=dict)  # Such as front matter, under the file's own names.
+
+
+@dataclass(frozen=True)
+class Picture:
+    media_type: str
+    data: bytes
+    width: int  # Zero for a drawing, which has no pixels.
+    height: int
 
 
 @dataclass
@@ -44,10 +53,27 @@ class Context:
     ocr_languages: Sequence[str] = ("eng",)
     # Takes the share that is done, which restarts the time limit. None stops the clock, for a download.
     on_progress: Callable[[float | None], None] = lambda share: None
+    reads_hidden: bool = False  # A manager has let the hidden content in.
+    keeps_wordless_picture: bool = False  # The file came with documents, which may show it.
     depth: int = 0  # How deep the current file is nested.
     unpacked: int = 0
     share: float = 0.0
     guessed_encoding: str = ""
+    # What the original holds and does not show. The values are unused: these are sets that keep their order.
+    hidden: dict[str, None] = field(default_factory=dict)
+    covered: dict[str, None] = field(default_factory=dict)
+    has_struck_text: bool = False  # It was left out.
+    pictures: dict[str, Picture] = field(default_factory=dict)  # By checksum.
+    unshown_pictures: int = 0
+
+    def leaves_out(self, place: str) -> bool:
+        """Note hidden content, and return whether to leave it out. `place` says where it is, never what it says."""
+        self.hidden[place] = None
+        return not self.reads_hidden
+
+    def note_covered(self, place: str) -> None:
+        """Note words that are blacked out. They are never read, whatever a manager allows."""
+        self.covered[place] = None
 
     def report(self, share: float) -> None:
         self.share = self.share if self.depth else share

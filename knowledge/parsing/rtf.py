@@ -8,7 +8,7 @@ from pathlib import Path
 
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}\r\n]+)", re.S)
 _SKIPPED = {

@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import to_excel
 from knowledge.parsing.number_formats import format_number
 from knowledge.parsing.reading import Reading
 from knowledge.parsing.tables import table_blocks
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 
 # These follow the reader's locale, so 03-04-24 would be a guess at which number is the month.
 LOCAL_DATE_FORMATS = {14: "yyyy-mm-dd", 22: "yyyy-mm-dd hh:mm"}

@@ -1,20 +1,23 @@
 from collections.abc import Iterable, Sequence
 from statistics import median_high
 
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind, TableCell
 
 MAX_TITLE_ROWS = 12
 
 
-def table_blocks(rows: Iterable[Sequence[str]], page: int | None = None) -> list[Block]:
+def table_blocks(rows: Iterable[Sequence[str | TableCell]], page: int | None = None) -> list[Block]:
     """Return a table's blocks without empty rows and columns. Sparse rows above the header become paragraphs."""
-    filled = [cells for row in rows if (cells := {index: cell for index, cell in enumerate(row) if cell.strip()})]
+    given = ([TableCell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    filled = [cells for row in given if (cells := {index: cell for index, cell in enumerate(row) if cell.text.strip()})]
     header = _header_index(filled)
     columns = sorted({index for cells in filled[header:] for index in cells})
-    blocks = [Block(Kind.PARAGRAPH, " ".join(cells.values()), page=page) for cells in filled[:header]]
-    grid = [[cells.get(index, "") for index in columns] for cells in filled[header:]]
-    while len(grid) > 2 and (joined := joined_header(grid[0], grid[1])):
-        grid[:2] = [joined]
+    blocks = [
+        Block(Kind.PARAGRAPH, " ".join(cell.text for cell in cells.values()), page=page) for cells in filled[:header]
+    ]
+    grid = [[cells.get(index, TableCell("")) for index in columns] for cells in filled[header:]]
+    while len(grid) > 2 and (joined := joined_header(*([cell.text for cell in row] for row in grid[:2]))):
+        grid[:2] = [list(map(TableCell, joined))]
     return blocks + [Block(Kind.ROW if n else Kind.HEADER_ROW, cells=row, page=page) for n, row in enumerate(grid)]
 
 
@@ -31,7 +34,7 @@ def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | Non
     return joined
 
 
-def _header_index(rows: Sequence[dict[int, str]]) -> int:
+def _header_index(rows: Sequence[dict[int, TableCell]]) -> int:
     widths = [len(cells) for cells in rows if len(cells) > 1]
     if not widths:
         return len(rows)

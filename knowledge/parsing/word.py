@@ -18,7 +18,7 @@ from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.html import table_rows
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
-from knowledge.text.layout import Block, Kind
+from knowledge.text.blocks import Block, Kind
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
 _WRAPPERS = ["w:ins", "w:moveTo", "w:sdt", "w:sdtContent", "w:smartTag", "w:fldSimple", "w:customXml"]

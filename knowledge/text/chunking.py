@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from knowledge.text.layout import TABLE_KINDS, Kind, Layout, Span
+from knowledge.text.blocks import TABLE_KINDS, Kind
+from knowledge.text.layout import Layout, Span
 from knowledge.text.sentences import sentence_spans
 
 CountTokens = Callable[[str], int]
@@ -59,7 +60,8 @@ def _sections(layout: Layout) -> Iterator[tuple[tuple[str, ...], list[Span]]]:
     def headings() -> tuple[str, ...]:
         return tuple(layout.text[heading.start : heading.end] for heading in path)
 
-    for span, following in zip(layout.spans, [*layout.spans[1:], None], strict=False):
+    spans = [span for span in layout.spans if span.kind != Kind.PICTURE]
+    for span, following in zip(spans, [*spans[1:], None], strict=False):
         if span.kind != Kind.HEADING:
             body.append(span)
             continue

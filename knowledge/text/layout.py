@@ -3,48 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from typing import NamedTuple
 
-from ragsite.text import clean, clean_line
+from knowledge.text.blocks import TABLE_KINDS, Block, Box, Kind, Mark, MarkKind
+from ragsite.text import clean, clean_line, shorten
 
 CELL_SEPARATOR = " | "
-
-
-class Kind(StrEnum):
-    HEADING = "heading"
-    PARAGRAPH = "paragraph"
-    ITEM = "item"  # Of a list. Its text starts with its bullet or number.
-    HEADER_ROW = "header"  # Opens a table.
-    ROW = "row"
-    CODE = "code"
-
-
-TABLE_KINDS = (Kind.HEADER_ROW, Kind.ROW)
-
-
-class Box(NamedTuple):
-    """Where a line of text stands on a PDF page, in the page's own coordinates."""
-
-    start: int
-    end: int
-    page: int
-    left: float
-    bottom: float
-    right: float
-    top: float
-
-
-@dataclass
-class Block:
-    """What a parser yields. A row has cells in place of text; boxes count from the block's start."""
-
-    kind: Kind
-    text: str = ""
-    level: int = 0
-    page: int | None = None
-    cells: Sequence[str] = ()
-    boxes: list[Box] = field(default_factory=list)
+MAX_LABEL_LENGTH = 300
+MAX_TARGET_LENGTH = 2000
 
 
 class Span(NamedTuple):
@@ -55,6 +21,8 @@ class Span(NamedTuple):
     end: int
     level: int = 0
     cell_lengths: Sequence[int] = ()
+    label: str = ""  # As the block's; for an item of a numbered list, its number.
+    target: str = ""
 
     def cell_ranges(self) -> list[tuple[int, int]]:
         ranges, start = [], self.start
@@ -70,25 +38,32 @@ class Layout:
     spans: list[Span] = field(default_factory=list)
     page_starts: list[tuple[int, int]] = field(default_factory=list)  # (offset, page)
     boxes: list[Box] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    positions: list[tuple[int, str]] = field(default_factory=list)  # (offset, position)
 
 
 def lay_out(blocks: Iterable[Block]) -> Layout:
     layout, pieces, length = Layout(), [], 0
+    previous: Kind | None = None
     for block in blocks:
-        cells = [clean_line(cell) for cell in block.cells]
+        label = shorten(block.label, MAX_LABEL_LENGTH) if block.label else ""
+        if block.kind == Kind.PICTURE:
+            layout.spans.append(Span(block.kind, length, length, block.level, (), label, _target(block.target)))
+            continue
+        cells = [clean_line(cell.text) for cell in block.cells]
         text = CELL_SEPARATOR.join(cells) if cells else _text_of(block)
         if not (any(cells) if cells else text.strip()):
             continue
-        gap = _gap(layout.spans[-1].kind, block.kind) if layout.spans else ""
+        gap, previous = _gap(previous, block.kind), block.kind
         start = length + len(gap)
         length = start + len(text)
         pieces += [gap, text]
-        layout.spans.append(Span(block.kind, start, length, block.level, [len(cell) for cell in cells]))
-        boxes = [box._replace(start=start + box.start, end=start + box.end) for box in block.boxes]
-        layout.boxes += boxes
-        for offset, page in [(start, block.page), *((box.start, box.page) for box in boxes)]:
-            if page is not None and (not layout.page_starts or layout.page_starts[-1][1] != page):
-                layout.page_starts.append((offset, page))
+        if block.kind == Kind.ITEM and (marker := text.partition(" ")[0].strip(".()")).replace(".", "").isalnum():
+            label = marker
+        span = Span(block.kind, start, length, block.level, [len(cell) for cell in cells], label)
+        layout.spans.append(span)
+        _add_marks(layout, block, span, text)
+        _add_places(layout, block, start)
     layout.text = "".join(pieces)
     return layout
 
@@ -96,6 +71,11 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
 def page_at(page_starts: Sequence[Sequence[int]], offset: int) -> int | None:
     index = bisect_right(page_starts, offset, key=lambda entry: entry[0])
     return page_starts[index - 1][1] if index else None
+
+
+def position_at(positions: Sequence[tuple[int, str]], offset: int) -> str:
+    index = bisect_right(positions, offset, key=lambda entry: entry[0])
+    return positions[index - 1][1] if index else ""
 
 
 def with_questions_as_headings(layout: Layout) -> Layout:
@@ -114,12 +94,54 @@ def with_questions_as_headings(layout: Layout) -> Layout:
 def _text_of(block: Block) -> str:
     if block.kind == Kind.CODE:
         return clean(block.text).strip("\n").rstrip()
-    if block.kind == Kind.PARAGRAPH:
+    if block.kind in (Kind.PARAGRAPH, Kind.WARNING, Kind.PROPERTIES):
         return "\n".join(filter(None, map(clean_line, clean(block.text).split("\n"))))
     return clean_line(block.text)
 
 
-def _gap(previous: Kind, kind: Kind) -> str:
+def _gap(previous: Kind | None, kind: Kind) -> str:
     """Return the separator between two blocks: a line break within a list or table, else an empty line."""
+    if previous is None:
+        return ""
     continues = (previous == kind == Kind.ITEM) or (previous in TABLE_KINDS and kind == Kind.ROW)
     return "\n" if continues else "\n\n"
+
+
+def _add_places(layout: Layout, block: Block, start: int) -> None:
+    boxes = [box._replace(start=start + box.start, end=start + box.end) for box in block.boxes]
+    layout.boxes += boxes
+    for offset, page in [(start, block.page), *((box.start, box.page) for box in boxes)]:
+        if page is not None and (not layout.page_starts or layout.page_starts[-1][1] != page):
+            layout.page_starts.append((offset, page))
+    if block.position:
+        layout.positions.append((start, shorten(block.position, MAX_LABEL_LENGTH)))
+
+
+def _add_marks(layout: Layout, block: Block, span: Span, text: str) -> None:
+    if block.marks:
+        layout.marks += _moved(block.marks, block.text, text, span.start)
+    if any(cell.marks for cell in block.cells):
+        for cell, (start, end) in zip(block.cells, span.cell_ranges(), strict=True):
+            layout.marks += _moved(cell.marks, cell.text, text[start - span.start : end - span.start], start)
+
+
+def _moved(marks: Sequence[Mark], raw: str, cleaned: str, offset: int) -> list[Mark]:
+    """Move marks from a text to its cleaned form at `offset`, by counting the characters that are not spaces."""
+    visible = [index for index, character in enumerate(cleaned) if not character.isspace()]
+    counts, previous, count = {}, 0, 0
+    for edge in sorted({edge for mark in marks for edge in (mark.start, mark.end)}):
+        count += len("".join(clean(raw[previous:edge]).split()))
+        counts[edge], previous = min(count, len(visible)), edge
+    moved = []
+    for mark in marks:
+        first, last, target = counts[mark.start], counts[mark.end], _target(mark.target)
+        start = offset + (visible[first] if first < len(visible) else len(cleaned))
+        if mark.kind == MarkKind.ANCHOR and target:
+            moved.append(Mark(mark.kind, start, start, target))
+        elif first < last and (target or mark.kind == MarkKind.CODE):
+            moved.append(Mark(mark.kind, start, offset + visible[last - 1] + 1, target))
+    return sorted(moved, key=lambda mark: mark.start)
+
+
+def _target(address: str) -> str:
+    return clean_line(address) if 0 < len(address) <= MAX_TARGET_LENGTH else ""

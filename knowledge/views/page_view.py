@@ -13,7 +13,7 @@ from typing import Any
 
 from knowledge.actions.originals import open_original
 from knowledge.models import Extraction
-from knowledge.text.layout import Box
+from knowledge.text.blocks import Box
 from ragsite.errors import UserError
 
 logger = logging.getLogger(__name__)

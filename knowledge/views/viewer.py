@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from knowledge.models import Extraction
-from knowledge.text.layout import TABLE_KINDS, Kind, Span, page_at
+from knowledge.text.blocks import TABLE_KINDS, Kind
+from knowledge.text.layout import Span, page_at
 
 WINDOW = 400  # Blocks shown at once. A long document is paged through.
 MAX_LEVEL = 3

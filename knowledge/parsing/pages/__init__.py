@@ -7,7 +7,7 @@ from knowledge.parsing.pages.headers_footers import without_headers_footers
 from knowledge.parsing.pages.lines import Line, attach, line_of
 from knowledge.parsing.pages.page import Page
 from knowledge.parsing.pages.rows import with_unruled_tables
-from knowledge.text.layout import Block
+from knowledge.text.blocks import Block
 
 
 def lines_on(page: Page) -> list[Line]:

@@ -6,7 +6,8 @@ from collections import Counter
 from statistics import median
 
 from knowledge.parsing.pages.lines import LEADER, MARKER, UNSPACED, Line
-from knowledge.text.layout import CELL_SEPARATOR, Block, Box, Kind
+from knowledge.parsing.pages.table_rows import TableAssembler
+from knowledge.text.blocks import Block, Kind
 
 MAX_HEADING_LENGTH = 150
 _SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)]?$""")
@@ -19,7 +20,7 @@ def assemble(lines: list[Line]) -> list[Block]:
 class _Assembler:
     def __init__(self, lines: list[Line]) -> None:
         self.lines = lines
-        self.header: list[str] = []
+        self.tables = TableAssembler()
         styles: Counter[tuple[float, bool]] = Counter()
         for line in lines:
             styles[line.size, line.is_bold] += 1 if line.is_row else len(line.text)
@@ -37,7 +38,7 @@ class _Assembler:
         blocks: list[Block] = []
         for index, line in enumerate(self.lines):
             if line.is_row:
-                self._add_row(blocks, line)
+                self.tables.add_row(blocks, line)
             elif blocks and not blocks[-1].cells and self._continues(index, blocks[-1]):
                 self._extend(blocks[-1], line)
             else:
@@ -51,17 +52,6 @@ class _Assembler:
                 block.level = ranks.index(block.level) + 1
         return blocks
 
-    def _add_row(self, blocks: list[Block], line: Line) -> None:
-        cells = [cell.text for cell in line.cells]
-        follows_row = bool(blocks and blocks[-1].cells)
-        is_overleaf = follows_row and blocks[-1].page != line.page and len(cells) == len(self.header)
-        if is_overleaf and cells == self.header:
-            return
-        if not follows_row or (line.opens_table and not is_overleaf):
-            self.header = cells
-        kind = Kind.HEADER_ROW if self.header is cells else Kind.ROW
-        blocks.append(Block(kind, page=line.page, cells=cells, boxes=[_box(line, 0, CELL_SEPARATOR.join(cells))]))
-
     def _open(self, line: Line) -> Block:
         text, kind, level = line.text, Kind.PARAGRAPH, 0
         stands_out = line.is_bold and not self.body_is_bold and line.size >= self.body_size
@@ -71,7 +61,7 @@ class _Assembler:
             kind = Kind.ITEM
             if marker["bullet"] or marker["joined"]:
                 text = f"- {text[marker.end() :].lstrip()}"
-        return Block(kind, text, level, line.page, boxes=[_box(line, 0, text)])
+        return Block(kind, text, level, line.page, boxes=[line.box_of(0, text)])
 
     def _continues(self, index: int, block: Block) -> bool:
         above, line = self.lines[index - 1], self.lines[index]
@@ -118,7 +108,7 @@ class _Assembler:
                 block.boxes[-1] = block.boxes[-1]._replace(end=len(block.text))
         elif not (UNSPACED.match(block.text[-1]) and UNSPACED.match(line.text)):
             block.text += " "
-        block.boxes.append(_box(line, len(block.text), line.text))
+        block.boxes.append(line.box_of(len(block.text), line.text))
         block.text += line.text
 
     def _is_one_word(self, head: str, tail: str) -> bool:
@@ -130,8 +120,3 @@ class _Assembler:
 
 def _reads_as_heading(text: str) -> bool:
     return len(text) <= MAX_HEADING_LENGTH and not text.endswith((".", ",", ";")) and any(map(str.isalpha, text))
-
-
-def _box(line: Line, start: int, text: str) -> Box:
-    left, bottom, right, top = (round(edge, 1) for edge in line.box.turned(-line.turns))
-    return Box(start, start + len(text), line.page, left, bottom, right, top)

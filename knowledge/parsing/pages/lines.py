@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from knowledge.parsing.pages.page import Page, Rectangle, Word, union
+from knowledge.text.blocks import Box, Mark
 from ragsite.text import clean_line
 
 CELL_GAP = 1.0  # In font sizes. Wider than the space between words, even in justified text.
@@ -24,6 +25,7 @@ _SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\x7f]")
 class Cell:
     text: str
     box: Rectangle
+    marks: Sequence[Mark] = ()
 
 
 @dataclass(eq=False, slots=True)
@@ -53,6 +55,11 @@ class Line:
         first = self.cells[0].text
         is_label = MARKER.fullmatch(first) or (" " not in first and MARKER.match(f"{first} "))
         return len(self.cells) > (2 if is_label or _SECTION_NUMBER.fullmatch(first) else 1)
+
+    def box_of(self, start: int, text: str, area: Rectangle | None = None) -> Box:
+        """Return the box of a text that stands at `start` in its block, and fills the line or an area of it."""
+        left, bottom, right, top = (round(edge, 1) for edge in (area or self.box).turned(-self.turns))
+        return Box(start, start + len(text), self.page, left, bottom, right, top)
 
     def with_cells(self, cells: Sequence[Cell]) -> "Line":
         return replace(self, cells=list(cells), box=union(cell.box for cell in cells))

@@ -16,7 +16,8 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import getSampleStyleSheet
 
 from knowledge.parsing.html import read_markup
-from knowledge.text.layout import Block, Kind
+from knowledge.parsing.reading import Context
+from knowledge.text.blocks import Block, Kind
 
 PAGE_BREAK = "\n---\n"
 
@@ -44,9 +45,11 @@ def _html(markdown: str) -> str:
 
 def _parts(markdown: str) -> Iterator[Block | list[list[str]]]:
     """Yield the blocks, and each table as a list of rows."""
-    for is_table, blocks in groupby(read_markup(_html(markdown)).blocks, key=lambda block: bool(block.cells)):
+    for is_table, blocks in groupby(
+        read_markup(_html(markdown), Context()).blocks, key=lambda block: bool(block.cells)
+    ):
         if is_table:
-            yield [list(block.cells) for block in blocks]
+            yield [[cell.text for cell in block.cells] for block in blocks]
         else:
             yield from blocks
 

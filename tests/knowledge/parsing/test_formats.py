@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge.parsing import Unreadable, reading
-from knowledge.text.layout import Kind
+from knowledge.text.blocks import Kind
 from ragsite.operations.demo.files import render_file
 from tests.support.files import archive, compound_file
 

@@ -5,7 +5,8 @@ from reportlab import platypus
 from reportlab.lib.styles import getSampleStyleSheet
 
 from knowledge.parsing import Unreadable, reading
-from knowledge.text.layout import Kind, page_at
+from knowledge.text.blocks import Kind
+from knowledge.text.layout import page_at
 from tests.support.files import drawn, lines
 
 LEFT = [

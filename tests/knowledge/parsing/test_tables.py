@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knowledge.parsing import parse
-from knowledge.text.layout import Kind
+from knowledge.text.blocks import Kind
 from tests.support.files import saved
 
 ROWS = [["Name", "Region", "Code", "Fee"], ["Roy, Zoë", "NA", "007", "1,50"], ['Bo "B" Li', "", "1e3", "12; 14"]]

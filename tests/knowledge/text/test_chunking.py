@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from knowledge.text.blocks import Block, Kind, TableCell
 from knowledge.text.chunking import searchable_text, split
-from knowledge.text.layout import Block, Kind, lay_out
+from knowledge.text.layout import lay_out
 from knowledge.text.sentences import sentence_spans
 
 
@@ -44,8 +45,8 @@ def test_a_paragraph_that_fits_the_next_chunk_is_kept_whole():
 
 
 def test_tables_split_between_rows_and_repeat_their_header():
-    rows = [Block(Kind.ROW, cells=[f"Part {number}.", "In stock"]) for number in range(12)]
-    slices, found = texts([Block(Kind.HEADER_ROW, cells=["Item", "State"]), *rows], target=20)
+    rows = [Block(Kind.ROW, cells=[TableCell(f"Part {number}."), TableCell("In stock")]) for number in range(12)]
+    slices, found = texts([Block(Kind.HEADER_ROW, cells=[TableCell("Item"), TableCell("State")]), *rows], target=20)
     assert [piece.table_header for piece in slices] == ["", *["Item | State"] * (len(slices) - 1)]
     assert len(slices) > 2
     assert "\n".join(found).split("\n")[1:] == [f"Part {number}. | In stock" for number in range(12)]
@@ -61,7 +62,11 @@ prose = words.map(" ".join)
 blocks = st.one_of(
     st.builds(Block, st.sampled_from([Kind.PARAGRAPH, Kind.ITEM, Kind.CODE]), prose),
     st.builds(Block, st.just(Kind.HEADING), prose, st.integers(1, 4)),
-    st.builds(Block, st.sampled_from([Kind.ROW, Kind.HEADER_ROW]), cells=st.lists(prose, min_size=1, max_size=3)),
+    st.builds(
+        Block,
+        st.sampled_from([Kind.ROW, Kind.HEADER_ROW]),
+        cells=st.lists(prose.map(TableCell), min_size=1, max_size=3),
+    ),
 )
 
 

@@ -1,0 +1,5 @@
+"""Reads ODS."""
+
+from knowledge.parsing.opendocument import read
+
+__all__ = ["read"]
