@@ -2,6 +2,7 @@
 
 import io
 import struct
+import subprocess
 import zipfile
 
 import pypdfium2 as pdfium
@@ -105,3 +106,11 @@ def compound_file(streams):
         "<16x5H10x9I", 0x3E, 3, 0xFFFE, 9, 6, 1, directory, 0, 4096, *small_table, END, 0, 0
     )
     return header.ljust(512, b"\xff") + struct.pack(f"<{len(chain)}I", *chain).ljust(512, b"\xff") + body
+
+
+def converted(folder, name, content, suffix):
+    """Return a file as LibreOffice saves it in another format."""
+    (folder / name).write_bytes(content)
+    profile = f"-env:UserInstallation={folder.as_uri()}/profile"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", suffix, name], cwd=folder, check=True)
+    return (folder / name).with_suffix(f".{suffix}").read_bytes()
