@@ -46,17 +46,22 @@ def _runs(handle: Any, count: int, turns: int) -> list[list[Word]]:
     runs: list[list[Word]] = []
     glyphs: list[list[Rectangle]] = []
     edges, follows_space = raw.FS_RECTF(), True
+    follows_break = False
     for index in range(count):
         code = raw.FPDFText_GetUnicode(handle, index)
         text = chr(code) if code <= 0x10FFFF else ""
         if code in _TEX_LIGATURES and _is_within_word(handle, index):
             text = _TEX_LIGATURES[code]
         if text.isspace():
-            follows_space = True
+            is_break = text in "\r\n" and raw.FPDFText_IsGenerated(handle, index) == 1
+            follows_space, follows_break = follows_space or not is_break, follows_break or is_break
             continue
         raw.FPDFText_GetLooseCharBox(handle, index, edges)
         box = Rectangle(edges.left, edges.bottom, edges.right, edges.top).turned(turns)
         previous = glyphs[-1][-1] if glyphs else box
+        # On a page that it takes for vertical writing, PDFium breaks the line after each glyph that is placed singly.
+        if follows_break and not (previous.is_level_with(box) and abs(box.left - previous.right) < 0.15 * box.height):
+            follows_space = True
         may_break = follows_space or runs[-1][-1].text.endswith((*LINE_END_HYPHENS, "-"))
         # PDFium marks no break before a line of one character, so "30" above "7" would read as "307".
         may_break = may_break or (box.top < previous.centre[1] and _turns_of(handle, index) == turns and text.isascii())
@@ -69,7 +74,7 @@ def _runs(handle: Any, count: int, turns: int) -> list[list[Word]]:
         else:
             runs[-1][-1].text += text
             glyphs[-1].append(box)
-        follows_space = False
+        follows_space = follows_break = False
     for word, boxes in zip((word for run in runs for word in run), glyphs, strict=True):
         word.box = union(boxes)
     return runs
