@@ -1,7 +1,6 @@
 """Reads PPTX with python-pptx, since unstructured drops charts and diagrams."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +12,9 @@ from pptx.oxml.ns import qn
 from pptx.shapes.group import GroupShape
 from pptx.shapes.picture import Picture
 
+from knowledge.parsing.charts import chart_blocks
 from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.reading import Context, Reading, check_page_count, page_list
-from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.blocks import Block, Kind
 
@@ -80,7 +79,7 @@ def _blocks(shape: Any) -> Iterator[Block]:
     elif getattr(shape, "has_table", False):
         yield from table_blocks(_table_rows(shape.table))
     elif getattr(shape, "has_chart", False):
-        yield from _chart(shape.chart)
+        yield from chart_blocks(shape.chart.part.blob)
     for link in shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):  # SmartArt keeps its text in another part.
         for paragraph in parse_xml(shape.part.related_part(link).blob).iter(qn("a:p")):
             if paragraph.text.strip():
@@ -112,28 +111,3 @@ def _table_rows(table: Any) -> list[list[str]]:
         cells = enumerate(row.cells)
         rows.append([above[index] if cell._tc.vMerge and index < len(above) else cell.text for index, cell in cells])
     return rows
-
-
-def _chart(chart: Any) -> Iterator[Block]:
-    """Yield a chart's title, and its data as a table."""
-    markup = chart._chartSpace
-    yield Block(Kind.PARAGRAPH, "".join(markup.xpath("c:chart/c:title//a:t/text()")))
-    columns: list[tuple[str, dict[str, str]]] = []
-    for series in markup.xpath(".//c:ser"):
-        if not columns:
-            columns.append(("Category", _points(series, "c:cat | c:xVal")))
-        columns.append(("".join(series.xpath("c:tx//c:v/text()")), _points(series, "c:val | c:yVal")))
-    indices = sorted({index for _, points in columns for index in points}, key=int)
-    rows = [[points.get(index, "") for _, points in columns] for index in indices]
-    yield from table_blocks([[name for name, _ in columns], *rows] if rows else [])
-
-
-def _points(series: Any, data: str) -> dict[str, str]:
-    number_format = "".join(series.xpath(f"({data})//c:formatCode/text()"))
-    points: dict[str, str] = {}
-    for point in series.xpath(f"({data})//c:pt"):
-        text = point.findtext(qn("c:v")) or ""
-        with suppress(ValueError):
-            text = as_displayed(float(text), number_format) if number_format else text
-        points.setdefault(point.get("idx"), text)
-    return points
