@@ -1,16 +1,20 @@
 """Joins a parser's blocks into the one text that all offsets refer to."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from knowledge.text.blocks import TABLE_KINDS, Block, Box, Kind, Mark, MarkKind
+from knowledge.text.cells.table import Row, fill_table
+from knowledge.text.tables import CELL_SEPARATOR, Table
 from ragsite.text import clean, clean_line, shorten
 
-CELL_SEPARATOR = " | "
 MAX_LABEL_LENGTH = 300
 MAX_TARGET_LENGTH = 2000
+MAX_TITLE_LINES, MAX_TITLE_LENGTH = 4, 120
 
 
 class Span(NamedTuple):
@@ -40,11 +44,13 @@ class Layout:
     boxes: list[Box] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
     positions: list[tuple[int, str]] = field(default_factory=list)  # (offset, position)
+    tables: list[Table] = field(default_factory=list)
 
 
 def lay_out(blocks: Iterable[Block]) -> Layout:
     layout, pieces, length = Layout(), [], 0
     previous: Kind | None = None
+    rows: dict[int, Row] = {}  # By the index of the span.
     for block in blocks:
         label = shorten(block.label, MAX_LABEL_LENGTH) if block.label else ""
         if block.kind == Kind.PICTURE:
@@ -61,10 +67,13 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
         if block.kind == Kind.ITEM and (marker := text.partition(" ")[0].strip(".()")).replace(".", "").isalnum():
             label = marker
         span = Span(block.kind, start, length, block.level, [len(cell) for cell in cells], label)
+        if cells:
+            rows[len(layout.spans)] = Row(start, cells, block.cells)
         layout.spans.append(span)
         _add_marks(layout, block, span, text)
         _add_places(layout, block, start)
     layout.text = "".join(pieces)
+    layout.tables = list(_tables(layout, rows)) if rows else []
     return layout
 
 
@@ -105,6 +114,36 @@ def _gap(previous: Kind | None, kind: Kind) -> str:
         return ""
     continues = (previous == kind == Kind.ITEM) or (previous in TABLE_KINDS and kind == Kind.ROW)
     return "\n" if continues else "\n\n"
+
+
+def _tables(layout: Layout, rows: dict[int, Row]) -> Iterator[Table]:
+    heading, above, index = "", list[str](), 0
+    spans = [(span, rows.get(number)) for number, span in enumerate(layout.spans) if span.kind != Kind.PICTURE]
+    while index < len(spans):
+        (span, row), index = spans[index], index + 1
+        if row is None:
+            text = layout.text[span.start : span.end]
+            heading = shorten(text, MAX_LABEL_LENGTH) if span.kind == Kind.HEADING else heading
+            above = [*above[1 - MAX_TITLE_LINES :], text] if span.kind == Kind.PARAGRAPH else []
+            continue
+        headers, body = (row.texts, []) if span.kind == Kind.HEADER_ROW else ((), [row])
+        while index < len(spans) and spans[index][0].kind == Kind.ROW and (following := spans[index][1]):
+            body.append(following)
+            index += 1
+        title = " ".join(reversed(list(takewhile(_is_title, reversed(above)))))
+        table = Table(span.start, spans[index - 1][0].end, shorten(title, MAX_LABEL_LENGTH) or heading, heading)
+        fill_table(table, headers, body, title or (above[-1][-MAX_LABEL_LENGTH:] if above else heading))
+        above = []
+        yield table
+
+
+def _is_title(paragraph: str) -> bool:
+    is_caption = bool(re.match(r"Tab(?:le|elle|leau|la|\.) ?[A-Z]?\d+[.\d]*(?:[:.]| [^a-z])", paragraph))
+    return (
+        len(paragraph) <= MAX_LABEL_LENGTH
+        if is_caption
+        else len(paragraph) <= MAX_TITLE_LENGTH and paragraph[-1] != "."
+    )
 
 
 def _add_places(layout: Layout, block: Block, start: int) -> None:
