@@ -11,7 +11,7 @@ from tests.support.files import archive
         ("<form><details><summary>Why?</summary>Because.</details></form>", "Why?\n\nBecause."),
         ("<dl><dt>PTO<dd>Time off</dl><figure><figcaption>Map</figure>", "PTO\n\nTime off\n\nMap"),
         ("<p>You get <del>20</del> <ins>25</ins> days.", "You get 25 days."),
-        ("<p>- 5 degrees, or 10<sup>2</sup>", "- 5 degrees, or 10^2"),
+        ("<p>- 5 degrees, or 10<sup>2</sup>", "- 5 degrees, or 10²"),
         ("<ol start=3><li><p>Pay</p><ul><li>by card</ul><li>Leave</ol>", "3. Pay\n- by card\n4. Leave"),
         ("<pre>if x:\n    go()</pre>", "if x:\n    go()"),
         ("<p>Write to <a href='mailto:hr@example.com'>HR</a>.", "Write to HR (hr@example.com)."),

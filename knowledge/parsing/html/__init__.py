@@ -1,0 +1,62 @@
+"""Reads HTML: parses it, takes out what a browser does not show as content, and makes blocks of the rest.
+
+unstructured's reader is not used here because it changes what a page says: it drops `ins`, `details`,
+`figure` and `form`, the numbers of ordered lists, and the minus sign that opens a paragraph.
+"""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from knowledge.parsing.decoding import decode
+from knowledge.parsing.html.blocks import BlockReader
+from knowledge.parsing.html.equations import spell_out_equations
+from knowledge.parsing.html.footnotes import move_footnotes
+from knowledge.parsing.html.furniture import main_parts, remove_furniture
+from knowledge.parsing.html.pictures import FindPicture
+from knowledge.parsing.html.tree import parse
+from knowledge.parsing.reading import Context, Reading
+from knowledge.text.blocks import Kind
+from ragsite.text import clean_line
+
+__all__ = ["FindPicture", "read", "read_markup", "read_page", "table_rows"]
+
+_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
+
+
+def read(path: Path, context: Context) -> Reading:
+    return read_page(path.read_bytes(), context)
+
+
+def read_page(data: bytes, context: Context, find_picture: FindPicture | None = None) -> Reading:
+    declared = _CHARSET.search(data[:2048])
+    return read_markup(decode(data, declared[1].decode() if declared else ""), context, find_picture)
+
+
+def read_markup(markup: str, context: Context, find_picture: FindPicture | None = None) -> Reading:
+    root = parse(markup)
+    title, properties = root.findtext("head/title") or "", _properties(root)
+    base = next((element.attrib["href"] for element in root.iter("base") if element.get("href")), "")
+    spell_out_equations(root)
+    remove_furniture(root)
+    move_footnotes(root)
+    blocks = BlockReader(context, base, find_picture).read(main_parts(root))
+    # A page's own headline beats <title>, which tends to carry the site's name as well.
+    headlines = [clean_line(block.text) for block in blocks if block.kind == Kind.HEADING and block.level == 1]
+    title = headlines[0] if len(headlines) == 1 and headlines[0] in title else title
+    return Reading(blocks, title, properties=properties)
+
+
+def table_rows(table: Element) -> list[list[str]]:
+    """Return the text of a table's cells by row."""
+    blocks = BlockReader(Context()).read([table])
+    return [[cell.text for cell in block.cells] or [block.text] for block in blocks]
+
+
+def _properties(root: Element) -> dict[str, str]:
+    properties: dict[str, str] = {}
+    for meta in root.iter("meta"):
+        name = clean_line(meta.get("name") or meta.get("property") or meta.get("itemprop") or "")
+        if name and (value := clean_line(meta.get("content", ""))):
+            properties.setdefault(name, value)
+    return properties

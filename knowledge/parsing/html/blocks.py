@@ -1,0 +1,208 @@
+"""Makes blocks of a page's elements."""
+
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import Element
+
+from knowledge.parsing.html.classes import code_language, is_warning
+from knowledge.parsing.html.footnotes import NOTE
+from knowledge.parsing.html.inline import drawn_tick_box, emoji, field_value, needed_address, resolved
+from knowledge.parsing.html.lists import Numbering
+from knowledge.parsing.html.pictures import FindPicture, image_blocks
+from knowledge.parsing.html.tables import Table, is_for_layout
+from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, LISTS, has_words, text_of, walk
+from knowledge.parsing.html.writer import BlockWriter
+from knowledge.parsing.inline import InlineText, subscript, superscript
+from knowledge.parsing.reading import Context
+from knowledge.parsing.tables import table_blocks
+from knowledge.text.blocks import Block, Kind
+
+Visit = Iterator[Element]  # Yields the children to read; see `tree.walk`.
+_CODE_TAGS = {"code", "kbd", "samp", "tt"}
+_STRUCK_TAGS = {"s", "strike", "del"}
+_UNREAD_TAGS = {"svg", "iframe", "object", "video", "audio", "canvas"}
+
+
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    """What an element inherits from those around it."""
+
+    link: str = ""
+    is_code: bool = False
+    language: str = ""
+    numbering: Numbering | None = None
+    list_depth: int = 0
+    table: Table | None = None
+    asides: list[Block] | None = None  # Within a cell or a heading: the pictures and notes to follow it.
+
+
+@dataclass
+class BlockReader:
+    context: Context
+    base: str = ""
+    find_picture: FindPicture | None = None
+    writer: BlockWriter = field(default_factory=BlockWriter)
+    scope: _Scope = field(default_factory=_Scope)
+
+    def read(self, parts: Iterable[Element]) -> list[Block]:
+        for part in parts:
+            walk(part, self._visit)
+            self.writer.end_block()
+        return self.writer.blocks
+
+    def _visit(self, element: Element) -> Visit:
+        tag = element.tag
+        if element.attrib:
+            names = (element.get("id"), element.get("name") if tag == "a" else None)
+            if tag in BLOCK_TAGS and self.writer.kind != Kind.CODE:
+                self.writer.end_block()
+            self.writer.anchors += dict.fromkeys(filter(None, names))
+        if tag not in BLOCK_TAGS:
+            return self._inline(element)
+        if self.writer.kind == Kind.CODE:
+            return self._line_of_code(element)
+        self.writer.end_block()
+        table, is_flat = self.scope.table, self.scope.asides is not None
+        if tag in HEADINGS and not is_flat:
+            return self._heading(element)
+        if tag == "pre":
+            return self._code(element)
+        if tag == "table":
+            return self._block(element, table=None) if is_flat or is_for_layout(element) else self._table(element)
+        if table and tag in {"td", "th"}:
+            return self._cell(element, table)
+        if table and tag == "tr":
+            table.start_row()
+        if tag in LISTS:
+            self.writer.place_number()
+            return self._block(element, numbering=Numbering(element), list_depth=self.scope.list_depth + 1)
+        return self._item(element) if tag == "li" else self._block(element)
+
+    def _write(self, text: str | None) -> None:
+        if text:
+            is_preformatted = self.writer.kind == Kind.CODE
+            text = text if is_preformatted else text.replace("\n", " ")
+            self.writer.write(text, self.scope.link, self.scope.is_code and not is_preformatted)
+
+    def _children(self, element: Element, **changes: object) -> Visit:
+        outer = self.scope
+        self.scope = replace(outer, **changes) if changes else outer  # type: ignore[arg-type]
+        if element.attrib and (box := drawn_tick_box(element)):
+            self._write(f" {box} ")
+        self._write(element.text)
+        for child in element:
+            yield child
+            self._write(child.tail)
+        self.scope = outer
+
+    def _block(self, element: Element, **changes: object) -> Visit:
+        kind = self.writer.kind
+        if element.attrib:
+            self.writer.kind = Kind.WARNING if element.tag != "body" and is_warning(element) else kind
+            if element.tag == "div" and (language := code_language(element)):
+                changes["language"] = language
+        yield from self._children(element, **changes)
+        self.writer.end_block()
+        self.writer.kind = kind
+
+    def _apart(self, element: Element, kind: Kind, **changes: object) -> Generator[Element, None, BlockWriter]:
+        """Read an element's content into a writer of its own."""
+        outer = self.writer
+        inner = self.writer = BlockWriter(outer.level, kind, anchors=outer.anchors)
+        yield from self._children(element, **changes)
+        inner.end_block()
+        self.writer = outer
+        return inner
+
+    def _flat(self, element: Element, asides: list[Block]) -> Generator[Element, None, InlineText]:
+        inner = yield from self._apart(element, Kind.PARAGRAPH, asides=asides, table=None, list_depth=0)
+        return inner.as_line()
+
+    def _heading(self, element: Element) -> Visit:
+        asides: list[Block] = []
+        line = yield from self._flat(element, asides)
+        if line.length:
+            self.writer.blocks.append(Block(Kind.HEADING, line.text, HEADINGS[element.tag], marks=line.marks))
+        self.writer.set_aside(asides)
+
+    def _code(self, element: Element) -> Visit:
+        self.writer.place_number()
+        language = next(filter(None, map(code_language, (*element.findall("code"), element))), self.scope.language)
+        inner = yield from self._apart(element, Kind.CODE)
+        for block in inner.blocks:
+            block.label = language if block.kind == Kind.CODE else block.label
+        self.writer.blocks += inner.blocks
+
+    def _line_of_code(self, element: Element) -> Visit:
+        self._end_line()
+        yield from self._children(element)
+        self._end_line()
+
+    def _end_line(self) -> None:
+        if self.writer.line.length and not self.writer.line.pieces[-1].endswith("\n"):
+            self.writer.write("\n")
+
+    def _table(self, element: Element) -> Visit:
+        self.writer.place_number()
+        table = Table(element)
+        yield from self._block(element, table=table)
+        self.writer.set_aside([*table_blocks(table.grid(self.context)), *table.asides])
+
+    def _cell(self, element: Element, table: Table) -> Visit:
+        table.add_cell(element, (yield from self._flat(element, table.asides)))
+
+    def _item(self, element: Element) -> Visit:
+        writer, numbering, level = self.writer, self.scope.numbering, self.writer.level
+        writer.marker = numbering.next_marker(element) if numbering else "-"
+        writer.level = max(self.scope.list_depth, 1)
+        yield from self._block(element)
+        writer.marker, writer.level = "", level
+
+    def _inline(self, element: Element) -> Visit:
+        tag = element.tag
+        if tag == "a" and (address := resolved(element.get("href", "").strip(), self.base)):
+            yield from self._link(element, address)
+        elif tag in _CODE_TAGS:
+            yield from self._children(element, is_code=True)
+        elif tag == "br":
+            self.writer.write("\n")
+        elif tag in _STRUCK_TAGS:
+            self.context.has_struck_text |= has_words(element)
+            self._write(" " if any(map(str.isspace, text_of(element))) else "")
+        elif tag in {"sup", "sub"} and not any(inner.tag in {"a", NOTE, *_STRUCK_TAGS} for inner in element.iter()):
+            self._write((superscript if tag == "sup" else subscript)(text_of(element)))
+        elif tag == "img":
+            self._image(element)
+        elif tag in {"input", "select"}:
+            self._write(f" {field_value(element)} ")
+        elif tag == NOTE:
+            note = yield from self._apart(element, Kind.PARAGRAPH, link="", is_code=False, table=None, asides=None)
+            self._set_aside(note.blocks)
+        elif tag in {"textarea", "button", "label"} and self.writer.kind != Kind.CODE:
+            self._write(" ")
+            yield from self._children(element)
+            self._write(" ")
+        elif tag not in _UNREAD_TAGS and tag != "button":
+            if self.scope.table and tag in {"thead", "tbody", "tfoot"}:
+                self.scope.table.section = element
+            yield from self._children(element)
+
+    def _link(self, element: Element, address: str) -> Visit:
+        line, start = self.writer.line, len(self.writer.line.pieces)
+        is_address = address != "#" and not address.lower().startswith("javascript:")
+        yield from self._children(element, link=address if is_address else "")
+        words = "".join(line.pieces[start:]).removeprefix(f"{self.writer.marker} ")
+        if self.writer.kind != Kind.CODE and (needed := needed_address(address, words)):
+            self.writer.write(f" ({needed})")
+
+    def _image(self, element: Element) -> None:
+        if character := emoji(element):
+            self._write(character)
+        else:
+            self._set_aside(image_blocks(element, self.context, self.base, self.find_picture))
+
+    def _set_aside(self, blocks: list[Block]) -> None:
+        if self.scope.asides is None:
+            self.writer.set_aside(blocks)
+        else:
+            self.scope.asides.extend(blocks)

@@ -1,0 +1,27 @@
+"""What the class names of wikis, site generators and highlighters say about an element."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from knowledge.parsing.html.tree import classes, words_in
+
+WARNING_WORDS = frozenset({"warning", "warn", "caution", "danger", "important", "attention", "error", "critical"})
+_BOX_WORDS = {"admonition", "admonitionblock", "alert", "callout", "notice", "note", "box", "panel", "message", "hint"}
+_BOX_WORDS |= {"macro", "aside", "block", "notification", "banner", "notecard"}
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode +|src-)([\w+#.-]+)")
+_NO_LANGUAGE = {"default", "none", "plain", "plaintext", "text", "txt", "nohighlight"}
+
+
+def is_warning(element: Element) -> bool:
+    kinds = (element.get(name, "") for name in ("data-type", "data-callout", "data-panel-type", "epub:type"))
+    if not WARNING_WORDS.isdisjoint([*kinds, *(name.lower() for name in classes(element))]):
+        return True
+    words = words_in(element.get("class", ""))
+    return bool(words & WARNING_WORDS) and (bool(words & _BOX_WORDS) or element.get("role") == "alert")
+
+
+def code_language(element: Element) -> str:
+    """Return the language that a `pre`, its `code` or a wrapper names, else ""."""
+    named = _LANGUAGE.search(element.get("class", "") + " " + element.get("data-syntaxhighlighter-params", ""))
+    language = named[1] if named else element.get("data-lang") or element.get("data-language", "")
+    return "" if language in _NO_LANGUAGE else language
