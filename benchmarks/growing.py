@@ -48,8 +48,10 @@ _GROW = """
            (SELECT min(id) FROM knowledge_origin), i || '.txt', '{}', false,
            extraction, extraction, clock_timestamp(), clock_timestamp()
     FROM new JOIN seed USING (n) ORDER BY i;
-    INSERT INTO knowledge_documentversion (id, document_id, number, original, sha256, size, effective_date, created_at)
-    SELECT version, document, 1, '', encode(sha256(int4send(i)), 'hex'), 7000, current_date, now() FROM new;
+    INSERT INTO knowledge_documentversion (id, document_id, number, original, sha256, size, effective_date,
+                                           serves_from, created_at)
+    SELECT version, document, 1, '', encode(sha256(int4send(i)), 'hex'), 7000, current_date, current_date, now()
+    FROM new;
     INSERT INTO knowledge_extraction (id, version_id, status, stage, progress, error, warnings, title, name, language,
                                       media_type, text, spans, page_starts, boxes, chunk_count, awaits_context,
                                       waiting_for, created_at)

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
 
 from chat.models import (
@@ -22,13 +22,14 @@ from chat.models import (
 from chat.models.answers import ABOUT_THE_PAST, SMALL_TALK
 from chat.models.conversations import PEOPLE
 from knowledge.access import (
+    extractions_of_readable_versions,
     is_admin_or_operator,
     quotable_extractions,
     readable_documents,
     readable_extractions,
     searchable_documents,
 )
-from knowledge.models import Extraction
+from knowledge.models import Extraction, Status
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
@@ -53,7 +54,7 @@ def visible_answers(reader: Reader) -> QuerySet[Answer]:
 
 def answers_for_history(reader: Reader) -> QuerySet[Answer]:
     """Return the reader's answers that depend only on live documents, so that no old text answers through history."""
-    stale = AnswerDependency.objects.filter(_is_outside(_live_extractions(reader)), answer=OuterRef("pk"))
+    stale = AnswerDependency.objects.filter(_is_stale(reader), answer=OuterRef("pk"))
     return own_answers(reader).filter(~Exists(stale), outcome=Answer.Outcome.ANSWERED)
 
 
@@ -75,12 +76,12 @@ def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
 
 def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
     """Return the shared answers before the first with a source that is closed to the reader, old or withdrawn."""
-    return _before_first_closed(shared_answers(conversation), _is_outside(_live_extractions(reader)))
+    return _before_first_closed(shared_answers(conversation), _is_stale(reader))
 
 
 def shareable_verdicts(reader: Reader) -> QuerySet[Verdict]:
     """Return the verdicts that depend only on live documents open to the reader. The caller checks their answers."""
-    return _verdicts_within(_live_extractions(reader))
+    return _verdicts_within(_live_extractions(reader).filter(shows_hidden=False))
 
 
 def require_reviewer(reader: Reader) -> None:
@@ -164,12 +165,18 @@ def openable_citations(reader: Reader) -> QuerySet[Citation]:
     extraction = "source__chunk__extraction"
     is_concerned = Q(answer__in=own_answers(reader)) | Q(answer__in=reviews_for(reader).values("pk"))
     citations = Citation.objects.filter(~_is_outside(quotable_extractions(reader), extraction))
-    return citations.filter(is_concerned | ~_is_outside(readable_extractions(reader), extraction))
+    repeats_hidden = AnswerDependency.objects.filter(
+        answer=OuterRef("answer"), extraction=OuterRef(extraction), is_hidden_content=True
+    )
+    is_open = ~_is_outside(extractions_of_readable_versions(reader), extraction) & ~Q(Exists(repeats_hidden))
+    return citations.filter(is_concerned | is_open)
 
 
-def opens_whole_source(reader: Reader, citation: Citation) -> bool:
-    """Return whether the reader gets the cited version's text, pages and original, and not the quote alone."""
-    return readable_extractions(reader).filter(pk=citation.source.chunk.extraction_id).exists()
+def whole_source_of(reader: Reader, citation: Citation) -> Extraction | None:
+    """Return the cited extraction or, if that is closed, its version's latest. With None, the reader gets the quote."""
+    cited = citation.source.chunk.extraction
+    readings = readable_extractions(reader).filter(version=cited.version_id, status=Status.READY)
+    return cited if readings.filter(pk=cited.pk).exists() else readings.order_by("pk").last()
 
 
 def get_conversation(reader: Reader, conversation_id: UUID | str) -> Conversation:
@@ -225,7 +232,7 @@ def _as_active_reviewer(reader: Reader) -> QuerySet[User]:
 
 def _reviewable_answers(reader: Reader) -> QuerySet[Answer]:
     """Return the answers whose sources are open to the reader: readable if asked as of a past day, else quotable."""
-    is_closed_history = ABOUT_THE_PAST & _is_outside(readable_extractions(reader))
+    is_closed_history = ABOUT_THE_PAST & _is_outside(extractions_of_readable_versions(reader))
     return _before_first_closed(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
 
 
@@ -248,7 +255,14 @@ def _verified_answers_within(extractions: QuerySet[Extraction]) -> QuerySet[Veri
 
 
 def _live_extractions(reader: Reader) -> QuerySet[Extraction]:
-    return readable_extractions(reader).filter(live_for__in=searchable_documents(reader))
+    """Return every reading of the live versions, so that reading a file again outdates nothing that rests on it."""
+    return extractions_of_readable_versions(reader).filter(
+        version__document__in=searchable_documents(reader), version__document__live_extraction__version=F("version")
+    )
+
+
+def _is_stale(reader: Reader) -> Q:
+    return _is_outside(_live_extractions(reader)) | Q(is_hidden_content=True)
 
 
 def _is_outside(extractions: QuerySet[Extraction], field: str = "extraction") -> Q:

@@ -3,12 +3,13 @@ from uuid import UUID
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
-from chat.actions import conversations, notices, purging
+from chat.actions import conversations, hidden_content, notices, purging
 from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.evaluation import question_generation, running, sweeping
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
+from knowledge.actions.rereading import WITHHOLD_TASK
 from knowledge.ingestion import scratch
 from knowledge.tasks import RETRY_TRANSIENT
 from ragsite.jobs import Queue
@@ -36,6 +37,11 @@ def generate_case(set_id: int) -> None:
 @app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=RETRY_TRANSIENT)
 def notify_askers(document_id: str) -> None:
     notices.notify_askers([UUID(document_id)])
+
+
+@app.task(name=WITHHOLD_TASK, queue=Queue.UPKEEP, priority=10, retry=RetryStrategy(wait=30))  # Whatever the error.
+def withhold_answers(extraction_id: int, successor_id: int) -> None:
+    hidden_content.withhold_answers(extraction_id, successor_id)
 
 
 @app.periodic(cron="1 * * * *")

@@ -13,7 +13,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from knowledge.models import Collection, Decision, Document, DocumentVersion, Extraction, ReaderList, Status
+from knowledge.models import Collection, Decision, Document, DocumentVersion, Extraction, Picture, ReaderList, Status
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
@@ -96,10 +96,17 @@ def readable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
 
 
 def downloadable_versions(reader: Reader) -> QuerySet[DocumentVersion]:
-    """Return the readable versions, except those of archives that hold a file which the reader does not manage."""
+    """Return the readable versions whose original the reader may have.
+
+    An archive needs the right to manage all its files. So does a file that holds more than was read of it, until a
+    manager opens it.
+    """
     copies = Document.copies_in.through.objects.filter(to_document=OuterRef("document"))
     elsewhere = copies.exclude(from_document__collection__in=managed_collections(reader))
-    return readable_versions(reader).filter(~Exists(elsewhere))
+    unread = Q(covered__len__gt=0) | Q(hidden__len__gt=0, version__reads_hidden=False)
+    holds_more = Exists(Extraction.objects.filter(unread, version=OuterRef("pk")))
+    is_open = Q(opens_original=True) | ~Q(holds_more) | Q(document__collection__in=managed_collections(reader))
+    return readable_versions(reader).filter(is_open, ~Exists(elsewhere))
 
 
 def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:
@@ -108,8 +115,18 @@ def quotable_extractions(reader: Reader) -> QuerySet[Extraction]:
 
 
 def readable_extractions(reader: Reader) -> QuerySet[Extraction]:
-    """Return the extractions whose whole text the reader may open."""
+    """Return the extractions whose whole text the reader may open. One that shows hidden content is for managers."""
+    is_managed = Q(version__document__collection__in=managed_collections(reader))
+    return extractions_of_readable_versions(reader).filter(Q(shows_hidden=False) | is_managed)
+
+
+def extractions_of_readable_versions(reader: Reader) -> QuerySet[Extraction]:
+    """Return every reading of the versions that the reader may open. Use it to follow citations, never to show text."""
     return Extraction.objects.filter(_may_open(reader, "version__"), version__document__in=citable_documents(reader))
+
+
+def visible_pictures(reader: Reader) -> QuerySet[Picture]:
+    return Picture.objects.filter(extraction__in=readable_extractions(reader))
 
 
 def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> QuerySet[Extraction]:
@@ -118,7 +135,7 @@ def extractions_in_effect(reader: Reader, date: datetime.date, narrowing: Q) -> 
     Withdrawn versions are excluded, for managers too.
     """
     documents = readable_documents(reader).filter(narrowing, live_extraction__isnull=False, is_archive=False)
-    read = Extraction.objects.filter(status=Status.READY, version__withdrawn_at=None, version__effective_date__lte=date)
+    read = Extraction.objects.filter(status=Status.READY, version__withdrawn_at=None, version__serves_from__lte=date)
     # Each part is a lookup by index or in a hash. With more joins, the planner has chosen quadratic plans.
     is_later = Q(version__number__gt=OuterRef("version__number")) | Q(
         version=OuterRef("version"), pk__gt=OuterRef("pk")

@@ -4,7 +4,7 @@ from django.http import FileResponse, HttpRequest
 from ninja import File, Form, Query, Router, UploadedFile
 
 from knowledge import access, schemas
-from knowledge.actions import collections, details, documents
+from knowledge.actions import collections, details, documents, hidden_content
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
 from knowledge.actions.uploads import upload_file
@@ -97,7 +97,7 @@ def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging])
 
 @router.patch("/documents/{document_id}", response=schemas.DocumentOut)
 def change_document(request: HttpRequest, document_id: str, body: schemas.DetailsIn) -> schemas.DocumentOut:
-    """Change a document's tags, effective date, collection or readers. Omitted fields stay unchanged."""
+    """Change a document's details, collection or readers. Omitted fields stay unchanged."""
     user = signed_in_user(request)
     document = access.get_document(user, document_id)
     access.require_manager(user, document.collection_id)
@@ -106,6 +106,10 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
             details.retag_document(user, document, body.tags, set(document.tags) - set(map(clean_line, body.tags)))
         if body.effective_date:
             details.set_effective_date(user, document, body.effective_date)
+        if body.read_hidden is not None:
+            hidden_content.set_reads_hidden(user, document, body.read_hidden)
+        if body.open_original is not None:
+            hidden_content.set_opens_original(user, document, body.open_original)
         names_readers = "readers" in body.model_fields_set
         if body.collection or names_readers or body.earlier_versions:
             collection = access.get_collection(user, body.collection) if body.collection else None

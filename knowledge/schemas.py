@@ -14,6 +14,7 @@ from knowledge import access
 from knowledge.actions.uploads import Outcome, Upload
 from knowledge.models import Collection, Document, Extraction, Status
 from knowledge.queries.duplicates import duplicate_warnings
+from knowledge.queries.hidden_content import hidden_content_warnings
 from knowledge.readers.audiences import NOBODY, Audience, Membership, document_readers
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
@@ -78,6 +79,8 @@ class DetailsIn(BaseModel, extra="forbid"):
     collection: str | None = None
     readers: ReadersIn | None = Field(None, description="Null opens the document to all its collection's readers.")
     earlier_versions: bool = Field(False, description="Also give the document's earlier versions its readers.")
+    read_hidden: bool | None = Field(None, description="Let every reader find the newest version's hidden content.")
+    open_original: bool | None = Field(None, description="Let every reader download it, with all that it hides.")
 
 
 class VersionOut(BaseModel, from_attributes=True):
@@ -85,6 +88,7 @@ class VersionOut(BaseModel, from_attributes=True):
     sha256: str
     size: int
     effective_date: datetime.date
+    date_source: str
     created_at: datetime.datetime
 
 
@@ -101,6 +105,11 @@ class DocumentOut(BaseModel):
     chunks: int
     members: list[UUID] = Field([], description="For an archive: the documents that its files became.")
     tags: list[str] = []
+    effective_date: datetime.date = Field(description="The one given, else its own, else the day of upload.")
+    date_source: str = Field(description="`given`, `stated`, `source` or `upload`.")
+    date_evidence: str = Field(description="The words that state the date.")
+    review_by: datetime.date | None = Field(description="The one given, else its own.")
+    properties: dict[str, str]
     replaced: list[str] = Field([], description="For managers: the paths at which its newest version replaced another.")
 
     @classmethod
@@ -120,7 +129,9 @@ class DocumentOut(BaseModel):
                 members[archive][pk] = count or 0
         checksums = {each.version.document_id: each.version.sha256 for each in newest.values()}
         duplicates = duplicate_warnings(reader, checksums)
-        has_news = any(each.notices for each in documents) or any(each.version.number > 1 for each in newest.values())
+        has_news = any(each.notices for each in documents) or any(
+            each.version.number > 1 or each.hidden or each.covered for each in newest.values()
+        )
         managed = set(access.managed_collections(reader).values_list("pk", flat=True)) if has_news or members else ()
         replaced = _replaced_members(reader, list(members))
 
@@ -130,6 +141,7 @@ class DocumentOut(BaseModel):
             counts = members[document.pk]
             is_managed = document.collection_id in managed
             itself = [document.path] if reading.version.number > 1 and is_managed else []
+            notices = [*document.notices, *hidden_content_warnings(reading)] if is_managed else []
             return cls(
                 id=document.pk,
                 filename=document.filename,
@@ -139,10 +151,15 @@ class DocumentOut(BaseModel):
                 version=reading.version.number,
                 status=reading.status,
                 error=reading.error or None,
-                warnings=[*(document.notices if is_managed else []), *reading.warnings, *duplicates[document.pk]],
+                warnings=[*notices, *reading.warnings, *duplicates[document.pk]],
                 chunks=serving.chunk_count if serving and not counts else sum(counts.values()),
                 members=list(counts),
                 tags=document.tags,
+                effective_date=reading.version.effective_date,
+                date_source=reading.version.date_source,
+                date_evidence=reading.version.date_evidence,
+                review_by=document.review_by or (serving.review_date if serving else None),
+                properties=dict(serving.properties) if serving else {},
                 replaced=[*itself, *replaced[document.pk]],
             )
 

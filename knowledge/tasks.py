@@ -9,7 +9,7 @@ from procrastinate import BaseRetryStrategy, RetryDecision
 from procrastinate.contrib.django import app
 from procrastinate.jobs import Job, Status
 
-from knowledge.actions import archives, reading, sources, versions
+from knowledge.actions import archives, pictures, reading, rereading, sources, versions
 from knowledge.actions.contextualization import CONTEXTUALIZE_TASK
 from knowledge.actions.embedding_models import FILL_TASK, give_up_filling
 from knowledge.actions.extractions import fail_extraction
@@ -54,6 +54,17 @@ def ingest(extraction_id: int) -> None:
 @app.task(name=archives.FINISH_TASK, queue=Queue.UPKEEP, priority=-1, retry=RETRY_TRANSIENT)
 def finish_archive(extraction_id: int, warnings: list[str], unlisted: int) -> None:
     archives.finish_archive(extraction_id, warnings, unlisted)
+
+
+@app.task(name=pictures.RETRY_TASK, queue=Queue.UPKEEP, retry=RETRY_TRANSIENT)
+def retry_pictures(extraction_id: int) -> None:
+    pictures.retry_pictures(extraction_id)
+
+
+# Behind the extractions that it has queued, so that the queue never holds more than a batch of them.
+@app.task(name=rereading.REREAD_TASK, queue=Queue.INGESTION, queueing_lock="reread", priority=reading.REREADING - 1)
+def reread() -> None:
+    rereading.queue_rereading()
 
 
 @app.task(name=FILL_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -19,6 +19,7 @@ from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Con
 from chat.text.drafts import Cite, Draft
 from knowledge.models import Extraction
 from knowledge.retrieval.passages import Passage
+from knowledge.text.layout import position_at
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.errors import Conflict
@@ -181,5 +182,6 @@ def _save_citations(answer: Answer, draft: Draft, passages: Sequence[Passage]) -
 
 
 def _add_citation(answer: Answer, cite: Cite, quote: str, is_closest: bool = False) -> None:
-    fields = asdict(cite) | {"source": answer.sources.get(rank=cite.source)}
-    answer.citations.create(**fields, quote=quote, is_closest=is_closest)
+    source = answer.sources.annotate(positions=F("chunk__extraction__positions")).get(rank=cite.source)
+    position = position_at(source.positions, cite.start)
+    answer.citations.create(**asdict(cite) | {"source": source}, quote=quote, position=position, is_closest=is_closest)

@@ -44,12 +44,16 @@ class SourceConflict:
         start, end = self.leading.span
         if not any(c.source == self.leading.source and c.start < end and start < c.end for c in draft.citations):
             draft = draft.after(add_excerpt(Draft(), self.leading))
-        date, leading = self.other.passage.effective_date, self.leading.passage.effective_date
+        date, leading = self.other.passage.own_date, self.leading.passage.own_date
         heading = gettext("The sources seem to disagree.")
-        if date is None or date == leading:
+        if date is None:
+            which = gettext("Another, which has no date of its own, says:")
+        elif date == leading:
             which = gettext("Another, of the same date, says:")
         elif date > self.today:
             which = gettext("Another, which takes effect on {date}, says:").format(date=format_date(date))
+        elif leading is None:
+            which = gettext("Another, dated {date}, says:").format(date=format_date(date))
         else:
             which = gettext("An older one, dated {date}, says:").format(date=format_date(date))
         return add_excerpt(draft.with_text(f"\n\n**{heading}** {which}"), self.other)
@@ -80,15 +84,20 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
     for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
         least, most = sorted(relevance[each] for each in pair)
         if most == best and least >= best - MAX_RERANK_GAP and _closeness(*pair) >= MIN_SIMILARITY:
-            leading, other = sorted(pair, key=lambda each: _precedence(each, today))
+            leading, other = _by_precedence(pair, today)
             return SourceConflict(leading, other, today)
     return None
 
 
-def _precedence(excerpt: Excerpt, today: datetime.date) -> tuple[bool, int]:
-    """Return a sort key that puts the newest document in effect first, and future ones last."""
-    date = excerpt.passage.effective_date or today
-    return date > today, abs((date - today).days)
+def _by_precedence(pair: tuple[Excerpt, Excerpt], today: datetime.date) -> list[Excerpt]:
+    """Put the newest document in effect first, and a future one last. Unless both have a date, neither is newer."""
+    are_dated = all(each.passage.is_dated for each in pair)
+
+    def precedence(excerpt: Excerpt) -> tuple[bool, int]:
+        date = excerpt.passage.own_date or today
+        return date > today, abs((date - today).days) * are_dated
+
+    return sorted(pair, key=precedence)
 
 
 def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:

@@ -113,6 +113,7 @@ class Citation(models.Model):
     start = models.PositiveIntegerField()
     end = models.PositiveIntegerField()
     quote = models.TextField()
+    position = models.TextField(blank=True, db_default="")  # In a file without pages, such as a time in a transcript.
     is_closest = models.BooleanField(default=False)  # The best match, shown with a refusal, so it has no claim.
 
     def get_absolute_url(self) -> str:

@@ -23,6 +23,7 @@ class AnswerDependency(Dependency):
     """An answer's source, an extraction that its steps read, or a dependency of an answer in its history."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="dependencies", db_index=False)
+    is_hidden_content = models.BooleanField(db_default=False)  # It repeats what a later reading leaves out as hidden.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "extraction"], name="answer_dependency_is_unique")]

@@ -35,6 +35,7 @@ class Source:
     number: int = 0
     quote: str = ""
     staleness: str = ""  # A `Notice.Kind`.
+    position: str = ""
     difference: list[Piece] = field(default_factory=list)  # From the quote to what stands in its place now.
 
     @property
@@ -193,7 +194,9 @@ def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: 
 
 def _source(citation: Citation, extraction: Extraction) -> Source:
     page, staleness = page_at(extraction.page_starts, citation.start), getattr(citation, "staleness", "")
-    return Source(extraction, citation.get_absolute_url(), page, citation.number, citation.quote, staleness)
+    return Source(
+        extraction, citation.get_absolute_url(), page, citation.number, citation.quote, staleness, citation.position
+    )
 
 
 def _difference(reader: Reader, source: Source) -> list[Piece]:

@@ -61,6 +61,10 @@ class CitationOut(BaseModel):
     quote: str
     url: str
     effective_date: datetime.date | None = None
+    date_source: str = Field(description="`given`, `stated`, `source` or `upload`.")
+    position: str | None = Field(description="In a file without pages: a time and speaker, a row, a message or a cell.")
+    properties: dict[str, str] = Field(description="The document's own, such as its owner.")
+    review_overdue_since: datetime.date | None
     stale: str | None = Field(None, description="`changed`, `superseded` or `withdrawn`, if that has happened since.")
 
 
@@ -100,6 +104,10 @@ class AnswerOut(BaseModel):
                 page=source.page,
                 quote=source.quote,
                 effective_date=version.effective_date,
+                date_source=version.date_source,
+                position=source.position or None,
+                properties=dict(source.extraction.properties),
+                review_overdue_since=source.extraction.overdue_since,
                 stale=source.staleness or None,
                 **about(source),
             )

@@ -15,6 +15,7 @@ from chat.models import Answer, Citation
 from chat.queries.staleness import DOCUMENT
 from chat.reviewing.gaps import gaps_in
 from knowledge.access import readable_documents, searchable_documents
+from knowledge.models.documents import REVIEW_DUE
 from ragsite.accounts.identity import Reader
 
 SERIES = {
@@ -62,9 +63,11 @@ class Insights:
         return [dict(zip(("id", "title", "path", "answers"), row, strict=True)) for row in counted[:MAX_DOCUMENTS]]
 
     def overdue(self) -> Rows:
-        due = searchable_documents(self.reader).filter(review_by__lte=self.today).order_by("review_by")
-        rows: Any = due.values("id", "title", "path", "review_by")[:MAX_DOCUMENTS]
-        return [row | {"days": (self.today - row["review_by"]).days} for row in rows]
+        due = searchable_documents(self.reader).annotate(due=REVIEW_DUE).filter(due__lte=self.today).order_by("due")
+        return [
+            {"id": pk, "title": title, "path": path, "review_by": day, "days": (self.today - day).days}
+            for pk, title, path, day in due.values_list("pk", "title", "path", "due")[:MAX_DOCUMENTS]
+        ]
 
     def gaps(self) -> Rows:
         unanswered = access.unanswered_questions(self.reader).filter(created_at__gte=self.since)

@@ -25,6 +25,7 @@ from chat.views.suggestions import suggestions_for
 from knowledge.access import get_document, readable_extractions, searchable_documents
 from knowledge.llm.configuration import configuration
 from knowledge.text.layout import page_at
+from knowledge.text.quotes import find_quote
 from knowledge.views.decorators import for_signed_in
 from knowledge.views.documents import source_response
 from knowledge.views.downloads import attachment, original_response
@@ -133,18 +134,26 @@ def citation(request: HttpRequest, user: User, answer_id: UUID, number: int) -> 
     urls = [reverse("citation", args=[answer_id, each]) for each in numbers]
     place = numbers.index(number)
     steps = {"number": number, "count": len(urls), "previous": urls[:place][-1:], "next": urls[place + 1 :][:1]}
-    if not access.opens_whole_source(user, cited):
+    extraction = access.whole_source_of(user, cited)
+    is_as_cited = extraction == cited.source.chunk.extraction
+    mark = (
+        (cited.start, cited.end)
+        if is_as_cited
+        else extraction and find_quote(cited.quote, extraction.text, cited.start)
+    )
+    if not (extraction and mark):
         return _quote_alone(request, user, cited, steps)
-    original_url = reverse("citation-original", args=[answer_id, number])
-    return source_response(request, cited.source.chunk.extraction, original_url, (cited.start, cited.end), steps)
+    return source_response(
+        request, user, extraction, reverse("citation-original", args=[answer_id, number]), mark, steps
+    )
 
 
 @for_signed_in
 def cited_original(request: HttpRequest, user: User, answer_id: UUID, number: int) -> FileResponse:
     cited = access.get_citation(user, answer_id, number)
-    if not access.opens_whole_source(user, cited):
+    if (extraction := access.whole_source_of(user, cited)) is None:
         raise NotFound(gettext("This version is no longer open to you; only the quoted passage is."))
-    return original_response(cited.source.chunk.extraction, user)
+    return original_response(extraction, user)
 
 
 def _quote_alone(request: HttpRequest, user: User, cited: Citation, steps: dict[str, Any]) -> HttpResponse:
@@ -154,8 +163,10 @@ def _quote_alone(request: HttpRequest, user: User, cited: Citation, steps: dict[
         "title": extraction.title,
         "version": extraction.version,
         "page": page_at(extraction.page_starts, cited.start),
+        "position": cited.position,
         "quote": cited.quote,
         "has_current": current.exists(),
+        "was_read_again": current.filter(version=extraction.version_id).exists(),
         "steps": steps,
     }
     return render(request, "chat/_quote.html" if "panel" in request.GET else "chat/quote.html", context)

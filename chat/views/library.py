@@ -24,7 +24,7 @@ MAX_PASSAGES = 10
 @for_signed_in
 def library(request: HttpRequest, user: User) -> HttpResponse:
     words, collection = (clean_line(request.GET.get(name, "")) for name in ("q", "collection"))
-    documents = access.searchable_documents(user).filter(is_archive=False)
+    documents = access.searchable_documents(user).filter(live_extraction__chunk_count__gt=0)  # No archive or photo.
     shelves = documents.values_list("collection__name").annotate(Count("pk")).order_by("collection__name")
     if collection:
         documents = documents.filter(collection=access.get_collection(user, collection))

@@ -82,6 +82,6 @@ def _prompt(question: str, history: Sequence[Message], sources: list[tuple[int, 
 
 def _tagged(number: int, source: Passage) -> str:
     title = escape_for_prompt(source.place).replace('"', "'")
-    date = f' date="{source.effective_date}"' if source.effective_date else ""
+    date = f' date="{source.own_date}"' if source.own_date else ""
     text = re.sub(r"\n{3,}", "\n\n", escape_for_prompt(source.text)).strip()
     return f'<source number="{number}" title="{title}"{date}>\n{text}\n</source>'

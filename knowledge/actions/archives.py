@@ -18,7 +18,7 @@ from knowledge.actions.origins import checksum_of, find_renames, origin_of_membe
 from knowledge.actions.placement import Arrival, LeftOut
 from knowledge.actions.uploads import store_arrival, storing
 from knowledge.actions.versions import serve_version_in_effect
-from knowledge.models import Decision, Document, Extraction, Origin, Status
+from knowledge.models import DateSource, Decision, Document, Extraction, Origin, Status
 from knowledge.parsing import Unpacked, title_from_filename
 from knowledge.parsing.formats import ZIP
 from knowledge.readers.audiences import Audience
@@ -135,6 +135,7 @@ def _own_and_orphaned(archive: Document) -> QuerySet[Document]:
 
 def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -> list[str]:
     version = extraction.version
+    is_date_given = version.date_source == DateSource.GIVEN
     with file.open("rb") as content, storing(File(content)) as original:
         archive = _require_current_archive(extraction)
         arrival = Arrival(
@@ -146,7 +147,7 @@ def _add_member(extraction: Extraction, origin: Origin, path: str, file: Path) -
             archive,
             decisions.collections_of(archive),
         )
-        upload = store_arrival(arrival, original, version.effective_date)
+        upload = store_arrival(arrival, original, version.effective_date if is_date_given else None)
         upload.document.copies_in.add(archive)
     return upload.notices
 

@@ -9,8 +9,9 @@ from django.utils.translation import gettext
 
 from knowledge import access
 from knowledge.actions.common import lock_managed_document, queue_change_notices
+from knowledge.actions.dating import date_version
 from knowledge.actions.versions import refresh_succession, serve_version_in_effect
-from knowledge.models import Document
+from knowledge.models import DateSource, Document
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.text import clean_line
@@ -34,15 +35,15 @@ def set_effective_date(actor: Reader, document: Document, date: datetime.date) -
     """Set the day on which the newest version goes live, and the documents that it supersedes leave search."""
     document = lock_managed_document(actor, document)
     version = document.versions.latest("number")
-    document.supersedes.filter(superseded_from=version.effective_date).update(superseded_from=date)
-    document.versions.filter(pk=version.pk).update(effective_date=date)
+    date_version(document, version, date, DateSource.GIVEN)
     serve_version_in_effect(document)
     for older in document.supersedes.values_list("pk", flat=True):
         queue_change_notices(older)
     # An archive's date also applies to the members that came with this version of it.
     for member in document.members.filter(collection__in=access.managed_collections(actor), purged_at=None):
         newest = member.versions.latest("number")
-        if newest.created_at > version.created_at and newest.effective_date == version.effective_date:
+        has_own_date = newest.date_source == DateSource.STATED or newest.effective_date != version.effective_date
+        if newest.created_at > version.created_at and not has_own_date:
             set_effective_date(actor, member, date)
 
 
@@ -61,6 +62,18 @@ def set_superseded(actor: Reader, document: Document, older: Iterable[Document])
         refresh_succession(each)
     for pk in wanted:
         queue_change_notices(pk)
+
+
+@transaction.atomic
+def confirm_edition(actor: Reader, newer: Document, older: Document) -> None:
+    """Make a document supersede an earlier edition, besides those that it supersedes already."""
+    set_superseded(actor, newer, [*access.managed_documents(actor).filter(superseded_by=newer), older])
+
+
+@transaction.atomic
+def dismiss_edition(actor: Reader, newer: Document, older: Document) -> None:
+    """Record that two documents are no editions of each other, so that this is not suggested again."""
+    lock_managed_document(actor, newer).distinct_from.add(lock_managed_document(actor, older))
 
 
 def check_succession(document: Document, older: set[UUID]) -> None:

@@ -6,13 +6,18 @@ from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from knowledge.actions.dating import take_stated_date
 from knowledge.actions.embedding_models import lock_spaces
+from knowledge.actions.pictures import RETRY_TASK, picture_names_in
+from knowledge.actions.rereading import replace_earlier_readings
 from knowledge.actions.versions import serve_version_in_effect
-from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Status
+from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Picture, Status, Table
 from knowledge.parsing import ParsedFile
 from knowledge.text.acronyms import acronyms_in
+from knowledge.text.editions import edition_of
 from knowledge.text.languages import language_of
 from knowledge.text.terms import name_of, terms_of
+from ragsite.jobs import enqueue
 from ragsite.text import clean_line
 
 INSERT_BATCH = 500
@@ -38,10 +43,12 @@ def record_progress(extraction: Extraction, stage: str, share: float) -> None:
         raise ExtractionCancelled
 
 
+@transaction.atomic
 def fail_extraction(extraction_id: int, reason: str) -> None:
-    Extraction.objects.filter(pk=extraction_id, status__in=Extraction.PENDING).update(
-        status=Status.FAILED, error=clean_line(reason), finished_at=timezone.now()
-    )
+    pending = Extraction.objects.filter(pk=extraction_id, status__in=Extraction.PENDING)
+    if pending.update(status=Status.FAILED, error=clean_line(reason), finished_at=timezone.now()):
+        # Or the same version would be read again for ever.
+        Extraction.objects.filter(version__extractions=extraction_id, is_outdated=True).update(is_outdated=False)
 
 
 @transaction.atomic
@@ -50,9 +57,9 @@ def publish_extraction(
     parsed: ParsedFile,
     chunks: Sequence[Chunk],
     space: EmbeddingSpace,
-    vectors: Sequence[Sequence[float]],
+    vectors: Sequence[Sequence[float]] | None,
 ) -> None:
-    """Store the text, chunks and vectors, and make the version in effect live, all in one transaction."""
+    """Store the text, chunks and any vectors, and make the version in effect live, all in one transaction."""
     lock_spaces(shared=True)
     if not EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         raise SpaceChanged
@@ -65,16 +72,25 @@ def publish_extraction(
         for short, long in acronyms_in(chunk.text).items()
         if terms_of(long)
     )
-    embeddings = [
-        Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in zip(chunks, vectors, strict=True)
-    ]
-    Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
+    if vectors is not None:
+        pairs = zip(chunks, vectors, strict=True)
+        embeddings = [Embedding(space=space, chunk=chunk, vector=vector) for chunk, vector in pairs]
+        Embedding.objects.bulk_create(embeddings, batch_size=INSERT_BATCH)
+    Table.objects.bulk_create((Table.of(extraction, table) for table in parsed.layout.tables), batch_size=INSERT_BATCH)
+    pictures = (Picture(extraction=extraction, sha256=key, **vars(each)) for key, each in parsed.pictures.items())
+    Picture.objects.bulk_create(pictures, batch_size=20)
+    metadata, picture_names = parsed.metadata, picture_names_in(parsed.layout.spans)
     # Locked late: whoever waits for this row blocks all uploads, and a large file's vectors take long to insert.
     document = Document.objects.select_for_update(no_key=True).filter(pk=extraction.version.document_id).first()
     is_still_wanted = Extraction.objects.filter(pk=extraction.pk, status=Status.PROCESSING).update(
         status=Status.READY,
         title=parsed.title,
         name=name_of(parsed.title),
+        series=edition_of(parsed.title, "").series,
+        properties=list(metadata.properties.items()),
+        review_date=metadata.review_date,
+        hidden=parsed.hidden,
+        covered=parsed.covered,
         language=language_of(parsed.layout.text),
         media_type=parsed.media_type,
         warnings=[clean_line(warning) for warning in parsed.warnings],
@@ -82,10 +98,17 @@ def publish_extraction(
         spans=parsed.layout.spans,
         page_starts=parsed.layout.page_starts,
         boxes=parsed.layout.boxes,
+        marks=parsed.layout.marks,
+        positions=parsed.layout.positions,
+        picture_names=picture_names,
         chunk_count=len(chunks),
         finished_at=timezone.now(),
     )
     if document and is_still_wanted:
+        replace_earlier_readings(document, extraction, parsed)
+        take_stated_date(document, extraction.version, metadata.effective_date, metadata.date_evidence)
         serve_version_in_effect(document)
+        if picture_names:
+            enqueue(RETRY_TASK, extraction_id=extraction.pk)
     else:
         transaction.set_rollback(True)

@@ -1,5 +1,6 @@
 """Placing an arriving file: choosing its document, collection and readers, or leaving it out."""
 
+import datetime
 from collections.abc import Set
 from dataclasses import dataclass, field
 
@@ -27,6 +28,7 @@ class Arrival:
     archive: Document | None = None
     former_collections: Set[int] = frozenset()  # Those that the archive was moved from.
     key: str = ""  # The file's id in its source.
+    changed_on: datetime.date | None = None  # By its source's own record.
 
     @property
     def is_single(self) -> bool:

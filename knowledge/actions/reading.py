@@ -10,7 +10,7 @@ INGEST_TASK = "knowledge.ingest"
 TINY_BYTES, SMALL_BYTES = 2**13, 2**20
 BURST = 5  # Only this many of one person's uploads, the latest, keep their priority.
 # Priorities. The slots for ingestion serve both queues.
-TINY, SMALL, SINGLE, BULK = 3, 2, 1, 0
+TINY, SMALL, SINGLE, BULK, REREADING = 3, 2, 1, 0, -1
 
 
 class TooSlowForUploadSlot(Exception):

@@ -15,6 +15,7 @@ from django.utils.translation import gettext
 from knowledge import access
 from knowledge.actions import decisions
 from knowledge.actions.common import audit_document, lock_document, lock_library
+from knowledge.actions.dating import refresh_serving_days
 from knowledge.actions.details import set_effective_date
 from knowledge.actions.documents import has_failed, mark_restored, start_extraction
 from knowledge.actions.originals import Original, erase_if_unused, store_original
@@ -22,12 +23,14 @@ from knowledge.actions.origins import free_path, origin_of_upload
 from knowledge.actions.placement import Arrival, Placement, place
 from knowledge.actions.readers import KEEP, DocumentChange, change_readers
 from knowledge.actions.versions import retire_versions
-from knowledge.models import Collection, Decision, Document, DocumentVersion, Origin
+from knowledge.models import Collection, DateSource, Decision, Document, DocumentVersion, Origin
 from knowledge.parsing import title_from_filename
 from knowledge.readers.audiences import Audience
 from knowledge.text.paths import normalise_path
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
+
+EARLIEST_RECORD = datetime.date(1981, 1, 1)  # Systems that lack a file's date give 1970 or 1980.
 
 
 class Outcome(Enum):
@@ -129,6 +132,8 @@ def _add_version(
     arrival: Arrival, document: Document, original: Original, number: int, date: datetime.date | None
 ) -> None:
     today = timezone.localdate()
+    # A source's record of today says no more than the day of upload does.
+    changed_on = arrival.changed_on if arrival.changed_on and EARLIEST_RECORD < arrival.changed_on < today else None
     if number > 1 and ((date or today) <= today or document.withdrawn_at):
         retire_versions(document, before=number)
     version = DocumentVersion.objects.create(
@@ -137,9 +142,13 @@ def _add_version(
         original=original.name,
         sha256=original.sha256,
         size=original.size,
-        effective_date=date or today,
+        effective_date=date or changed_on or today,
+        date_source=DateSource.GIVEN if date else DateSource.SOURCE if changed_on else DateSource.UPLOAD,
+        serves_from=date or today,
         uploaded_by=user_of(arrival.actor),
     )
+    if version.date_source == DateSource.SOURCE:
+        refresh_serving_days(document)
     audit_document(document, arrival.actor, audit.Action.UPLOADED, version=number, sha256=version.sha256)
     if number > 1:
         decisions.record_checksums(document)
@@ -157,7 +166,7 @@ def _keep_version(
     if was_discarded:
         document.versions.filter(pk=version.pk).update(original=original.name)
     # An archive's date applies only to its new and changed members.
-    if date and date != version.effective_date and arrival.archive is None:
+    if date and (date, DateSource.GIVEN) != (version.effective_date, version.date_source) and arrival.archive is None:
         set_effective_date(arrival.actor, document, date)
         document.refresh_from_db()
     if has_failed(document) or was_discarded or (document.is_archive and document.withdrawn_at):

@@ -34,7 +34,7 @@ def serve_version_in_effect(document: Document) -> None:
         return
     read = Extraction.objects.filter(version__document=document, version__withdrawn_at=None, status=Status.READY)
     read = read.select_related("version").defer(*Extraction.BULKY, "page_starts").order_by("-version__number", "-pk")
-    chosen = read.filter(version__effective_date__lte=timezone.localdate()).first() or read.first()
+    chosen = read.filter(version__serves_from__lte=timezone.localdate()).first() or read.first()
     if (chosen and chosen.pk) != document.live_extraction_id:
         if document.live_extraction_id:
             queue_change_notices(document.pk)
@@ -57,12 +57,12 @@ def serve_due_versions() -> None:
     due = Extraction.objects.filter(
         version__document=OuterRef("pk"),
         version__number__gt=OuterRef("live_extraction__version__number"),
-        version__effective_date__lte=today,
+        version__serves_from__lte=today,
         version__withdrawn_at=None,
         status=Status.READY,
     )
     # A version can go live early, such as when it was ready before the one that is in effect.
-    is_early = Q(live_extraction__version__effective_date__gt=today, live_extraction__version__number__gt=1)
+    is_early = Q(live_extraction__version__serves_from__gt=today, live_extraction__version__number__gt=1)
     is_behind = ~Q(live_extraction=F("newest_extraction")) & Exists(due)
     for pk in Document.objects.filter(is_behind | is_early, withdrawn_at=None).values_list("pk", flat=True):
         with transaction.atomic():

@@ -1,21 +1,24 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
 from knowledge import access
-from knowledge.models import Document, Source, Status
+from knowledge.models import DateSource, Document, Source, Status
+from knowledge.models.documents import REVIEW_DUE
 from knowledge.queries.duplicates import with_duplicates
 from knowledge.queries.tags import tags_of
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.text import clean
 
-WITHDRAWN = "withdrawn"
+WITHDRAWN, UNDATED = "withdrawn", "undated"
+HOLDS_MORE = Q(newest_extraction__hidden__len__gt=0) | Q(newest_extraction__covered__len__gt=0)
 ISSUES = {
     "warnings": gettext_lazy("Processed with warnings"),
+    "hidden": gettext_lazy("With hidden content"),
     "review": gettext_lazy("Due for review"),
     "duplicates": gettext_lazy("Duplicates"),
 }
@@ -26,7 +29,9 @@ def filter_by_issue(reader: Reader, documents: QuerySet[Document], issue: str) -
     if issue == "warnings":
         return documents.filter(newest_extraction__warnings__len__gt=0)
     if issue == "review":
-        return documents.filter(review_by__lte=timezone.localdate())
+        return documents.alias(due=REVIEW_DUE).filter(due__lte=timezone.localdate())
+    if issue == "hidden":
+        return documents.filter(HOLDS_MORE)
     return with_duplicates(reader, documents)
 
 
@@ -35,12 +40,19 @@ class StateFilter(admin.SimpleListFilter):
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
-        return [*Status.choices, (WITHDRAWN, gettext_lazy("Withdrawn")), *ISSUES.items()]
+        return [
+            *Status.choices,
+            (WITHDRAWN, gettext_lazy("Withdrawn")),
+            *ISSUES.items(),
+            (UNDATED, gettext_lazy("With no date of their own")),
+        ]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
         value = self.value() or ""
         if value == WITHDRAWN:
             return queryset.exclude(withdrawn_at=None)
+        if value == UNDATED:
+            return queryset.filter(withdrawn_at=None, newest_extraction__version__date_source=DateSource.UPLOAD)
         if value in Status.values:
             return queryset.filter(withdrawn_at=None, newest_extraction__status=value)
         return filter_by_issue(signed_in_user(request), queryset, value) if value in ISSUES else queryset

@@ -5,6 +5,7 @@ from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelectMultiple
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db import transaction
+from django.utils.html import format_html
 from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
@@ -37,11 +38,7 @@ class DocumentForm(EditedFieldsForm):
     )
     allowed_groups = pickers.groups_field(label=gettext_lazy("Allowed groups"))
     allowed_users = pickers.users_field(label=gettext_lazy("Allowed users"))
-    effective_date = forms.DateField(
-        widget=DATE_INPUT,
-        help_text=gettext_lazy("When the newest version takes effect."),
-        label=gettext_lazy("Effective date"),
-    )
+    effective_date = forms.DateField(widget=DATE_INPUT, label=gettext_lazy("Effective date"))
     supersedes = DocumentsField(
         Document.objects.none(),
         required=False,
@@ -58,6 +55,9 @@ class DocumentForm(EditedFieldsForm):
         fields: dict[str, Any] = self.fields
         fields["collection"].queryset = pickers.collection_choices(self.actor)
         fields["supersedes"].queryset = access.managed_documents(self.actor)
+        newest = self.instance.versions.latest("number")
+        source = format_html("{}: <q>{}</q>", newest.get_date_source_display(), newest.date_evidence)
+        fields["effective_date"].help_text = source if newest.date_evidence else f"{newest.get_date_source_display()}."
 
     def present_values(self) -> dict[str, Any]:
         audience = Audience.of(self.instance.narrowed_to)

@@ -16,10 +16,12 @@ from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
 from knowledge.actions.purging import purge_documents, purged_along_with
 from knowledge.actions.readers import DocumentChange, Widening, change_readers
-from knowledge.admin import inspection, upload
+from knowledge.admin import editions, inspection, upload
 from knowledge.admin.buttons import ButtonAdmin
+from knowledge.admin.dates import MAX_ROWS, DatesForm
 from knowledge.admin.document_filters import CollectionFilter, SourceFilter, StateFilter, TagFilter
 from knowledge.admin.document_forms import BulkForm, DocumentForm
+from knowledge.admin.hidden_content import HiddenContentActions
 from knowledge.admin.managed import ManagedAdmin, is_admin, may_open_console
 from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Document, Extraction
@@ -36,14 +38,14 @@ _SELECTION = ("action", "_selected_action", "select_across", "index")
 
 
 @admin.register(Document)
-class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdmin):
-    list_display = ["title", "path", "collection", "readers", "state", "updated_at"]
+class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdmin, HiddenContentActions):
+    list_display = ["title", "path", "collection", "readers", "state", "date", "updated_at"]
     list_filter = [StateFilter, ("collection", CollectionFilter), SourceFilter, TagFilter]
     search_fields = ["title", "path"]
     ordering = ["-updated_at"]
     show_facets = admin.ShowFacets.NEVER
-    actions = ["edit", "reprocess", "withdraw", "restore", "purge"]
-    buttons = [*actions, "release_versions"]
+    actions = ["edit", "correct_dates", "reprocess", "read_hidden", "leave_hidden_out", "withdraw", "restore", "purge"]
+    buttons = [*actions, "release_versions", "open_original", "close_original"]
     readonly_fields = ["people"]
     when_empty = gettext_lazy("Add your policies, handbooks and guides, and people can ask about them at once.")
     fieldsets = [
@@ -57,7 +59,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
         return (
             access.managed_documents(signed_in_user(request))
-            .select_related("collection", "newest_extraction")
+            .select_related("collection", "newest_extraction__version")
             .defer(*Extraction.bulky_fields("newest_extraction"))
             .prefetch_related("collection__groups", "narrowed_to__groups", "narrowed_to__users")
             .order_by(*self.ordering)
@@ -78,6 +80,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         views: dict[str, tuple[str, Callable[..., Any]]] = {
             "upload": ("upload/", upload.receive_file),
             "progress": ("progress/", upload.report_progress),
+            "editions": ("editions/", editions.editions_page),
             "passages": ("<uuid:document_id>/passages/", inspection.passages_page),
             "versions": ("<uuid:document_id>/versions/", inspection.versions_page),
             "download": ("<uuid:document_id>/versions/<int:extraction_id>/", inspection.download),
@@ -131,6 +134,11 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             return format_html('<span class="badge">{}</span>', gettext_lazy("Withdrawn"))
         return render_to_string("admin/knowledge/_status.html", {"extraction": document.newest_extraction})
 
+    @admin.display(description=gettext_lazy("dated"), ordering="newest_extraction__version__effective_date")
+    def date(self, document: Document) -> str | None:
+        version = document.newest_extraction.version if document.newest_extraction else None
+        return format_date(version.effective_date, "j M Y") if version and version.is_dated else None
+
     @admin.action(description=gettext_lazy("Change tags, collection or readers…"))
     def edit(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
         form = BulkForm(signed_in_user(request), request.POST if "confirmed" in request.POST else None)
@@ -146,6 +154,15 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             except UserError as error:
                 form.add_error(None, gettext("{error} Nothing was changed.").format(error=error))
         return self._confirmation_page(request, "edit", queryset, {"form": form})
+
+    @admin.action(description=gettext_lazy("Correct dates…"))
+    def correct_dates(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
+        form = DatesForm(queryset, request.POST if "confirmed" in request.POST else None)
+        if form.is_valid():
+            self._report(request, form.apply(signed_in_user(request)), "Changed")
+            return None
+        context = {"form": form, "unlisted": max(queryset.count() - MAX_ROWS, 0)}
+        return self._confirmation_page(request, "dates", queryset, context)
 
     @admin.action(description=gettext_lazy("Read again"))
     def reprocess(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
@@ -189,6 +206,9 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         count = documents.count()
         titles = {
             "edit": ngettext("Change {count:,} document", "Change {count:,} documents", count),
+            "dates": ngettext(
+                "Correct the date of {count:,} document", "Correct the dates of {count:,} documents", count
+            ),
             "purge": ngettext("Purge {count:,} document", "Purge {count:,} documents", count),
         }
         context |= {

@@ -11,8 +11,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from knowledge import access
-from knowledge.models import Chunk, Collection, Document, Extraction, Source, Status
+from knowledge.models import Chunk, Collection, DateSource, Document, Extraction, Source, Status
 from knowledge.queries.duplicates import duplicate_warnings
+from knowledge.queries.editions import suggested_editions
 from knowledge.readers.audiences import Membership
 from knowledge.readers.gains import Snapshot
 from knowledge.text.diffs import changes_between
@@ -28,8 +29,18 @@ def header_context(request: HttpRequest, document: Document, tab: str) -> dict[s
     newest, user = document.versions.latest("number"), signed_in_user(request)
     # A manager may not know of a successor or an archive that lies in another collection.
     related = access.managed_documents(user).in_bulk(filter(None, [document.superseded_by_id, document.archive_id]))
-    is_waiting = newest.effective_date > timezone.localdate() and not newest.extractions.filter(live_for=document)
+    is_waiting = newest.serves_from > timezone.localdate() and not newest.extractions.filter(live_for=document)
+    readings = newest.extractions.defer(*Extraction.BULKY).order_by("pk")
+    latest = readings.last()
     return {
+        "version": newest,
+        "reading": readings.filter(status=Status.READY).last(),
+        "failed_rereading": latest if latest and latest.pk != document.newest_extraction_id and latest.error else None,
+        "states_earlier_date": newest.date_source == DateSource.STATED
+        and document.versions.exclude(date_source=DateSource.UPLOAD)
+        .filter(effective_date__gt=newest.effective_date)
+        .exists(),
+        "editions": suggested_editions(user, document),
         "document": document,
         "tab": tab,
         "title": document.title,
@@ -37,7 +48,7 @@ def header_context(request: HttpRequest, document: Document, tab: str) -> dict[s
         "source": Source.objects.filter(origin=document.origin_id).first() if user.is_admin else None,
         "successor": related.get(document.superseded_by_id),
         "archive": related.get(document.archive_id),
-        "serves_from": newest.effective_date if is_waiting else None,
+        "serves_from": newest.serves_from if is_waiting else None,
         "notices": [*document.notices, *duplicate_warnings(user, {document.pk: newest.sha256})[document.pk]],
     }
 

@@ -11,17 +11,19 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
+from django.utils import timezone
 from django.utils.translation import gettext
 
 from knowledge.actions import archives, checkpoints, extractions, reading, waits
 from knowledge.actions.originals import open_original
+from knowledge.actions.pictures import belongs_to_documents
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.ingestion.chunks import chunks_of
 from knowledge.ingestion.scratch import scratch_folder
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.parsing import ParsedFile, Unpacked
 from knowledge.parsing.isolation import ParserPool, Request
-from knowledge.parsing.reading import NO_ROOM
+from knowledge.parsing.reading import NO_ROOM, NoText
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
 from ragsite.inference.batching import embed_in_batches
 from ragsite.inference.embedders import Embedder, Vector
@@ -101,8 +103,15 @@ class _Ingestion:
         with open_original(version) as original, path.open("wb") as copy:
             shutil.copyfileobj(original, copy)
         limits = (settings.PARSE_TIMEOUT_S, settings.PARSE_MEMORY_MB)
-        request = Request(path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits)
-        return parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))
+        request = Request(
+            path, version.document.filename, scratch, settings.OCR_LANGUAGES, *limits, version.reads_hidden
+        )
+        parsed = parser.parse(request, lambda share: self._report(Extraction.Stage.READING, share))
+        if isinstance(parsed, ParsedFile) and parsed.is_wordless_picture and not belongs_to_documents(version.document):
+            raise NoText(
+                gettext("The picture holds no text, and no document shows it; check that it is the right one.")
+            )
+        return parsed
 
     def _index(self, parsed: ParsedFile) -> None:
         if self.must_be_quick and len(parsed.layout.text) > QUICK_CHARACTERS:
@@ -112,7 +121,13 @@ class _Ingestion:
             embedder = embedder_of(space)
             self.working_since = None  # Loading a model does not count as work.
             chunks = chunks_of(self.extraction, parsed, embedder)
-            vectors = self._embed(chunks, space, embedder)
+            # Only live versions keep vectors.
+            is_past = self.extraction.version.document.versions.filter(
+                number__gt=self.extraction.version.number,
+                extractions__live_for__isnull=False,
+                serves_from__lte=timezone.localdate(),
+            )
+            vectors = None if is_past.exists() else self._embed(chunks, space, embedder)
             with suppress(extractions.SpaceChanged):
                 extractions.publish_extraction(self.extraction, parsed, chunks, space, vectors)
                 return

@@ -12,6 +12,7 @@ from knowledge.actions.embedding_models import FILL_TASK, chunks_missing_from, q
 from knowledge.actions.originals import run_erasure
 from knowledge.actions.purging import PURGE_TASK, queue_erasing
 from knowledge.actions.reading import INGEST_TASK, queue_extraction
+from knowledge.actions.rereading import REREAD_TASK, outdated_versions
 from knowledge.actions.sources import SYNC_TASK
 from knowledge.actions.versions import EMBED_TASK
 from knowledge.ingestion import scratch
@@ -25,6 +26,8 @@ def sweep() -> None:
         _requeue_extractions()
         _requeue_syncs()
         _requeue_model_calls()
+        if outdated_versions().exists():
+            enqueue(REREAD_TASK)
     scratch.remove_unowned_folders()
     for erasure in Erasure.objects.order_by("pk"):
         run_erasure(erasure)

@@ -9,6 +9,7 @@ from typing import IO
 from django.core.files import File
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext
 
 from knowledge.actions.documents import withdraw_missing_document
@@ -164,7 +165,8 @@ class _Sync:
         SourceItem.objects.filter(pk__in=[item.pk for item in gone]).delete()
 
     def _arrival(self, found: Found, path: str) -> Arrival:
-        return Arrival(OPERATOR, self.source.collection, self.source.origin, path, key=clean(found.key))
+        day = timezone.localdate(found.changed_at) if found.changed_at else None
+        return Arrival(OPERATOR, self.source.collection, self.source.origin, path, key=clean(found.key), changed_on=day)
 
     @contextmanager
     def _reporting(self, found: Found) -> Iterator[None]:

@@ -1,6 +1,7 @@
 # ruff: noqa: F401
+from knowledge.models.contents import Picture, Table
 from knowledge.models.decisions import Decision
-from knowledge.models.documents import Collection, Document, DocumentVersion
+from knowledge.models.documents import Collection, DateSource, Document, DocumentVersion
 from knowledge.models.index import Acronym, Chunk, Embedding, EmbeddingSpace, Extraction, Status
 from knowledge.models.jobs import Checkpoint, Erasure, PendingVector, StalledJob
 from knowledge.models.options import SavedOptions

@@ -6,6 +6,7 @@ from django.contrib.auth.models import Group
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy
 
@@ -118,10 +119,11 @@ class Document(models.Model):
     )
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="supersedes")
     superseded_from = models.DateField(null=True, blank=True)  # None while no successor serves.
+    distinct_from = models.ManyToManyField("self", editable=False)  # Suggested as its editions, and turned down.
     review_by = models.DateField(
         null=True,
         blank=True,
-        help_text=gettext_lazy("From this day the console lists it as due."),
+        help_text=gettext_lazy("From this day it is shown as due. Empty: the day that the document states, if any."),
         verbose_name=gettext_lazy("review by"),
     )
     withdrawn_at = models.DateTimeField(null=True, editable=False)
@@ -154,6 +156,17 @@ class Document(models.Model):
         return PurePosixPath(self.path).name
 
 
+# The day on which a document is due for review, as an expression.
+REVIEW_DUE = Coalesce("review_by", "live_extraction__review_date")
+
+
+class DateSource(models.TextChoices):
+    GIVEN = "given", gettext_lazy("Given by a manager")
+    STATED = "stated", gettext_lazy("Stated in the document")
+    SOURCE = "source", gettext_lazy("Last changed at its source")
+    UPLOAD = "upload", gettext_lazy("The day of upload")
+
+
 class DocumentVersion(models.Model):
     """One upload of a document's bytes. A database trigger keeps its content from being changed."""
 
@@ -163,6 +176,12 @@ class DocumentVersion(models.Model):
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.PositiveBigIntegerField()
     effective_date = models.DateField(default=timezone.localdate)
+    date_source = models.CharField(max_length=8, choices=DateSource, db_default=DateSource.UPLOAD)
+    date_evidence = models.CharField(max_length=200, blank=True, db_default="")  # The words that state the date.
+    serves_from = models.DateField(default=timezone.localdate)  # `actions.dating` says how it differs from that date.
+    # A manager's choices, for a file that holds what it does not show.
+    reads_hidden = models.BooleanField(db_default=False)
+    opens_original = models.BooleanField(db_default=False)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True)
@@ -176,3 +195,8 @@ class DocumentVersion(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number}"
+
+    @property
+    def is_dated(self) -> bool:
+        """Return whether its date says something about the document, as a day of upload does not."""
+        return self.date_source != DateSource.UPLOAD

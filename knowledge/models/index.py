@@ -1,14 +1,18 @@
 """Extractions, their chunks and their embeddings."""
 
+import datetime
+
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
+from django.db.models import Value
+from django.utils import timezone
 from django.utils.translation import gettext_lazy
 from pgvector.django import HalfVectorField
 
 from knowledge.models.documents import DocumentVersion
-from knowledge.text.blocks import Kind
+from knowledge.text.blocks import Kind, Mark, MarkKind
 from knowledge.text.chunking import searchable_text
 from knowledge.text.layout import Span
 
@@ -37,7 +41,7 @@ class Extraction(Waiting):
         READING = "reading", gettext_lazy("Reading")
         EMBEDDING = "embedding", gettext_lazy("Embedding")
 
-    BULKY = ("text", "spans", "boxes")
+    BULKY = ("text", "spans", "boxes", "marks", "positions")
     PENDING = (Status.QUEUED, Status.PROCESSING)
 
     version = models.ForeignKey(DocumentVersion, models.CASCADE, related_name="extractions")
@@ -46,16 +50,27 @@ class Extraction(Waiting):
     progress = models.FloatField(default=0)  # The share of that stage that is done.
     error = models.TextField(blank=True)
     warnings = ArrayField(models.TextField(), default=list)
+    # For managers: where the original holds what it does not show, and words that are blacked out.
+    hidden = ArrayField(models.TextField(), db_default=[])
+    covered = ArrayField(models.TextField(), db_default=[])
+    is_outdated = models.BooleanField(db_default=False)  # An older parser made it, so its version is to be read again.
+    shows_hidden = models.BooleanField(db_default=False)  # It has what a later reading of its version leaves out.
 
     title = models.CharField(max_length=200, blank=True)
     name = models.TextField(blank=True, db_index=True)  # The title's terms, by which other texts mention it.
+    series = models.TextField(blank=True, db_default="")  # The title as all the document's editions would have it.
+    properties = models.JSONField(db_default=Value([], models.JSONField()))  # Pairs of name and value.
+    review_date = models.DateField(null=True)  # As the document states it.
     language = models.CharField(max_length=2, blank=True)
     media_type = models.CharField(max_length=100, blank=True)
     text = models.TextField(blank=True)
-    # Arrays in the shape of `knowledge.text.layout`: Span, (offset, page) and Box.
+    # Arrays in the shape of `knowledge.text.layout`: Span, (offset, page), Box, Mark and (offset, position).
     spans = models.JSONField(default=list)
     page_starts = models.JSONField(default=list)
     boxes = models.JSONField(default=list)
+    marks = models.JSONField(db_default=Value([], models.JSONField()))
+    positions = models.JSONField(db_default=Value([], models.JSONField()))
+    picture_names = ArrayField(models.TextField(), db_default=[])  # Of the files beside it that it shows.
     chunk_count = models.PositiveIntegerField(default=0)
     segment = models.ForeignKey("knowledge.Segment", models.SET_NULL, null=True, related_name="extractions")
     awaits_context = models.BooleanField(default=False)  # A language model has yet to contextualize its chunks.
@@ -70,6 +85,7 @@ class Extraction(Waiting):
                 fields=["id"], condition=models.Q(segment=None, chunk_count__gt=0), name="extraction_is_loose"
             ),
             models.Index(fields=["id"], condition=models.Q(awaits_context=True), name="extraction_awaits_context"),
+            models.Index(fields=["version"], condition=models.Q(is_outdated=True), name="extraction_is_outdated"),
         ]
 
     def __str__(self) -> str:
@@ -77,6 +93,15 @@ class Extraction(Waiting):
 
     def laid_out_spans(self) -> list[Span]:
         return [Span(Kind(kind), *rest) for kind, *rest in self.spans]
+
+    def laid_out_marks(self) -> list[Mark]:
+        return [Mark(MarkKind(kind), *rest) for kind, *rest in self.marks]
+
+    @property
+    def overdue_since(self) -> datetime.date | None:
+        """Return the day on which the document was due for review, if that has come."""
+        due = self.version.document.review_by or self.review_date
+        return due if due and due <= timezone.localdate() else None
 
     @classmethod
     def bulky_fields(cls, *relations: str) -> list[str]:

@@ -34,6 +34,10 @@ class ParsedFile:
     def title(self) -> str:
         return self.metadata.title
 
+    @property
+    def is_wordless_picture(self) -> bool:
+        return self.media_type.startswith("image/") and not self.layout.text
+
 
 def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFile:
     context = context or Context()

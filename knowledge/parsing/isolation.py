@@ -37,7 +37,6 @@ class Request:
     seconds: int  # The limit without progress: a long scan may take hours, but not on one page.
     megabytes: int
     reads_hidden: bool = False
-    keeps_wordless_picture: bool = False
 
 
 class ParserProcess:
@@ -200,7 +199,7 @@ def _handle(request: Request, connection: Connection) -> ParsedFile | Unpacked |
 
     os.environ["TMPDIR"] = tempfile.tempdir = str(request.scratch)
     report(0.0)
-    context = Context(request.ocr_languages, report, request.reads_hidden, request.keeps_wordless_picture)
+    context = Context(request.ocr_languages, report, request.reads_hidden, keeps_wordless_picture=True)
     try:
         return parse_or_unpack(request.path, request.filename, request.scratch, context)
     except (Unreadable, SetupError) as error:

@@ -50,7 +50,7 @@ def stored_properties(path: Path, file_format: Format) -> dict[str, str]:
 
 
 def under_plain_names(properties: Mapping[str, str]) -> dict[str, str]:
-    """Return the properties that have a value, with names such as `reviewBy` and `dc.date` as "review by" and "date"."""
+    """Return the properties that have a value, with `reviewBy` and `dc.date` renamed "review by" and "date"."""
     plain = {}
     for name, value in properties.items():
         name = re.sub(r"^(?:dc(?:terms)?|article|og|params|meta|extra)[.:]", "", name, flags=re.I)

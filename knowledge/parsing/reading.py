@@ -54,7 +54,7 @@ class Context:
     # Takes the share that is done, which restarts the time limit. None stops the clock, for a download.
     on_progress: Callable[[float | None], None] = lambda share: None
     reads_hidden: bool = False  # A manager has let the hidden content in.
-    keeps_wordless_picture: bool = False  # The file came with documents, which may show it.
+    keeps_wordless_picture: bool = False  # The caller decides whether a picture without words is of use.
     depth: int = 0  # How deep the current file is nested.
     unpacked: int = 0
     share: float = 0.0

@@ -34,9 +34,9 @@ _LABELS = {
         |(?:entrée\ )?en\ vigueur\ (?:le|au|depuis\ le|à\ (?:partir|compter)\ du)|(?:fecha\ de\ )?entrada\ en\ vigor
         |(?:vigente|en\ vigor|em\ vigor|válid[oa])\ (?:desde|a\ partir\ del?)|in\ vigore\ dal|geldig\ vanaf|ingangsdatum
         |obowiązuje\ od|действует\ с|вступает\ в\ силу\ с""",
-    Meaning.UPDATED: r"""(?:last\ )?(?:updated?|revised|modified|amended)(?:\ (?:on|at|date|time))?|lastmod|revision\ date
-        |date\ (?:revised|updated|modified)|stand|(?:zuletzt\ )?(?:aktualisiert|geändert)(?:\ am)?|letzte\ änderung
-        |(?:dernière\ )?mise\ à\ jour(?:\ le)?|última\ (?:actualización|atualização)|ultimo\ aggiornamento""",
+    Meaning.UPDATED: r"""(?:last\ )?(?:updated?|revised|modified|amended)(?:\ (?:on|at|date|time))?|lastmod
+        |revision\ date|date\ (?:revised|updated|modified)|stand|(?:zuletzt\ )?(?:aktualisiert|geändert)(?:\ am)?
+        |letzte\ änderung|(?:dernière\ )?mise\ à\ jour(?:\ le)?|última\ (?:actualización|atualização)|ultimo\ aggiornamento""",
     Meaning.ISSUED: r"""(?:issued|published|adopted|approved)(?:\ (?:on|at|date|time))?
         |(?:issue|publication|publish|approval)\ date|date\ (?:of\ )?(?:issued?|published|publication|approved)""",
     Meaning.DATED: r"dated?|datum|fecha",
@@ -48,7 +48,9 @@ _LABEL = "|".join(f"(?P<{meaning.name}>{labels})" for meaning, labels in _LABELS
 _WHOLE_LABEL = re.compile(rf"(?:{_LABEL})\s*:?", re.I | re.VERBOSE)
 # A label opens a line, or a part of one, as in "Version 3 · Effective 1 March 2025".
 _LABELLED = re.compile(
-    rf"(?:^|[.;,|·•–—(\[]\s*|\ -\ |(?<=\d)\ )(?P<label>{_LABEL})(?P<colon>\s*[:|–—-]\s*|\s+)(?=\w)", re.I | re.VERBOSE
+    rf"""(?:^|[.;,|·•–—(\[]\s*|\ -\ |(?<=\d)\ |(?P<run_on>\ (?=(?-i:[A-Z])[a-z ]{{3,24}}:)))
+    (?P<label>{_LABEL})(?P<colon>\s*[:|–—-]\s*|\s+)(?=\w)""",
+    re.I | re.VERBOSE,
 )
 _SENTENCE = re.compile(
     r"""(?P<label>\b(?:this|these)\ (?:[\w-]+\ ){0,3}?
@@ -60,6 +62,7 @@ _SENTENCE = re.compile(
         (?:\ (?:on|from|as\ of|as\ from|since))?)\ (?=\w)""",
     re.I | re.VERBOSE,
 )
+_ANOTHER_FIELD = re.compile(r": (?!.*\b(?:original|previous|prior|first|next|old)$)[^:]+$", re.I)
 _ENDS_STATEMENT = re.compile(r"\s*(?:$|[.;|·•–—()\[\]]|-\s|[T ]?\d\d?:\d\d|(?:by|at|to|until|г)\b|,?\s*[\w ]{1,24}:)")
 
 
@@ -131,12 +134,16 @@ def _in_blocks(blocks: Sequence[Block]) -> Iterator[Statement]:
                 is_own &= statement.meaning != Meaning.EFFECTIVE or not sections or _is_particular(blocks, index)
                 is_own |= statement.is_prominent or (is_opening and _is_particular(blocks, index))
                 yield Statement(statement.meaning, statement.written, statement.words, is_own)
-        has_prose |= block.kind in (Kind.PARAGRAPH, Kind.ITEM) and bool(re.search(r"(?:\S+ ){6}\S+[.!?]", block.text[:500]))
+        has_prose |= block.kind in (Kind.PARAGRAPH, Kind.ITEM) and bool(
+            re.search(r"(?:\S+ ){6}\S+[.!?]", block.text[:500])
+        )
 
 
 def _is_particular(blocks: Sequence[Block], index: int) -> bool:
     """Return whether the block is in a section about the document itself."""
-    above = next((each.text for each in reversed(blocks[max(index - 12, 0) : index]) if each.kind == Kind.HEADING), "")
+    above = next(
+        (each.text for each in reversed(blocks[max(index - 12, 0) : index + 1]) if each.kind == Kind.HEADING), ""
+    )
     return bool(re.search(r"document (?:control|information|details)|about this|effective date|version", above, re.I))
 
 
@@ -144,14 +151,20 @@ def _lines_of(blocks: Sequence[Block], index: int) -> list[str]:
     """Return a block's lines. A label in a heading, a cell or a header over one row is joined to its value."""
     block, (following, after) = blocks[index], [*blocks[index + 1 : index + 3], None, None][:2]
     if not block.cells:
-        if following and len(block.text) < 40 and meaning_of(re.sub(r"^[\d. ]+", "", clean_line(block.text))) is not None:
+        if (
+            following
+            and len(block.text) < 40
+            and meaning_of(re.sub(r"^[\d. ]+", "", clean_line(block.text))) is not None
+        ):
             return [f"{re.sub(r'^[0-9. ]+|:$', '', clean_line(block.text))}: {clean_line(following.text[:MAX_LINE])}"]
         return [clean_line(line[:MAX_LINE]) for line in block.text.removeprefix("- ").split("\n")[:50]]
     cells = [clean_line(cell.text[:MAX_LINE]) for cell in block.cells[:12]]
     lines = [" | ".join(filter(None, cells))]
     if block.kind == Kind.HEADER_ROW and following and following.cells and not (after and after.kind == Kind.ROW):
         pairs = zip(cells, following.cells, strict=False)
-        lines += [f"{name}: {clean_line(cell.text)}" for name, cell in pairs if meaning_of(name) not in (None, Meaning.DATED)]
+        lines += [
+            f"{name}: {clean_line(cell.text)}" for name, cell in pairs if meaning_of(name) not in (None, Meaning.DATED)
+        ]
     return lines
 
 
@@ -166,6 +179,9 @@ def _in_line(line: str, opens_text: bool) -> Iterator[Statement]:
         if not (written := date_at_start(line[match.end() :])):
             continue
         meaning, end = _meaning_in(match), match.end() + written.length
+        # Lines of `Name: value` may have been joined into one, but "Due Date:" is no "Date:".
+        if match["run_on"] and (meaning == Meaning.DATED or not _ANOTHER_FIELD.search(line[: match.start()])):
+            continue
         # "Effective 1 March, parking is free" dates a notice that opens with it, and elsewhere only one rule.
         announces = opens_text and meaning == Meaning.EFFECTIVE and match.start() == 0
         follows_sentence = re.search(r"(?:\S+ ){6}\S+$", line[: match.start()].rpartition("|")[2]) and ":" not in line

@@ -16,10 +16,11 @@ _FILE_NAME = re.compile(r".*\.(?:do[ct][xm]?|xl[st][xm]?|pp[ts][xm]?|od[tsp]|pdf
 # What programs call a new file, sheet or slide.
 _PLACEHOLDER = re.compile(
     r"""(?:new\ |untitled\ |blank\ |(?:microsoft\ )?(?:word|powerpoint|excel)[ -])?
-    (?:untitled|unnamed|unknown|unspecified|anonymous|none|null|no\ title|no\ subject|title|document|doc|dokument|documento?|page
-    |(?:work|spread)?sheet|(?:work)?book|tabelle|table|feuil(?:le)?|hoja|foglio|blad|planilha|arkusz|лист|mappe|classeur
-    |libro|slide|folie|diapositive|presentation|präsentation|présentation|unbenannt|sans\ titre|sin\ título|scan|img|image
-    |export|download|upload|data|file|about:blank|click\ to\ (?:add|edit)\ [\w ]+|cover|contents|table\ of\ contents)?[\W\d_]*""",
+    (?:untitled|unnamed|unknown|unspecified|anonymous|none|null|no\ title|no\ subject|title|doc|do[ck]umento?|page
+    |(?:work|spread)?sheet|(?:work)?book|tabelle|table|feuil(?:le)?|hoja|foglio|blad|planilha|arkusz|лист|mappe
+    |classeur|libro|slide|folie|diapositive|pr[eäé]sentation|unbenannt|sans\ titre|sin\ título|scan|img|image|export
+    |download|upload|data|file|about:blank|click\ to\ (?:add|edit)\ [a-z ]+|cover|(?:table\ of\ )?contents)?
+    [\W\d_]*""",
     re.I | re.VERBOSE,
 )
 
@@ -50,8 +51,7 @@ def title_from_filename(filename: str) -> str:
 def _without_program(title: str) -> str:
     """Return "Travel policy" for "Microsoft Word - Travel_policy.docx"."""
     title = _PRINTED_BY.sub("", clean_line(title))
-    is_file_name = _FILE_NAME.fullmatch(title) and (" " not in title or "\\" in title or title.count(" ") < 8)
-    return title_from_filename(title.rpartition("\\")[2]) if is_file_name else title
+    return title_from_filename(title.rpartition("\\")[2]) if _FILE_NAME.fullmatch(title) else title
 
 
 def _opening_heading(blocks: Sequence[Block]) -> str:

@@ -36,4 +36,5 @@ def passage_of(chunk: Chunk, scores: Scores = UNRANKED, is_whole_document: bool 
         style=version.document.collection.style,
         language=extraction.language,
         effective_date=version.effective_date,
+        is_dated=version.is_dated,
     )

@@ -37,6 +37,11 @@ class Passage:
     style: str = "standard"
     language: str = ""
     effective_date: datetime.date | None = None
+    is_dated: bool = False  # If not, that date is only the day of upload.
+
+    @property
+    def own_date(self) -> datetime.date | None:
+        return self.effective_date if self.is_dated else None
 
     def lies_within(self, other: "Passage") -> bool:
         return self.extraction_id == other.extraction_id and other.start <= self.start and self.end <= other.end

@@ -75,6 +75,7 @@ class Bucket(Connector):
                         path = key.removeprefix(prefix)
                         if not key.endswith("/") and not any(map(is_hidden_or_temporary, path.split("/"))):
                             fingerprint = f"{etag}:{item.get('Size')}:{item.get('LastModified')}"
+                            # Its LastModified is the day of upload to the bucket, so it gives no date.
                             yield Found(key, path, fingerprint, partial(self._fetch, client, key))
             except _FAILURES as error:
                 raise Unreachable(

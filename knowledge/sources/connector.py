@@ -1,3 +1,4 @@
+import datetime
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ class Found:
     fingerprint: str  # Changes when the content may have.
     fetch: Callable[[], IO[bytes]]  # Called only if it has, before the survey moves on. The caller closes the file.
     memo: dict[str, Any] = field(default_factory=dict)  # For the connector's own use next time.
+    changed_at: datetime.datetime | None = None  # By the source's own record.
 
 
 @dataclass(frozen=True)

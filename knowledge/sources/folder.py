@@ -1,5 +1,7 @@
+import datetime
 import os
 import stat
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -82,4 +84,6 @@ def _examine(file: Path, root: Path) -> Found | Problem:
     if not stat.S_ISREG(facts.st_mode):
         return Problem(gettext("{path}: It is not an ordinary file.").format(path=key))
     # Copying tools keep the time of modification, but not the time of change.
-    return Found(key, key, f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}", lambda: target.open("rb"))
+    fingerprint = f"{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
+    changed_at = datetime.datetime.fromtimestamp(min(max(facts.st_mtime, 0), time.time()), datetime.UTC)
+    return Found(key, key, fingerprint, lambda: target.open("rb"), changed_at=changed_at)

@@ -1,3 +1,4 @@
+import datetime
 import hashlib
 import io
 import time
@@ -9,6 +10,7 @@ from urllib.parse import urljoin
 import urllib3
 from django import forms
 from django.conf import settings
+from django.utils.http import parse_http_date_safe
 from django.utils.translation import gettext, gettext_lazy
 from protego import Protego
 
@@ -175,7 +177,9 @@ class _Crawl:
         validators = {name: value for name, value in asked.items() if value}
         memo = {"path": path, "links": links, "validators": validators, "words": outline.word_count if outline else 0}
         fingerprint = outline.fingerprint if outline else hashlib.sha256(content).hexdigest()
-        return Found(address, path, fingerprint, lambda: io.BytesIO(content), memo)
+        seconds = parse_http_date_safe(response.headers.get("Last-Modified", "")) or 0
+        changed_at = datetime.datetime.fromtimestamp(seconds, datetime.UTC) if 0 < seconds < time.time() else None
+        return Found(address, path, fingerprint, lambda: io.BytesIO(content), memo, changed_at)
 
     def _examine_change(self, address: str, memo: Mapping[str, Any], outline: Outline, links: list[str]) -> None:
         """Note a page that may have been replaced by a maintenance notice."""

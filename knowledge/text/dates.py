@@ -21,7 +21,7 @@ _FORMS = [
         rf"{_YEAR}(?P<sign>[-/.])(?P<month>\d\d?)(?P=sign)(?P<day>\d\d?)",
         rf"{_YEAR} ?[年년] ?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일]",
         rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}",
-        rf"(?P<first>\d\d?)(?P<sign>[-/.])(?P<second>\d\d?)(?P=sign)(?P<year>\d{{4}}|\d\d)",
+        r"(?P<first>\d\d?)(?P<sign>[-/.])(?P<second>\d\d?)(?P=sign)(?P<year>\d{4}|\d\d)",
         rf"{_DAY}(?: day)?(?: of | de |[ /-])?{_MONTH}(?:,? | de |[/-])?{_YEAR}",
         rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}",
     )

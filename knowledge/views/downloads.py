@@ -21,7 +21,7 @@ def original_response(extraction: Extraction, reader: Reader) -> FileResponse:
     is_pdf = extraction.media_type == "application/pdf"
     version = extraction.version
     if not access.downloadable_versions(reader).filter(pk=version.pk).exists():
-        raise NotFound(gettext("You may not open this original; an archive may hold files that are closed to you."))
+        raise NotFound(gettext("You may not open this original, because it holds content that is closed to you."))
     file = open_original(version)
     audit_document(version.document, reader, audit.Action.DOWNLOADED, version=version.number)
     response = FileResponse(

@@ -1,30 +1,37 @@
-"""The text view of an extraction: its blocks, with one range of text marked."""
+"""The text view of an extraction: its blocks with their links and pictures, and one range of text marked."""
 
 import datetime
+import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from knowledge.models import Extraction
-from knowledge.text.blocks import TABLE_KINDS, Kind
-from knowledge.text.layout import Span, page_at
+from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
+from knowledge.text.layout import Span, page_at, position_at
+from knowledge.views.links import Addresses, Link, ShownPicture
+from ragsite.accounts.identity import Reader
 
 WINDOW = 400  # Blocks shown at once. A long document is paged through.
 MAX_LEVEL = 3
 
 
-class Marked(NamedTuple):
-    before: str
-    mark: str
-    after: str
+class Run(NamedTuple):
+    """A stretch of text that looks the same throughout."""
+
+    text: str
+    is_marked: bool = False
+    is_code: bool = False
+    link: Link | None = None
 
 
 @dataclass
 class Row:
     is_header: bool
-    cells: list[Marked]
+    cells: list[list[Run]]
 
 
 @dataclass
@@ -34,9 +41,11 @@ class Part:
     kind: str
     level: int
     new_page: int | None
-    text: Marked | None = None
-    marker: str = ""
+    new_position: str
+    label: str = ""  # The marker of an item, or the language of code.
+    runs: list[Run] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
+    picture: ShownPicture | None = None
 
 
 @dataclass
@@ -44,6 +53,7 @@ class DocumentView:
     extraction: Extraction
     parts: list[Part]
     page: int | None  # Of the mark.
+    position: str
     earlier: int | None  # The block at which the window before this one starts.
     later: int | None
 
@@ -59,7 +69,9 @@ class DocumentView:
         return date if date and date <= timezone.localdate() else None
 
 
-def view_of(extraction: Extraction, mark: tuple[int, int] = (0, 0), first: int | None = None) -> DocumentView:
+def view_of(
+    reader: Reader, extraction: Extraction, own_url: str, mark: tuple[int, int] = (0, 0), first: int | None = None
+) -> DocumentView:
     """Return a window of blocks that starts at `first`, or by default is centred on the mark."""
     spans = extraction.laid_out_spans()
     if first is None:
@@ -70,34 +82,82 @@ def view_of(extraction: Extraction, mark: tuple[int, int] = (0, 0), first: int |
         shown[:0] = [span for span in spans[:first] if span.kind == Kind.HEADER_ROW][-1:]
     return DocumentView(
         extraction,
-        _parts(extraction, shown, mark),
+        _Window(reader, extraction, own_url, shown, mark).parts(),
         page=page_at(extraction.page_starts, mark[0]) if mark[1] else None,
+        position=position_at(extraction.positions, mark[0]) if mark[1] else "",
         earlier=max(0, first - WINDOW) if first else None,
         later=first + WINDOW if first + WINDOW < len(spans) else None,
     )
 
 
-def _parts(extraction: Extraction, spans: list[Span], mark: tuple[int, int]) -> list[Part]:
-    text = extraction.text
+def range_of_anchor(extraction: Extraction, anchor: str) -> tuple[int, int]:
+    """Return the block that has this anchor, or the heading that a site generator would give it, or (0, 0)."""
+    spans = [span for span in extraction.laid_out_spans() if span.start < span.end]
+    for mark in extraction.laid_out_marks():
+        if mark.kind == MarkKind.ANCHOR and mark.target == anchor and spans:
+            span = spans[min(bisect_left(spans, mark.start, key=lambda span: span.end), len(spans) - 1)]
+            return span.start, span.end
+    headings = (span for span in spans if span.kind == Kind.HEADING)
+    named = (span for span in headings if _letters(extraction.text[span.start : span.end]) == _letters(anchor))
+    return next(((span.start, span.end) for span in named), (0, 0))
 
-    def marked(start: int, end: int) -> Marked:
-        left, right = (min(max(edge, start), end) for edge in mark)
-        return Marked(text[start:left], text[left:right], text[right:end])
 
-    parts: list[Part] = []
-    shown_page = None
-    for span in spans:
-        page = page_at(extraction.page_starts, span.start)
-        if span.kind != Kind.ROW or not parts or not parts[-1].rows:
-            kind = "table" if span.kind in TABLE_KINDS else span.kind
-            parts.append(Part(kind, min(span.level, MAX_LEVEL), page if page != shown_page else None))
-            shown_page = page
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())
+
+
+class _Window:
+    def __init__(
+        self, reader: Reader, extraction: Extraction, own_url: str, spans: list[Span], mark: tuple[int, int]
+    ) -> None:
+        self.extraction, self.spans, self.mark = extraction, spans, mark
+        self.marks = [each for each in extraction.laid_out_marks() if each.kind != MarkKind.ANCHOR]
+        shown = (each for span in spans for each in self._marks_in(span.start, span.end))
+        links = [each.target for each in shown if each.kind == MarkKind.LINK]
+        pictures = [span.target for span in spans if span.kind == Kind.PICTURE]
+        self.addresses = Addresses(reader, extraction, own_url, links, pictures)
+
+    def parts(self) -> list[Part]:
+        parts: list[Part] = []
+        page, position = None, ""
+        for span in self.spans:
+            if span.kind == Kind.PICTURE:
+                picture = self.addresses.picture(span.target, span.label)
+                parts.append(Part(span.kind, min(span.level, MAX_LEVEL), None, "", picture=picture))
+                continue
+            if span.kind != Kind.ROW or not parts or not parts[-1].rows:
+                before = (page, position)
+                page = page_at(self.extraction.page_starts, span.start)
+                position = position if span.cell_lengths else position_at(self.extraction.positions, span.start)
+                kind = "table" if span.kind in TABLE_KINDS else span.kind
+                news = (page if page != before[0] else None, position if position != before[1] else "")
+                parts.append(Part(kind, min(span.level, MAX_LEVEL), *news, span.label))
+            self._fill(parts[-1], span)
+        return parts
+
+    def _fill(self, part: Part, span: Span) -> None:
         if span.kind in TABLE_KINDS:
-            parts[-1].rows.append(Row(span.kind == Kind.HEADER_ROW, [marked(*cell) for cell in span.cell_ranges()]))
+            part.rows.append(Row(span.kind == Kind.HEADER_ROW, [self._runs(*cell) for cell in span.cell_ranges()]))
         elif span.kind == Kind.ITEM:
-            marker = text[span.start : span.end].partition(" ")[0]
-            parts[-1].marker = "•" if marker in {"-", "*"} else marker
-            parts[-1].text = marked(min(span.start + len(marker) + 1, span.end), span.end)
+            marker = self.extraction.text[span.start : span.end].partition(" ")[0]
+            part.label = "•" if marker in {"-", "*"} else marker
+            part.runs = self._runs(min(span.start + len(marker) + 1, span.end), span.end)
         else:
-            parts[-1].text = marked(span.start, span.end)
-    return parts
+            part.runs = self._runs(span.start, span.end)
+
+    def _runs(self, start: int, end: int) -> list[Run]:
+        marks = self._marks_in(start, end)
+        edges = {start, end, *self.mark, *(edge for mark in marks for edge in (mark.start, mark.end))}
+        runs, active, following = [], list[Mark](), 0
+        for left, right in pairwise(sorted(edge for edge in edges if start <= edge <= end)):
+            while following < len(marks) and marks[following].start <= left:
+                active, following = [*active, marks[following]], following + 1
+            active = [mark for mark in active if mark.end > left]
+            link = next((self.addresses.link(mark.target) for mark in active if mark.kind == MarkKind.LINK), None)
+            is_code = any(mark.kind == MarkKind.CODE for mark in active)
+            runs.append(Run(self.extraction.text[left:right], self.mark[0] <= left < self.mark[1], is_code, link))
+        return runs
+
+    def _marks_in(self, start: int, end: int) -> list[Mark]:
+        first, last = (bisect_left(self.marks, edge, key=lambda mark: mark.start) for edge in (start, end))
+        return self.marks[first:last]

@@ -28,7 +28,7 @@ SCROLLS_SIDEWAYS = "document.documentElement.scrollWidth > innerWidth"
 CONSOLE = [
     *("", "company/", "models/writer/", "models/embedder/", "knowledge/embeddingspace/", "accounts/auditevent/"),
     *("knowledge/document/", "knowledge/document/add/", "knowledge/collection/", "knowledge/collection/add/"),
-    "knowledge/decision/",
+    *("knowledge/decision/", "knowledge/document/editions/"),
     *("knowledge/source/", "knowledge/source/add/", "knowledge/source/add/?kind=website"),
     *("accounts/user/", "accounts/user/add/", "auth/group/", "auth/group/add/"),
     *("chat/evalset/", "chat/evalset/answering/", "chat/evalset/playground/", "chat/evalcase/add/"),
@@ -39,6 +39,9 @@ CONSOLE = [
 def pages(site, people, endpoint):
     """For each person: addresses, some with what to click there."""
     publish("handbook.pdf", (SOURCES / "handbook.md").read_text())
+    publish("Desks 2024.txt", b"Desks are booked a week ahead.")
+    publish("Desks 2025.txt", b"Desks are booked a day ahead.")
+    hiding = publish("staff.html", b'<p>Ada leads the depot.</p><p style="display:none">She earns 52,000.</p>')
     publish("broken.pdf", b"%PDF-1.4 and no more")
     publish("leave.md", "Old rules.", audience=Audience())
     narrow(opened := publish("leave.md", LEAVE), Audience(users=[people.hana]))
@@ -58,6 +61,7 @@ def pages(site, people, endpoint):
     details = [
         *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "passages", "versions")),
         f"knowledge/document/{opened.pk}/versions/ .rows button",  # Asks whether to widen.
+        f"knowledge/document/{hiding.pk}/change/",
         f"accounts/user/{people.eli.pk}/change/",
         f"accounts/user/{people.eli.pk}/password/",
         f"auth/group/{Group.objects.get().pk}/change/",

@@ -29,6 +29,7 @@ def examine(is_quick: bool) -> Iterator[Finding]:
     yield from installation.servers()
     yield from content.originals(is_quick)
     yield from content.vectors()
+    yield from content.readings()
     yield from content.jobs()
     yield from content.purges()
     yield from content.origins()

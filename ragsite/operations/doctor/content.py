@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 
 from django.core.files.storage import default_storage
-from django.db.models import BigIntegerField, Max, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Now
 from django.utils.translation import gettext, gettext_lazy
@@ -12,8 +12,9 @@ from procrastinate.contrib.django.models import ProcrastinateJob
 
 from knowledge.actions.embedding_models import chunks_missing_from
 from knowledge.actions.originals import is_intact
+from knowledge.actions.rereading import outdated_versions
 from knowledge.actions.sources import settings_of
-from knowledge.models import Document, DocumentVersion, EmbeddingSpace, Extraction, Source
+from knowledge.models import Document, DocumentVersion, EmbeddingSpace, Extraction, Source, Status
 from knowledge.queries.purges import unfinished_purges
 from ragsite.errors import UserError
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
@@ -56,6 +57,21 @@ def vectors() -> Iterator[Finding]:
         )
     else:
         yield fine(gettext("Every passage has its vector."))
+
+
+def readings() -> Iterator[Finding]:
+    if count := outdated_versions().count():
+        message = gettext("Versions that are still to be read again after the upgrade: {count:,}.")
+        yield advice(message.format(count=count), gettext("A running worker does this, after any other work."))
+    retried = Extraction.objects.filter(
+        version=OuterRef("newest_extraction__version"), pk__gt=OuterRef("newest_extraction")
+    )
+    failed = Document.objects.filter(
+        Exists(retried.filter(status=Status.FAILED)), newest_extraction__status=Status.READY, withdrawn_at=None
+    )
+    if paths := list(failed.values_list("path", flat=True)):
+        message = gettext("Documents that could not be read again after the upgrade, and keep their old text: {paths}")
+        yield advice(message.format(paths=listed(paths)), str(READ_AGAIN))
 
 
 def jobs() -> Iterator[Finding]:

@@ -39,6 +39,16 @@ def test_disagreement_is_said_and_the_newer_leads(ask, eli, rivals):
     assert "1 Jan 2025" in eli.converse(QUESTION)["frames"][-1]["html"]
 
 
+def test_stated_dates_decide_which_is_newer_and_a_day_of_upload_never_does(ask):
+    publish("new.md", NEW.replace("\n\n", "\n\nEffective 1 January 2026\n\n"))
+    publish("old.md", OLD.replace("\n\n", "\n\nEffective 1 January 2019\n\n"))
+    answer = ask(QUESTION)["answer"]
+    assert answer.index("€160") < answer.index("An older one, dated 1 Jan 2019") < answer.index("€130")
+    publish("old.md", OLD)
+    answer = ask(QUESTION)["answer"]
+    assert ("seem to disagree" in answer, "older" in answer) == (True, False)
+
+
 @pytest.mark.parametrize("written", ["The hotel limit is €160 a night.", "Ask your manager."])
 def test_a_language_model_cannot_lead_with_the_older(ask, rivals, endpoint, written):
     endpoint.will([written, FINISH])

@@ -78,7 +78,9 @@ def test_an_ambiguous_date_is_named_and_not_guessed(read):
 
 
 def test_front_matter_gives_dates_and_properties_to_search(read):
-    front = "---\nlayout: page\ndate: 2020-01-01\neffectiveDate: 2025-03-01\nowner: Finance\nreview_by: June 2026\n---\n"
+    front = (
+        "---\nlayout: page\ndate: 2020-01-01\neffectiveDate: 2025-03-01\nowner: Finance\nreview_by: June 2026\n---\n"
+    )
     parsed = read("a.md", front.encode() + text(PROSE))
     assert (parsed.metadata.effective_date, parsed.metadata.review_date) == (MARCH, date(2026, 6, 30))
     assert parsed.metadata.properties["Owner"] == "Finance"
@@ -127,7 +129,11 @@ def test_a_title_is_never_a_programs_or_a_templates(read, filename, stored, titl
 
 @pytest.mark.parametrize(
     ("filename", "sheet", "title"),
-    [("depot_stock.xlsx", "Sheet", "Depot stock"), ("Book1.xlsx", "Stock", "Stock"), ("sheet.xlsx", "Sheet", "sheet.xlsx")],
+    [
+        ("depot_stock.xlsx", "Sheet", "Depot stock"),
+        ("Book1.xlsx", "Stock", "Stock"),
+        ("sheet.xlsx", "Sheet", "sheet.xlsx"),
+    ],
 )
 def test_a_workbook_is_not_called_sheet(read, filename, sheet, title):
     workbook = openpyxl.Workbook()

@@ -70,7 +70,7 @@ def test_scopes(database):
     assert found(effective_from=datetime.date(2021, 1, 1)) == {"parking.md"}
     leave.superseded_by, leave.superseded_from = parking, datetime.date(2999, 1, 1)
     leave.save()
-    parking.versions.update(effective_date=leave.superseded_from)
+    parking.versions.update(effective_date=leave.superseded_from, serves_from=leave.superseded_from)
     assert found() == {"leave.md"}
     leave.superseded_from = datetime.date(2021, 1, 1)
     leave.save()

@@ -31,6 +31,17 @@ def folder(tmp_path, settings, database):
     return folder
 
 
+def test_a_file_has_the_date_of_its_last_change_unless_it_states_one(folder):
+    (folder / "parking.md").write_text(f"Effective 1 May 2020\n\n{PARKING}")
+    for name in BOTH:
+        os.utime(folder / name, (0, datetime.datetime(2021, 6, 15, 12).timestamp()))
+    (folder / "new.md").write_text("Written today.")
+    add_source("folder", folder=str(folder))
+    assert [
+        (str(state.effective_date), state.date_source) for state in map(state_of, Document.objects.order_by("path"))
+    ] == [*(("2021-06-15", "source"), (str(timezone.localdate()), "upload"), ("2020-05-01", "stated"))]
+
+
 def test_new_changed_and_removed_files_are_followed(folder):
     source = add_source("folder", folder=str(folder))
     assert (source.health, source.summary, serving()) == ("good", "2 new.", BOTH)

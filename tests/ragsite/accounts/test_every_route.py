@@ -50,6 +50,7 @@ PAGES = {
     "documents/choices": PEOPLE,
     "documents/<uuid:document_id>": READERS,
     "documents/<uuid:document_id>/original": READERS,
+    "documents/<uuid:document_id>/pictures/<int:picture_id>": READERS,
     "": PEOPLE,
     "ask": PEOPLE,
     "notices": PEOPLE,
@@ -143,6 +144,7 @@ def world(site, people, settings):
     share_conversation(conversation := Conversation.objects.get())
     values |= {
         "key": conversation.share_key,
+        "picture_id": document.live_extraction.pictures.create(media_type="image/webp", width=1, height=1).pk,
         "verdict_id": verdict.pk,
         "username": "eli",
         "name": "ragsite",
