@@ -18,12 +18,14 @@ MAX_PROPERTIES, MAX_NAME, MAX_VALUE = 20, 40, 300
 MAX_PART_BYTES = 2**20
 
 _PARSER = etree.XMLParser(resolve_entities=False)
+_EMPTY = {"", "unspecified", "unknown", "none", "null"}
 # The program that saves a file fills in its author and its dates, so those say little about the document.
-_STANDARD = {"title", "subject", "keywords", "keyword", "category", "contentStatus"}
+_STANDARD = {name: name for name in ("title", "subject", "keywords", "category")}
+_STANDARD |= {"keyword": "keywords", "contentStatus": "status"}
 _FOR_READERS = re.compile(
-    r"(?:(?:document|policy|content|process|service) )?(?:owners?|status|version|id|number|type|reference)"
+    r"(?:(?:document|policy|content|process|service) )?(?:owners?|status|version)|document (?:id|number|type)"
     r"|maintainers?|contact|team|department|approver|approved by|(?:last )?reviewed(?: on)?|classification"
-    r"|subject|keywords?|category|tags"
+    r"|subject|keywords|category|tags"
 )
 # Front matter is the author's own, but for what is addressed to a site generator.
 _FOR_PROGRAMS = re.compile(
@@ -54,8 +56,9 @@ def under_plain_names(properties: Mapping[str, str]) -> dict[str, str]:
     plain = {}
     for name, value in properties.items():
         name = re.sub(r"^(?:dc(?:terms)?|article|og|params|meta|extra)[.:]", "", name, flags=re.I)
-        words = clean_line(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name)).lower().replace("content status", "status")
-        if words and (text := clean_line(value[: 10 * MAX_VALUE])):
+        words = clean_line(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name)).lower()
+        text = clean_line(value[: 10 * MAX_VALUE])
+        if words and text.strip("()").lower() not in _EMPTY:
             plain[words] = text
     return plain
 
@@ -78,5 +81,5 @@ def _in_part(root: etree._Element) -> dict[str, str]:
         if tag in ("property", "user-defined"):
             found[next((value for key, value in element.attrib.items() if key.endswith("name")), "")] = text
         elif tag in _STANDARD:
-            found[tag] = ", ".join(filter(None, [found.get(tag), text]))
+            found[_STANDARD[tag]] = ", ".join(filter(None, [found.get(_STANDARD[tag]), text]))
     return found

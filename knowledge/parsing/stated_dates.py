@@ -36,7 +36,8 @@ _LABELS = {
         |obowiązuje\ od|действует\ с|вступает\ в\ силу\ с""",
     Meaning.UPDATED: r"""(?:last\ )?(?:updated?|revised|modified|amended)(?:\ (?:on|at|date|time))?|lastmod
         |revision\ date|date\ (?:revised|updated|modified)|stand|(?:zuletzt\ )?(?:aktualisiert|geändert)(?:\ am)?
-        |letzte\ änderung|(?:dernière\ )?mise\ à\ jour(?:\ le)?|última\ (?:actualización|atualização)|ultimo\ aggiornamento""",
+        |letzte\ änderung|(?:dernière\ )?mise\ à\ jour(?:\ le)?
+        |última\ (?:actualización|atualização)|ultimo\ aggiornamento""",
     Meaning.ISSUED: r"""(?:issued|published|adopted|approved)(?:\ (?:on|at|date|time))?
         |(?:issue|publication|publish|approval)\ date|date\ (?:of\ )?(?:issued?|published|publication|approved)""",
     Meaning.DATED: r"dated?|datum|fecha",
