@@ -233,7 +233,9 @@ def _as_active_reviewer(reader: Reader) -> QuerySet[User]:
 def _reviewable_answers(reader: Reader) -> QuerySet[Answer]:
     """Return the answers whose sources are open to the reader: readable if asked as of a past day, else quotable."""
     is_closed_history = ABOUT_THE_PAST & _is_outside(extractions_of_readable_versions(reader))
-    return _before_first_closed(Answer.objects.all(), _is_outside(quotable_extractions(reader)) | is_closed_history)
+    repeats_hidden = Q(is_hidden_content=True) & _is_outside(readable_extractions(reader))
+    is_closed = _is_outside(quotable_extractions(reader)) | is_closed_history | repeats_hidden
+    return _before_first_closed(Answer.objects.all(), is_closed)
 
 
 def _before_first_closed(answers: QuerySet[Answer], is_closed: Q) -> QuerySet[Answer]:

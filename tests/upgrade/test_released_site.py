@@ -76,6 +76,14 @@ def test_each_document_opens_whole(upgraded):
             assert console.get(f"/admin/knowledge/document/{DOCUMENTS[path]}/{tab}/").status_code == 200
 
 
+def test_each_serving_document_is_read_again_and_a_given_date_stays_given(upgraded):
+    outdated = "SELECT path FROM knowledge_document JOIN knowledge_extraction AS live ON live.id = live_extraction_id "
+    outdated += "WHERE withdrawn_at IS NULL AND NOT is_archive AND (is_outdated OR series = '')"
+    assert not upgraded.storage.rows(outdated)
+    assert [each["date_source"] for each in versions_of(upgraded, "travel.pdf")] == ["given", "given"]
+    assert [each["date_source"] for each in versions_of(upgraded, "laptop.md")] == ["upload"]
+
+
 def test_what_was_only_withdrawn_is_kept(upgraded):
     for path, word in contents.WITHDRAWN.items():
         assert word in upgraded.pages["ada"].get(f"/admin/knowledge/document/{DOCUMENTS[path]}/passages/").text, path

@@ -6,6 +6,7 @@ from chat import access
 from chat.actions.queue import flag_answer
 from chat.actions.verdicts import VerdictInput, give_verdict
 from chat.actions.verified import publish_verified_answer
+from chat.models import Citation, Evidence
 from knowledge.actions.hidden_content import set_reads_hidden
 from knowledge.ingestion.sweeping import sweep
 from knowledge.models import DocumentVersion, Embedding, Extraction
@@ -67,9 +68,10 @@ def test_what_an_older_reading_showed_of_hidden_content_spreads_no_further(site,
     links = [eli.share(chat["conversation"]) for chat in chats]
     for chat, question in zip(chats, questions, strict=True):
         flag_answer(people.eli, chat["answer"], "wrong")
-        publish_verified_answer(
-            people.rae, give_verdict(people.rae, chat["answer"], VerdictInput("right")).pk, question
-        )
+        cited = Citation.objects.get(answer=chat["answer"])
+        evidence = Evidence(chunk=cited.source.chunk, start=cited.start, end=cited.end, quote=cited.quote)
+        verdict = give_verdict(people.rae, chat["answer"], VerdictInput("right", evidence=[evidence]))
+        publish_verified_answer(people.rae, verdict.pk, question)
     assert "52,000" in hana.get(links[1]).text
     DocumentVersion.objects.update(reads_hidden=False)  # As an older release left it.
     upgrade()
@@ -82,5 +84,7 @@ def test_what_an_older_reading_showed_of_hidden_content_spreads_no_further(site,
     assert hana.get(f"/answers/{secret['answer']}/citations/1").status_code == 404
     assert "only the quoted passage" in eli.get(f"/answers/{secret['answer']}/citations/1").text
     assert [str(each.pk) for each in access.answers_for_history(people.eli)] == [plain["answer"]]
+    assert [str(each.pk) for each in access.reviews_for(people.rae)] == [plain["answer"]]
+    assert "52,000" not in Console(site, "rae").get(f"/review/{plain['answer']}").text
     assert "Verified by a reviewer" in hana.converse(questions[0])["frames"][-1]["html"]
     assert "52,000" not in hana.converse(questions[1])["frames"][-1]["html"]
