@@ -1,5 +1,6 @@
 """Reads ZIP archives. An uploaded one is unpacked into documents; an attached one is part of its message."""
 
+import lzma
 import shutil
 import stat
 import tempfile
@@ -11,13 +12,14 @@ from pathlib import Path
 from django.utils.translation import gettext
 
 from knowledge.parsing import formats
-from knowledge.parsing.decoding import decode
-from knowledge.parsing.dispatch import MAX_NESTING, add_attachment
+from knowledge.parsing.archive_names import names_of
+from knowledge.parsing.dispatch import MAX_NESTING, add_attachment, as_unreadable
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, OverLimit, Reading, Unreadable
 from knowledge.text.paths import is_hidden_or_temporary
+from ragsite.errors import is_disk_full
 
 MAX_MEMBERS = 10_000
-_IS_ENCRYPTED, _NAME_IS_UTF8 = 0x1, 0x800
+_IS_ENCRYPTED = 0x1
 
 
 @dataclass
@@ -48,14 +50,15 @@ def unpack(path: Path, folder: Path, context: Context) -> Unpacked:
 
 def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder: Path, context: Context) -> None:
     with zipfile.ZipFile(path) as archive:
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        named = zip(names_of(archive.infolist()), archive.infolist(), strict=True)
+        entries = [(name, entry) for name, entry in named if not name.endswith("/")]
         if len(unpacked.members) + len(entries) > MAX_MEMBERS:
             raise OverLimit(
                 gettext("The archive holds more than {limit:,} files; split it into parts.").format(limit=MAX_MEMBERS)
             )
-        for index, entry in enumerate(entries):
+        for index, (own_name, entry) in enumerate(entries):
             context.report(index / len(entries))
-            name = prefix + _name_of(entry)
+            name = prefix + own_name
             if any(is_hidden_or_temporary(part) for part in name.split("/") if part not in {".", ".."}):
                 continue
             try:
@@ -63,7 +66,8 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
                 if not _is_archive(file, name, context):
                     unpacked.members.append((name, file))
                 elif depth < MAX_NESTING:
-                    _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
+                    with as_unreadable(formats.ZIP):
+                        _unpack_into(unpacked, file, f"{name}/", depth + 1, folder, context)
                 else:
                     message = gettext("It lies more than {limit} archives deep; upload it by itself.")
                     raise Unreadable(message.format(limit=MAX_NESTING))
@@ -71,14 +75,6 @@ def _unpack_into(unpacked: Unpacked, path: Path, prefix: str, depth: int, folder
                 raise
             except Unreadable as error:
                 unpacked.skipped.append((name, str(error)))
-
-
-def _name_of(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename
-    # From Python 3.12 the two differ if the entry has a Unicode path field.
-    if not entry.flag_bits & _NAME_IS_UTF8 and name == entry.orig_filename:
-        name = decode(name.encode("cp437"), "cp437")  # macOS writes UTF-8 without saying so.
-    return name.replace("\\", "/")
 
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> Path:
@@ -92,7 +88,9 @@ def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> 
             shutil.copyfileobj(content, file)
     except NotImplementedError as error:
         raise Unreadable(gettext("It is compressed in an unusual way; pack it with ordinary Deflate.")) from error
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
+        if is_disk_full(error):
+            raise
         raise Unreadable(gettext("It is damaged; pack the archive again.")) from error
     return Path(file.name)
 

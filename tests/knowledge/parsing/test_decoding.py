@@ -1,14 +1,13 @@
 import pytest
 
 from knowledge.parsing.decoding import decode
-from tests.support.files import archive
 
 TEXTS = [
     ("The café’s “menu” costs €5.", "utf-8 utf-8-sig cp1252 utf-16 utf-16-le utf-16-be utf-32"),
     ("Lunch costs £5.", "cp1252 utf-8"),
     ("The fee is £5, or €6 abroad.", "cp1252"),
     ("Don’t park here – it’s reserved.", "cp1252"),
-    ("Keep it at 20 °C ± 2.", "cp1252"),
+    ("Keep the samples in the cold room at 4 °C ± 2 until they are collected.", "cp1252"),
     ("Send your résumé to Zoë.", "cp1252 utf-8"),
     ("Die Größe der Büros ändert sich nächstes Jahr.", "latin-1"),
     ("Les employés bénéficient de congés payés dès la première année.", "cp1252"),
@@ -17,12 +16,17 @@ TEXTS = [
     ("A győri üzemben az éjszakai műszak tíz órakor kezdődik.", "cp1250 iso8859-2"),
     ("Plată după o lună", "cp1250"),
     ("Angajaţii primesc plata după o lună şi au dreptul la concediu de odihnă.", "cp1250"),
-    ("Każdy pracownik może wziąć urlop, jeśli złoży właściwy wniosek.", "cp1250"),
-    ("Každý zaměstnanec má nárok na pět týdnů dovolené.", "cp1250"),
+    ("Każdy pracownik może wziąć urlop, jeśli złoży właściwy wniosek.", "cp1250 iso8859-2"),
+    ("Každý zaměstnanec má nárok na pět týdnů dovolené.", "cp1250 iso8859-2"),
+    ("Žádost o dovolenou schvaluje váš nadřízený.", "cp1250"),
+    ("Święta są wolne", "cp1250 iso8859-2"),
+    ("Příští týden", "cp1250"),
+    ("Žiadosť o dovolenku schvaľuje vedúci.", "cp1250"),
+    ("Radno vrijeme počinje u osam, a završava u četiri.", "cp1250"),
     ("Her çalışanın yılda yirmi gün izin hakkı vardır.", "cp1254"),
     ("Κάθε εργαζόμενος δικαιούται είκοσι ημέρες άδειας.", "cp1253"),
     ("Отпуск: 28 дней", "cp1251"),
-    ("Каждый сотрудник получает двадцать восемь дней отпуска в год.", "cp1251 koi8-r utf-16 utf-16-le"),
+    ("Каждый сотрудник получает двадцать восемь дней отпуска в год.", "cp1251 cp866 koi8-r utf-16 utf-16-le"),
     ("有給休暇は二十日です。", "cp932"),
     ("従業員は毎年二十日の有給休暇を取ることができます。", "cp932 euc-jp utf-8 utf-16"),
     ("年假为二十天。", "gbk"),
@@ -90,10 +94,3 @@ def test_bytes_that_the_declared_charset_cannot_decode_are_reported(read):
     parsed = read("a.html", b"<meta charset=utf-8><p>" + BROKEN_UTF8)
     assert parsed.layout.text == "Größere Büros für Köln, schöne Grüße \ufffd"
     assert "could not be decoded" in parsed.warnings[0]
-
-
-@pytest.mark.parametrize("name", ["Büro.txt".encode(), "Büro.txt".encode("cp437")])
-def test_names_in_an_archive_that_states_no_encoding(read, name):
-    stand_in = "x" * len(name)
-    data = archive({stand_in: "Room 4"}).replace(stand_in.encode(), name)
-    assert read("a.zip", data).layout.text == "Attachment: Büro.txt\n\nRoom 4"
