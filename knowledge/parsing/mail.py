@@ -1,70 +1,151 @@
 """Reads e-mail in MIME form, with its attachments."""
 
-import email
-import email.policy
-from collections.abc import Mapping
-from email.message import EmailMessage
+import base64
+import re
+from dataclasses import dataclass, field
+from email import errors
+from email.message import Message
+from functools import partial
 from pathlib import Path
 
-from django.utils.translation import gettext_lazy
+import filetype
+from django.utils.translation import gettext
 
-from knowledge.parsing.decoding import decode
-from knowledge.parsing.dispatch import add_attachment
-from knowledge.parsing.html import read_markup
+from knowledge.parsing import mime
+from knowledge.parsing.decoding import without_byte_order_mark
+from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable
+from knowledge.parsing.formats import EML
+from knowledge.parsing.messages import (
+    ENCRYPTED,
+    SHOWN_HEADERS,
+    InlinePictures,
+    content_ids_in,
+    day_of,
+    envelope,
+    has_text,
+)
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, Reading, Unreadable
 from knowledge.text.blocks import Block, Kind
 
-MIN_PICTURE_BYTES = 10_000  # Smaller pictures within a message are logos and icons.
-ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
 _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"}
+_MESSAGE_TYPES = {"message/rfc822", "message/global"}
+# Further forms of the body, or of a file, for particular programs.
+_REDUNDANT_TYPES = {"text/x-amp-html", "text/watch-html", "application/applefile"}
+_DAMAGE = (
+    errors.CloseBoundaryNotFoundDefect,
+    errors.StartBoundaryNotFoundDefect,
+    errors.NoBoundaryInMultipartDefect,
+    errors.InvalidBase64LengthDefect,
+)
+_QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.M)
 
 
 def read(path: Path, context: Context) -> Reading:
-    message = email.message_from_bytes(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
-    if message.get_content_type() in _ENCRYPTED_TYPES:
-        raise Unreadable(ENCRYPTED)
-    headers = {name: str(message.get(name, "")) for name in ("From", "To", "Cc", "Date")}
-    reading = envelope(str(message.get("Subject", "")), headers)
-    attachments: list[EmailMessage] = []
-    reading.blocks += _body(message, attachments, context)
-    for part in attachments:
-        name = part.get_filename() or part.get_content_type()
-        if part.is_multipart():  # A forwarded message.
-            data = b"".join(inner.as_bytes() for inner in part.iter_parts())
-            add_attachment(reading, part.get_filename() or "message.eml", data, context)
-        elif part.get_content_maintype() == "image" and not part.is_attachment():
-            add_picture(reading, name, _content(part), context)
-        elif not part.get_content_subtype().endswith("-signature"):
-            add_attachment(reading, name, _content(part), context)
+    data = without_byte_order_mark(path.read_bytes()).lstrip()
+    return read_message(mime.parse(unquoted(data) if data.startswith(b"From ") else data), InlinePictures(context))
+
+
+def unquoted(data: bytes) -> bytes:
+    """Undo the quoting that a mailbox gives to lines that start with "From "."""
+    return _QUOTED_FROM.sub(b"", data)
+
+
+def read_message(message: Message, pictures: InlinePictures) -> Reading:
+    headers = {name: mime.decode_words(", ".join(message.get_all(name, []))) for name in SHOWN_HEADERS}
+    reading = envelope(mime.decode_words(message.get("Subject", "")), headers, day_of(headers["Date"]))
+    add_content(reading, message, pictures)
     return reading
 
 
-def envelope(subject: str, headers: Mapping[str, str]) -> Reading:
-    lines = "\n".join(f"{name}: {value}" for name, value in headers.items() if value)
-    return Reading([Block(Kind.HEADING, subject), Block(Kind.PARAGRAPH, lines)], title=subject)
+def add_content(reading: Reading, message: Message, pictures: InlinePictures) -> None:
+    """Append a message's body and attachments."""
+    if message.get_content_type() in _ENCRYPTED_TYPES:
+        raise Unreadable(ENCRYPTED)
+    parts = _own_parts(message)
+    body = _Body(pictures, {mime.content_id_of(part): mime.content_of(part) for part in parts if _is_picture(part)})
+    for part in filter(lambda part: part.get_content_type() == "text/html" and _is_body(part), parts):
+        body.referred_to |= content_ids_in(mime.text_of(part))
+    reading.blocks += body.blocks(message)
+    for part in body.attachments:
+        _add_part(reading, part, pictures)
+    if any(isinstance(defect, _DAMAGE) for part in parts for defect in part.defects):
+        reading.warnings.append(gettext("The message is damaged or cut short, so some of it may be missing."))
 
 
-def add_picture(reading: Reading, name: str, data: bytes, context: Context) -> None:
-    if len(data) >= MIN_PICTURE_BYTES:
-        add_attachment(reading, name, data, context, may_be_blank=True)
+@dataclass
+class _Body:
+    """Reads the parts that a mail program shows as the message's text, and gathers the others."""
 
+    pictures: InlinePictures
+    by_content_id: dict[str, bytes]
+    referred_to: set[str] = field(default_factory=set)
+    attachments: list[Message] = field(default_factory=list)
 
-def _body(part: EmailMessage, attachments: list[EmailMessage], context: Context) -> list[Block]:
-    kind = part.get_content_type()
-    if part.get_content_maintype() == "multipart" and part.is_multipart():
-        bodies = [_body(inner, attachments, context) for inner in part.iter_parts()]  # type: ignore[arg-type]
-        if kind == "multipart/alternative":  # The last is the richest.
-            return next((blocks for blocks in reversed(bodies) if any(b.cells or b.text for b in blocks)), [])
-        return [block for blocks in bodies for block in blocks]
-    is_text = kind in {"text/plain", "text/html"} or kind.startswith("multipart/")  # One whose parts cannot be found.
-    if not is_text or part.is_attachment() or part.get_filename():
-        attachments.append(part)
+    def blocks(self, part: Message) -> list[Block]:
+        kind = part.get_content_type()
+        if kind in _REDUNDANT_TYPES or kind.endswith("-signature"):
+            return []
+        if kind == "multipart/alternative" and part.is_multipart():
+            return self._richest(mime.parts_of(part))
+        if kind.startswith("multipart/") and part.is_multipart():
+            return [block for inner in mime.parts_of(part) for block in self.blocks(inner)]
+        if _is_body(part):
+            text = mime.text_of(part)
+            return self.pictures.read_body(text, self.by_content_id) if kind == "text/html" else text_blocks(text)
+        if _is_picture(part) and mime.content_id_of(part) in self.referred_to:
+            return []
+        if _is_picture(part) and part.get_content_disposition() != "attachment":
+            return self.pictures.blocks(mime.content_of(part))
+        self.attachments.append(part)
         return []
-    text = decode(_content(part), part.get_content_charset() or "")
-    return read_markup(text, context).blocks if kind == "text/html" else text_blocks(text)
+
+    def _richest(self, alternatives: list[Message]) -> list[Block]:
+        """Read the last alternative that has text. An invitation, or another file among them, is an attachment."""
+        blocks: list[Block] = []
+        for part in reversed(alternatives):
+            if not (has_text(blocks) and _is_body(part)):
+                richer, blocks = blocks, self.blocks(part)
+                blocks = richer if has_text(richer) else blocks + richer
+        return blocks
 
 
-def _content(part: EmailMessage) -> bytes:
-    content = part.get_payload(decode=True)
-    return content if isinstance(content, bytes) else b""
+def _add_part(reading: Reading, part: Message, pictures: InlinePictures) -> None:
+    name, kind = mime.decode_words(part.get_filename() or ""), part.get_content_type()
+    if not part.is_multipart():
+        add_attachment(reading, name or kind, mime.content_of(part), pictures.context)
+    elif kind in _MESSAGE_TYPES:
+        add_attached_item(reading, name or "message.eml", partial(_read_forwarded, part, pictures), pictures.context)
+    else:  # A report of delivery, which is groups of fields.
+        groups = ("\n".join(f"{field}: {value}" for field, value in group.items()) for group in mime.parts_of(part))
+        report = Reading([Block(Kind.PARAGRAPH, group) for group in groups])
+        add_attached_item(reading, name or kind, lambda: report, pictures.context)
+
+
+def _read_forwarded(part: Message, pictures: InlinePictures) -> Reading:
+    with as_unreadable(EML):
+        [message] = mime.parts_of(part)
+        if part.get("Content-Transfer-Encoding", "").lower() == "base64" and not message.keys():  # Forbidden, but sent.
+            message = mime.parse(base64.b64decode(mime.content_of(message)))
+        return read_message(message, pictures)
+
+
+def _own_parts(message: Message) -> list[Message]:
+    """Return a message and all its parts, except for those of the messages that it forwards."""
+    parts = [message]
+    for part in parts:
+        if part.get_content_maintype() == "multipart":
+            parts += mime.parts_of(part)
+    return parts
+
+
+def _is_body(part: Message) -> bool:
+    kind = part.get_content_type()
+    lacks_its_parts = kind.startswith("multipart/") and not part.is_multipart()
+    is_file = part.get_content_disposition() == "attachment" or part.get_filename()
+    return (kind in {"text/plain", "text/html"} or lacks_its_parts) and not is_file
+
+
+def _is_picture(part: Message) -> bool:
+    is_untyped = part.get_content_type() == "application/octet-stream" and "Content-ID" in part
+    return part.get_content_maintype() == "image" or (is_untyped and filetype.is_image(mime.content_of(part)))

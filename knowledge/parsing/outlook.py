@@ -1,50 +1,128 @@
 """Reads Outlook's MSG files."""
 
-from email.header import decode_header, make_header
+from dataclasses import replace
+from email.parser import HeaderParser
+from functools import partial
 from pathlib import Path
 
+import compressed_rtf
+import filetype
 from django.utils.translation import gettext
+from olefile import OleFileIO
 from oxmsg import Message
+from oxmsg.attachment import Attachment
 from oxmsg.domain import constants
+from oxmsg.storage import Storage
 
+from knowledge.parsing import mail, mime
 from knowledge.parsing.decoding import decode
-from knowledge.parsing.dispatch import add_attachment
-from knowledge.parsing.html import read_markup
-from knowledge.parsing.mail import ENCRYPTED, add_picture, envelope
+from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable, read_data_as
+from knowledge.parsing.encapsulated_html import html_in_rtf
+from knowledge.parsing.formats import MSG, RTF
+from knowledge.parsing.messages import ENCRYPTED, InlinePictures, content_ids_in, day_of, envelope, has_text
 from knowledge.parsing.plain import text_blocks
-from knowledge.parsing.reading import Context, Reading, Unreadable
+from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
+from ragsite.text import clean_line
 
-_DISPLAY_TO, _DISPLAY_CC, _RTF_BODY, _CONTENT_ID, _SHORT_FILENAME = 0x0E04, 0x0E03, 0x1009, 0x3712, 0x3704
+_DISPLAY_TO, _DISPLAY_CC, _RTF_BODY = 0x0E04, 0x0E03, 0x1009
+_DISPLAY_NAME, _SHORT_FILENAME, _CONTENT_ID = 0x3001, 0x3704, 0x3712
+_ITEM, _PROPERTIES = "__substg1.0_3701000D", "__properties_version1.0"
 
 
 def read(path: Path, context: Context) -> Reading:
-    message = Message.load(str(path))
-    properties = message.properties
-    if message.message_class.upper() == "IPM.NOTE.SMIME":
-        raise Unreadable(ENCRYPTED)
+    with OleFileIO(str(path)) as compound:
+        storage = Storage.from_ole(compound)
+    return _read_message(storage, InlinePictures(context))
+
+
+def _read_message(storage: Storage, pictures: InlinePictures) -> Reading:
+    with as_unreadable(MSG):
+        message = Message(storage)
+        message_class = message.message_class.upper().rstrip("\0")
+        if message_class == "IPM.NOTE.SMIME":
+            raise Unreadable(ENCRYPTED)
+        reading = _envelope(message)
+        if message_class == "IPM.NOTE.SMIME.MULTIPARTSIGNED" and message.attachments:  # It holds the message as MIME.
+            mail.add_content(reading, mime.parse(message.attachments[0].file_bytes or b""), pictures)
+            return reading
+        shown = _add_body(reading, message, pictures)
+        for folder in storage.iter_attachment_storages():
+            if _content_id(Attachment(folder)) not in shown:
+                _add_attachment(reading, folder, pictures)
+        return reading
+
+
+def _envelope(message: Message) -> Reading:
+    # Only the headers of a message that has been delivered know the sender's time zone.
+    delivered = HeaderParser().parsestr(
+        message.properties.str_prop_value(constants.PID_TRANSPORT_MESSAGE_HEADERS) or ""
+    )
+    date = str(delivered.get("Date", ""))
+    day = day_of(date)
+    if not day and (sent := message.sent_date):
+        date, day = f"{sent:%Y-%m-%d %H:%M} UTC", sent.date()
     headers = {
-        "From": str(make_header(decode_header(message.sender or ""))),
-        "To": properties.str_prop_value(_DISPLAY_TO) or "",
-        "Cc": properties.str_prop_value(_DISPLAY_CC) or "",
-        "Date": f"{message.sent_date:%Y-%m-%d %H:%M} UTC" if message.sent_date else "",
+        "From": mime.decode_words(message.sender or ""),
+        "To": message.properties.str_prop_value(_DISPLAY_TO) or "",
+        "Cc": message.properties.str_prop_value(_DISPLAY_CC) or "",
+        "Date": date,
     }
-    reading = envelope(message.subject, headers)
-    html = properties.binary_prop_value(constants.PID_HTML)
-    markup = decode(html, properties.body_encoding) if html else message.html_body
-    body = read_markup(markup or "", context).blocks or text_blocks(message.body or "")
-    reading.blocks += body
-    if not any(block.cells or block.text for block in body) and properties.binary_prop_value(_RTF_BODY):
-        reading.warnings.append(
-            gettext("The message's text is only in Outlook's rich text form; save it as EML or PDF.")
-        )
-    for attachment in message.attachments:
-        name = attachment.file_name or attachment.properties.str_prop_value(_SHORT_FILENAME) or "unnamed"
-        if attachment.file_bytes is None:
-            reading.warnings.append(
-                gettext("The attachment “{name}” is a link or an Outlook item; upload it by itself.").format(name=name)
-            )
-        elif attachment.properties.str_prop_value(_CONTENT_ID) and "image/" in (attachment.mime_type or ""):
-            add_picture(reading, name, attachment.file_bytes, context)
-        else:
-            add_attachment(reading, name, attachment.file_bytes, context)
-    return reading
+    return envelope(message.subject, {name: clean_line(value) for name, value in headers.items()}, day)
+
+
+def _add_body(reading: Reading, message: Message, pictures: InlinePictures) -> set[str]:
+    """Append the richest form of the body, and return the Content-IDs of the pictures that belong in it."""
+    html = message.properties.binary_prop_value(constants.PID_HTML)
+    markup = decode(html, message.properties.body_encoding) if html else message.html_body or ""
+    body = Reading([])
+    if not markup and (compressed := message.properties.binary_prop_value(_RTF_BODY)):
+        markup, body = _rich_text(compressed, pictures.context)
+    files = {_content_id(each): each.file_bytes for each in message.attachments if _content_id(each)}
+    by_content_id = {key: data for key, data in files.items() if data and filetype.is_image(data)}
+    blocks = body.blocks or pictures.read_body(markup, by_content_id)
+    if not has_text(blocks) and message.body:
+        blocks, body.warnings = [*text_blocks(message.body), *blocks], []
+    reading.blocks += blocks
+    reading.warnings += body.warnings
+    return content_ids_in(markup) & by_content_id.keys()
+
+
+def _rich_text(compressed: bytes, context: Context) -> tuple[str, Reading]:
+    """Return the HTML that a body in rich text was made from, or else its reading."""
+    try:
+        with as_unreadable(RTF):
+            data = compressed_rtf.decompress(compressed)
+            markup = html_in_rtf(data)
+        return markup, Reading([]) if markup else read_data_as(RTF, data, context)
+    except OverLimit:
+        raise
+    except NoText:
+        return "", Reading([])
+    except Unreadable:
+        return "", Reading([], warnings=[gettext("The message's text is damaged, and was not read.")])
+
+
+def _add_attachment(reading: Reading, folder: Storage, pictures: InlinePictures) -> None:
+    attachment = Attachment(folder)
+    names = map(
+        attachment.properties.str_prop_value, (constants.PID_ATTACH_LONG_FILENAME, _DISPLAY_NAME, _SHORT_FILENAME)
+    )
+    name = clean_line(next(filter(None, names), "unnamed"))
+    item = next((inner for inner in folder.storages if inner.name == _ITEM), Storage("", (), ()))
+    streams = {stream.name: stream for stream in item.streams}
+    if _PROPERTIES in streams:
+        # An item is stored like a file's own message, except that the header of its properties is 8 bytes shorter.
+        streams[_PROPERTIES] = replace(streams[_PROPERTIES], bytes_=bytes(8) + streams[_PROPERTIES].bytes_)
+        item = replace(item, streams=tuple(streams.values()))
+        add_attached_item(reading, name, partial(_read_message, item, pictures), pictures.context)
+    elif "CONTENTS" in streams:  # A picture or a document that is embedded in rich text.
+        add_attachment(reading, name, streams["CONTENTS"].bytes_, pictures.context)
+    elif attachment.file_bytes is None:
+        message = gettext("The attachment “{name}” is a link or an embedded object; upload it by itself.")
+        reading.warnings.append(message.format(name=name))
+    else:
+        add_attachment(reading, name, attachment.file_bytes, pictures.context)
+
+
+def _content_id(attachment: Attachment) -> str:
+    return (attachment.properties.str_prop_value(_CONTENT_ID) or "").strip("<> \0")

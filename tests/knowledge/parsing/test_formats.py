@@ -2,7 +2,8 @@
 
 import pytest
 
-from knowledge.parsing import Unreadable, reading
+from knowledge.parsing import Context, Unreadable, reading
+from knowledge.parsing.formats import detect_format
 from knowledge.text.blocks import Kind
 from ragsite.operations.demo.files import render_file
 from tests.support.files import archive, compound_file
@@ -90,8 +91,9 @@ def test_wrapped_lines_are_joined_and_short_ones_kept(read):
         ("a.eml", b"MIME-Version: 1.0\nContent-Type: application/pkcs7-mime\n\nMIAG", "encrypted"),
         ("a.png", b"\x89PNG\r\n\x1a\n" + bytes(100), "damaged"),
         ("a.txt", bytes(range(256)) * 8, "cannot read"),
+        ("a.xlsb", archive({"[Content_Types].xml": "", "xl/workbook.bin": ""}), r"\(XLSB\).*save it as XLSX"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_an_error_names_its_cause(read, name, content, reason):
     with pytest.raises(Unreadable, match=reason):
@@ -102,3 +104,24 @@ def test_a_package_that_unpacks_too_far_is_refused(read, monkeypatch):
     monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(Unreadable, match="unpacks to more than 1 MB"):
         read("a.docx", archive({"word/document.xml": " " * 2**21}))
+
+
+OFFICE = "openxmlformats-officedocument"
+
+
+@pytest.mark.parametrize(
+    ("part", "content_type", "module", "media_type"),
+    [
+        ("word/document", "ms-word.document.macroEnabled", "word", "ms-word.document.macroEnabled.12"),
+        ("word/document", "ms-word.template.macroEnabledTemplate", "word", "ms-word.template.macroEnabled.12"),
+        ("word/document", f"{OFFICE}.wordprocessingml.template", "word", f"{OFFICE}.wordprocessingml.template"),
+        ("xl/workbook", "ms-excel.sheet.macroEnabled", "excel", "ms-excel.sheet.macroEnabled.12"),
+        ("xl/workbook", f"{OFFICE}.spreadsheetml.sheet", "excel", f"{OFFICE}.spreadsheetml.sheet"),
+        ("ppt/presentation", f"{OFFICE}.presentationml.slideshow", "powerpoint", f"{OFFICE}.presentationml.slideshow"),
+    ],
+)
+def test_the_variants_of_office_formats(tmp_path, part, content_type, module, media_type):
+    types = f'<Types><Override PartName="/{part}.xml" ContentType="application/vnd.{content_type}.main+xml"/></Types>'
+    (tmp_path / "upload").write_bytes(archive({"[Content_Types].xml": types, f"{part}.xml": ""}))
+    found = detect_format(tmp_path / "upload", "upload", Context())
+    assert (found.module, found.media_type) == (module, f"application/vnd.{media_type}")

@@ -1,9 +1,12 @@
-import struct
+import base64
 from email.message import EmailMessage
 
 import pytest
+from PIL import Image
 
-from tests.support.files import archive, compound_file, drawn, lines
+from knowledge.parsing import Context
+from knowledge.parsing.mail import read as read_mail
+from tests.support.files import archive, drawn, lines, saved
 
 
 def message(subject, text):
@@ -50,28 +53,55 @@ def test_a_memo_is_not_taken_for_a_message(read):
     assert read("memo.txt", memo).layout.text == memo
 
 
-def properties(header, values):
-    streams, table = {}, bytes(header)
-    for number, value in values.items():
-        kind, data = (0x1F, value.encode("utf-16-le")) if isinstance(value, str) else (0x102, value)
-        streams[f"__substg1.0_{number:04X}{kind:04X}"] = data
-        table += struct.pack("<HHIQ", kind, number, 6, len(data))
-    return streams | {"__properties_version1.0": table}
+@pytest.mark.parametrize(
+    ("date", "properties"),
+    [
+        ("Mon, 02 Mar 2026 23:30:00 -0800", {"date": "2026-03-02"}),
+        ("3 Mar 2026 00:30 +1300 (NZDT)", {"date": "2026-03-03"}),
+        ("31 Feb 2026 10:00 +0000", {}),
+        ("soon", {}),
+    ],
+)
+def test_the_date_is_the_senders_own_day(tmp_path, date, properties):
+    (tmp_path / "a.eml").write_text(f"Date: {date}\n\nHello")
+    assert read_mail(tmp_path / "a.eml", Context()).properties == properties
 
 
-def test_an_outlook_message(read):
-    content = properties(32, {0x37: "Café budget", 0x1000: "The budget is €900.", 0x42: "Zoë Roy", 0xE04: "Bo"}) | {
-        "__attach_version1.0_#00000000": properties(8, {0x3707: "fees.csv", 0x3701: b"Item;Fee\nTea;2"}),
-        "__attach_version1.0_#00000001": properties(8, {0x3707: "Meeting"}),
-    }
-    parsed = read("upload", compound_file(content))
-    assert parsed.layout.text == (
-        "Café budget\n\nFrom: Zoë Roy\nTo: Bo\n\nThe budget is €900.\n\nAttachment: fees.csv\n\nItem | Fee\nTea | 2"
+def test_headers_as_programs_write_them(read):
+    data = (
+        b"Subject: =?utf-8?q?Caf=C3?=\n =?utf-8?q?=A9?= in =?gb2312?b?sbG+qQ==?=\nFrom: J\xc3\xbcrgen <j@\n"
+        b"To: a@example.com\nTo: b@example.com\nBcc: lawyer@example.com\n\nHello"
     )
-    assert "“Meeting” is a link or an Outlook item" in parsed.warnings[0]
+    assert read("a.eml", data).layout.text == (
+        "Café in 北京\n\nFrom: Jürgen <j@\nTo: a@example.com, b@example.com\n\nHello"
+    )
 
 
-@pytest.mark.parametrize("html", ["<p>The café’s budget", "<p>The café’s budget".encode()])
-def test_an_outlook_message_with_an_html_body(read, html):
-    content = properties(32, {0x37: "Budget", 0x1013: html})
-    assert read("upload", compound_file(content)).layout.text == "Budget\n\nThe café’s budget"
+def test_flowed_lines_are_joined(read):
+    data = b"Content-Type: text/plain; format=flowed; delsp=yes\n\nThe ware \nhouse  \nopens.\n-- \nAna"
+    assert read("a.eml", data).layout.text == "The warehouse opens.\n--\nAna"
+
+
+def test_a_message_that_is_cut_short_is_read_as_far_as_it_goes(read):
+    data = b"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Transfer-Encoding: base64\n\nUGF5IGluIE1heSBvc"
+    parsed = read("a.eml", data)
+    assert parsed.layout.text == "Pay in May o"
+    assert parsed.warnings == ["The message is damaged or cut short, so some of it may be missing."]
+
+
+def test_a_forwarded_message_in_base64(read):
+    inner = base64.encodebytes(b"Subject: Earlier\n\nPay in May.")
+    data = b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n" + inner
+    assert read("a.eml", data).layout.text == "Attachment: message.eml\n\nEarlier\n\nPay in May."
+
+
+def test_a_saved_web_page_has_no_envelope(read):
+    page = EmailMessage()
+    page["From"], page["Subject"], page["Date"] = "<Saved by Blink>", "Wiki", "2 Mar 2026 10:00 +0000"
+    page.set_content(
+        "<h1>Café</h1><img src='../a%20b.png'>", subtype="html", headers=["Content-Location: http://w/x/y"]
+    )
+    picture = saved(Image.new("RGB", (40, 30)), "PNG")
+    page.add_related(picture, "image", "png", headers=["Content-Location: http://w/a%20b.png"])
+    parsed = read("export.doc", bytes(page))
+    assert (parsed.layout.text, len(parsed.pictures), parsed.media_type) == ("Café", 1, "multipart/related")

@@ -1,0 +1,40 @@
+"""Reads a web page that is saved with its pictures as one MIME file, by a browser, Word or Confluence."""
+
+from contextlib import suppress
+from email.message import Message
+from pathlib import Path
+from urllib.parse import unquote, urljoin
+
+from knowledge.parsing import mime
+from knowledge.parsing.decoding import without_byte_order_mark
+from knowledge.parsing.html import read_markup, read_page
+from knowledge.parsing.messages import has_text
+from knowledge.parsing.reading import Context, Reading
+
+
+def read(path: Path, context: Context) -> Reading:
+    archive = mime.parse(without_byte_order_mark(path.read_bytes()))
+    parts = {f"cid:{mime.content_id_of(part)}": part for part in archive.walk()}
+    for part in archive.walk():
+        parts[_location(part)] = parts[_location(part).rpartition("/")[2]] = part
+    pages = [part for part in archive.walk() if part.get_content_type() == "text/html"]
+    reading = _read_page(pages[0], parts, context) if pages else Reading([])
+    if not has_text(reading.blocks):  # It is only a set of frames, such as the sheets of a workbook.
+        reading.blocks += [block for page in pages[1:] for block in _read_page(page, parts, context).blocks]
+    return reading
+
+
+def _read_page(page: Message, parts: dict[str, Message], context: Context) -> Reading:
+    def find_picture(address: str) -> bytes | None:
+        part = parts.get(unquote(address))
+        with suppress(ValueError):  # The address is malformed.
+            part = parts.get(unquote(urljoin(_location(page), address)), part)
+        return None if part is None else mime.content_of(part)
+
+    if page.get_content_charset():
+        return read_markup(mime.text_of(page), context, find_picture)
+    return read_page(mime.content_of(page), context, find_picture)
+
+
+def _location(part: Message) -> str:
+    return unquote(part.get("Content-Location", ""))

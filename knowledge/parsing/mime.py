@@ -1,0 +1,66 @@
+"""Parses MIME with the standard library, and decodes headers and parts as leniently as mail programs do."""
+
+import base64
+import email
+import re
+from contextlib import suppress
+from email.errors import HeaderParseError, InvalidBase64LengthDefect
+from email.header import decode_header
+from email.message import Message
+from email.policy import Compat32
+
+from knowledge.parsing.decoding import decode
+
+_ENCODED_WORD = r"=\?[\w*:.-]{1,40}\?[bq]\?[ ->@-~]{0,2000}\?="
+_ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD}){{0,99}}", re.I | re.A)
+
+
+class _Policy(Compat32):
+    """Gives headers as plain text. The default policy parses each one, which is slow, and raises on malformed ones."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        value = value.replace("\r", "").replace("\n", "").strip()
+        return value if value.isascii() else decode(value.encode("utf-8", "surrogateescape"))
+
+
+def parse(data: bytes) -> Message:
+    return email.message_from_bytes(data.lstrip(), policy=_Policy())
+
+
+def decode_words(header: str) -> str:
+    """Return a header's text, with its encoded words (RFC 2047) decoded."""
+
+    def decoded(words: re.Match[str]) -> str:
+        with suppress(HeaderParseError):
+            pieces = decode_header(words[0])
+            return "".join(decode(data, (charset or "").partition("*")[0]) for data, charset in pieces)
+        return "\ufffd"
+
+    return _ENCODED_WORDS.sub(decoded, header)
+
+
+def parts_of(part: Message) -> list[Message]:
+    payload = part.get_payload() if part.is_multipart() else []
+    return [inner for inner in payload if isinstance(inner, Message)]
+
+
+def content_of(part: Message) -> bytes:
+    content = part.get_payload(decode=True)
+    if not isinstance(content, bytes):
+        return b""
+    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):  # It comes back undecoded.
+        letters = re.sub(rb"[^A-Za-z0-9+/]", b"", content)
+        return base64.b64decode(letters[: len(letters) // 4 * 4])
+    return content
+
+
+def text_of(part: Message) -> str:
+    text = decode(content_of(part), part.get_content_charset() or "")
+    if str(part.get_param("format", "")).lower() == "flowed":  # RFC 3676: a line that ends in a space goes on.
+        space = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "
+        return re.sub(r"(?m)(?<=[^\n])(?<!^--) \r?\n(?![>\r\n]) ?", space, text)
+    return text
+
+
+def content_id_of(part: Message) -> str:
+    return str(part.get("Content-ID", "")).strip("<> ")
