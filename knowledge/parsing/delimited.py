@@ -1,16 +1,19 @@
-"""Reads CSV and TSV. Cells stay strings: `NA`, `007` and `1.234` are never interpreted."""
+"""Reads CSV and TSV. Cells keep their spelling: `NA`, `007` and `1.230` stay as they are."""
 
 import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.utils.translation import gettext
 
 from knowledge.parsing.decoding import read_text
 from knowledge.parsing.reading import Context, Reading
-from knowledge.parsing.tables import table_blocks
+from knowledge.parsing.tables.regions import sheet_blocks
+from knowledge.parsing.tables.rows import Hints, Row, column_letter
+from knowledge.text.blocks import TableCell
 from ragsite.text import clean
 
 SEPARATORS = "\t;|,"  # Of two that fit equally well, the earlier is less likely to be part of the text.
@@ -25,7 +28,8 @@ csv.field_size_limit(2**31 - 1)
 def read(path: Path, context: Context) -> Reading:
     rows, unclosed = rows_of(clean(read_text(path, context)))
     warning = gettext("Line {line} has a quotation mark that does not pair up; check that row.")
-    return Reading(table_blocks(rows), warnings=[warning.format(line=unclosed)] if unclosed else [])
+    blocks = [block for _, block in sheet_blocks(list(_filled(rows)), Hints())]
+    return Reading(blocks, warnings=[warning.format(line=unclosed)] if unclosed else [])
 
 
 def rows_of(text: str) -> tuple[list[list[str]], int]:
@@ -44,6 +48,20 @@ def is_plainly_a_table(opening: str) -> bool:
         _fit(text, separator) > 0.9 and text.count(f"{separator} ") * 4 < text.count(separator)
         for separator in SEPARATORS
     )
+
+
+def _filled(rows: list[list[str]]) -> Iterator[Row]:
+    """Yield the rows that hold text, with the references that a spreadsheet would give their cells."""
+    letters = list(map(column_letter, range(max(map(len, rows), default=0))))
+    for number, row in enumerate(rows, 1):
+        digits = str(number)
+        cells = {
+            column: TableCell(text, (), 1, False, None, letters[column] + digits)
+            for column, text in enumerate(row)
+            if text and not text.isspace()
+        }
+        if cells:
+            yield Row(number, cells, number)
 
 
 def _fit(sample: str, separator: str) -> float:

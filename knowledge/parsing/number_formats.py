@@ -4,12 +4,20 @@ import re
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
+MAX_CODE_LENGTH = 255  # Excel's own limit.
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|AM/PM|A/P|E[+-]|y+|m+|d+|h+|s+|/[1-9]\d*|.', re.I | re.S)
 _CONDITION = re.compile(r"\[([<>=]+) *(-?[\d.]+)\]")
 _DATE_PART = re.compile(r"\[(?:h+|m+|s+)\]|y+|m+|d+|h+|s+", re.I)
 _PLACEHOLDERS = {"0", "#", "?"}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
+_PALETTE = zip(
+    ("black", "white", "red", "green", "blue", "yellow", "magenta", "cyan"),
+    ("000000", "FFFFFF", "FF0000", "00FF00", "0000FF", "FFFF00", "FF00FF", "00FFFF"),
+    strict=True,
+)
+_COLOURS = {key: rgb for n, (name, rgb) in enumerate(_PALETTE, 1) for key in (f"[{name}]", f"[color{n}]")}
 _STRFTIME = {"y": "%y", "yy": "%y", "yyy": "%Y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A"}
 
 
@@ -26,14 +34,52 @@ def format_number(number: float, code: str) -> str:
     return "-" * (value < 0 and bool(re.search("[1-9]", text))) + text.strip()
 
 
-def _choose_section(value: Decimal, code: str) -> tuple[list[str], Decimal]:
-    """Return the section that applies, and the value. A section for negative numbers spells the sign itself."""
+def format_text(text: str, code: str) -> str:
+    """Return text as Excel shows it. A format's fourth section is for text, and `;;;` hides it."""
+    tokens = _text_section(code)
+    shown = "".join(text if token == "@" or token.lower() == "general" else _literal(token) for token in tokens)
+    return text if shown.strip() == text.strip() else shown
+
+
+def format_colour(value: float | str, code: str) -> str | None:
+    """Return the colour that a format gives a value in place of the font's, as in `[Red]0`."""
+    if "[" not in code:
+        return None
+    try:
+        tokens = _text_section(code) if isinstance(value, str) else _choose_section(Decimal(value), code)[0]
+    except (ValueError, ArithmeticError):
+        return None
+    return next(filter(None, (_COLOURS.get(token.lower().replace(" ", "")) for token in tokens)), None)
+
+
+@lru_cache(maxsize=256)
+def date_parts(code: str) -> frozenset[str]:
+    """Return which of y, m, d, h and s a format shows, with "[" if it shows a duration."""
+    tokens = _sections(code)[0]
+    first = next((token for token in tokens if token in _PLACEHOLDERS or _DATE_PART.fullmatch(token)), "")
+    parts = filter(_DATE_PART.fullmatch, tokens) if _DATE_PART.fullmatch(first) else ()
+    return frozenset(part[0].lower() for part in parts)
+
+
+@lru_cache(maxsize=256)
+def _sections(code: str) -> list[list[str]]:
     sections: list[list[str]] = [[]]
-    for token in _TOKEN.findall(code):
+    for token in _TOKEN.findall(code[:MAX_CODE_LENGTH]):
         if token == ";":
             sections.append([])
         else:
             sections[-1].append(token)
+    return sections
+
+
+def _text_section(code: str) -> list[str]:
+    sections = _sections(code)
+    return sections[3] if len(sections) > 3 else sections[-1] if "@" in sections[-1] else ["@"]
+
+
+def _choose_section(value: Decimal, code: str) -> tuple[list[str], Decimal]:
+    """Return the section that applies, and the value. A section for negative numbers spells the sign itself."""
+    sections = _sections(code)
     sections = [sections[0], *(tokens for tokens in sections[1:3] if "@" not in tokens)]
     if not _CONDITION.search(code):
         index = 1 if value < 0 else 2 if value == 0 else 0

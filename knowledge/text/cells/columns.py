@@ -14,7 +14,7 @@ from knowledge.text.tables import CellType, Measure, Value
 
 MIN_TYPED_SHARE = 0.6
 MAX_DIGITS = 15  # More than a float holds exactly.
-_NO_VALUE = re.compile(r"[-—?. ]*|n\.?/?[am]\.?|nil|none|null|nan|tb[acd]|unknown|#\S+[!?A]|\[redacted\]", re.I)
+NO_VALUE = re.compile(r"[-—?. ]*|n\.?/?[am]\.?|nil|none|null|nan|tb[acd]|unknown|#\S+[!?A]|\[redacted\]", re.I)
 _IDENTIFIER = re.compile(
     r"(?:\b(?:id|code|no|nr|number|ref|reference|account|acct|serial|version|extension|ext|pin|key)|\S\s*#|nummer)\W*$"
     r"|^(?:id|code)\b|\b(?:(?:tele)?phone|telefon|tel|mobile|fax|zip|postcode|plz|sku|ean|upc|isbn|iban|ssn|barcode)\W*$",
@@ -43,7 +43,7 @@ class ColumnReader:
         counts.subtract(self.shapes[row] for row in skipped)
         self.numbers = {shape: parsed for shape in counts if (parsed := number_shape(shape))}
         dated = {shape for shape in counts if shape not in self.numbers and has_date_shape(shape)}
-        self.filled = sum(count for shape, count in counts.items() if not _NO_VALUE.fullmatch(shape))
+        self.filled = sum(count for shape, count in counts.items() if not NO_VALUE.fullmatch(shape))
         likely = max(sum(counts[shape] for shape in (*self.numbers, *dated)), len(stored) - stored.count(None))
         self.is_text = not likely or likely < self.filled * MIN_TYPED_SHARE or self._holds_identifiers(header)
         unread = {} if self.is_text else {t: s for t, s, v in zip(texts, self.shapes, stored, strict=True) if v is None}

@@ -15,6 +15,10 @@ _WITHIN = re.compile(rf"^(?:{_WORDS})\b|\b(?:{_WORDS})\W*$", re.I)
 _MAX_LABEL_LENGTH = 120
 
 
+def is_total_label(label: str) -> bool:
+    return len(label) <= _MAX_LABEL_LENGTH and bool(_WITHIN.search(label))
+
+
 def total_rows(table: Table, labels: Sequence[str]) -> list[int]:
     """Return the rows that are labelled as totals, or have no label and add up.
 
@@ -31,7 +35,7 @@ def total_rows(table: Table, labels: Sequence[str]) -> list[int]:
             first = row + 1
             continue
         is_short = len(label) <= _MAX_LABEL_LENGTH
-        if is_short and _WITHIN.search(label):
+        if is_total_label(label):
             is_record = len(words) > 1 and all(column.lengths[row] for column in words)
             is_total = bool(_ALONE.fullmatch(label)) or not is_record or _adds_up(sums, first, row)
         elif words and not words[0].lengths[row] and not any(column.lengths[row] for column in words):

@@ -42,6 +42,9 @@ _CURRENCY = re.compile(
 )
 _PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\b(?:per ?cent(?:age)?|pct)\b", re.I)
 _UNIT = re.compile(rf"[(\[](?:in )?({UNIT})[)\]]|(?:\bin|,) ({UNIT})$|[ _](kg|km|cm|mm|ms|hrs|hours|days|kWh|[MGT]B)$")
+_UNIT_ALONE = re.compile(
+    rf"[(\[]?(?:in )?(?:%|{UNIT}|(?:{CURRENCY})(?: ?(?:{SCALE}|['’]?000s?))?|['’]000s?|{_SCALE_WORD})[)\]]?"
+)
 
 
 class Stated(NamedTuple):
@@ -54,6 +57,10 @@ class Stated(NamedTuple):
 
 def currency_code(spelled: str) -> str:
     return _SIGNS.get(spelled) or _NAMES.get(spelled.lower(), spelled)
+
+
+def is_unit(text: str) -> bool:
+    return bool(_UNIT_ALONE.fullmatch(text))
 
 
 def stated_in(label: str) -> Stated:

@@ -3,6 +3,7 @@ from datetime import date, datetime, time, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.utils.datetime import to_excel
 
 from knowledge.parsing.sheets import as_displayed
 
@@ -58,6 +59,11 @@ CASES = [
     (46085, "d mmm yyyy", "4 Mar 2026"),
     (timedelta(hours=37, minutes=30), "[h]:mm:ss", "37:30:00"),
     (timedelta(minutes=-90), "[h]:mm", "-1:30"),
+    ("Tea", ACCOUNTING, "Tea"),
+    ("17", '"Room "@', "Room 17"),
+    ("Tea", ";;;", ""),
+    ("Tea", ";;", "Tea"),
+    (12, ";;", ""),
     # What Excel cannot show keeps its plain value.
     (-1, "yyyy-mm-dd", "-1"),
     (1e20, "yyyy-mm-dd", "1e+20"),
@@ -66,7 +72,7 @@ CASES = [
 
 @pytest.mark.parametrize(("value", "code", "expected"), CASES)
 def test_a_value_is_shown_as_its_format_says(value, code, expected):
-    assert as_displayed(value, code) == expected
+    assert as_displayed(to_excel(value) if isinstance(value, date | time | timedelta) else value, code) == expected
 
 
 @settings(derandomize=True, max_examples=500, deadline=None, database=None)

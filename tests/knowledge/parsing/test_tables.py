@@ -122,13 +122,13 @@ def old_workbook():
 
 
 @pytest.mark.parametrize("workbook", [new_workbook, old_workbook])
-def test_cells_read_as_displayed_on_every_sheet(read, workbook):
+def test_cells_read_as_displayed_on_the_sheets_that_are_shown(read, workbook):
     parsed = read("upload", saved(workbook()))
     assert parsed.layout.text == (
         "Rates\n\nRates for the year\n\nRegion | Rise | Fee | From\nNA | 7.5% | €1,234.50 | 4 Mar 2026"
-        "\nNA | TRUE | 007 | 6:15 PM\n\nNotes\n\nReviewed yearly."
+        "\nNA | TRUE | 007 | 6:15 PM"
     )
-    assert parsed.warnings == ["The hidden sheet “Notes” was read too; delete it if it should not be found."]
+    assert (parsed.hidden, parsed.warnings) == (["the sheet “Notes”"], [])
 
 
 def test_local_dates_are_spelled_out_and_missing_results_reported(read):

@@ -1,5 +1,0 @@
-"""Reads ODS."""
-
-from knowledge.parsing.opendocument import read
-
-__all__ = ["read"]

@@ -1,0 +1,74 @@
+"""The formatting that changes what a cell says, or whether it can be seen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from knowledge.parsing.inline import from_symbol_font, subscript, superscript
+
+BLACK, WHITE = "000000", "FFFFFF"
+MAX_UNSEEN_DIFFERENCE = 24  # In each of red, green and blue, out of 255.
+MAX_BLACK = 40
+
+
+class Shift(Enum):
+    NONE = auto()
+    RAISED = auto()
+    LOWERED = auto()
+
+
+class Sight(Enum):
+    SEEN = auto()
+    HIDDEN = auto()
+    COVERED = auto()
+
+
+class Font(NamedTuple):
+    name: str = ""
+    colour: str | None = BLACK  # As RRGGBB. None if it is unknown, or adapts to the fill.
+    is_bold: bool = False
+    is_struck: bool = False
+    shift: Shift = Shift.NONE
+
+    def spell(self, text: str) -> str:
+        text = from_symbol_font(text, self.name)
+        return text if self.shift == Shift.NONE else (superscript if self.shift == Shift.RAISED else subscript)(text)
+
+
+class Run(NamedTuple):
+    text: str
+    font: Font
+    link: str = ""
+    highlight: str | None = None
+
+
+@dataclass
+class Style:
+    font: Font = field(default_factory=Font)
+    fill: str | None = WHITE  # None for a pattern or a gradient.
+    number_format: str = ""
+    is_concealed: bool = False  # It shows nothing, by other means than its number format or its colour.
+    is_check_box: bool = False
+
+    def __post_init__(self) -> None:
+        self.is_emphasised = self.font.is_bold or self.fill not in (WHITE, None)
+        self.is_plain = (
+            sight(self.font.colour, self.fill) == Sight.SEEN
+            and not (self.font.is_struck or self.is_concealed)
+            and self.font.spell("a2") == "a2"
+        )
+
+
+def sight(colour: str | None, fill: str | None) -> Sight:
+    if colour is None or fill is None:
+        return Sight.SEEN
+    ink, paper = bytes.fromhex(colour), bytes.fromhex(fill)
+    if max(*ink, *paper) <= MAX_BLACK:
+        return Sight.COVERED
+    is_alike = all(abs(one - other) <= MAX_UNSEEN_DIFFERENCE for one, other in zip(ink, paper, strict=True))
+    return Sight.HIDDEN if is_alike else Sight.SEEN
+
+
+def as_colour(channels: Iterable[float]) -> str:
+    return bytes(map(round, channels)).hex().upper()
