@@ -30,7 +30,7 @@ def read(path: Path, context: Context) -> Reading:
                 pages.append(lines_on(recogniser.add_to(Page(index + 1, frame), image)))
     except Image.DecompressionBombError as error:
         raise Unreadable(gettext("The picture has too many pixels; scale it down to under 170 megapixels.")) from error
-    if recogniser.obstacle and not any(pages):
+    if recogniser.obstacle and not any(page.lines for page in pages):
         raise SetupError(recogniser.obstacle)
     blocks = blocks_of(pages)
     for block in blocks:
