@@ -23,12 +23,22 @@ _WINGDINGS_2 = {
     **dict.fromkeys((0x51, 0x52, 0x53, 0x54), TICKED),
     **{0x4F: "✗", 0x50: "✓", 0x97: "•"},
 }
+_WEBDINGS = {0x61: "✓", 0x63: UNTICKED, 0x72: "✗"}
 _SYMBOL = {
     **dict(zip(range(0x41, 0x5B), "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True)),
     **dict(zip(range(0x61, 0x7B), "αβχδεφγηιϕκλμνοπθρστυϖωξψζ", strict=True)),
     **dict(zip(b"\x2d\xa3\xa5\xac\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb\xd6\xe5", "−≤∞←→°±≥×•÷≠≈√∑", strict=True)),
+    **dict(zip(b"\x22\x24\x40\x5e\xa2\xab\xad\xaf\xb2\xb5\xb6\xba\xbc", "∀∃≅⊥′↔↑↓″∝∂≡…", strict=True)),
+    **dict(zip(b"\xc6\xc7\xc8\xce\xd2\xd3\xd4\xd5\xd7\xdb\xde\xe2\xe3\xe4\xf2", "∅∩∪∈®©™∏·⇔⇒®©™∫", strict=True)),
 }
-_SYMBOL_FONTS = {"wingdings": _WINGDINGS, "wingdings2": _WINGDINGS_2, "symbol": _SYMBOL, "symbolmt": _SYMBOL}
+_SYMBOL_FONTS = {
+    "wingdings": _WINGDINGS,
+    "wingdings2": _WINGDINGS_2,
+    "wingdings3": {},
+    "webdings": _WEBDINGS,
+    "symbol": _SYMBOL,
+    "symbolmt": _SYMBOL,
+}
 
 
 @dataclass

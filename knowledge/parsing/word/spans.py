@@ -1,0 +1,44 @@
+"""Joins the pieces of a paragraph's text, which Word splits into runs wherever it was edited."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from knowledge.parsing.inline import TICKED, UNTICKED, InlineText, subscript, superscript
+
+REDACTED = "[redacted]"
+_TICK_BOX = re.compile(rf"([{TICKED}{UNTICKED}])(?=\w)")
+_WORDS = re.compile(r"[^\W\d_]{4}")  # Raised after a space, they cannot be taken for part of another.
+
+
+class Span(NamedTuple):
+    text: str
+    link: str = ""
+    shift: int = 0  # 1 for superscript, -1 for subscript.
+    is_code: bool = False
+    is_covered: bool = False
+    anchor: str = ""
+    is_gap: bool = False  # Words were left out here.
+
+
+def joined(spans: Sequence[Span]) -> InlineText:
+    inline, last, is_after_gap = InlineText(), "", False
+    # A paragraph that is raised as a whole is small print.
+    has_baseline = any(span.text.strip() and not span.shift for span in spans)
+    for span, group in groupby(spans, key=lambda span: span._replace(text="")):
+        text = _TICK_BOX.sub(r"\1 ", "".join(each.text for each in group))
+        if span.anchor:
+            inline.add_anchor(span.anchor)
+        is_after_gap |= span.is_gap
+        if not text:
+            continue
+        if span.is_covered:
+            text = " " * text[0].isspace() + REDACTED + " " * text[-1].isspace()
+        elif span.shift and has_baseline and not (_WORDS.match(text) and not last.strip()):
+            text = superscript(text) if span.shift > 0 else subscript(text)
+        if text[0].isalnum() and (last in (TICKED, UNTICKED) or (is_after_gap and last.strip())):
+            inline.add(" ")
+        inline.add(text, span.link, span.is_code)
+        last, is_after_gap = text[-1], False
+    return inline
