@@ -1,6 +1,5 @@
 """Turns bytes into text."""
 
-import codecs
 from pathlib import Path
 
 import chardet
@@ -37,13 +36,6 @@ def read_text(path: Path, context: Context) -> str:
     if not data.isascii() and not encoding.startswith("utf"):
         context.guessed_encoding = encoding
     return data.decode(encoding, errors="replace")
-
-
-def without_byte_order_mark(data: bytes) -> bytes:
-    """Return a file as it was before an editor saved it with a byte order mark, for parsers that take bytes."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        return decode(data).encode()
-    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def encoding_of_names(names: bytes) -> str:

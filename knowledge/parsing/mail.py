@@ -12,7 +12,6 @@ import filetype
 from django.utils.translation import gettext
 
 from knowledge.parsing import mime
-from knowledge.parsing.decoding import without_byte_order_mark
 from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable
 from knowledge.parsing.formats import EML
 from knowledge.parsing.messages import (
@@ -42,7 +41,7 @@ _QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.M)
 
 
 def read(path: Path, context: Context) -> Reading:
-    data = without_byte_order_mark(path.read_bytes()).lstrip()
+    data = mime.read_bytes(path)
     return read_message(mime.parse(unquoted(data) if data.startswith(b"From ") else data), InlinePictures(context))
 
 

@@ -11,9 +11,8 @@ from pathlib import Path
 from django.utils.translation import gettext, ngettext
 
 from knowledge.parsing import mime
-from knowledge.parsing.decoding import without_byte_order_mark
 from knowledge.parsing.dispatch import as_unreadable, read_part
-from knowledge.parsing.formats import EML, MBOX_SEPARATOR
+from knowledge.parsing.formats import EML
 from knowledge.parsing.mail import read_message, unquoted
 from knowledge.parsing.messages import SHOWN_HEADERS, InlinePictures
 from knowledge.parsing.positions import set_position
@@ -26,7 +25,7 @@ _EXPUNGED = re.compile(r"[0-9a-f]{3}[89a-f]", re.I)  # Thunderbird's flag 0x0008
 
 
 def read(path: Path, context: Context) -> Reading:
-    data = without_byte_order_mark(path.read_bytes())
+    data = mime.read_bytes(path)
     reading, pictures, deleted = Reading([]), InlinePictures(context), 0
     for number, (start, end) in enumerate(_ranges(data), 1):
         context.report(start / len(data))
@@ -56,7 +55,7 @@ def read(path: Path, context: Context) -> Reading:
 
 def _ranges(data: bytes) -> Iterator[tuple[int, int]]:
     """Yield the range of each message. The standard library would also split at a sentence that starts with "From"."""
-    separators = chain((separator.span() for separator in MBOX_SEPARATOR.finditer(data)), [(len(data), len(data))])
+    separators = chain((separator.span() for separator in mime.MBOX_SEPARATOR.finditer(data)), [(len(data), len(data))])
     return ((before[1], after[0]) for before, after in pairwise(separators))
 
 

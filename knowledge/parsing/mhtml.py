@@ -6,14 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote, urljoin
 
 from knowledge.parsing import mime
-from knowledge.parsing.decoding import without_byte_order_mark
 from knowledge.parsing.html import read_markup, read_page
 from knowledge.parsing.messages import has_text
 from knowledge.parsing.reading import Context, Reading
 
 
 def read(path: Path, context: Context) -> Reading:
-    archive = mime.parse(without_byte_order_mark(path.read_bytes()))
+    archive = mime.parse(mime.read_bytes(path))
     parts = {f"cid:{mime.content_id_of(part)}": part for part in archive.walk()}
     for part in archive.walk():
         parts[_location(part)] = parts[_location(part).rpartition("/")[2]] = part

@@ -1,6 +1,7 @@
 """Parses MIME with the standard library, and decodes headers and parts as leniently as mail programs do."""
 
 import base64
+import codecs
 import email
 import re
 from contextlib import suppress
@@ -8,9 +9,16 @@ from email.errors import HeaderParseError, InvalidBase64LengthDefect
 from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
+from pathlib import Path
 
 from knowledge.parsing.decoding import decode
 
+# The line that opens a message in a mailbox: it has a whole date, or else little more than a name before a header.
+MBOX_SEPARATOR = re.compile(
+    rb"^From (?:[^\n]{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} [ \d]?\d [ \d]?\d:\d\d[^\n]{0,20}\d{4}[^\n]{0,20}\n"
+    rb"|(?:\S{0,300}@\S{1,100}|-|MAILER-DAEMON|(?=\r?\n))(?: [^\n]{0,60})?\r?\n(?=[\w-]{1,80}:))",
+    re.M,
+)
 _ENCODED_WORD = r"=\?[\w*:.-]{1,40}\?[bq]\?[ ->@-~]{0,2000}\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD}){{0,99}}", re.I | re.A)
 
@@ -21,6 +29,15 @@ class _Policy(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
         value = value.replace("\r", "").replace("\n", "").strip()
         return value if value.isascii() else decode(value.encode("utf-8", "surrogateescape"))
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a message or a mailbox, without the byte order mark or the lone carriage returns that editors may save."""
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        data = decode(data).encode()
+    data = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def parse(data: bytes) -> Message:

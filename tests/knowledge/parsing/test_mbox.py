@@ -14,7 +14,7 @@ def bodies(parsed):
     return [paragraph for paragraph in parsed.layout.text.split("\n\n") if not paragraph.startswith("From: ")]
 
 
-@pytest.mark.parametrize(("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
 def test_each_message_is_a_section(read, line_end, encoding):
     attached = 'Content-Disposition: attachment; filename="fees.txt"\n'
     box = message("Bay", ">From May on.\n\nFrom Monday at 09:00\nNote: shut.") + message("", "Tea €2.", attached)
