@@ -8,16 +8,20 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from django.utils.translation import gettext
+
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.html.blocks import BlockReader
+from knowledge.parsing.html.cascade import FindSheet
 from knowledge.parsing.html.equations import spell_out_equations
 from knowledge.parsing.html.footnotes import move_footnotes
 from knowledge.parsing.html.furniture import main_parts, remove_furniture
 from knowledge.parsing.html.pictures import FindPicture
+from knowledge.parsing.html.styling import Styler
 from knowledge.parsing.html.tree import parse
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.blocks import Kind
-from ragsite.text import clean_line
+from ragsite.text import clean_line, first_lines
 
 __all__ = ["FindPicture", "read", "read_markup", "read_page", "table_rows"]
 
@@ -28,29 +32,42 @@ def read(path: Path, context: Context) -> Reading:
     return read_page(path.read_bytes(), context)
 
 
-def read_page(data: bytes, context: Context, find_picture: FindPicture | None = None) -> Reading:
+def read_page(
+    data: bytes, context: Context, find_picture: FindPicture | None = None, find_sheet: FindSheet | None = None
+) -> Reading:
     declared = _CHARSET.search(data[:2048])
-    return read_markup(decode(data, declared[1].decode() if declared else ""), context, find_picture)
+    return read_markup(decode(data, declared[1].decode() if declared else ""), context, find_picture, find_sheet)
 
 
-def read_markup(markup: str, context: Context, find_picture: FindPicture | None = None) -> Reading:
+def read_markup(
+    markup: str, context: Context, find_picture: FindPicture | None = None, find_sheet: FindSheet | None = None
+) -> Reading:
     root = parse(markup)
     title, properties = root.findtext("head/title") or "", _properties(root)
     base = next((element.attrib["href"] for element in root.iter("base") if element.get("href")), "")
+    styler = Styler(root, context, find_sheet)
     spell_out_equations(root)
     remove_furniture(root)
-    move_footnotes(root)
-    blocks = BlockReader(context, base, find_picture).read(main_parts(root))
+    parts = main_parts(root)
+    styler.apply(set(parts))
+    move_footnotes(root, parts)
+    reader = BlockReader(context, base, find_picture)
+    blocks = reader.read(parts)
     # A page's own headline beats <title>, which tends to carry the site's name as well.
     headlines = [clean_line(block.text) for block in blocks if block.kind == Kind.HEADING and block.level == 1]
     title = headlines[0] if len(headlines) == 1 and headlines[0] in title else title
-    return Reading(blocks, title, properties=properties)
+    return Reading(blocks, title, _warnings(reader.embedded), properties)
 
 
 def table_rows(table: Element) -> list[list[str]]:
     """Return the text of a table's cells by row."""
     blocks = BlockReader(Context()).read([table])
     return [[cell.text for cell in block.cells] or [block.text] for block in blocks]
+
+
+def _warnings(embedded: dict[str, None]) -> list[str]:
+    message = gettext("What the page shows from elsewhere, in a frame or a player, was not read: {addresses}.")
+    return [message.format(addresses=", ".join(first_lines(list(embedded), 5)))] if embedded else []
 
 
 def _properties(root: Element) -> dict[str, str]:

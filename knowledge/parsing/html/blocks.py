@@ -2,13 +2,14 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from xml.etree.ElementTree import Element
 
-from knowledge.parsing.html.classes import code_language, is_warning
+from knowledge.parsing.html.classes import code_language, is_title, is_warning
 from knowledge.parsing.html.footnotes import NOTE
 from knowledge.parsing.html.inline import drawn_tick_box, emoji, field_value, needed_address, resolved
-from knowledge.parsing.html.lists import Numbering
-from knowledge.parsing.html.pictures import FindPicture, image_blocks
+from knowledge.parsing.html.lists import DEPTH, Numbering, make_item
+from knowledge.parsing.html.pictures import FindPicture, drawing_blocks, image_blocks
 from knowledge.parsing.html.tables import Table, is_for_layout
 from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, LISTS, has_words, text_of, walk
 from knowledge.parsing.html.writer import BlockWriter
@@ -16,11 +17,13 @@ from knowledge.parsing.inline import InlineText, subscript, superscript
 from knowledge.parsing.reading import Context
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.blocks import Block, Kind
+from ragsite.text import shorten
 
 Visit = Iterator[Element]  # Yields the children to read; see `tree.walk`.
 _CODE_TAGS = {"code", "kbd", "samp", "tt"}
 _STRUCK_TAGS = {"s", "strike", "del"}
-_UNREAD_TAGS = {"svg", "iframe", "object", "video", "audio", "canvas"}
+_NOT_SHIFTED = {"a", "img", NOTE, *_STRUCK_TAGS, *BLOCK_TAGS}
+_EMBEDDING_TAGS = {"iframe", "frame", "object", "embed", "video", "audio"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ class BlockReader:
     find_picture: FindPicture | None = None
     writer: BlockWriter = field(default_factory=BlockWriter)
     scope: _Scope = field(default_factory=_Scope)
+    embedded: dict[str, None] = field(default_factory=dict)  # The addresses of frames and players.
 
     def read(self, parts: Iterable[Element]) -> list[Block]:
         for part in parts:
@@ -63,7 +67,7 @@ class BlockReader:
             return self._line_of_code(element)
         self.writer.end_block()
         table, is_flat = self.scope.table, self.scope.asides is not None
-        if tag in HEADINGS and not is_flat:
+        if tag in HEADINGS and not is_flat and not (self.writer.kind == Kind.WARNING and is_title(element)):
             return self._heading(element)
         if tag == "pre":
             return self._code(element)
@@ -96,13 +100,18 @@ class BlockReader:
         self.scope = outer
 
     def _block(self, element: Element, **changes: object) -> Visit:
-        kind = self.writer.kind
-        if element.attrib:
-            self.writer.kind = Kind.WARNING if element.tag != "body" and is_warning(element) else kind
-            if element.tag == "div" and (language := code_language(element)):
-                changes["language"] = language
+        kind, start = self.writer.kind, len(self.writer.blocks)
+        is_box = bool(element.attrib or element.tag == "blockquote") and kind != Kind.WARNING and is_warning(element)
+        if is_box:
+            self.writer.kind = Kind.WARNING
+        if element.tag in {"div", "figure"} and (language := code_language(element)):
+            changes["language"] = language
         yield from self._children(element, **changes)
         self.writer.end_block()
+        if is_box and any(map(is_title, islice(element.iter(), 1, 3))):
+            self.writer.join_title(start)
+        if DEPTH in element.attrib and len(self.writer.blocks) > start:
+            make_item(self.writer.blocks[start], int(element.attrib[DEPTH]))
         self.writer.kind = kind
 
     def _apart(self, element: Element, kind: Kind, **changes: object) -> Generator[Element, None, BlockWriter]:
@@ -169,8 +178,8 @@ class BlockReader:
         elif tag in _STRUCK_TAGS:
             self.context.has_struck_text |= has_words(element)
             self._write(" " if any(map(str.isspace, text_of(element))) else "")
-        elif tag in {"sup", "sub"} and not any(inner.tag in {"a", NOTE, *_STRUCK_TAGS} for inner in element.iter()):
-            self._write((superscript if tag == "sup" else subscript)(text_of(element)))
+        elif tag in {"sup", "sub"}:
+            yield from self._shifted(element)
         elif tag == "img":
             self._image(element)
         elif tag in {"input", "select"}:
@@ -182,9 +191,29 @@ class BlockReader:
             self._write(" ")
             yield from self._children(element)
             self._write(" ")
-        elif tag not in _UNREAD_TAGS and tag != "button":
+        elif tag == "svg":
+            self._set_aside(drawing_blocks(element, self.context, self.base, self.find_picture))
+        elif tag in _EMBEDDING_TAGS:
+            addresses = (inner.get("src") or inner.get("data") for inner in (element, *element.findall("source")))
+            if (address := next(filter(None, addresses), "")) and not address.startswith(("about:", "javascript:")):
+                self.embedded[shorten(address.partition("?")[0], 100)] = None
+            if tag in {"embed", "frame"}:  # They have no end tag, so the parser puts what follows inside them.
+                yield from self._children(element)
+        elif tag in {"col", "colgroup"} and self.scope.table and element.find(".//tr") is None:
+            self.scope.table.add_columns(element)
+        elif tag != "button":
             if self.scope.table and tag in {"thead", "tbody", "tfoot"}:
                 self.scope.table.section = element
+            yield from self._children(element)
+
+    def _shifted(self, element: Element) -> Visit:
+        """Read a superscript or a subscript. Whole phrases are raised or lowered only to make them small."""
+        inner = list(islice(element.iter(), 10))
+        is_plain = len(inner) < 10 and not any(each.tag in _NOT_SHIFTED for each in inner)
+        if is_plain and len((text := text_of(element)).split()) <= 3:
+            self._write((superscript if element.tag == "sup" else subscript)(text))
+        else:
+            self._write("" if any(each.tag == NOTE for each in inner) else " ")
             yield from self._children(element)
 
     def _link(self, element: Element, address: str) -> Visit:

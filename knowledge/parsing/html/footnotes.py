@@ -5,22 +5,24 @@ from itertools import islice
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, has_words, replace, text_of
+from knowledge.parsing.html.tree import BLOCK_TAGS, has_words, replace, text_of
 
 NOTE = "Note"  # The tag of a note that has been moved. No parsed tag has a capital.
 MAX_REPEATED_LENGTH = 500  # A longer note follows only its first reference.
 _LABEL = re.compile(r"[\[(]?([0-9]{1,4}|[a-z]|[ivx]{1,5}|[*†‡§]{1,3})(?::\d+)?[\])]?\.?", re.I)
-_REFERENCE = re.compile(r"noteref|footnote|endnote|fnref|#_(?:ftn|edn)\d", re.I)
-_NOTE_TAGS = {"li", "p", "div", "aside", "dd", "span", "section", "td"}
+_REFERENCE = re.compile(r"noteref|footnote|endnote|fnref|#(?:_ftn|_edn|ftnt)\d", re.I)
+_NOTE_TAGS = {"li", "p", "div", "aside", "dd", "span", "section"}
 
 
-def move_footnotes(root: Element) -> None:
-    if not any("#" in link.get("href", "") for link in root.iter("a")):
+def move_footnotes(root: Element, parts: list[Element]) -> None:
+    """Move the notes that `parts`, the page's content, refer to."""
+    labels = {link: label for part in parts for link in part.iter("a") if (label := _label(link))}
+    if not labels:
         return
     parents = {child: parent for parent in root.iter() for child in parent}
     order = {element: index for index, element in enumerate(root.iter())}
     targets = {name: element for element in reversed(order) for key in ("id", "name") if (name := element.get(key))}
-    references = [(link, label) for link in root.iter("a") if (label := _label(link, parents[link]))]
+    references = [(link, label) for link, label in labels.items() if _is_reference(link, parents[link])]
     moved: dict[Element, Element] = {}
     within_notes: set[Element] = set()
     for link, label in references:
@@ -30,6 +32,8 @@ def move_footnotes(root: Element) -> None:
         note = _note(targets.get(unquote(address[1:])) if address.startswith("#") else None, parents)
         if parents[link].tag == "sup":
             parents[link].tag = "span"
+            for sibling in parents[link]:
+                sibling.tail = (sibling.tail or "").strip(", ")
         if note is not None and link not in within_notes and order[note] > order[link] and note not in moved:
             moved[note] = _take(note, label)
             within_notes.update(moved[note].iter())
@@ -40,24 +44,30 @@ def move_footnotes(root: Element) -> None:
         link.append(moved[note])
 
 
-def _label(link: Element, parent: Element) -> str:
-    """Return a footnote reference's number or sign, or "" for any other link."""
+def _label(link: Element) -> str:
+    """Return the number or sign that is the whole text of a link to an anchor, else ""."""
     if "#" not in link.get("href", "") or len(list(islice(link.iter(), 10))) == 10:
         return ""
-    is_raised = parent.tag == "sup" or link.find(".//sup") is not None
-    if not (is_raised or any(map(_REFERENCE.search, (*link.attrib, *link.attrib.values())))):
-        return ""
     return match[1] if (match := _LABEL.fullmatch(text_of(link).strip())) else ""
+
+
+def _is_reference(link: Element, parent: Element) -> bool:
+    """A raised "[1]" that is not called a footnote cites the list of sources, which stays where it is."""
+    is_raised = parent.tag == "sup" or link.find(".//sup") is not None
+    return (is_raised and "[" not in text_of(link)) or any(
+        map(_REFERENCE.search, (*link.attrib, *link.attrib.values()))
+    )
 
 
 def _note(target: Element | None, parents: dict[Element, Element]) -> Element | None:
     """Return the element that holds the note, which is the target itself unless that is only the note's number."""
     for _ in range(4):
-        if target is None or target.tag in HEADINGS:
+        if target is None or target not in parents:
             return None
         if target.tag in BLOCK_TAGS or (target.tag == "span" and len(text_of(target)) > 8):
             return target if target.tag in _NOTE_TAGS else None
-        target = parents.get(target)
+        parent = parents[target]
+        target = parent if len(parent) and parent[0] is target and not (parent.text or "").strip(" \n[(") else None
     return None
 
 

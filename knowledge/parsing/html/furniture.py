@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
-from knowledge.parsing.html.tree import classes, replace
+from knowledge.parsing.html.tree import classes, empty
 
-_TAGS = {"title", "script", "style", "template", "noscript", "datalist", "nav", "rp"}
+_TAGS = {"title", "script", "style", "template", "noscript", "datalist", "nav", "xml"}
 _ROLES = {"navigation", "search", "banner", "contentinfo", "doc-backlink", "doc-pagebreak"}
 _CLASSES = {
     *("headerlink", "hash-link", "header-anchor", "anchorjs-link", "mw-editsection"),
@@ -18,8 +18,11 @@ def remove_furniture(root: Element) -> None:
     stack = [(child, False) for child in root]
     while stack:
         element, is_in_section = stack.pop()
-        if _is_furniture(element) or (element.tag == "footer" and not is_in_section):
-            replace(element)
+        if element.tag == "svg":  # Its styles are its own.
+            for script in element.iter("script"):
+                empty(script)
+        elif _is_furniture(element) or (element.tag == "footer" and not is_in_section):
+            empty(element)
         elif len(element):
             is_in_section = is_in_section or element.tag in _SECTIONS
             stack += [(child, is_in_section) for child in element]
@@ -39,7 +42,5 @@ def main_parts(root: Element) -> list[Element]:
 
 def _is_furniture(element: Element) -> bool:
     if element.tag == "header" and element.find(".//nav") is not None and element.find(".//h1") is None:
-        return True
-    if "hidden" in element.attrib and element.get("role") != "tabpanel" and element.get("hidden") != "until-found":
         return True
     return element.tag in _TAGS or element.get("role") in _ROLES or not _CLASSES.isdisjoint(classes(element))

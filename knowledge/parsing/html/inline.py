@@ -39,7 +39,7 @@ def field_value(field: Element) -> str:
         return ", ".join(text_of(option).strip() for option in chosen)
     kind = field.get("type", "text").lower()
     if kind in {"checkbox", "radio"}:
-        return TICKED if "checked" in field.attrib else UNTICKED
+        return "" if field.get("role") == "button" else TICKED if "checked" in field.attrib else UNTICKED
     return "" if kind in _WITHOUT_VALUE else field.get("value", "")
 
 

@@ -2,9 +2,11 @@
 
 import base64
 import binascii
+import re
 from collections.abc import Callable
+from itertools import islice
 from urllib.parse import unquote_to_bytes
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
 from knowledge.parsing.embedded_pictures import MIN_SIDE, picture_blocks
 from knowledge.parsing.html.inline import resolved
@@ -14,6 +16,19 @@ from knowledge.text.blocks import Block, Kind
 
 # Takes an address, and returns the picture if the file that holds the page has it.
 FindPicture = Callable[[str], bytes | None]
+
+MIN_DRAWING_SIDE = 65  # Smaller ones are icons.
+MAX_DRAWING_DEPTH = 100
+_XML_NAME = re.compile(r"[a-z][a-z0-9-]*")
+# The HTML parser lowers their case, which SVG does not forgive.
+_SVG_NAMES = {
+    name.lower(): name
+    for name in re.findall(
+        r"\w+",
+        """viewBox preserveAspectRatio linearGradient radialGradient gradientUnits gradientTransform clipPath
+        clipPathUnits foreignObject textPath textLength markerWidth markerHeight markerUnits refX refY patternUnits""",
+    )
+}
 
 
 def image_blocks(image: Element, context: Context, base: str, find_picture: FindPicture | None) -> list[Block]:
@@ -28,6 +43,37 @@ def image_blocks(image: Element, context: Context, base: str, find_picture: Find
     if address[:4].lower() == "cid:":  # A part of a message that is not here.
         return []
     return [Block(Kind.PICTURE, label=description, target=resolved(address, base))]
+
+
+def drawing_blocks(svg: Element, context: Context, base: str, find_picture: FindPicture | None) -> list[Block]:
+    """Return the picture and the labels of an inline SVG drawing, or nothing for an icon."""
+    if len(svg) == 1 and svg[0].tag == "image":  # How books wrap their covers.
+        return image_blocks(svg[0], context, base, find_picture)
+    labels = [text for inner in svg.iter() if inner.tag in {"text", "foreignobject"} and (text := _label(inner))]
+    box = re.findall(r"[0-9]{1,9}(?=[.\s,]|$)", svg.get("viewbox", "").rpartition(" ")[2])
+    width = integer(svg, "width", int(box[0]) if box and "class" not in svg.attrib else 0)
+    if svg.get("aria-hidden") == "true" or not (labels or width >= MIN_DRAWING_SIDE):
+        return []
+    blocks = picture_blocks(_as_file(svg), context, svg.get("aria-label", ""))
+    return [*blocks, Block(Kind.PARAGRAPH, "\n".join(labels))] if labels else blocks
+
+
+def _label(text: Element) -> str:
+    return " ".join(piece for piece in islice(text.itertext(), 100) if piece.strip())
+
+
+def _as_file(svg: Element) -> bytes:
+    """Return a drawing as a file of its own, or nothing if it is too deep to write."""
+    level = [svg]
+    for _ in range(MAX_DRAWING_DEPTH):
+        for element in level:
+            element.tag = _SVG_NAMES.get(element.tag, element.tag) if _XML_NAME.fullmatch(element.tag) else "g"
+            names = ((name.removeprefix("xlink:"), value) for name, value in element.attrib.items())
+            element.attrib = {_SVG_NAMES.get(name, name): value for name, value in names if _XML_NAME.fullmatch(name)}
+        level = [child for element in level for child in element]
+    file = Element("svg", svg.attrib | {"xmlns": "http://www.w3.org/2000/svg"})
+    file.extend(svg)
+    return b"" if level else tostring(file, encoding="unicode").encode()
 
 
 def _address(image: Element) -> str:

@@ -10,6 +10,7 @@ from knowledge.parsing.reading import Context
 from knowledge.text.blocks import Block, TableCell
 
 MAX_COLUMN_SPAN = 100
+COLLAPSED = "Collapsed"  # An attribute of ours, on a `col` that its style hides.
 _CELL_BYTES = 200  # What a cell takes in memory, counted against the limit on unpacked size.
 _EMPTY = TableCell("")
 
@@ -22,7 +23,7 @@ def is_for_layout(table: Element) -> bool:
     has_header = first_row is not None and len(first_row.findall("th")) > 1
     if not has_header and any(inner.tag in {"table", "h1", "h2"} for inner in islice(table.iter(), 1, None)):
         return True
-    cells = list(islice((inner for inner in table.iter() if inner.tag in {"td", "th"}), 2))
+    cells = list(islice((cell for cell in table.iter() if cell.tag in {"td", "th"} and (len(cell) or cell.text)), 2))
     return len(cells) == 1  # A box around a note or code, or code whose line numbers have been removed.
 
 
@@ -43,6 +44,13 @@ class Table:
     section: Element  # The `thead`, `tbody` or `tfoot` being read, or the table itself.
     rows: list[_Row] = field(default_factory=list)
     asides: list[Block] = field(default_factory=list)  # Its pictures and notes, which follow it.
+    are_hidden: list[bool] = field(default_factory=list)  # By column.
+
+    def add_columns(self, element: Element) -> None:
+        """Note which of the columns of a `col` or a `colgroup` are hidden."""
+        for column in element.findall("col") or [element]:
+            is_hidden = COLLAPSED in element.attrib or COLLAPSED in column.attrib
+            self.are_hidden += [is_hidden] * min(max(integer(column, "span", 1), 1), MAX_COLUMN_SPAN)
 
     def start_row(self) -> None:
         self.rows.append(_Row(self.section))
@@ -57,7 +65,7 @@ class Table:
         rows = sorted(self.rows, key=lambda row: {"thead": 0, "tfoot": 2}.get(row.section.tag, 1))
         grid: list[list[TableCell]] = []
         placed: dict[int, tuple[TableCell, int]] = {}  # Column: its cell, and the last row that it covers.
-        is_header = True
+        is_header, hidden = True, {column for column, is_hidden in enumerate(self.are_hidden) if is_hidden}
         for number, row in enumerate(rows):
             is_header = is_header and (row.is_header or not any(content.length for _, content in row.cells))
             if number and row.section is not rows[number - 1].section:
@@ -74,7 +82,6 @@ class Table:
                 context.unpack((width - 1) * _CELL_BYTES)
                 for offset in range(width):
                     placed[column + offset] = (_EMPTY if offset else cell, number + height - 1)
-            grid.append(
-                [placed[index][0] if index in placed else _EMPTY for index in range(max(placed, default=-1) + 1)]
-            )
+            columns = range(max(placed, default=-1) + 1)
+            grid.append([placed[index][0] if index in placed and index not in hidden else _EMPTY for index in columns])
         return grid

@@ -90,6 +90,10 @@ def integer(element: Element, attribute: str, default: int) -> int:
     return int(match[1]) if match else default
 
 
+def empty(element: Element, text: str = "") -> None:
+    element.text, element[:] = text, []
+
+
 def replace(element: Element, text: str = "") -> None:
     """Put plain text, or nothing, in an element's place."""
     tail = element.tail

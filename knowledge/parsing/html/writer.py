@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from knowledge.parsing.inline import InlineText
-from knowledge.text.blocks import Block, Kind, Mark, MarkKind
+from knowledge.parsing.prose import add_with_links, opens_with_warning
+from knowledge.text.blocks import Block, Kind, Mark, MarkKind, TableCell
 
 
 @dataclass
@@ -23,7 +24,10 @@ class BlockWriter:
             self._place_anchors()
         elif not (text and (self.line.length or self.kind == Kind.CODE)):
             return
-        self.line.add(text, link, is_code)
+        if link or is_code or self.kind == Kind.CODE:
+            self.line.add(text, link, is_code)
+        else:
+            add_with_links(self.line, text)
 
     def set_aside(self, blocks: list[Block]) -> None:
         for block in blocks:
@@ -37,8 +41,19 @@ class BlockWriter:
         self._place_anchors()
         kind, level = (Kind.ITEM, self.level - 1) if self.marker else (self.kind, self.level)
         text = self.line.text if kind == Kind.CODE else self.line.text.rstrip()
+        if kind == Kind.PARAGRAPH and opens_with_warning(text):
+            kind = Kind.WARNING
         self.blocks += [Block(kind, text, level, marks=self.line.marks), *self.asides]
         self.line, self.asides, self.marker = InlineText(), [], ""
+
+    def join_title(self, index: int) -> None:
+        """Make one block of a warning's title, which is at `index`, and the paragraph that follows it."""
+        if [block.kind for block in self.blocks[index : index + 2]] == [Kind.WARNING] * 2:
+            title, body = self.blocks[index], self.blocks.pop(index + 1)
+            line = InlineText()
+            line.add_marked(f"{title.text}\n", title.marks)
+            line.add_marked(body.text, body.marks)
+            title.text, title.marks = line.text, line.marks
 
     def place_number(self) -> None:
         """End the open block. An item that opens with code, a table or a list gets its number as a block."""
@@ -51,7 +66,7 @@ class BlockWriter:
         """Return all the blocks' text as one line, as a cell or a heading needs."""
         line = InlineText()
         for block in self.blocks:
-            for part in block.cells or ([block] if block.text else []):
+            for part in block.cells or [TableCell(block.text, block.marks)] * bool(block.text):
                 if line.length:
                     line.add(" ")
                 code = [Mark(MarkKind.CODE, 0, len(part.text))] if block.kind == Kind.CODE else []

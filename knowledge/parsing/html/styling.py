@@ -1,0 +1,146 @@
+"""Applies a page's styles to its tree: takes out what is hidden or blacked out, and marks what is struck or raised."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from django.utils.translation import gettext
+
+from knowledge.parsing.html.appearance import Appearance, is_removed
+from knowledge.parsing.html.cascade import Cascade, FindSheet, Node
+from knowledge.parsing.html.controls import controlled_ids, is_hidden_furniture, is_preheader, opens_on_click
+from knowledge.parsing.html.lists import DEPTH, TYPES
+from knowledge.parsing.html.tables import COLLAPSED
+from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, has_words, replace, text_of
+from knowledge.parsing.inline import from_symbol_font
+from knowledge.parsing.reading import Context
+from ragsite.text import shorten
+
+REDACTED = "[redacted]"
+_STYLING_ATTRIBUTES = frozenset({"style", "hidden", "color", "bgcolor", "text", "face"})
+
+
+@dataclass
+class _Frame:
+    node: Node
+    children: Iterator[Node]
+    appearance: Appearance = field(default_factory=Appearance)
+    is_content: bool = False
+    is_furniture: bool = False  # Text that is hidden within it is not worth a manager's notice.
+    link: Element | None = None
+
+
+class Styler:
+    def __init__(self, root: Element, context: Context, find_sheet: FindSheet | None) -> None:
+        """Gather what is needed from the page's sheets and scripts, which are about to be removed."""
+        self.root, self.context, self.cascade = root, context, Cascade.of(root, find_sheet)
+        self.has_styles = (
+            bool(self.cascade.matcher.order)
+            or self.cascade.lacks_sheets
+            or any(
+                element.tag == "dialog" or not _STYLING_ATTRIBUTES.isdisjoint(element.keys()) for element in root.iter()
+            )
+        )
+        self.controlled = controlled_ids(root) if self.has_styles else set()
+        self.heading = ""  # The last that was seen.
+        self.removed: list[Element] = []
+        self.wrapped: list[tuple[Element, str]] = []
+
+    def apply(self, parts: set[Element]) -> None:
+        """Change the tree within `parts`, the page's content."""
+        top = Node.from_html_root(self.root)
+        stack = [_Frame(top, iter([top]))] if self.has_styles else []
+        while stack:
+            node = next(stack[-1].children, None)
+            if node is None:
+                node = stack.pop().node
+                if node.etree_element.tag in HEADINGS:
+                    self.heading = self._shown_text(node.etree_element) or self.heading
+            elif frame := self._enter(node, stack[-1], stack[-1].is_content or node.etree_element in parts):
+                stack.append(frame)
+                continue
+            if stack:
+                node.etree_element.tail = self._seen(node.etree_element.tail, stack[-1])
+        # Only now does the tree change shape, since selectors count on it.
+        for element, tag in self.wrapped:
+            wrapper = Element(tag)
+            wrapper.text, wrapper[:] = element.text, list(element)
+            element.text, element[:] = None, [wrapper]
+        for element in self.removed:
+            replace(element, " " if element.tag in BLOCK_TAGS else "")
+
+    def _enter(self, node: Node, outer: _Frame, is_content: bool) -> _Frame | None:
+        """Read an element's own style and text. Return None if it is left out."""
+        element, style = node.etree_element, self.cascade.style(node)
+        is_out_of_sight = is_removed(element, style)
+        if element.tag in {"col", "colgroup"}:
+            if style.get("visibility") == "collapse" and self.context.leaves_out(gettext("a column of a table")):
+                element.set(COLLAPSED, "")
+        elif is_out_of_sight or style.get("visibility") in {"hidden", "collapse"}:
+            is_furniture = is_hidden_furniture(element)
+            # A page that is hidden as a whole waits for its script.
+            is_whole_page = not is_content or element.tag in {"html", "body", "head"}
+            if is_whole_page or (not is_furniture and opens_on_click(node, style, self.controlled)):
+                style = style | {"visibility": "inherit"}
+            elif is_out_of_sight and (
+                is_furniture or not has_words(element) or is_preheader(element, style) or self._leaves_out()
+            ):
+                self.removed.append(element)
+                return None
+        appearance = outer.appearance
+        if style or element.attrib or self.cascade.lacks_sheets or element.tag in {"button", "mark"}:
+            appearance = appearance.within(element, style, self.cascade.lacks_sheets)
+            self._format(element, style)
+        is_furniture = appearance.hides_text and (outer.is_furniture or is_hidden_furniture(element))
+        link = element if element.tag == "a" else outer.link
+        frame = _Frame(node, node.iter_children(), appearance, is_content, is_furniture, link)
+        if appearance.is_invisible and element.tag in {"img", "input", "select"} and not self.context.reads_hidden:
+            self.removed.append(element)
+        element.text = self._seen(element.text, frame)
+        return frame
+
+    def _format(self, element: Element, style: dict[str, str]) -> None:
+        """Say in tags and attributes what a style means."""
+        if "line-through" in style.get("text-decoration", ""):
+            self.wrapped.append((element, "s"))
+        elif element.tag == "span" and (tag := {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""))):
+            self.wrapped.append((element, tag))
+        elif element.tag in {"span", "b", "strong", "small"} and style.get("display") == "block":
+            self.wrapped.append((element, "div"))
+        for word in style.get("list-style-type", "").split():
+            if word in TYPES and element.tag in {"ol", "li"}:
+                element.set("type", TYPES[word])
+        if level := re.search(r"level([1-9])", style.get("mso-list", "")):
+            element.set(DEPTH, level[1])
+
+    def _seen(self, text: str | None, frame: _Frame) -> str | None:
+        if not (text and frame.is_content and text.strip()):
+            return text
+        if not frame.appearance.hides_text:
+            return from_symbol_font(text.replace("\xa0", " "), frame.appearance.font) if frame.appearance.font else text
+        if not any(map(str.isalnum, text)) or frame.is_furniture:
+            return " "
+        if frame.appearance.is_blacked_out:
+            self.context.note_covered(self._place())
+            seen = text.replace(text.strip(), REDACTED)
+        elif self._leaves_out():
+            seen = " "
+        else:
+            return text
+        if frame.link is not None:  # Its address may say what its words did.
+            frame.link.attrib.pop("href", None)
+        return seen
+
+    def _leaves_out(self) -> bool:
+        return self.context.leaves_out(self._place())
+
+    def _place(self) -> str:
+        if self.heading:
+            return gettext("text under the heading “{heading}”").format(heading=self.heading)
+        return gettext("text that is under no heading")
+
+    def _shown_text(self, heading: Element) -> str:
+        """Return a heading's text, or "" if some of it is still to be taken out."""
+        last_removed = self.removed[-1] if self.removed else None
+        return "" if any(inner is last_removed for inner in heading.iter()) else shorten(text_of(heading), 60)
