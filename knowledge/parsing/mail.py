@@ -3,7 +3,6 @@
 import base64
 import re
 from dataclasses import dataclass, field
-from email import errors
 from email.message import Message
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unr
 from knowledge.parsing.formats import EML
 from knowledge.parsing.messages import (
     ENCRYPTED,
+    LINKED,
     SHOWN_HEADERS,
     InlinePictures,
     content_ids_in,
@@ -31,12 +31,6 @@ _ENCRYPTED_TYPES = {"multipart/encrypted", "application/pkcs7-mime", "applicatio
 _MESSAGE_TYPES = {"message/rfc822", "message/global"}
 # Further forms of the body, or of a file, for particular programs.
 _REDUNDANT_TYPES = {"text/x-amp-html", "text/watch-html", "application/applefile"}
-_DAMAGE = (
-    errors.CloseBoundaryNotFoundDefect,
-    errors.StartBoundaryNotFoundDefect,
-    errors.NoBoundaryInMultipartDefect,
-    errors.InvalidBase64LengthDefect,
-)
 _QUOTED_FROM = re.compile(rb"^>(?=>*From )", re.M)
 
 
@@ -68,7 +62,7 @@ def add_content(reading: Reading, message: Message, pictures: InlinePictures) ->
     reading.blocks += body.blocks(message)
     for part in body.attachments:
         _add_part(reading, part, pictures)
-    if any(isinstance(defect, _DAMAGE) for part in parts for defect in part.defects):
+    if any(map(mime.is_damaged, parts)):
         reading.warnings.append(gettext("The message is damaged or cut short, so some of it may be missing."))
 
 
@@ -111,7 +105,9 @@ class _Body:
 
 def _add_part(reading: Reading, part: Message, pictures: InlinePictures) -> None:
     name, kind = mime.decode_words(part.get_filename() or ""), part.get_content_type()
-    if not part.is_multipart():
+    if kind == "message/external-body":
+        reading.warnings.append(LINKED.format(name=name or kind))
+    elif not part.is_multipart():
         add_attachment(reading, name or kind, mime.content_of(part), pictures.context)
     elif kind in _MESSAGE_TYPES:
         add_attached_item(reading, name or "message.eml", partial(_read_forwarded, part, pictures), pictures.context)

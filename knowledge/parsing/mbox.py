@@ -70,7 +70,7 @@ def _read_section(message: Message, number: int, pictures: InlinePictures) -> Re
     reading.blocks[0].text = reading.title.strip() or f"Message {number}"
     for block in reading.blocks:
         block.level += block.kind == Kind.HEADING
-    name, address = parseaddr(message.get("From", "")[:500])
+    name, address = parseaddr(message.get("From", "")[:200])  # It recurses at each bracket.
     sender = shorten(mime.decode_words(name) or address, 80)
     position = [gettext("Message {number}").format(number=number), sender, reading.properties.get("date")]
     set_position(reading.blocks, ", ".join(filter(None, position)))

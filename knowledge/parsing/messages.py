@@ -20,6 +20,7 @@ from knowledge.text.blocks import Block, Kind
 MIN_PICTURE_BYTES = 10_000  # Smaller pictures within a message are logos and icons, with no words worth reading.
 SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
+LINKED = gettext_lazy("The attachment “{name}” is a link or an embedded object; upload it by itself.")
 
 
 def envelope(subject: str, headers: Mapping[str, str], day: datetime.date | None) -> Reading:

@@ -5,6 +5,8 @@ from email.message import Message
 from pathlib import Path
 from urllib.parse import unquote, urljoin
 
+from django.utils.translation import gettext
+
 from knowledge.parsing import mime
 from knowledge.parsing.html import read_markup, read_page
 from knowledge.parsing.messages import has_text
@@ -20,6 +22,8 @@ def read(path: Path, context: Context) -> Reading:
     reading = _read_page(pages[0], parts, context) if pages else Reading([])
     if not has_text(reading.blocks):  # It is only a set of frames, such as the sheets of a workbook.
         reading.blocks += [block for page in pages[1:] for block in _read_page(page, parts, context).blocks]
+    if any(map(mime.is_damaged, archive.walk())):
+        reading.warnings.append(gettext("The file is damaged or cut short, so some of it may be missing."))
     return reading
 
 

@@ -5,7 +5,7 @@ import codecs
 import email
 import re
 from contextlib import suppress
-from email.errors import HeaderParseError, InvalidBase64LengthDefect
+from email import errors
 from email.header import decode_header
 from email.message import Message
 from email.policy import Compat32
@@ -18,6 +18,12 @@ MBOX_SEPARATOR = re.compile(
     rb"^From (?:[^\n]{0,300}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} [ \d]?\d [ \d]?\d:\d\d[^\n]{0,20}\d{4}[^\n]{0,20}\n"
     rb"|(?:\S{0,300}@\S{1,100}|-|MAILER-DAEMON|(?=\r?\n))(?: [^\n]{0,60})?\r?\n(?=[\w-]{1,80}:))",
     re.M,
+)
+_DAMAGE = (
+    errors.CloseBoundaryNotFoundDefect,
+    errors.StartBoundaryNotFoundDefect,
+    errors.NoBoundaryInMultipartDefect,
+    errors.InvalidBase64LengthDefect,
 )
 _ENCODED_WORD = r"=\?[\w*:.-]{1,40}\?[bq]\?[ ->@-~]{0,2000}\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD}){{0,99}}", re.I | re.A)
@@ -48,7 +54,7 @@ def decode_words(header: str) -> str:
     """Return a header's text, with its encoded words (RFC 2047) decoded."""
 
     def decoded(words: re.Match[str]) -> str:
-        with suppress(HeaderParseError):
+        with suppress(errors.HeaderParseError):
             pieces = decode_header(words[0])
             return "".join(decode(data, (charset or "").partition("*")[0]) for data, charset in pieces)
         return "\ufffd"
@@ -65,7 +71,7 @@ def content_of(part: Message) -> bytes:
     content = part.get_payload(decode=True)
     if not isinstance(content, bytes):
         return b""
-    if any(isinstance(defect, InvalidBase64LengthDefect) for defect in part.defects):  # It comes back undecoded.
+    if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):  # It comes back undecoded.
         letters = re.sub(rb"[^A-Za-z0-9+/]", b"", content)
         return base64.b64decode(letters[: len(letters) // 4 * 4])
     return content
@@ -77,6 +83,11 @@ def text_of(part: Message) -> str:
         space = "" if str(part.get_param("delsp", "")).lower() == "yes" else " "
         return re.sub(r"(?m)(?<=[^\n])(?<!^--) \r?\n(?![>\r\n]) ?", space, text)
     return text
+
+
+def is_damaged(part: Message) -> bool:
+    """Return whether some of a part may be missing. Faults in its content are known only once that has been read."""
+    return any(isinstance(defect, _DAMAGE) for defect in part.defects)
 
 
 def content_id_of(part: Message) -> str:

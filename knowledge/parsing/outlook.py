@@ -1,6 +1,7 @@
 """Reads Outlook's MSG files."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from email.parser import HeaderParser
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from knowledge.parsing.decoding import decode
 from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable, read_data_as
 from knowledge.parsing.encapsulated_html import html_in_rtf
 from knowledge.parsing.formats import MSG, RTF
-from knowledge.parsing.messages import ENCRYPTED, InlinePictures, content_ids_in, day_of, envelope, has_text
+from knowledge.parsing.messages import ENCRYPTED, LINKED, InlinePictures, content_ids_in, day_of, envelope, has_text
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
 from ragsite.text import clean_line
@@ -27,6 +28,14 @@ from ragsite.text import clean_line
 _DISPLAY_TO, _DISPLAY_CC, _RTF_BODY = 0x0E04, 0x0E03, 0x1009
 _DISPLAY_NAME, _SHORT_FILENAME, _CONTENT_ID = 0x3001, 0x3704, 0x3712
 _ITEM, _PROPERTIES = "__substg1.0_3701000D", "__properties_version1.0"
+
+
+@dataclass
+class _Attached:
+    name: str
+    content_id: str
+    data: bytes | None
+    item: Storage | None  # Another message, an appointment or a contact.
 
 
 def read(path: Path, context: Context) -> Reading:
@@ -45,10 +54,16 @@ def _read_message(storage: Storage, pictures: InlinePictures) -> Reading:
         if message_class == "IPM.NOTE.SMIME.MULTIPARTSIGNED" and message.attachments:  # It holds the message as MIME.
             mail.add_content(reading, mime.parse(message.attachments[0].file_bytes or b""), pictures)
             return reading
-        shown = _add_body(reading, message, pictures)
-        for folder in storage.iter_attachment_storages():
-            if _content_id(Attachment(folder)) not in shown:
-                _add_attachment(reading, folder, pictures)
+        files = list(_attached_files(storage, reading))
+        by_content_id = {file.content_id: file.data for file in files if file.data and filetype.is_image(file.data)}
+        shown = _add_body(reading, message, by_content_id, pictures)
+        for file in files:
+            if file.item:
+                add_attached_item(reading, file.name, partial(_read_message, file.item, pictures), pictures.context)
+            elif file.data is None:
+                reading.warnings.append(LINKED.format(name=file.name))
+            elif file.content_id not in shown:
+                add_attachment(reading, file.name, file.data, pictures.context)
         return reading
 
 
@@ -70,15 +85,15 @@ def _envelope(message: Message) -> Reading:
     return envelope(message.subject, {name: clean_line(value) for name, value in headers.items()}, day)
 
 
-def _add_body(reading: Reading, message: Message, pictures: InlinePictures) -> set[str]:
+def _add_body(
+    reading: Reading, message: Message, by_content_id: dict[str, bytes], pictures: InlinePictures
+) -> set[str]:
     """Append the richest form of the body, and return the Content-IDs of the pictures that belong in it."""
     html = message.properties.binary_prop_value(constants.PID_HTML)
     markup = decode(html, message.properties.body_encoding) if html else message.html_body or ""
     body = Reading([])
     if not markup and (compressed := message.properties.binary_prop_value(_RTF_BODY)):
         markup, body = _rich_text(compressed, pictures.context)
-    files = {_content_id(each): each.file_bytes for each in message.attachments if _content_id(each)}
-    by_content_id = {key: data for key, data in files.items() if data and filetype.is_image(data)}
     blocks = body.blocks or pictures.read_body(markup, by_content_id)
     if not has_text(blocks) and message.body:
         blocks, body.warnings = [*text_blocks(message.body), *blocks], []
@@ -102,27 +117,25 @@ def _rich_text(compressed: bytes, context: Context) -> tuple[str, Reading]:
         return "", Reading([], warnings=[gettext("The message's text is damaged, and was not read.")])
 
 
-def _add_attachment(reading: Reading, folder: Storage, pictures: InlinePictures) -> None:
+def _attached_files(storage: Storage, reading: Reading) -> Iterator[_Attached]:
+    for number, folder in enumerate(storage.iter_attachment_storages(), 1):
+        try:
+            yield _attached(folder)
+        except (KeyError, ValueError):  # A property's stream is missing, or cannot be decoded.
+            reading.warnings.append(gettext("Attachment {number} is damaged, and was not read.").format(number=number))
+
+
+def _attached(folder: Storage) -> _Attached:
     attachment = Attachment(folder)
-    names = map(
-        attachment.properties.str_prop_value, (constants.PID_ATTACH_LONG_FILENAME, _DISPLAY_NAME, _SHORT_FILENAME)
-    )
-    name = clean_line(next(filter(None, names), "unnamed"))
-    item = next((inner for inner in folder.storages if inner.name == _ITEM), Storage("", (), ()))
-    streams = {stream.name: stream for stream in item.streams}
+    text = attachment.properties.str_prop_value
+    name = clean_line(attachment.file_name or text(_DISPLAY_NAME) or text(_SHORT_FILENAME) or "unnamed")
+    content_id = (text(_CONTENT_ID) or "").strip("<> \0")
+    inner = next((each for each in folder.storages if each.name == _ITEM), Storage("", (), ()))
+    streams = {stream.name: stream for stream in inner.streams}
     if _PROPERTIES in streams:
         # An item is stored like a file's own message, except that the header of its properties is 8 bytes shorter.
         streams[_PROPERTIES] = replace(streams[_PROPERTIES], bytes_=bytes(8) + streams[_PROPERTIES].bytes_)
-        item = replace(item, streams=tuple(streams.values()))
-        add_attached_item(reading, name, partial(_read_message, item, pictures), pictures.context)
-    elif "CONTENTS" in streams:  # A picture or a document that is embedded in rich text.
-        add_attachment(reading, name, streams["CONTENTS"].bytes_, pictures.context)
-    elif attachment.file_bytes is None:
-        message = gettext("The attachment “{name}” is a link or an embedded object; upload it by itself.")
-        reading.warnings.append(message.format(name=name))
-    else:
-        add_attachment(reading, name, attachment.file_bytes, pictures.context)
-
-
-def _content_id(attachment: Attachment) -> str:
-    return (attachment.properties.str_prop_value(_CONTENT_ID) or "").strip("<> \0")
+        return _Attached(name, content_id, None, replace(inner, streams=tuple(streams.values())))
+    # "CONTENTS" is a picture or a document that is embedded in rich text.
+    data = streams["CONTENTS"].bytes_ if "CONTENTS" in streams else attachment.file_bytes
+    return _Attached(name, content_id, data, None)

@@ -23,8 +23,8 @@ _ZERO = re.compile(r"(?:0+\.?0*|\.0+)[a-z%]*")
 
 
 def read(path: Path, context: Context) -> Reading:
-    # Illustrator names its namespaces with entities. The parser allows 256 levels, so walking cannot overflow.
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
+    # Illustrator names its namespaces with entities, and a photograph in a drawing is one huge attribute.
+    parser = etree.XMLParser(resolve_entities="internal", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(path.read_bytes().lstrip(), parser)
     drawing = _Drawing(context)
     for sheet in root.iter("{*}style"):

@@ -12,7 +12,8 @@ _PREFIX = re.compile(r"\[?([^\s:：\[\]][^:：\[\]!?]{0,79}?)\]? ?(?::(?: |$)|�
 _ENDED = re.compile(r"""[.!?…。！？\])♪]["'”’」]?$""")
 _NOT_A_NAME = re.compile(
     r"(?:note|warning|caution|danger|important|remember|reminder|tip|hint|example|question|answer|first|second|third"
-    r"|next|then|finally|step|part|chapter|option|rule|item|summary|agenda|action|decision|update|error|result)\b",
+    r"|next|then|finally|step|part|chapter|option|rule|item|summary|agenda|action|decision|update|error|result)"
+    r"(?: (?:\d+|one|two|three|items?|steps?|notes?|points?))?",
     re.I,
 )
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "bin", "al", "of"}
@@ -42,20 +43,26 @@ def turns_of(cues: list[Cue]) -> list[tuple[str, list[Line]]]:
 
 def _names_in(cues: list[Cue]) -> set[str]:
     """Return the prefixes that are names of speakers, rather than the start of a sentence with a colon in it."""
-    openers = [name for cue in cues if (name := _prefix(cue[0])) and not _NOT_A_NAME.match(name)]
-    counts = Counter(name for cue in cues for line in cue if (name := _prefix(line)) and not _NOT_A_NAME.match(name))
-    if len(openers) >= MOSTLY * len(cues) and len(cues) > 2:
-        return set(openers) | set(filter(_looks_like_name, counts))
-    opens_with_name = bool(cues) and _prefix(cues[0][0]) in counts
-    return {
-        name for name, n in counts.items() if _looks_like_name(name) and (opens_with_name or n > 1 or name.isupper())
+    labelled = [(name, line) for cue in cues for line in cue if (name := _prefix(line))]
+    counts = Counter(name for name, _ in labelled)
+    openers = [name for cue in cues if (name := _prefix(cue[0]))]
+    # A speaker's words start a sentence; those after "One thing:" do not.
+    starters = {name for name, line in labelled if not _PREFIX.sub("", line.text, count=1)[:1].islower()}
+    has_labels = bool(cues) and bool(_prefix(cues[0][0]))
+    names = {
+        name
+        for name, count in counts.items()
+        if _looks_like_name(name) and (name.isupper() or count > 1 or (has_labels and name in starters))
     }
+    if len(openers) >= MOSTLY * len(cues) and len(cues) > 1:  # In a meeting, people call themselves anything.
+        names |= {name for name in openers if counts[name] > 1 or name in starters or _looks_like_name(name)}
+    return names
 
 
 def _prefix(line: Line) -> str:
     change = _NEW_SPEAKER.match(line.text)
     prefix = _PREFIX.match(line.text, change.end() if change else 0)
-    return prefix[1] if prefix and any(map(str.isalpha, prefix[1])) else ""
+    return prefix[1] if prefix and any(map(str.isalpha, prefix[1])) and not _NOT_A_NAME.fullmatch(prefix[1]) else ""
 
 
 def _looks_like_name(prefix: str) -> bool:

@@ -73,6 +73,13 @@ def test_an_attached_outlook_item(read):
     assert (parsed.layout.text, parsed.warnings) == ("Fwd\n\nAttachment: Earlier\n\nEarlier\n\nPay in May.", [])
 
 
+def test_a_damaged_attachment_does_not_sink_the_message(read):
+    attachment = properties(8, {0x3707: "fees.csv", 0x3701: b"Tea"})
+    del attachment["__substg1.0_37010102"]
+    parsed = read("upload", compound_file(properties(32, {0x37: "Fees"}) | {"__attach_version1.0_#0": attachment}))
+    assert (parsed.layout.text, parsed.warnings) == ("Fees", ["Attachment 1 is damaged, and was not read."])
+
+
 def test_a_signed_message(read):
     signed = b"Content-Type: multipart/signed; boundary=b\n\n--b\n\nPay in May.\n--b\n"
     signed += b"Content-Type: application/pkcs7-signature\n\nMIAG\n--b--"

@@ -92,9 +92,13 @@ def test_srt_as_programs_save_it(read, data):
             ["Remember: lift slowly.", "Ask for", "the following: gloves.", "We start at", "9:30 sharp."],
             ["Remember: lift slowly. Ask for the following: gloves. We start at 9:30 sharp."],
         ),
+        (
+            ["Chair: We open", "in June.", "One thing: it is late.", "Finance lead: So it", "is.", "Yes."],
+            ["Chair: We open in June. One thing: it is late.", "Finance lead: So it is. Yes."],
+        ),
         (["新しい倉庫は", "六月に開きます。"], ["新しい倉庫は六月に開きます。"]),
     ],
-    ids=["meeting", "broadcast", "no speakers", "no spaces"],
+    ids=["meeting", "broadcast", "no speakers", "named once", "no spaces"],
 )
 def test_speakers_named_before_their_words(read, cues, expected):
     assert paragraphs(read("a.vtt", vtt(*cues))) == expected
