@@ -1,0 +1,37 @@
+"""The bullets and numbers of list items."""
+
+from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
+
+MAX_SPELLED = 3999  # Past it, Roman numerals and repeated letters give way to digits.
+_ROMAN = dict(
+    zip(
+        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
+        ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
+        strict=True,
+    )
+)
+_SIGNS = {
+    **dict.fromkeys("☐□❏❑❒", UNTICKED),
+    **dict.fromkeys("☒☑✅", TICKED),
+    **dict.fromkeys("✓✔", "✓"),
+    **dict.fromkeys("✗✘❌", "✗"),
+}
+
+
+def bullet(character: str, font: str = "") -> str:
+    """Return a dash, followed by the bullet itself if that is a tick box, a tick or a cross."""
+    sign = _SIGNS.get(from_symbol_font(character.strip(), font))
+    return f"- {sign}" if sign else "-"
+
+
+def numeral(number: int, style: str) -> str:
+    """Return a number in the style that writes the first as "1", "a", "A", "i" or "I"."""
+    if style not in ("a", "A", "i", "I") or not 0 < number <= MAX_SPELLED:
+        return str(number)
+    if style in "aA":
+        return chr(ord(style) + (number - 1) % 26) * ((number - 1) // 26 + 1)
+    written = ""
+    for value, letters in _ROMAN.items():
+        count, number = divmod(number, value)
+        written += letters * count
+    return written.upper() if style == "I" else written

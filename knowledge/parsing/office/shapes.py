@@ -1,0 +1,107 @@
+"""The shapes on a slide or a drawing's page. Lengths are in points, from the top left corner."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from knowledge.parsing.office.colours import WHITE, Fill
+from knowledge.parsing.office.omissions import Unread
+from knowledge.parsing.office.pictures import Picture
+from knowledge.parsing.office.text import Paragraph
+from knowledge.text.blocks import Block
+
+
+class Area(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, areas: Iterable["Area"]) -> "Area":
+        lefts, tops, rights, bottoms = zip(*areas, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def overlaps(self, other: "Area") -> bool:
+        return (
+            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
+        )
+
+    def contains(self, other: "Area", slack: float = 2) -> bool:
+        return (
+            max(self.left - other.left, self.top - other.top, other.right - self.right, other.bottom - self.bottom)
+            <= slack
+        )
+
+    def rotated(self, radians: float, x: float, y: float) -> "Area":
+        """Return the bounds of the area once it is turned clockwise about a point."""
+        sine, cosine = math.sin(radians), math.cos(radians)
+        corners = [(across - x, down - y) for across in (self.left, self.right) for down in (self.top, self.bottom)]
+        turned = [(x + across * cosine - down * sine, y + across * sine + down * cosine) for across, down in corners]
+        return Area.around(Area(*corner, *corner) for corner in turned)
+
+
+class Role(Enum):
+    TITLE = auto()
+    FOOTER = auto()
+    OTHER = auto()
+
+
+@dataclass(eq=False)
+class TextFrame:
+    """The text of a shape or of a table's cell."""
+
+    paragraphs: list[Paragraph] = field(default_factory=list)
+    area: Area | None = None
+    fill: Fill = None  # A cell's own.
+    anchor: float = 0  # The share of the spare height that is above the text.
+    wraps: bool = True
+    insets: tuple[float, float] = (7.2, 3.6)  # At the sides, and at the top and bottom.
+    column_span: int = 1
+
+
+@dataclass(eq=False)
+class Shape:
+    area: Area | None = None
+    groups: tuple[Area, ...] = ()  # The areas of those that it is in, from the outermost.
+    role: Role = Role.OTHER
+    fill: Fill = None
+    is_rectangle: bool = False  # It fills its area, but for rounded corners.
+    is_upright: bool = True  # Neither turned nor mirrored, and its text runs across in one column.
+    is_hidden: bool = False
+    is_animated: bool = False
+    text: TextFrame = field(default_factory=TextFrame)
+    rows: list[list[TextFrame]] = field(default_factory=list)  # A cell that spans rows is in each.
+    header_rows: int = 0
+    picture: Picture | None = None
+    blocks: list[Block] = field(default_factory=list)  # Of a chart or an equation.
+    unread: Unread | None = None
+
+    @property
+    def frames(self) -> list[TextFrame]:
+        return list(dict.fromkeys([self.text, *(cell for row in self.rows for cell in row)]))
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.blocks) or any(each.has_words for frame in self.frames for each in frame.paragraphs)
+
+
+@dataclass
+class Slide:
+    shapes: list[Shape]  # From back to front.
+    area: Area | None = None
+    background: Fill = WHITE
+    master_shapes: list[Shape] = field(default_factory=list)  # They lie behind its own.
+    notes: list[Paragraph] = field(default_factory=list)
+    is_hidden: bool = False
+    name: str = ""  # What links to it call it.

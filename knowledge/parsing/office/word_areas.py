@@ -1,0 +1,72 @@
+"""Estimates where the words of a text frame stand. The files record only the frame, and the fonts are not at hand."""
+
+import re
+from typing import NamedTuple
+
+from knowledge.parsing.office.shapes import Area, TextFrame
+from knowledge.parsing.office.text import Paragraph, Run, is_monospaced
+
+LINE_HEIGHT = 1.2  # Ems, as are the widths, which are those of Arial.
+_WIDTHS = {
+    **dict.fromkeys("ijl'|", 0.22),
+    **dict.fromkeys(" ftI.,:;!/[]", 0.28),
+    **dict.fromkeys("r()-", 0.33),
+    **dict.fromkeys("cksvxyzJ", 0.5),
+    **dict.fromkeys("mMW%@", 0.87),
+    **{"w": 0.72, "\t": 2.0},
+}
+_FONT_SCALES = {"calibri": 0.91, "carlito": 0.91, "times": 0.9, "aptos": 0.97, "verdana": 1.14, "dejavu": 1.14}
+_WORD = re.compile(r"\s|[\u2e80-\uffef]|[^\s\u2e80-\uffef]+")
+
+
+class Word(NamedTuple):
+    run: Run
+    area: Area
+
+
+def word_areas(frame: TextFrame, area: Area) -> list[list[Word]]:
+    """Return each paragraph's words and spaces, with their areas."""
+    side, margin = frame.insets
+    placed: list[list[Word]] = []
+    depth = 0.0
+    for paragraph in frame.paragraphs:
+        left, room = area.left + side + paragraph.indent, area.width - 2 * side - paragraph.indent
+        depth += paragraph.space_before if placed else 0
+        placed.append([])
+        for line in _lines(paragraph, room if frame.wraps else float("inf")):
+            height = max((run.format.size for run, _ in line), default=18) * LINE_HEIGHT * paragraph.line_spacing
+            x = left + (room - sum(width for _, width in line)) * paragraph.alignment
+            for run, width in line:
+                placed[-1].append(Word(run, Area(x, depth, x + width, depth + height)))
+                x += width
+            depth += height
+    top = area.top + margin + (area.height - 2 * margin - depth) * frame.anchor
+    return [
+        [Word(run, box._replace(top=box.top + top, bottom=box.bottom + top)) for run, box in words] for words in placed
+    ]
+
+
+def _lines(paragraph: Paragraph, room: float) -> list[list[tuple[Run, float]]]:
+    lines: list[list[tuple[Run, float]]] = [[]]
+    used = 0.0
+    for run in paragraph.runs:
+        for text in _WORD.findall(run.text) or [""]:
+            width = _width(text, run.format.font) * run.format.size
+            if used and used + width > room and not text.isspace():
+                lines.append([])
+                used = 0
+            lines[-1].append((run._replace(text=text), width))
+            used += width
+            if text == "\n":
+                lines.append([])
+                used = 0
+    return lines
+
+
+def _width(text: str, font: str) -> float:
+    if text >= "\u2e80":
+        return len(text)
+    if is_monospaced(font):
+        return 0.6 * len(text)
+    scale = _FONT_SCALES.get(font.partition(" ")[0].lower(), 1)
+    return scale * sum(_WIDTHS.get(character, 0.69 if character.isupper() else 0.556) for character in text)

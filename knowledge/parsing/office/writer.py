@@ -1,0 +1,158 @@
+"""Makes blocks of formatted paragraphs, with only what their readers see."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from knowledge.parsing.inline import InlineText, from_symbol_font, subscript, superscript
+from knowledge.parsing.office.colours import Fill
+from knowledge.parsing.office.omissions import Hidden, Omissions
+from knowledge.parsing.office.pictures import PictureReader
+from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
+from knowledge.parsing.reading import Context, Reading
+from knowledge.parsing.tables import table_blocks
+from knowledge.text.blocks import Block, Kind, MarkKind, TableCell
+
+REDACTED = "[redacted]"
+TYPEWRITTEN_SHARE = 0.95  # A document with this much of its text in a monospaced font is not code.
+_CODE_STYLE = re.compile(r"(?:html |source |inline )?(?:code(?: block| char)?|preformatted.*)|source text", re.I)
+_WARNING_STYLE = re.compile(r"warning|caution|danger", re.I)
+_WARNING_OPENING = re.compile(r"\W{0,4}(?:(?:WARNING|CAUTION|DANGER)\b|(?i:warning|caution|danger)\s*[:!])")
+
+
+class Writer:
+    def __init__(self, context: Context, noun: str = "page") -> None:
+        self.context = context
+        self.omissions = Omissions(context, noun)
+        self.pictures = PictureReader(self.omissions)
+        self._letters = self._code_letters = 0
+
+    def blocks(self, paragraph: Paragraph, background: Fill) -> list[Block]:
+        """Return the paragraph's block, if it shows anything, and those attached to it."""
+        runs = self._shown(paragraph.runs, background)
+        written = [run for run in runs if run.text.strip()]
+        is_code = is_code_style(paragraph.style_name) or bool(written and all(run.format.is_code for run in written))
+        if not written:  # An empty line may be part of a listing.
+            is_code = is_code or any(run.format.is_code for run in runs)
+            return [Block(Kind.CODE, level=paragraph.level)] * is_code + paragraph.attached
+        if paragraph.heading is None:
+            self._letters += sum(len(run.text) for run in written)
+            self._code_letters += sum(len(run.text) for run in written if is_code or run.format.is_code)
+        marker = "" if paragraph.heading is not None and paragraph.marker == "-" else paragraph.marker
+        is_listing = is_code and paragraph.heading is None and not marker
+        inline = InlineText()
+        inline.add(marker and f"{marker} ")
+        for run in runs:
+            if run.anchor:
+                inline.add_anchor(run.anchor)
+            inline.add(run.text, run.format.link, run.format.is_code and not is_listing)
+        if paragraph.heading is not None:
+            kind, level = Kind.HEADING, paragraph.heading
+        else:
+            is_warning = _WARNING_STYLE.search(paragraph.style_name) or _WARNING_OPENING.match(inline.text)
+            kind = Kind.ITEM if marker else Kind.CODE if is_code else Kind.WARNING if is_warning else Kind.PARAGRAPH
+            level = paragraph.level
+        return [Block(kind, inline.text, level, marks=inline.marks), *paragraph.attached]
+
+    def finish(self, blocks: Sequence[Block]) -> Reading:
+        is_typewritten = self._code_letters >= TYPEWRITTEN_SHARE * self._letters > 0
+        finished = [_as_prose(block) for block in blocks] if is_typewritten else _with_listings_joined(blocks)
+        return Reading(finished, warnings=[*self.omissions.report(), *self.pictures.warnings()])
+
+    def _shown(self, runs: Iterable[Run], background: Fill) -> list[Run]:
+        """Return the runs as they read, without those that are struck out or cannot be seen."""
+        shown: list[Run] = []
+        for (style, anchor), group in groupby(runs, lambda run: (run.format, run.anchor)):
+            text = "".join(run.text for run in group)
+            if anchor:
+                shown.append(Run("", anchor=anchor))
+            if not text.strip():
+                shown.append(Run(text, style))
+            elif style.is_covered(background):
+                self.omissions.note_covered()
+                _add_redaction(shown, text)
+            elif self._is_left_out(text, style, background):
+                shown.append(Run(" " * any(map(str.isspace, text))))
+            else:
+                shown.append(Run(from_symbol_font(text, style.font) if style.font else text, style))
+        return _with_scripts(shown) if any(run.format.shift for run in shown) else shown
+
+    def _is_left_out(self, text: str, style: Format, background: Fill) -> bool:
+        if style.is_invisible and self.omissions.leaves_out(Hidden.TEXT, has_words(text)):
+            return True
+        if style.blends_into(background) and self.omissions.leaves_out(Hidden.COLOUR, has_words(text)):
+            return True
+        self.context.has_struck_text |= style.is_struck
+        return style.is_struck
+
+
+class Cell:
+    """A table cell that holds blocks. One that spans rows is the same object in each."""
+
+    def __init__(self, blocks: Sequence[Block] = (), column_span: int = 1) -> None:
+        self.blocks, self.column_span = blocks, column_span
+        self.inline = InlineText()
+        for block in blocks:
+            if block.kind == Kind.CODE:
+                self.inline.add(block.text, is_code=True)
+            for part in block.cells or ([] if block.kind == Kind.CODE else [block]):
+                self.inline.add_marked(f"{part.text} ", part.marks)
+            self.inline.add(" ")
+
+
+def table(rows: Sequence[Sequence[Cell]], header_rows: int = 0) -> list[Block]:
+    """Return a table's blocks, followed by its pictures. A table of one column only frames what it holds."""
+    held = [block for cell in dict.fromkeys(cell for row in rows for cell in row) for block in cell.blocks]
+    if all(len(row) <= 1 for row in rows):
+        return held
+    grid = (
+        [TableCell(cell.inline.text.rstrip(), cell.inline.marks, cell.column_span, index < header_rows) for cell in row]
+        for index, row in enumerate(rows)
+    )
+    return table_blocks(grid) + [block for block in held if block.kind == Kind.PICTURE]
+
+
+def is_code_style(name: str) -> bool:
+    return bool(name and _CODE_STYLE.fullmatch(name))
+
+
+def _add_redaction(shown: list[Run], covered: str) -> None:
+    """Stand in for covered text, once for neighbouring runs."""
+    gap = next((count for count, run in enumerate(reversed(shown)) if run.text.strip()), None)
+    if gap is not None and shown[-1 - gap].text == REDACTED:
+        del shown[len(shown) - gap :]
+    else:
+        shown += [Run(" " * covered[0].isspace()), Run(REDACTED)]
+    shown.append(Run(" " * covered[-1].isspace()))
+
+
+def _with_scripts(runs: list[Run]) -> list[Run]:
+    written: list[Run] = []
+    for shift, group in groupby(runs, lambda run: run.format.shift):
+        shifted = list(group)
+        text = "".join(run.text for run in shifted)
+        is_whole = len(shifted) == len(runs)  # Then nothing is raised above anything else.
+        if shift and not is_whole:
+            shifted = [Run(superscript(text) if shift > 0 else subscript(text), shifted[0].format)]
+        written += shifted
+    return written
+
+
+def _as_prose(block: Block) -> Block:
+    kind = Kind.PARAGRAPH if block.kind == Kind.CODE else block.kind
+    cells = [replace(cell, marks=[each for each in cell.marks if each.kind != MarkKind.CODE]) for cell in block.cells]
+    return replace(block, kind=kind, cells=cells, marks=[each for each in block.marks if each.kind != MarkKind.CODE])
+
+
+def _with_listings_joined(blocks: Sequence[Block]) -> list[Block]:
+    joined: list[Block] = []
+    for (is_code, *_), group in groupby(blocks, lambda block: (block.kind == Kind.CODE, block.page, block.level)):
+        lines = list(group)
+        if is_code:
+            listing = InlineText()
+            for line in lines:
+                listing.add_marked(f"{line.text}\n", line.marks)
+            lines = [replace(lines[0], text=listing.text, marks=listing.marks)]
+        joined += lines
+    return joined
