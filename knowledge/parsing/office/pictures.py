@@ -14,6 +14,7 @@ from knowledge.parsing.office.omissions import Omissions, Unread
 from knowledge.text.blocks import Block, Kind
 
 MAX_RECOGNISED = 100  # Of the pictures that stand beside other text.
+CAPTION_LENGTH = 200  # Characters. A document with less text than this is there for its pictures.
 MIN_LENGTH, MIN_BREADTH = 100, 16  # Pixels. A smaller picture has no room for a few words.
 MIN_LENGTH_ON_PAGE = 60  # Points. A smaller one is an icon, however many pixels it has.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")

@@ -6,9 +6,10 @@ from dataclasses import replace
 from django.utils.translation import gettext
 
 from knowledge.parsing.inline import InlineText
+from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.colours import UNKNOWN
 from knowledge.parsing.office.omissions import Hidden
-from knowledge.parsing.office.shapes import Area, Role, Shape, Slide, TextFrame
+from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.stacking import MAX_FILLED_SHAPES, Stack
 from knowledge.parsing.office.text import has_words
 from knowledge.parsing.office.writer import REDACTED, Cell, Writer, table
@@ -30,7 +31,8 @@ def read_slides(slides: Iterable[Slide], count: int, writer: Writer) -> Reading:
         shown = reader.blocks(slide, number)
         blocks += shown
         openings[f"#{slide.name}"] = next((block for block in shown if block.text), None)
-    marks = (mark for block in blocks for part in (block, *block.cells) for mark in part.marks)
+    marks = [mark for block in blocks for mark in block.marks]
+    marks += [mark for block in blocks for cell in block.cells for mark in cell.marks]
     for target in {mark.target for mark in marks if mark.kind == MarkKind.LINK}:
         if opening := openings.get(target):
             opening.marks = [Mark(MarkKind.ANCHOR, 0, 0, target[1:]), *opening.marks]

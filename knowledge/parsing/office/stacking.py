@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.colours import UNKNOWN, Fill, are_alike, is_black
 from knowledge.parsing.office.pictures import Shares
-from knowledge.parsing.office.shapes import Area, Shape, Slide, TextFrame
+from knowledge.parsing.office.shapes import Shape, Slide, TextFrame
 from knowledge.parsing.office.text import Paragraph
-from knowledge.parsing.office.word_areas import Word, word_areas
+from knowledge.parsing.office.word_areas import MIN_BAR_HEIGHT, under_bars, under_black, word_areas
 
 MAX_FILLED_SHAPES = 1000  # On one slide. Each may be compared with every other.
-MIN_BAR_HEIGHT = 5  # Points. A thinner shape is a rule.
 
 
 class Stack:
@@ -60,19 +60,9 @@ class Stack:
         bars = self._bars(shape, frame.area) if frame.paragraphs else []
         if not (bars and frame.area):
             return frame.paragraphs
-        is_whole = any(bar.contains(frame.area) for bar in bars)
-        return [
-            replace(
-                paragraph,
-                runs=[
-                    word.run._replace(format=word.run.format._replace(is_under_black=True))
-                    if is_whole or (shape.is_upright and any(_covers(bar, word) for bar in bars))
-                    else word.run
-                    for word in words
-                ],
-            )
-            for paragraph, words in zip(frame.paragraphs, word_areas(frame, frame.area), strict=True)
-        ]
+        if any(bar.contains(frame.area) for bar in bars):
+            return [replace(each, runs=list(map(under_black, each.runs))) for each in frame.paragraphs]
+        return under_bars(frame, frame.area, bars) if shape.is_upright else frame.paragraphs
 
     def bars_on_picture(self, shape: Shape) -> list[Shares]:
         area = shape.area
@@ -121,10 +111,3 @@ def _extent(frame: TextFrame, area: Area) -> Area:
     """Return the area that the text takes up, which may reach beyond its frame."""
     words = [word.area for words in word_areas(frame, area) for word in words if word.run.text.strip()]
     return Area.around(words) if words else area
-
-
-def _covers(bar: Area, word: Word) -> bool:
-    """Return whether the bar hides a good part of the word. Its place is an estimate, so all of it is not needed."""
-    shared = min(bar.right, word.area.right) - max(bar.left, word.area.left)
-    is_level = bar.top < (word.area.top + word.area.bottom) / 2 < bar.bottom
-    return is_level and shared > min(0.4 * word.area.width, 1.5 * word.run.format.size)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.colours import BLACK, UNKNOWN, Colour, Fill, are_alike, contrast, is_black
 from knowledge.text.blocks import Block
 
@@ -69,6 +70,7 @@ class Paragraph:
     heading: int | None = None
     style_name: str = ""
     attached: list[Block] = field(default_factory=list)  # Its pictures, text boxes and notes.
+    bars: list[Area] = field(default_factory=list)  # Black shapes that are anchored to it, from its top left corner.
     alignment: float = 0  # The share of a line's spare room that is to its left.
     indent: float = 0  # Points, as is the next.
     space_before: float = 0

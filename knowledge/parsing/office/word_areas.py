@@ -1,11 +1,15 @@
 """Estimates where the words of a text frame stand. The files record only the frame, and the fonts are not at hand."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from knowledge.parsing.office.shapes import Area, TextFrame
+from knowledge.parsing.office.areas import Area
+from knowledge.parsing.office.shapes import TextFrame
 from knowledge.parsing.office.text import Paragraph, Run, is_monospaced
 
+MIN_BAR_HEIGHT, MAX_BAR_HEIGHT = 5, 100  # Points. A thinner black shape is a rule, and a taller one a panel.
 LINE_HEIGHT = 1.2  # Ems, as are the widths, which are those of Arial.
 _WIDTHS = {
     **dict.fromkeys("ijl'|", 0.22),
@@ -44,6 +48,28 @@ def word_areas(frame: TextFrame, area: Area) -> list[list[Word]]:
     return [
         [Word(run, box._replace(top=box.top + top, bottom=box.bottom + top)) for run, box in words] for words in placed
     ]
+
+
+def under_bars(frame: TextFrame, area: Area, bars: Sequence[Area]) -> list[Paragraph]:
+    """Return the frame's paragraphs, with the words that these black shapes cover marked as such."""
+    return [
+        replace(
+            each,
+            runs=[under_black(word.run) if any(_covers(bar, word) for bar in bars) else word.run for word in words],
+        )
+        for each, words in zip(frame.paragraphs, word_areas(frame, area), strict=True)
+    ]
+
+
+def under_black(run: Run) -> Run:
+    return run._replace(format=run.format._replace(is_under_black=True))
+
+
+def _covers(bar: Area, word: Word) -> bool:
+    """Return whether the bar hides a good part of the word. Its place is an estimate, so all of it is not needed."""
+    shared = min(bar.right, word.area.right) - max(bar.left, word.area.left)
+    is_level = bar.top < (word.area.top + word.area.bottom) / 2 < bar.bottom
+    return is_level and shared > min(0.4 * word.area.width, 1.5 * word.run.format.size)
 
 
 def _lines(paragraph: Paragraph, room: float) -> list[list[tuple[Run, float]]]:

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from django.utils.translation import gettext
+
 from knowledge.parsing.inline import InlineText, from_symbol_font, subscript, superscript
+from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.colours import Fill
 from knowledge.parsing.office.omissions import Hidden, Omissions
 from knowledge.parsing.office.pictures import PictureReader
+from knowledge.parsing.office.shapes import TextFrame
 from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
+from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, MIN_BAR_HEIGHT, under_bars
 from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.blocks import Block, Kind, MarkKind, TableCell
@@ -26,19 +31,19 @@ class Writer:
         self.context = context
         self.omissions = Omissions(context, noun)
         self.pictures = PictureReader(self.omissions)
+        self.text_width = 482.0  # Points, between the margins of a text document's page.
         self._letters = self._code_letters = 0
 
     def blocks(self, paragraph: Paragraph, background: Fill) -> list[Block]:
         """Return the paragraph's block, if it shows anything, and those attached to it."""
-        runs = self._shown(paragraph.runs, background)
+        runs = self._shown(self._under_bars(paragraph) if paragraph.bars else paragraph.runs, background)
         written = [run for run in runs if run.text.strip()]
-        is_code = is_code_style(paragraph.style_name) or bool(written and all(run.format.is_code for run in written))
+        is_code = all(run.format.is_code for run in written or runs) and bool(runs)
         if not written:  # An empty line may be part of a listing.
-            is_code = is_code or any(run.format.is_code for run in runs)
             return [Block(Kind.CODE, level=paragraph.level)] * is_code + paragraph.attached
         if paragraph.heading is None:
             self._letters += sum(len(run.text) for run in written)
-            self._code_letters += sum(len(run.text) for run in written if is_code or run.format.is_code)
+            self._code_letters += sum(len(run.text) for run in written if run.format.is_code)
         marker = "" if paragraph.heading is not None and paragraph.marker == "-" else paragraph.marker
         is_listing = is_code and paragraph.heading is None and not marker
         inline = InlineText()
@@ -55,10 +60,31 @@ class Writer:
             level = paragraph.level
         return [Block(kind, inline.text, level, marks=inline.marks), *paragraph.attached]
 
+    def add_bar(self, paragraph: Paragraph, area: Area, is_placed_from_it: bool) -> None:
+        """Take an empty black shape that is drawn in front of a document's text, and anchored to this paragraph."""
+        if min(area.width, area.height) < MIN_BAR_HEIGHT:
+            return
+        if is_placed_from_it and area.height <= MAX_BAR_HEIGHT:
+            paragraph.bars.append(area)
+        else:
+            self._warn_of_bar()
+
     def finish(self, blocks: Sequence[Block]) -> Reading:
         is_typewritten = self._code_letters >= TYPEWRITTEN_SHARE * self._letters > 0
         finished = [_as_prose(block) for block in blocks] if is_typewritten else _with_listings_joined(blocks)
-        return Reading(finished, warnings=[*self.omissions.report(), *self.pictures.warnings()])
+        title = next((block.text.strip() for block in finished if block.kind == Kind.HEADING and not block.level), "")
+        return Reading(finished, title, [*self.omissions.report(), *self.pictures.warnings()])
+
+    def _under_bars(self, paragraph: Paragraph) -> list[Run]:
+        frame = TextFrame([paragraph], insets=(0, 0))
+        runs = under_bars(frame, Area(0, 0, self.text_width, 0), paragraph.bars)[0].runs
+        if not any(run.format.is_under_black for run in runs):
+            self._warn_of_bar()
+        return runs
+
+    def _warn_of_bar(self) -> None:
+        message = gettext("A black shape is drawn over the page; any words beneath it were read like the rest.")
+        self.omissions.warnings.append(message)
 
     def _shown(self, runs: Iterable[Run], background: Fill) -> list[Run]:
         """Return the runs as they read, without those that are struck out or cannot be seen."""
@@ -96,8 +122,10 @@ class Cell:
         for block in blocks:
             if block.kind == Kind.CODE:
                 self.inline.add(block.text, is_code=True)
-            for part in block.cells or ([] if block.kind == Kind.CODE else [block]):
-                self.inline.add_marked(f"{part.text} ", part.marks)
+            else:
+                self.inline.add_marked(block.text, block.marks)
+            for cell in block.cells:
+                self.inline.add_marked(f"{cell.text} ", cell.marks)
             self.inline.add(" ")
 
 
@@ -111,6 +139,12 @@ def table(rows: Sequence[Sequence[Cell]], header_rows: int = 0) -> list[Block]:
         for index, row in enumerate(rows)
     )
     return table_blocks(grid) + [block for block in held if block.kind == Kind.PICTURE]
+
+
+def heading_rank(style_name: str) -> int | None:
+    """Return the rank of a heading in this style, which is 0 for the title."""
+    match = re.fullmatch(r"title|heading ([1-9])", style_name, re.I)
+    return int(match[1] or 0) if match else None
 
 
 def is_code_style(name: str) -> bool:

@@ -1,0 +1,151 @@
+"""Reads a flow of paragraphs, lists, sections and tables: the body, a cell, a note or the text of a shape."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from knowledge.parsing.office.omissions import Hidden
+from knowledge.parsing.office.text import Paragraph, has_words
+from knowledge.parsing.office.writer import Cell, Writer, heading_rank, table
+from knowledge.parsing.opendocument.lists import Numbering
+from knowledge.parsing.opendocument.package import Package, attributes, integer, name_of, points, share
+from knowledge.parsing.opendocument.runs import UNSHOWN, RunReader
+from knowledge.parsing.opendocument.scope import Scope
+from knowledge.parsing.opendocument.shapes import SHAPES
+from knowledge.parsing.opendocument.styles import Style, Styles
+from knowledge.parsing.opendocument.tables import grid_of
+from knowledge.text.blocks import Block
+
+MAX_LEVEL = 10  # Of lists and headings.
+_ALIGNMENTS = {"center": 0.5, "end": 1.0, "right": 1.0}
+
+
+class FlowReader:
+    def __init__(self, package: Package, styles: Styles, writer: Writer) -> None:
+        self.package, self.styles, self.writer = package, styles, writer
+        self.is_scan = False  # The document is there for its pictures.
+        self._numbering = Numbering()
+
+    def blocks(self, parent: Any, scope: Scope) -> list[Block]:
+        blocks: list[Block] = []
+        for each in self.paragraphs(parent, scope):
+            blocks += self.writer.blocks(each, scope.background)
+        return blocks
+
+    def paragraphs(self, parent: Any, scope: Scope, item: Any = None) -> Iterator[Paragraph]:
+        """Yield the paragraphs in an element. `item` is the list item whose marker the first of them takes."""
+        for element in parent:
+            name = name_of(element)
+            if name in ("p", "h"):
+                if paragraph := self._paragraph(element, scope, item):
+                    yield paragraph
+                item = None
+            elif name in ("list", "numbered-paragraph"):
+                item = None
+                yield from self._list(element, scope)
+            elif name == "table":
+                yield Paragraph(attached=self._table(element, scope))
+            elif name in SHAPES or name in ("g", "a"):
+                yield RunReader(self, scope).paragraph_of(element)
+            elif name == "section":
+                yield from self._section(element, scope)
+            elif name not in UNSHOWN and not name.endswith("-source"):
+                yield from self.paragraphs(element, scope)
+
+    def leaves_out(self, element: Any) -> bool:
+        has_content = any(map(has_words, element.itertext())) or element.find(".//{*}image") is not None
+        return self.writer.omissions.leaves_out(Hidden.SECTION, has_content)
+
+    def _paragraph(self, element: Any, scope: Scope, item: Any) -> Paragraph | None:
+        switches = element.iterfind(".//{*}hidden-paragraph") if len(element) else ()
+        own = (each for each in switches if next(each.iterancestors("{*}p", "{*}h")) is element)
+        if any(attributes(each).get("is-hidden") == "true" for each in own) and self.leaves_out(element):
+            return None
+        stated = attributes(element)
+        style = self.styles.get("paragraph", stated.get("style-name") or "\0")
+        text_format = self.styles.format(scope.format, style)
+        text_format = text_format._replace(shading=style.fill) if style.fill else text_format
+        paragraph = RunReader(self, scope).read(element, text_format)
+        paragraph.level, paragraph.style_name = scope.depth, " ".join(style.names[:2])
+        paragraph.alignment = _ALIGNMENTS.get(style.other.get("text-align", ""), 0)
+        paragraph.indent, paragraph.space_before = (
+            points(style.other.get(f"margin-{side}")) for side in ("left", "top")
+        )
+        paragraph.line_spacing = share(style.other.get("line-height"))
+        paragraph.heading = next((rank for name in style.names[:2] if (rank := heading_rank(name)) is not None), None)
+        if "Subtitle" in style.names:
+            paragraph.heading = None
+        elif name_of(element) == "h" and paragraph.heading != 0:
+            paragraph.heading = min(max(integer(stated.get("outline-level")), 1), MAX_LEVEL)
+        if item is not None:
+            self._number_item(paragraph, item, style, scope)
+        elif name_of(element) == "h" and not scope.depth and style.other.get("list-style-name") != "":
+            self._number_heading(paragraph, stated)
+        return paragraph
+
+    def _number_item(self, paragraph: Paragraph, item: Any, style: Style, scope: Scope) -> None:
+        list_style = scope.list_style
+        if list_style is None:
+            list_style = self.styles.list_style(style.other.get("list-style-name", ""))
+        is_on_slide = self.writer.omissions.page is not None  # There, an empty line takes no number.
+        if scope.counts is not None and (paragraph.runs or not is_on_slide):
+            start = attributes(item).get("start-value")
+            paragraph.marker = self._numbering.marker(list_style, scope.depth, scope.counts, start)
+        paragraph.level = scope.depth - 1
+        paragraph.indent += _list_indent(list_style, scope.depth) if is_on_slide else 0
+
+    def _number_heading(self, heading: Paragraph, stated: dict[str, str]) -> None:
+        if heading.heading and self.styles.outline is not None and stated.get("is-list-header") != "true":
+            start = stated.get("start-value", "1") if stated.get("restart-numbering") == "true" else None
+            heading.marker = self._numbering.marker(
+                self.styles.outline, heading.heading, self._numbering.headings, start
+            )
+
+    def _list(self, element: Any, scope: Scope) -> Iterator[Paragraph]:
+        stated = attributes(element)
+        style = self.styles.list_style(stated.get("style-name", ""))
+        if style is None and stated.get("style-name") == "Outline":
+            style = self.styles.outline
+        style = scope.list_style if style is None else style
+        counts = scope.counts
+        if counts is None:
+            counts = (
+                self._numbering.headings
+                if style is self.styles.outline is not None
+                else self._numbering.counts_for(stated, style)
+            )
+        depth = min(max(integer(stated.get("level"), scope.depth + 1), 1), MAX_LEVEL)
+        inner = scope._replace(depth=depth, list_style=style, counts=counts)
+        for item in element if name_of(element) == "list" else [element]:
+            yield from self.paragraphs(item, inner, None if name_of(item) == "list-header" else item)
+
+    def _section(self, element: Any, scope: Scope) -> Iterator[Paragraph]:
+        stated = attributes(element)
+        is_hidden = stated.get("display") == "none" or (
+            stated.get("display") == "condition" and stated.get("is-hidden") == "true"
+        )
+        if not (is_hidden and self.leaves_out(element)):
+            fill = self.styles.of(element, "section").fill
+            yield from self.paragraphs(
+                element, scope._replace(format=scope.format._replace(shading=fill)) if fill else scope
+            )
+
+    def _table(self, element: Any, scope: Scope) -> list[Block]:
+        style = self.styles.of(element, "table")
+        if style.other.get("display") == "false" and self.leaves_out(element):
+            return []
+        behind = style.fill or scope.format.shading or scope.background
+        plain = scope._replace(format=scope.format._replace(shading=None))
+        grid = grid_of(element, self.styles, self.writer.context, self.leaves_out)
+        cells = {
+            slot: Cell(self.blocks(slot.element, plain.apart(slot.fill or behind)), slot.column_span)
+            for slot in dict.fromkeys(slot for row in grid.rows for slot in row)
+        }
+        return table([[cells[slot] for slot in row] for row in grid.rows], grid.header_rows)
+
+
+def _list_indent(style: Any, depth: int) -> float:
+    level = None if style is None or depth > len(style) else style[depth - 1].find("{*}list-level-properties")
+    stated = {} if level is None else attributes(level) | next(map(attributes, level), {})
+    return points(stated.get("margin-left")) or points(stated.get("space-before")) + points(
+        stated.get("min-label-width")
+    )

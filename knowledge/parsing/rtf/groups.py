@@ -1,0 +1,171 @@
+"""Parses RTF into its groups, control words and decoded text."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+_TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}]+)", re.S)
+_CHARACTERS = {
+    **{"line": "\n", "tab": "\t", "emdash": "—", "endash": "–", "emspace": " ", "enspace": " ", "qmspace": " "},
+    **{"bullet": "•", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": " ", "_": "-", "-": ""},
+}
+_CODE_PAGES = {
+    **{2: "latin-1"},  # Symbol fonts, whose codes are looked up later.
+    **{77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950", 161: "cp1253", 162: "cp1254"},
+    **{163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"},
+}
+
+
+class Word(NamedTuple):
+    name: str
+    number: int = 1
+
+
+class Group:
+    __slots__ = ("is_optional", "items", "name")
+
+    def __init__(self) -> None:
+        self.name = ""  # Its first control word, if nothing but \* comes before that.
+        self.is_optional = False  # A reader that does not know it is to skip it.
+        self.items: list[Group | Word | str | bytes] = []
+
+    @property
+    def groups(self) -> list["Group"]:
+        return [item for item in self.items if isinstance(item, Group)]
+
+    @property
+    def words(self) -> dict[str, int]:
+        return dict(item for item in self.items if isinstance(item, Word))
+
+    @property
+    def own_text(self) -> str:
+        return "".join(item for item in self.items if isinstance(item, str))
+
+    @property
+    def text(self) -> str:
+        """Its text, with that of the groups in it that are not optional."""
+        pieces, pending = [], self.items[::-1]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, str):
+                pieces.append(item)
+            elif isinstance(item, Group) and not item.is_optional:
+                pending += reversed(item.items)
+        return "".join(pieces)
+
+    def find_all(self, *names: str) -> Iterator["Group"]:
+        """Yield the outermost groups in this one that have any of these names."""
+        pending = self.groups[::-1]
+        while pending:
+            group = pending.pop()
+            if group.name in names:
+                yield group
+            else:
+                pending += reversed(group.groups)
+
+    def find(self, *names: str) -> "Group":
+        """Return the first such group, or an empty one."""
+        return next(self.find_all(*names), None) or Group()
+
+
+def parse_groups(data: bytes) -> Group:
+    """Return the document's group. Groups that are not closed end with the file."""
+    parser, position = _Parser(), 0
+    while token := _TOKEN.search(data, position):
+        word, number, escaped, symbol, brace, text = token.groups()
+        position = token.end()
+        if word == b"bin":
+            length = max(int(number or 0), 0)
+            parser.add(data[position : position + length])
+            position += length
+        elif word:
+            parser.add_word(word, number)
+        elif brace:
+            parser.open() if brace == b"{" else parser.close()
+        elif escaped or text or symbol in b"\\{}":
+            parser.add_bytes(bytes.fromhex(escaped.decode()) if escaped else (text or symbol).translate(None, b"\r\n"))
+        else:
+            parser.add_word(b"par" if symbol in b"\r\n" else symbol, None)
+    parser.flush()
+    return parser.root
+
+
+class _Parser:
+    def __init__(self) -> None:
+        self.root = self._group = Group()
+        self._outer: list[tuple[Group, int | None, int]] = []  # Each open group, with its font and fallback length.
+        self._font: int | None = None
+        self._default_font: int | None = None
+        self._fallback_length = 1
+        self._to_skip = 0  # What is left of the stand-in that follows a \u character.
+        self._encoding = "cp1252"
+        self._font_encodings: dict[int | None, str] = {}
+        self._undecoded = bytearray()  # Gathered, because a character may take two escapes.
+        self._pieces: list[str] = []
+        self._words: dict[tuple[bytes, bytes | None], Word] = {}  # Files repeat a few words very often.
+
+    def open(self) -> None:
+        group = Group() if self._outer else self.root
+        self.add(group) if self._outer else self.flush()
+        self._outer.append((self._group, self._font, self._fallback_length))
+        self._group = group
+
+    def close(self) -> None:
+        self.flush()
+        if self._outer:
+            self._group, self._font, self._fallback_length = self._outer.pop()
+
+    def add(self, item: Group | Word | bytes) -> None:
+        self.flush()
+        self._group.items.append(item)
+
+    def add_bytes(self, raw: bytes) -> None:
+        self._undecoded += raw[self._to_skip :]
+        self._to_skip = max(self._to_skip - len(raw), 0)
+
+    def add_word(self, name: bytes, number: bytes | None) -> None:
+        if not (word := self._words.get((name, number))):
+            word = self._words[name, number] = Word(name.decode("latin-1"), int(number or 1))
+        if word.name == "u" or word.name in _CHARACTERS:
+            self._decode()
+            self._pieces.append(chr(word.number % 65536) if word.name == "u" else _CHARACTERS[word.name])
+            self._to_skip = self._fallback_length if word.name == "u" else 0
+            return
+        self.flush()
+        if word.name == "*":
+            self._group.is_optional |= not self._group.items
+            return
+        if not self._group.items:
+            self._group.name = word.name
+        self._group.items.append(word)
+        match word.name:
+            case "f":
+                self._font = word.number
+            case "plain":
+                self._font = self._default_font
+            case "deff":
+                self._font = self._default_font = word.number
+            case "uc":
+                self._fallback_length = max(word.number, 0)
+            case "fcharset" if word.number in _CODE_PAGES:
+                self._font_encodings[self._font] = _CODE_PAGES[word.number]
+            case "ansicpg":
+                with suppress(LookupError):
+                    self._encoding = codecs.lookup(f"cp{word.number}").name
+
+    def flush(self) -> None:
+        self._to_skip = 0
+        if self._undecoded or self._pieces:
+            self._decode()
+            text, self._pieces = "".join(self._pieces), []
+            if not text.isascii():  # Characters beyond the basic plane come as two halves.
+                text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="ignore")
+            self._group.items.append(text)
+
+    def _decode(self) -> None:
+        if self._undecoded:
+            encoding = self._font_encodings.get(self._font, self._encoding)
+            self._pieces.append(self._undecoded.decode(encoding, errors="replace"))
+            self._undecoded = bytearray()
