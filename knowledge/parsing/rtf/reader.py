@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.inline import superscript
 from knowledge.parsing.office.colours import UNKNOWN, Fill, is_black
 from knowledge.parsing.office.margins import PAGE_NUMBER, with_margins
 from knowledge.parsing.office.omissions import Hidden, Unread
@@ -151,10 +152,12 @@ class Reader:
             self._walk(group, replace(state, link=field.link or state.link), story)
 
     def _read_note(self, note: Group, story: Story) -> None:
-        runs = story.paragraph.runs
-        if runs and runs[-1].format.shift > 0 and note.text.lstrip().startswith(runs[-1].text):
-            del runs[-1]  # A mark that is typed, and opens the note as well.
-        story.paragraph.attached += self._story(note, self._page, story.is_margin)
+        runs, blocks = story.paragraph.runs, self._story(note, self._page, story.is_margin)
+        mark = superscript(runs[-1].text) if runs and runs[-1].format.shift > 0 else ""
+        if mark and blocks and blocks[0].text.lstrip().startswith(mark):  # A typed mark, which opens the note as well.
+            del runs[-1]
+            blocks[0].text = blocks[0].text.replace(mark, " " * len(mark), 1)
+        story.paragraph.attached += blocks
 
     def _add_picture(self, picture: Picture, story: Story) -> None:
         if not story.is_margin:

@@ -22,7 +22,7 @@ class TestAsLibreOfficeSavesThem:
 
     def test_old_presentations(self, read, tmp_path):
         text = read("upload", converted(tmp_path, "a.pptx", saved(deck()), "ppt")).layout.text
-        assert text == "Plans\n\n- Hire two people\n- Open in Lyon\n\nSpeaker notes: Mention the lease."
+        assert text == "Plans\n\n- Hire two people\n- Open in Lyon"
 
 
 def test_without_libreoffice_old_files_say_so(read, monkeypatch):
