@@ -19,6 +19,10 @@ class _Object(tuple[tuple[str, Any], ...]):
     """A JSON object as pairs, since a dict would keep only the last of a repeated key."""
 
 
+class _Number(str):
+    """A JSON number in its own spelling, since 1.10 may be a version."""
+
+
 def read(path: Path, context: Context) -> Reading:
     try:
         values = list(_values(read_text(path, context)))
@@ -31,9 +35,8 @@ def read(path: Path, context: Context) -> Reading:
 
 
 def _values(text: str) -> Iterator[Any]:
-    # Numbers keep their spelling: 1.10 may be a version.
     decoder = json.JSONDecoder(
-        object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str, strict=False
+        object_pairs_hook=_Object, parse_float=_Number, parse_int=_Number, parse_constant=str, strict=False
     )
     text, position = text.rstrip("\x1a\0"), 0
     while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
@@ -54,10 +57,14 @@ def _blocks(value: Any, path: tuple[str, ...]) -> Iterator[Block]:
         yield Block(Kind.PARAGRAPH, " > ".join(path))
         yield Block(Kind.HEADER_ROW, cells=[TableCell(column) for column in columns])
         for record in map(dict, value):
-            yield Block(Kind.ROW, cells=[TableCell(_text(record.get(column))) for column in columns])
+            yield Block(Kind.ROW, cells=[_cell(record.get(column)) for column in columns])
     else:
         for item in value:
             yield from _blocks(item, path)
+
+
+def _cell(value: Any) -> TableCell:
+    return TableCell(str(value), value=float(value)) if isinstance(value, _Number) else TableCell(_text(value))
 
 
 def _columns(items: list[Any]) -> list[str]:

@@ -1,20 +1,20 @@
 """Joins a parser's blocks into the one text that all offsets refer to."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
+from unicodedata import is_normalized
 
-from knowledge.text.blocks import TABLE_KINDS, Block, Box, Kind, Mark, MarkKind
-from knowledge.text.cells.table import Row, fill_table
+from knowledge.text.blocks import TABLE_KINDS, Block, Box, Kind, Mark, MarkKind, TableCell
+from knowledge.text.cells.table import Row, fill_table, is_title
 from knowledge.text.tables import CELL_SEPARATOR, Table
 from ragsite.text import clean, clean_line, shorten
 
 MAX_LABEL_LENGTH = 300
 MAX_TARGET_LENGTH = 2000
-MAX_TITLE_LINES, MAX_TITLE_LENGTH = 4, 120
+MAX_TITLE_LINES = 4
 
 
 class Span(NamedTuple):
@@ -25,7 +25,7 @@ class Span(NamedTuple):
     end: int
     level: int = 0
     cell_lengths: Sequence[int] = ()
-    label: str = ""  # As the block's; for an item of a numbered list, its number.
+    label: str = ""  # As the block's; for an item of a numbered list, its number; for a header row, its sheet.
     target: str = ""
 
     def cell_ranges(self) -> list[tuple[int, int]]:
@@ -56,7 +56,7 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
         if block.kind == Kind.PICTURE:
             layout.spans.append(Span(block.kind, length, length, block.level, (), label, _target(block.target)))
             continue
-        cells = [clean_line(cell.text) for cell in block.cells]
+        cells = _cleaned(block.cells) if block.cells else []
         text = CELL_SEPARATOR.join(cells) if cells else _text_of(block)
         if not (any(cells) if cells else text.strip()):
             continue
@@ -66,7 +66,7 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
         pieces += [gap, text]
         if block.kind == Kind.ITEM and (marker := text.partition(" ")[0].strip(".()")).replace(".", "").isalnum():
             label = marker
-        span = Span(block.kind, start, length, block.level, [len(cell) for cell in cells], label)
+        span = Span(block.kind, start, length, block.level, list(map(len, cells)), label)
         if cells:
             rows[len(layout.spans)] = Row(start, cells, block.cells)
         layout.spans.append(span)
@@ -126,34 +126,37 @@ def _tables(layout: Layout, rows: dict[int, Row]) -> Iterator[Table]:
             heading = shorten(text, MAX_LABEL_LENGTH) if span.kind == Kind.HEADING else heading
             above = [*above[1 - MAX_TITLE_LINES :], text] if span.kind == Kind.PARAGRAPH else []
             continue
-        headers, body = (row.texts, []) if span.kind == Kind.HEADER_ROW else ((), [row])
+        header, body = (row, []) if span.kind == Kind.HEADER_ROW else (None, [row])
         while index < len(spans) and spans[index][0].kind == Kind.ROW and (following := spans[index][1]):
             body.append(following)
             index += 1
-        title = " ".join(reversed(list(takewhile(_is_title, reversed(above)))))
-        table = Table(span.start, spans[index - 1][0].end, shorten(title, MAX_LABEL_LENGTH) or heading, heading)
-        fill_table(table, headers, body, title or (above[-1][-MAX_LABEL_LENGTH:] if above else heading))
+        title = " ".join(reversed(list(takewhile(is_title, reversed(above)))))
+        name = shorten(title, MAX_LABEL_LENGTH) or heading
+        table = Table(span.start, spans[index - 1][0].end, name, heading, span.label)
+        # Any of these may state the table's currency and scale.
+        fill_table(table, header, body, [title or (above[-1][-MAX_LABEL_LENGTH:] if above else ""), heading])
         above = []
         yield table
 
 
-def _is_title(paragraph: str) -> bool:
-    is_caption = bool(re.match(r"Tab(?:le|elle|leau|la|\.) ?[A-Z]?\d+[.\d]*(?:[:.]| [^a-z])", paragraph))
-    return (
-        len(paragraph) <= MAX_LABEL_LENGTH
-        if is_caption
-        else len(paragraph) <= MAX_TITLE_LENGTH and paragraph[-1] != "."
-    )
+def _cleaned(cells: Sequence[TableCell]) -> list[str]:
+    texts = [cell.text for cell in cells]
+    row = f"|{'|'.join(texts)}|"  # Most rows need no cleaning, and one look at the whole is much quicker.
+    is_clean = row.isprintable() and not ("  " in row or " |" in row or "| " in row) and is_normalized("NFC", row)
+    return texts if is_clean else list(map(clean_line, texts))
 
 
 def _add_places(layout: Layout, block: Block, start: int) -> None:
+    if block.position:
+        is_clean = block.position.isprintable() and len(block.position) <= MAX_LABEL_LENGTH
+        layout.positions.append((start, block.position if is_clean else shorten(block.position, MAX_LABEL_LENGTH)))
+    if block.page is None and not block.boxes:
+        return
     boxes = [box._replace(start=start + box.start, end=start + box.end) for box in block.boxes]
     layout.boxes += boxes
     for offset, page in [(start, block.page), *((box.start, box.page) for box in boxes)]:
         if page is not None and (not layout.page_starts or layout.page_starts[-1][1] != page):
             layout.page_starts.append((offset, page))
-    if block.position:
-        layout.positions.append((start, shorten(block.position, MAX_LABEL_LENGTH)))
 
 
 def _add_marks(layout: Layout, block: Block, span: Span, text: str) -> None:

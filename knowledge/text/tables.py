@@ -45,6 +45,7 @@ class Column:
     lengths: list[int] = field(default_factory=list)  # Of each row's text.
     values: list[Value] = field(default_factory=list)  # For each row; empty in a column of text.
     exceptions: dict[int, Measure] = field(default_factory=dict)  # By row, such as a margin below amounts.
+    repeats: list[int] = field(default_factory=list)  # The rows that a merged cell reaches into. A sum skips them.
 
 
 @dataclass
@@ -54,7 +55,8 @@ class Table:
     start: int
     end: int
     name: str  # Its caption or title, else its heading.
-    heading: str  # The nearest above it. In a workbook, that is the name of the sheet.
+    heading: str  # The nearest above it.
+    sheet: str = ""
     columns: list[Column] = field(default_factory=list)
     row_starts: list[int] = field(default_factory=list)
     row_numbers: list[int] = field(default_factory=list)  # In the spreadsheet; empty for other tables.

@@ -1,5 +1,6 @@
 """The formatting that changes what a cell says, or whether it can be seen."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -10,6 +11,7 @@ from knowledge.parsing.inline import from_symbol_font, subscript, superscript
 BLACK, WHITE = "000000", "FFFFFF"
 MAX_UNSEEN_DIFFERENCE = 24  # In each of red, green and blue, out of 255.
 MAX_BLACK = 40
+_FOOTNOTE_MARK = re.compile(r"\s*\([a-z]\)\s*")  # Its brackets keep it apart from what it follows.
 
 
 class Shift(Enum):
@@ -33,7 +35,9 @@ class Font(NamedTuple):
 
     def spell(self, text: str) -> str:
         text = from_symbol_font(text, self.name)
-        return text if self.shift == Shift.NONE else (superscript if self.shift == Shift.RAISED else subscript)(text)
+        if self.shift == Shift.NONE or _FOOTNOTE_MARK.fullmatch(text):
+            return text
+        return superscript(text) if self.shift == Shift.RAISED else subscript(text)
 
 
 class Run(NamedTuple):

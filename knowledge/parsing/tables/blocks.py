@@ -134,7 +134,7 @@ def _sparse_blocks(
     if kept:
         yield first, Block(Kind.HEADER_ROW, cells=[*(names[column] for column in kept), _EMPTY])
     for row in body:
-        others = [(labels[column], cell) for column, cell in row.cells.items() if column not in kept]
+        others = [(labels[column] or cell.reference, cell) for column, cell in row.cells.items() if column not in kept]
         listed = joined((joined([TableCell(label), cell], ": ") for label, cell in others), "; ")
         if kept:
             yield row, Block(Kind.ROW, cells=[*(row.cells.get(column, _EMPTY) for column in kept), listed])

@@ -35,13 +35,20 @@ def header_range(rows: Sequence[Row]) -> range:
 def headings(header: Sequence[Row], columns: Sequence[int]) -> dict[int, list[TableCell]]:
     """Return the cells that stand over each column, from the top."""
     stacks: defaultdict[int, list[TableCell]] = defaultdict(list)
-    for index, row in enumerate(header):
-        lower = header[index + 1].cells if index + 1 < len(header) else {}
-        for start, covered in _groups(row.cells, lower, columns).items():
+    lower: Cells = {}
+    for row in reversed(header):
+        groups = _groups(row.cells, lower, columns)
+        for start, covered in groups.items():
             cell = row.cells[start]
             for column in covered if len(cell.text) <= MAX_GROUP_LENGTH else covered[:1]:
-                if not (stacks[column] and stacks[column][-1].text == cell.text):
-                    stacks[column].append(cell)
+                if not (stacks[column] and stacks[column][0].text == cell.text):
+                    stacks[column].insert(0, cell)
+        # For the row above, each heading stands where its group does.
+        lower = {
+            covered[0]: TableCell(row.cells[start].text, column_span=covered[-1] - covered[0] + 1)
+            for start, covered in sorted(groups.items())
+            if covered
+        }
     return stacks
 
 
@@ -52,10 +59,15 @@ def is_marked(cells: Cells) -> bool:
 def _first_full_row(rows: Sequence[Row], usual: int) -> int:
     for index, (_, cells, _) in enumerate(rows[:MAX_TITLE_ROWS]):
         is_beside_labels = usual == 2 and index + 1 < len(rows) and list(cells) == list(rows[index + 1].cells)[1:]
-        is_full = len(cells) * 2 > usual and not _is_form(rows, index)
+        is_full = _width(cells) * 2 > usual and not _is_form(rows, index)
         if (len(cells) > 1 and (is_full or is_marked(cells))) or is_beside_labels:
             return index
     return next(index for index, row in enumerate(rows) if len(row.cells) > 1)
+
+
+def _width(cells: Cells) -> int:
+    """Count a row's cells. Those after the first count with their spans; the first may be a title."""
+    return 1 + sum(cell.column_span for cell in list(cells.values())[1:])
 
 
 def _is_form(rows: Sequence[Row], index: int) -> bool:
@@ -118,7 +130,8 @@ def _heads_groups(rows: Sequence[Row], index: int) -> bool:
         return len(upper) > 1 or min(upper) > left
     if len(wide) == 1 == len(upper):
         return wide[0] > left and _contrast(rows, index + 1) >= len(groups[wide[0]]) and wide[0] == groups[wide[0]][0]
-    return len(wide) > 1 and (min(upper) > left or _contrast(rows, index + 1) > 1 or _period_of(lower) > 1)
+    is_brief = all(len(cell.text.split()) < 3 for cell in upper.values()) and _contrast(rows, index + 1) > 1
+    return len(wide) > 1 and (min(upper) > left or is_brief or _period_of(lower) > 1)
 
 
 def _groups(upper: Cells, lower: Cells, columns: Sequence[int]) -> Groups:
@@ -146,7 +159,8 @@ def _repeating_groups(upper: Cells, lower: Cells) -> Groups:
     for index in range(first, len(texts), size) if size > 1 else ():
         if texts[index : index + size] != texts[first : first + size]:
             break
-        covered = columns[index : index + size]
+        last = columns[index + size - 1]
+        covered = list(range(columns[index], last + lower[last].column_span))
         over = starts[bisect_left(starts, covered[0]) : bisect_left(starts, covered[-1] + 1)]
         if len(over) != 1:
             return {}

@@ -48,6 +48,11 @@ class Hints:
     def emphasises(self, cells: Cells) -> bool:
         return all(cell.reference in self.emphasised for cell in cells.values())
 
+    def is_within_table(self, row: Row) -> bool:
+        """Return whether a row lies in a defined table, below its first."""
+        beside = (area for area in self.tables if area.top < row.line <= area.bottom)
+        return any(area.left <= max(row.cells) and min(row.cells) <= area.right for area in beside)
+
 
 class Content(Enum):
     NOTHING = auto()  # Such as "n/a".
@@ -55,6 +60,7 @@ class Content(Enum):
     CODE = auto()  # Words with digits, or a mail address.
     DATE = auto()
     NUMBER = auto()
+    YEAR = auto()  # Only as a label.
 
 
 def column_letter(column: int) -> str:
@@ -80,13 +86,14 @@ def as_labels(cells: Cells) -> dict[int, Content] | None:
     for column, cell in cells.items():
         contents[column] = content_of(cell)
         if contents[column] == Content.NUMBER:
-            if _YEAR.fullmatch(text := cell.text.strip()):
-                years.add(int(text))
-            elif not is_unit(text):  # Such as "£000".
+            if _is_year(cell):
+                years.add(int(cell.text))
+                contents[column] = Content.YEAR
+            elif is_unit(cell.text.strip()):  # Such as "£000".
+                contents[column] = Content.WORDS
+            else:
                 return None
-            contents[column] = Content.WORDS
-    is_series = len(years) != 1 and all(later - year in (1, 5, 10) for year, later in pairwise(sorted(years)))
-    return contents if is_series else None
+    return contents if all(later - year in (1, 5, 10) for year, later in pairwise(sorted(years))) else None
 
 
 def usual_contents(rows: Iterable[Row]) -> dict[int, Content]:
@@ -104,11 +111,20 @@ def contrast(cells: Cells, body: Sequence[Row]) -> int:
     if labels is None:
         return 0
     usual, score = usual_contents(body), 0
+    is_series = sum(content == Content.YEAR for content in labels.values()) > 1
     for column, content in labels.items():
         below = usual.get(column, Content.WORDS)
-        if below != Content.WORDS and content != Content.NOTHING:
+        if below == Content.WORDS or content == Content.NOTHING:
+            continue
+        if content == Content.YEAR:
+            score += -1 if all(_is_year(row.cells[column]) for row in body if column in row.cells) else is_series
+        else:
             score += 1 if content == Content.WORDS or below == Content.NUMBER else -(content == below)
     return score
+
+
+def _is_year(cell: TableCell) -> bool:
+    return bool(_YEAR.fullmatch(cell.text.strip()))
 
 
 def joined(cells: Iterable[TableCell], separator: str = " ") -> TableCell:

@@ -34,7 +34,7 @@ _TIME = (
 )
 _NAME, _DAY = r"(?P<name>[^\W\d_]{3,10})\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _SPELLINGS = [
-    re.compile(f"{_WEEKDAY}{spelling}{_TIME}", re.I | re.A * ("name" not in spelling))
+    re.compile(f"{_WEEKDAY}{spelling}{_TIME}[*†‡]?", re.I | re.A * ("name" not in spelling))
     for spelling in (
         r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
         r"(?P<first>\d\d?)(?P<gap>[-/]|\. ?)(?P<next>\d\d?)(?P=gap)(?P<year>\d{4}|\d\d)",

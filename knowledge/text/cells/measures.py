@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from knowledge.text.cells.columns import ColumnReader
 from knowledge.text.cells.numbers import rounded
-from knowledge.text.cells.units import Stated, stated_in
+from knowledge.text.cells.units import CURRENCY, Stated, stated_in
 from knowledge.text.tables import CellType, Column, Measure, Table
 
 MAX_LABEL_LENGTH = 300
@@ -15,6 +15,7 @@ MAX_STATEMENT_ROWS = 500  # A longer table lists records, whose names state no u
 _NOTHING = Stated()
 _PER_UNIT = re.compile(r"\bper (?:[\w-]+ ){0,3}(?:share|unit|employee)|\bEPS\b|\bratio\b", re.I)
 _COUNT = re.compile(r"\b(?:number of|no\. of|headcount|employees|count|quantity|qty)\b", re.I)
+_NOTE = re.compile(rf"(?:\(|\bin )(?:{CURRENCY}|euros|(?:US |U\.S\. )?dollars)(?:\)|\W*$)")
 _SHARES = re.compile(r"\bshares\b", re.I)
 _NO_AMOUNT = re.compile(r"(?:notes?|(?:fiscal )?year|rank|page|age|#|no\.?)$", re.I)
 
@@ -24,16 +25,16 @@ class Labels(NamedTuple):
     rows: dict[int, Stated]  # Where a row's label, or its section's, says otherwise.
 
     @classmethod
-    def of(cls, introduction: str, table: Table, row_labels: Sequence[str]) -> Self:
+    def of(cls, captions: Sequence[str], table: Table, row_labels: Sequence[str]) -> Self:
         corner = table.columns[0].header[:MAX_LABEL_LENGTH]
         is_note = corner[:1] in "([" or corner.lower().startswith(("in ", "amounts ")) or len(corner.split()) < 3
-        first = row_labels[0][:MAX_LABEL_LENGTH] if 0 in table.sections else ""
-        notes = [stated_in(text) for text in (corner if is_note else "", first, introduction)]
-        is_unit = [note.scale != 1 or note.type == CellType.MONEY for note in notes]
-        has_labels = bool(row_labels) and any(map(str.isalpha, row_labels[-1]))
-        is_unit[0] &= has_labels  # Otherwise the corner is a header like any other.
-        is_unit[2] &= notes[2].scale != 1 or bool(re.search(r"\(|\bin\b", introduction))
-        whole = next((note for note, counts in zip(notes, is_unit, strict=True) if counts), _NOTHING)
+        # Over figures, the corner is a header like any other.
+        notes = [corner] if is_note and row_labels and any(map(str.isalpha, row_labels[-1])) else []
+        notes += [row_labels[0][:MAX_LABEL_LENGTH]] if 0 in table.sections else []
+        notes += [text for text in captions if stated_in(text).scale != 1 or _NOTE.search(text)]
+        whole = next(
+            (each for each in map(stated_in, notes) if each.scale != 1 or each.type == CellType.MONEY), _NOTHING
+        )
         rows, section, sections = {}, _NOTHING, set(table.sections)
         for row, label in enumerate(row_labels if len(row_labels) <= MAX_STATEMENT_ROWS else ()):
             stated = _stated_for_row(label[:MAX_LABEL_LENGTH], whole)
@@ -58,6 +59,9 @@ def set_measures(column: Column, shown: Sequence[Measure | None], labels: Labels
         stated = Stated(stated.type or labels.table.type, _currency(stated.unit, labels.table.unit), scale)
     completed = {measure: _completed(measure, stated) for measure in kinds}
     by_row = labels.rows if is_amount and stated.type != CellType.PERCENTAGE else {}
+    if len(kinds) == 1 and not by_row and stated.scale == 1 and stated.type != CellType.PERCENTAGE:
+        (column.measure,) = completed.values()
+        return
     measures = {}
     for row, own in enumerate(shown):
         if own is None:

@@ -1,7 +1,7 @@
 """Reads numbers as tables print them. A cell is parsed by its shape, which a long column has few of."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _SPELLINGS = {
     POINT: re.compile(r"(?:9*|9{1,3}(?P<gap>[,' ])999(?:(?P=gap)999)*|99?(?:,99)+,999)(?:\.9+)?(?:[eE].*)?"),
     COMMA: re.compile(r"(?:9+|9{1,3}(?P<gap>[.' ])999(?:(?P=gap)999)*)(?:,9+)?(?:[eE].*)?"),
 }
-_TO_FLOAT = {POINT: str.maketrans("−", "-", ",'’ "), COMMA: str.maketrans(",−", ".-", ".'’ ")}
+_TO_FLOAT = {POINT: str.maketrans("−–‐‑", "----", ",'’ "), COMMA: str.maketrans(",−–‐‑", ".----", ".'’ ")}
 
 
 class Shape(NamedTuple):
@@ -49,6 +49,8 @@ def number_shape(shape: str) -> Shape | None:
 @lru_cache(maxsize=4096)
 def _number_shape(shape: str) -> Shape | None:
     if not (match := _NUMBER.fullmatch(shape)):
+        return None
+    if re.fullmatch(r"9+[eE]9+", shape):  # More often a code than a power of ten.
         return None
     digits, before, after = match["digits"], match["before"], match["after"]
     currency = match["currency"] or match["last_currency"]
@@ -78,15 +80,15 @@ def _number_shape(shape: str) -> Shape | None:
     )
 
 
-def evident_marks(cells: Iterable[tuple[str, Shape]]) -> set[str]:
-    """Return the decimal marks that some cell cannot be read without."""
-    marks: set[str] = set()
-    for text, shape in cells:
-        if len(shape.decimal_marks) == 1:
-            marks |= shape.decimal_marks
-        elif shape.has_mark and text[shape.start : shape.start + 2] in {"0.", "0,"}:
-            marks.add(text[shape.start + 1])
-    return marks
+def evident_marks(cells: Mapping[str, str], numbers: Mapping[str, Shape]) -> set[str]:
+    """Return the decimal marks that some cell cannot be read without. `cells` gives each text's shape."""
+    used = {shape: numbers[shape] for shape in numbers.keys() & cells.values()}
+    marks = {mark for shape in used.values() if len(shape.decimal_marks) == 1 for mark in shape.decimal_marks}
+    in_doubt = {shape: each.start for shape, each in used.items() if each.has_mark and len(each.decimal_marks) == 2}
+    openings = (
+        {text[in_doubt[shape] :][:2] for text, shape in cells.items() if shape in in_doubt} if in_doubt else set()
+    )
+    return marks | {mark for mark in (POINT, COMMA) if f"0{mark}" in openings}
 
 
 def number_in(text: str, shape: Shape, decimal_mark: str) -> float:

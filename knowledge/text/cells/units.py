@@ -19,8 +19,9 @@ _NAMES = {"euro": "EUR", "euros": "EUR", "dollars": "$", "sterling": "GBP", "yen
 CURRENCY = "|".join([_CODES, *map(re.escape, sorted(_SIGNS, key=len, reverse=True))])
 UNIT = (
     r"[kcmµμn]?m[²³23]?|[kmµμ]?g|t|tonnes?|tons?|lbs?|oz|m?[lL]|litres?|liters?|gal|mi|miles?|ft|feet|yd|ha|acres?|"
-    r"sq\.? ?(?:ft|mi|km|m)|km/h|mph|m/s|[kMGT]?Wh?|[km]?[VA]|[kMG]?Hz|[kKMGTP]i?B|[kMG]bps|°[CF]?|bar|psi|[kM]?Pa|dB|"
-    r"m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|weeks?|months?|years?|yrs?|pcs|units?|pts|bps|ppm|rpm|FTEs?"
+    r"sq\.? ?(?:ft|miles?|mi|km|m)|km/h|mph|m/s|[kMGT]?Wh?|[km]?[VA]|[kMG]?Hz|[kKMGTP]i?B|[kMG]bps|°[CF]?|bar|psi|"
+    r"[kM]?Pa|dB|m?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|weeks?|months?|years?|yrs?|pcs|units?|pts|bps|"
+    r"ppm|rpm|FTEs?"
 )
 SCALES = {
     **dict.fromkeys(("k", "thousand", "thousands", "tsd", "tausend", "milliers"), 10**3),
@@ -41,7 +42,10 @@ _CURRENCY = re.compile(
     rf"(?<![^\W_])(?<!\d )[kKMT]?({CURRENCY}|(?i:{'|'.join(_NAMES)}))(?:{SCALE})?(?![^\W\d_]| ?(?!000)\d)"
 )
 _PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\b(?:per ?cent(?:age)?|pct)\b", re.I)
-_UNIT = re.compile(rf"[(\[](?:in )?({UNIT})[)\]]|(?:\bin|,) ({UNIT})$|[ _](kg|km|cm|mm|ms|hrs|hours|days|kWh|[MGT]B)$")
+_UNIT = re.compile(
+    rf"(?:(?<!\w)|(?!.s\)))[(\[](?:in )?({UNIT})\.?[)\]]"  # But not "item(s)".
+    rf"|(?:\bin|,) ({UNIT})$|[ _](kg|km[²2]?|m[²³]|cm|mm|ms|hrs|hours|days|kWh|[MGT]B)$"
+)
 _UNIT_ALONE = re.compile(
     rf"[(\[]?(?:in )?(?:%|{UNIT}|(?:{CURRENCY})(?: ?(?:{SCALE}|['’]?000s?))?|['’]000s?|{_SCALE_WORD})[)\]]?"
 )
