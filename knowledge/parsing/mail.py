@@ -60,6 +60,7 @@ def add_content(reading: Reading, message: Message, pictures: InlinePictures) ->
     for part in filter(lambda part: part.get_content_type() == "text/html" and _is_body(part), parts):
         body.referred_to |= content_ids_in(mime.text_of(part))
     reading.blocks += body.blocks(message)
+    reading.warnings += body.warnings
     for part in body.attachments:
         _add_part(reading, part, pictures)
     if any(map(mime.is_damaged, parts)):
@@ -74,6 +75,7 @@ class _Body:
     by_content_id: dict[str, bytes]
     referred_to: set[str] = field(default_factory=set)
     attachments: list[Message] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def blocks(self, part: Message) -> list[Block]:
         kind = part.get_content_type()
@@ -83,9 +85,12 @@ class _Body:
             return self._richest(mime.parts_of(part))
         if kind.startswith("multipart/") and part.is_multipart():
             return [block for inner in mime.parts_of(part) for block in self.blocks(inner)]
+        if _is_body(part) and kind == "text/html":
+            body = self.pictures.read_body(mime.text_of(part), self.by_content_id)
+            self.warnings += body.warnings
+            return body.blocks
         if _is_body(part):
-            text = mime.text_of(part)
-            return self.pictures.read_body(text, self.by_content_id) if kind == "text/html" else text_blocks(text)
+            return text_blocks(mime.text_of(part))
         if _is_picture(part) and mime.content_id_of(part) in self.referred_to:
             return []
         if _is_picture(part) and part.get_content_disposition() != "attachment":

@@ -56,7 +56,7 @@ class InlinePictures:
     def blocks(self, data: bytes) -> list[Block]:
         return [*picture_blocks(data, self.context), *self._words_in(data)]
 
-    def read_body(self, markup: str, pictures: Mapping[str, bytes]) -> list[Block]:
+    def read_body(self, markup: str, pictures: Mapping[str, bytes]) -> Reading:
         """Read an HTML body. `pictures` are by Content-ID."""
         found: dict[str, bytes] = {}
 
@@ -66,10 +66,10 @@ class InlinePictures:
                 found[f"cid:{hashlib.sha256(data).hexdigest()}"] = data
             return data
 
-        blocks = []
-        for block in read_markup(markup, self.context, find_picture).blocks:
+        body, blocks = read_markup(markup, self.context, find_picture), []
+        for block in body.blocks:
             blocks += [block, *self._words_in(found.pop(block.target, b""))]
-        return blocks
+        return Reading(blocks, warnings=body.warnings)
 
     def _words_in(self, data: bytes) -> list[Block]:
         if len(data) < MIN_PICTURE_BYTES:

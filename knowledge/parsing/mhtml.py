@@ -20,23 +20,31 @@ def read(path: Path, context: Context) -> Reading:
         parts[_location(part)] = parts[_location(part).rpartition("/")[2]] = part
     pages = [part for part in archive.walk() if part.get_content_type() == "text/html"]
     reading = _read_page(pages[0], parts, context) if pages else Reading([])
-    if not has_text(reading.blocks):  # It is only a set of frames, such as the sheets of a workbook.
-        reading.blocks += [block for page in pages[1:] for block in _read_page(page, parts, context).blocks]
+    if not has_text(reading.blocks) and pages[1:]:  # It is only a set of frames, such as the sheets of a workbook.
+        frames = [_read_page(page, parts, context) for page in pages[1:]]
+        reading.blocks = [block for frame in frames for block in frame.blocks]
+        reading.warnings = [warning for frame in frames for warning in frame.warnings]
     if any(map(mime.is_damaged, archive.walk())):
         reading.warnings.append(gettext("The file is damaged or cut short, so some of it may be missing."))
     return reading
 
 
 def _read_page(page: Message, parts: dict[str, Message], context: Context) -> Reading:
-    def find_picture(address: str) -> bytes | None:
+    def find(address: str) -> Message | None:
         part = parts.get(unquote(address))
         with suppress(ValueError):  # The address is malformed.
             part = parts.get(unquote(urljoin(_location(page), address)), part)
-        return None if part is None else mime.content_of(part)
+        return part
+
+    def find_picture(address: str) -> bytes | None:
+        return None if (part := find(address)) is None else mime.content_of(part)
+
+    def find_sheet(address: str) -> str | None:
+        return None if (part := find(address)) is None else mime.text_of(part)
 
     if page.get_content_charset():
-        return read_markup(mime.text_of(page), context, find_picture)
-    return read_page(mime.content_of(page), context, find_picture)
+        return read_markup(mime.text_of(page), context, find_picture, find_sheet)
+    return read_page(mime.content_of(page), context, find_picture, find_sheet)
 
 
 def _location(part: Message) -> str:

@@ -19,10 +19,11 @@ from knowledge.parsing.markdown import read_markdown
 from knowledge.parsing.positions import set_position
 from knowledge.parsing.reading import Context, OverLimit, Reading, Unreadable
 from knowledge.text.blocks import Block, Kind
-from ragsite.text import clean, shorten
+from ragsite.text import clean, first_lines, shorten
 
 Node = Mapping[str, Any]
 
+MAX_WARNINGS = 50
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", SVG)
 _VERSION_3_TYPES = {
     **{"png": "image/png", "jpeg": "image/jpeg", "svg": SVG},
@@ -32,6 +33,7 @@ _HIDING_TAG = re.compile(r"(?:remove|hide)[-_](cell|input|output)s?")
 _HIDING_FLAGS = {"source_hidden": "input", "hide_input": "input", "outputs_hidden": "output", "hide_output": "output"}
 # What Python prints for an object that has no text of its own, such as a plot's axes.
 _OBJECT = re.compile(r"[\[(]?<[A-Za-z_][^\n]*(?: at 0x[0-9a-fA-F]+| object| Axes)>[\])]?|<Axes[^\n]*>")
+_INTERACTIVE = re.compile(r"widget-view|plotly|vega|bokehjs_exec")
 _CELL_LANGUAGE = re.compile(r"%%(bash|sh|sql|html|javascript|js|perl|ruby|R|latex)\b")
 
 
@@ -54,9 +56,10 @@ def read(path: Path, context: Context) -> Reading:
             damaged.append(number)
             continue
         reader.reading.blocks += set_position(blocks, gettext("Cell {number}").format(number=number))
+    reader.reading.warnings = first_lines(list(dict.fromkeys(reader.reading.warnings)), MAX_WARNINGS)
     for numbers, message in (
         (damaged, gettext("The notebook is damaged in {cells}, which could not be read.")),
-        (reader.interactive, gettext("The interactive output of {cells} was not read.")),
+        (list(reader.interactive), gettext("The interactive output of {cells} was not read.")),
     ):
         if numbers:
             reader.reading.warnings.append(message.format(cells=_cell_list(numbers)))
@@ -72,7 +75,7 @@ class _CellReader:
     language: str
     reading: Reading = field(default_factory=lambda: Reading([]))
     hidden: dict[str, list[int]] = field(default_factory=lambda: {"input": [], "output": []})
-    interactive: list[int] = field(default_factory=list)
+    interactive: dict[int, None] = field(default_factory=dict)
 
     def blocks(self, cell: Node, number: int) -> list[Block]:
         source, outputs = _text(cell.get("source", cell.get("input"))), cell.get("outputs") or []
@@ -117,11 +120,12 @@ class _CellReader:
         if picture := _picture_in(data):
             return picture_blocks(picture, self.context)
         for kind, read_rich_text in (("text/html", read_markup), ("text/markdown", read_markdown)):
-            blocks = read_rich_text(_text(data[kind]), self.context).blocks if kind in data else []
-            if any(block.plain_text.strip() or block.target for block in blocks):
-                return blocks
-        if any(re.search(r"widget-view|plotly|vega|bokehjs_exec", kind) for kind in data):
-            self.interactive += [number] * (self.interactive[-1:] != [number])
+            rich = read_rich_text(_text(data[kind]), self.context) if kind in data else Reading([])
+            self.reading.warnings += rich.warnings
+            if rich.warnings or any(block.plain_text.strip() or block.target for block in rich.blocks):
+                return rich.blocks
+        if any(_INTERACTIVE.search(kind) for kind in data):
+            self.interactive[number] = None
             return []
         if "text/latex" in data:
             return [Block(Kind.PARAGRAPH, _text(data["text/latex"]))]

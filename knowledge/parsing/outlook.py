@@ -94,10 +94,11 @@ def _add_body(
     body = Reading([])
     if not markup and (compressed := message.properties.binary_prop_value(_RTF_BODY)):
         markup, body = _rich_text(compressed, pictures.context)
-    blocks = body.blocks or pictures.read_body(markup, by_content_id)
-    if not has_text(blocks) and message.body:
-        blocks, body.warnings = [*text_blocks(message.body), *blocks], []
-    reading.blocks += blocks
+    if markup:
+        body = pictures.read_body(markup, by_content_id)
+    if not has_text(body.blocks) and message.body:
+        body = Reading([*text_blocks(message.body), *body.blocks])
+    reading.blocks += body.blocks
     reading.warnings += body.warnings
     return content_ids_in(markup) & by_content_id.keys()
 

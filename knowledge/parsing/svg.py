@@ -51,10 +51,7 @@ class _Drawing:
             yield Block(Kind.PARAGRAPH, " ".join("".join(self._pieces(element, style, [element.get("y")])).split()))
         elif tag == "foreignObject" and is_drawn:  # HTML, as draw.io and Mermaid write their labels.
             if not self._leaves_out("".join(element.itertext()), style | {"fill": "black"}):
-                for inner in element.iter(etree.Element):
-                    inner.tag = _tag(inner)
-                markup = "".join(etree.tostring(inner, method="html", encoding="unicode") for inner in element)
-                yield from read_markup(markup, self.context).blocks
+                yield from read_markup(_html_in(element), self.context).blocks
         else:
             children = list(element.iterchildren(etree.Element))
             if tag == "switch":  # It draws its first child that applies.
@@ -108,6 +105,15 @@ class _Drawing:
 
 def _tag(element: etree._Element) -> str:
     return str(element.tag).rpartition("}")[2]
+
+
+def _html_in(foreign_object: etree._Element) -> str:
+    """Return the HTML without its colours: white words are not hidden on the shape that is drawn behind them."""
+    for element in foreign_object.iter(etree.Element):
+        element.tag = _tag(element)
+        element.attrib.pop("color", None)
+        element.set("style", re.sub(r"(?<![\w-])color\s*:[^;]*", "", element.get("style", "")))
+    return "".join(etree.tostring(element, method="html", encoding="unicode") for element in foreign_object)
 
 
 def _declared(declarations: str) -> Style:

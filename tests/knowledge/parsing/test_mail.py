@@ -98,10 +98,12 @@ def test_a_forwarded_message_in_base64(read):
 def test_a_saved_web_page_has_no_envelope(read):
     page = EmailMessage()
     page["From"], page["Subject"], page["Date"] = "<Saved by Blink>", "Wiki", "2 Mar 2026 10:00 +0000"
+    link = "<link rel=stylesheet href='cid:css-1@blink'><p class=old>Draft</p>"
     page.set_content(
-        "<h1>Café</h1><img src='../a%20b.png'>", subtype="html", headers=["Content-Location: http://w/x/y"]
+        link + "<h1>Café</h1><img src='../a%20b.png'>", subtype="html", headers=["Content-Location: http://w/x/y"]
     )
     picture = saved(Image.new("RGB", (40, 30)), "PNG")
     page.add_related(picture, "image", "png", headers=["Content-Location: http://w/a%20b.png"])
+    page.add_related(".old { display: none }", "css", headers=["Content-Location: cid:css-1@blink"])
     parsed = read("export.doc", bytes(page))
     assert (parsed.layout.text, len(parsed.pictures), parsed.media_type) == ("Café", 1, "multipart/related")

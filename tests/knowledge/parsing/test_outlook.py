@@ -44,7 +44,8 @@ def test_a_body_that_is_only_rich_text(read):
 
 def test_html_that_is_wrapped_in_rich_text(read):
     body = compressed_rtf.compress(
-        rb"{\rtf1\ansi\ansicpg1251\fromhtml1{\fonttbl{\f0 Arial;}}{\*\htmltag64 <h1>}\htmlrtf {\b Bold\htmlrtf0 "
+        rb"{\rtf1\ansi\ansicpg1252\fromhtml1{\fonttbl{\f0 Arial;}{\f1\fcharset204 Arial;}}"
+        rb"{\*\htmltag64 <h1>}\htmlrtf {\b\f1 Bold\htmlrtf0 "
         rb"\'c4\'e0 \u8364?5 <net>\htmlrtf }\htmlrtf0 {\*\htmltag72 </h1>}"
         rb'{\*\mhtmltag84 <img src="other">}{\*\htmltag84 <img src="cid:map">}{\*\htmltag64 <p>}Go.}'
     )

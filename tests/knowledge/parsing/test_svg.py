@@ -13,8 +13,8 @@ def test_a_drawing_is_a_picture_with_its_text(read):
         drawing("""<title>Untitled</title><defs><text>Spare</text><text id="exit">Exit</text></defs><use href="#exit"/>
             <text y="1"><tspan x="0" y="1">Load</tspan><tspan x="9" y="1">ing</tspan><tspan y="9">bay</tspan></text>
             <text>40 m<tspan baseline-shift="super">2</tspan> <tspan text-decoration="line-through">free</tspan></text>
-            <switch><foreignObject><div xmlns="http://www.w3.org/1999/xhtml">Cold<br/>store</div></foreignObject>
-            <text>Cold st...</text></switch>"""),
+            <switch><foreignObject><div xmlns="http://www.w3.org/1999/xhtml" style="color: #fff">Cold<br/>store
+            </div></foreignObject><text>Cold st...</text></switch>"""),
     )
     assert parsed.layout.text == "Exit\n\nLoading bay\n\n40 m²\n\nCold\nstore"
     assert [parsed.media_type, *(each.media_type for each in parsed.pictures.values())] == ["image/svg+xml"] * 2
