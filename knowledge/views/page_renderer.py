@@ -10,6 +10,7 @@ import sys
 from typing import Any
 
 import pypdfium2 as pdfium
+import pypdfium2.raw as raw
 
 WIDTH, MAX_HEIGHT = 1300, 4000  # Pixels.
 
@@ -22,6 +23,10 @@ def render_page(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, 
     to_pixels, text = bitmap.get_posconv(page).to_bitmap, page.get_textpage()
     count = text.count_chars() if any(line["before"] or line["after"] for line in lines) else 0
     letters = [text.get_charbox(index) for index in range(count) if text.get_text_range(index, 1).strip()]
+    image = bitmap.to_pil()
+    for left, bottom, right, top in _redactions(page):
+        xs, ys = zip(to_pixels(left, bottom), to_pixels(right, top), strict=True)
+        image.paste("black", (min(xs) - 1, min(ys) - 1, max(xs) + 1, max(ys) + 1))
     marks = []
     for line in lines:
         left, bottom, right, top = _marked_part(line, letters)
@@ -30,9 +35,25 @@ def render_page(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, 
             {"x": min(xs) - 3, "y": min(ys) - 2, "width": max(xs) - min(xs) + 6, "height": max(ys) - min(ys) + 4}
         )
     picture = io.BytesIO()
-    bitmap.to_pil().save(picture, "WEBP", quality=80, method=1)
-    image = base64.b64encode(picture.getvalue()).decode()
-    return {"width": bitmap.width, "height": bitmap.height, "marks": marks, "image": image}
+    image.save(picture, "WEBP", quality=80, method=1)
+    encoded = base64.b64encode(picture.getvalue()).decode()
+    return {"width": bitmap.width, "height": bitmap.height, "marks": marks, "image": encoded}
+
+
+def _redactions(page: pdfium.PdfPage) -> list[Edges]:
+    """Return the areas that are marked for redaction, which PDFium leaves in view."""
+    areas: list[Edges] = []
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation, edges, corners = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF(), raw.FS_QUADPOINTSF()
+        if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_REDACT:
+            own: list[Edges] = []
+            while raw.FPDFAnnot_GetAttachmentPoints(annotation, len(own), corners):
+                xs, ys = ([getattr(corners, axis + number) for number in "1234"] for axis in "xy")
+                own.append((min(xs), min(ys), max(xs), max(ys)))
+            raw.FPDFAnnot_GetRect(annotation, edges)
+            areas += own or [(edges.left, edges.bottom, edges.right, edges.top)]
+        raw.FPDFPage_CloseAnnot(annotation)
+    return areas
 
 
 def _marked_part(line: dict[str, Any], letters: list[Edges]) -> Edges:

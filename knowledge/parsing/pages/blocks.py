@@ -1,16 +1,23 @@
-"""Groups lines into headings, paragraphs, list items and table rows."""
+"""Groups lines into headings, paragraphs, warnings, list items, code and table rows."""
 
 import itertools
 import re
 from collections import Counter
 from statistics import median
 
-from knowledge.parsing.pages.lines import LEADER, MARKER, UNSPACED, Line
+from knowledge.parsing.pages.code import code_block, continues_code
+from knowledge.parsing.pages.lines import LEADER, MARKER, RIGHT_TO_LEFT, UNSPACED, Line, joined_marks, moved
+from knowledge.parsing.pages.lists import set_depths
 from knowledge.parsing.pages.table_rows import TableAssembler
 from knowledge.text.blocks import Block, Kind
 
 MAX_HEADING_LENGTH = 150
-_SENTENCE_END = re.compile(r"""[.!?:。！？]["'”’)]?$""")
+_SENTENCE_END = re.compile(r"""[.!?:。！？؟]["'”’)]?$""")
+_SIGNAL_WORDS = "WARNING|CAUTION|DANGER|WARNUNG|VORSICHT|GEFAHR|ACHTUNG|AVERTISSEMENT|ADVERTENCIA|PRECAUCIÓN|PELIGRO"
+# In capitals before a sentence, or in any case before a colon or alone. "Warning signs include" is no warning.
+_WARNING = re.compile(
+    rf"[^\w\"“'‘(]{{0,3}}(?:(?:{_SIGNAL_WORDS})(?= [A-ZÄÖÜ]\w*[a-z ])|(?i:{_SIGNAL_WORDS})(?: ?[:!]|\.? [–—-]|$))"
+)
 
 
 def assemble(lines: list[Line]) -> list[Block]:
@@ -36,16 +43,35 @@ class _Assembler:
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
-        for index, line in enumerate(self.lines):
+        openings: list[tuple[Block, Line]] = []
+        index = 0
+        while index < len(self.lines):
+            line, count, end = self.lines[index], len(blocks), index + 1
             if line.is_row:
                 self.tables.add_row(blocks, line)
+            elif blocks and _is_signal_word(blocks[-1]) and line.page == blocks[-1].page and not line.code:
+                blocks[-1].kind = Kind.WARNING
+                self._extend(blocks[-1], line)
             elif blocks and not blocks[-1].cells and self._continues(index, blocks[-1]):
                 self._extend(blocks[-1], line)
+            elif line.code:
+                while (
+                    end < len(self.lines)
+                    and not self.lines[end].is_row
+                    and continues_code(*self.lines[end - 1 : end + 1])
+                ):
+                    end += 1
+                blocks.append(code_block(self.lines[index:end]))
             else:
                 blocks.append(self._open(line))
+            openings += [(block, line) for block in blocks[count:]]
+            index = end
         for block in blocks:
             if block.kind == Kind.HEADING and not _reads_as_heading(block.text):
                 block.kind, block.level = Kind.PARAGRAPH, 0
+            if block.kind == Kind.PARAGRAPH and _WARNING.match(block.text):
+                block.kind = Kind.WARNING
+        set_depths(openings)
         ranks = sorted({block.level for block in blocks if block.kind == Kind.HEADING})
         for block in blocks:
             if block.kind == Kind.HEADING:
@@ -61,16 +87,22 @@ class _Assembler:
             kind = Kind.ITEM
             if marker["bullet"] or marker["joined"]:
                 text = f"- {text[marker.end() :].lstrip()}"
-        return Block(kind, text, level, line.page, boxes=[line.box_of(0, text)])
+        shift = len(text) - len(line.text)
+        marks = [mark._replace(start=max(mark.start, 0)) for mark in moved(line.marks, shift)]
+        return Block(kind, text, level, line.page, boxes=[line.box_of(0, text)], marks=marks)
 
     def _continues(self, index: int, block: Block) -> bool:
         above, line = self.lines[index - 1], self.lines[index]
         is_finished = bool(_SENTENCE_END.search(above.text))
-        runs_on = not is_finished and line.text[0].islower()
+        if block.kind == Kind.CODE or (line.code and (is_finished or self._had_room(index))):
+            return False
+        is_caseless = RIGHT_TO_LEFT.match(line.text) and not self._had_room(index)
+        runs_on = not is_finished and bool(line.text[0].islower() or is_caseless)
         marker = MARKER.match(line.text)
         if (
             above.is_row
             or LEADER in above.text
+            or (is_finished and (_WARNING.match(line.text) or line.text[0] in "⁰¹²³⁴⁵⁶⁷⁸⁹"))
             or abs(above.size - line.size) > 0.1 * line.size
             or (marker and (block.kind == Kind.ITEM or is_finished))
         ):
@@ -108,6 +140,8 @@ class _Assembler:
                 block.boxes[-1] = block.boxes[-1]._replace(end=len(block.text))
         elif not (UNSPACED.match(block.text[-1]) and UNSPACED.match(line.text)):
             block.text += " "
+        if marks := line.marks:
+            block.marks = joined_marks(block.marks, marks, len(block.text))
         block.boxes.append(line.box_of(len(block.text), line.text))
         block.text += line.text
 
@@ -116,6 +150,11 @@ class _Assembler:
         if (head + tail).lower() in self.words:
             return True
         return head.isalpha() and tail.islower() and f"{head}-{tail}".lower() not in self.words
+
+
+def _is_signal_word(block: Block) -> bool:
+    """Return whether the block is only the word that heads a warning."""
+    return block.kind != Kind.CODE and bool(_WARNING.fullmatch(block.text))
 
 
 def _reads_as_heading(text: str) -> bool:

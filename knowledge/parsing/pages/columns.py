@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from knowledge.parsing.pages.lines import Cell, Line
+from knowledge.parsing.pages.lines import RIGHT_TO_LEFT, Cell, Line
 from knowledge.parsing.pages.page import union
 
 MIN_LINES = 3  # Of a column.
@@ -80,8 +80,20 @@ def _is_long(cell: Cell) -> bool:
 
 def _is_prose(lines: list[Line]) -> bool:
     """Return whether enough lines continue the line before, as the rows of a table do not."""
+    full = 0.8 * max((line.box.width for line in lines), default=0)
     running_on = sum(
-        _is_long(above.cells[0]) and line.text[0].islower() and above.text[-1] not in ".!?"
+        _is_long(above.cells[0])
+        and above.text[-1] not in ".!?؟"
+        # A script without capitals shows it only by lines that are full and closely set.
+        and (line.text[0].islower() or (_is_caseless(line) and above.box.width > full and _is_close(above, line)))
         for above, line in pairwise(lines)
     )
     return len(lines) >= MIN_LINES and running_on >= max(2, len(lines) / 4)
+
+
+def _is_caseless(line: Line) -> bool:
+    return bool(RIGHT_TO_LEFT.match(line.text)) and len(line.cells) == 1
+
+
+def _is_close(above: Line, line: Line) -> bool:
+    return above.box.bottom - line.box.top < 0.6 * line.size

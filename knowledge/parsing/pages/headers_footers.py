@@ -7,6 +7,7 @@ from knowledge.parsing.pages.lines import Line
 
 MARGIN = 0.12  # Of the page's height.
 MAX_FOOTER_CELLS = 3  # More than this is a table's header, repeated on purpose.
+SLUG_MARGIN, MAX_SLUG_SIZE = 0.05, 7
 
 
 def without_headers_footers(pages: list[list[Line]]) -> list[list[Line]]:
@@ -31,7 +32,8 @@ def _outermost(lines: list[Line]) -> list[Line]:
         group = []
         for line, inner in zip(ordered[:4], [*ordered[1:], None], strict=False):
             margin = 2 * MARGIN if line.text.isdecimal() else MARGIN
-            if margin < line.height_on_page < 1 - margin or line.is_row or len(line.cells) > MAX_FOOTER_CELLS:
+            is_row = line.is_row or (len(line.cells) > MAX_FOOTER_CELLS and not _is_slug(line))
+            if margin < line.height_on_page < 1 - margin or is_row:
                 break
             group.append(line)
             if inner is None or max(line.box.bottom - inner.box.top, inner.box.bottom - line.box.top) > 0.8 * line.size:
@@ -42,11 +44,17 @@ def _outermost(lines: list[Line]) -> list[Line]:
 
 def _forms(line: Line) -> set[tuple[str, float]]:
     """Return the keys by which a line matches across pages: as it is, and with a number relative to the page's."""
-    texts = {line.text}
+    texts = {re.sub(r"\d+", "0", line.text) if _is_slug(line) else line.text}
     for number in re.finditer(r"\b\d{1,5}\b", line.text):
         before, after = line.text[: number.start()], line.text[number.end() :]
         texts.add(f"{before}<page{int(number[0]) - line.page:+}>{after}")
     return {(text, line.size) for text in texts}
+
+
+def _is_slug(line: Line) -> bool:
+    """Return whether the line may be a print shop's: small, at the very foot, and with job numbers and times."""
+    has_words = sum(map(str.isalpha, line.text)) > 10
+    return line.height_on_page < SLUG_MARGIN and line.size <= MAX_SLUG_SIZE and len(line.cells) > 1 and has_words
 
 
 def _has_page_number(line: Line) -> bool:

@@ -4,17 +4,22 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import groupby, pairwise
 from statistics import median
 
+from knowledge.parsing.inline import TICKED, UNTICKED, InlineText
 from knowledge.parsing.pages.page import Page, Rectangle, Word, union
 from knowledge.text.blocks import Box, Mark
-from ragsite.text import clean_line
+from ragsite.text import clean, clean_line
 
 CELL_GAP = 1.0  # In font sizes. Wider than the space between words, even in justified text.
+MAX_SPACES = 120  # In a row, in code.
 LINE_END_HYPHENS = "\x02\ufffe\xad"
 LEADER = " … "  # Stands for the dots that lead to a page number or a price.
 UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
-MARKER = re.compile(r"(?:(?P<bullet>[•◦▪■●○‣·*–-])|\(?(?:\d{1,2}|[a-z])[.)])(?= )|(?P<joined>[•◦▪■●○‣])")
+RIGHT_TO_LEFT = re.compile("[\u05be-\u05f4\u061b-\u064a\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+MARKER = re.compile(r"(?:(?P<bullet>[•◦▪■●○‣·*–-])|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)])(?= )|(?P<joined>[•◦▪■●○‣])")
 _SECTION_NUMBER = re.compile(r"\d+\.(?:\d+\.?)*")
 _LEADER = re.compile(r"(?: ?\.){6,} ?")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -39,10 +44,21 @@ class Line:
     turns: int
     is_row: bool = False
     opens_table: bool = False
+    is_mirrored: bool = False
+    code: str = ""  # If it is all monospaced, its text with as many spaces as the page shows.
 
     @property
     def text(self) -> str:
         return " ".join(cell.text for cell in self.cells if cell.text)
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Return the cells' marks, counted from the start of the line's text."""
+        marks, start = [], 0
+        for cell in self.cells:
+            marks += moved(cell.marks, start)
+            start += len(cell.text) + bool(cell.text)
+        return marks
 
     @property
     def height_on_page(self) -> float:
@@ -58,7 +74,8 @@ class Line:
 
     def box_of(self, start: int, text: str, area: Rectangle | None = None) -> Box:
         """Return the box of a text that stands at `start` in its block, and fills the line or an area of it."""
-        left, bottom, right, top = (round(edge, 1) for edge in (area or self.box).turned(-self.turns))
+        box = (area or self.box).mirrored() if self.is_mirrored else area or self.box
+        left, bottom, right, top = (round(edge, 1) for edge in box.turned(-self.turns))
         return Box(start, start + len(text), self.page, left, bottom, right, top)
 
     def with_cells(self, cells: Sequence[Cell]) -> "Line":
@@ -66,10 +83,15 @@ class Line:
 
 
 def line_of(words: Sequence[Word], page: Page) -> Line:
+    if len(words) > 1 and words[0].text == "o" and words[0].is_code and not words[1].is_code:
+        words = [replace(words[0], text="•", is_code=False), *words[1:]]  # Word's bullet for the second level.
     size = round(median(word.size for word in words) * 2) / 2 or 1
     cells = [cell for phrase in phrases(words, size) if (cell := cell_of(phrase)).text]
     box = union(word.box for word in words)
-    return Line(cells, box, size, all(word.is_bold for word in words), page.number, page.frame, page.turns)
+    line = Line(cells, box, size, all(word.is_bold for word in words), page.number, page.frame, page.turns)
+    line.is_mirrored = page.is_mirrored
+    line.code = _verbatim(words) if all(word.is_code for word in words) else ""
+    return line
 
 
 def phrases(words: Sequence[Word], size: float) -> list[list[Word]]:
@@ -83,12 +105,33 @@ def phrases(words: Sequence[Word], size: float) -> list[list[Word]]:
 
 
 def cell_of(words: Sequence[Word]) -> Cell:
-    text = "".join(" " * word.follows_space + word.text for word in words).strip()
-    # PDFium hands over characters beyond the basic plane as two halves.
-    text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="ignore")
-    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-    text = _SYMBOL_BULLET.sub("•", re.sub(f"[{LINE_END_HYPHENS}]", "-", text))
-    return Cell(clean_line(_LEADER.sub(LEADER, text)), union(word.box for word in words))
+    box = union(word.box for word in words)
+    if not any(word.link or word.is_code for word in words):
+        return Cell(_text_of(words), box)
+    inline = InlineText()
+    for (link, is_code), members in groupby(words, key=lambda word: (word.link, word.is_code)):
+        part = list(members)
+        if text := _text_of(part, is_first=not inline.length):
+            inline.add(" " if inline.length and part[0].follows_space else "")
+            inline.add(text, link, is_code)
+    return Cell(inline.text, box, inline.marks)
+
+
+def moved(marks: Sequence[Mark], offset: int) -> list[Mark]:
+    return [mark._replace(start=mark.start + offset, end=mark.end + offset) for mark in marks]
+
+
+def joined_marks(first: Sequence[Mark], second: Sequence[Mark], offset: int) -> list[Mark]:
+    """Return the marks of two lines, of which the second starts at `offset`. One that runs on becomes one mark."""
+    marks = list(first)
+    for mark in moved(second, offset):
+        for index in range(max(len(first) - 2, 0), len(first)) if mark.start == offset else ():
+            if (marks[index].kind, marks[index].target) == (mark.kind, mark.target) and marks[index].end >= offset - 1:
+                marks[index] = marks[index]._replace(end=mark.end)
+                break
+        else:
+            marks.append(mark)
+    return marks
 
 
 def wrapped(first: Cell, second: Cell) -> Cell:
@@ -97,7 +140,8 @@ def wrapped(first: Cell, second: Cell) -> Cell:
         return first if first.text else second
     is_unspaced = UNSPACED.match(first.text[-1]) and UNSPACED.match(second.text)
     gap = "" if is_unspaced or re.search(r"\w-$", first.text) else " "
-    return Cell(first.text + gap + second.text, union([first.box, second.box]))
+    marks = joined_marks(first.marks, second.marks, len(first.text + gap))
+    return Cell(first.text + gap + second.text, union([first.box, second.box]), marks)
 
 
 def attach(field: Line, lines: list[Line]) -> None:
@@ -115,7 +159,32 @@ def attach(field: Line, lines: list[Line]) -> None:
         return
     cells = sorted([*line.cells, value], key=lambda cell: cell.box.left)
     index = next(index for index, cell in enumerate(cells) if cell is value)
-    if value.text in "☒☐" and len(cells) > 1:  # A tick box belongs to the label after it, if there is one.
+    if (
+        value.text in (TICKED, UNTICKED) and len(cells) > 1
+    ):  # A tick box belongs to the label after it, if there is one.
         index = min(index, len(cells) - 2)
-        cells[index : index + 2] = [wrapped(cells[index], cells[index + 1])]
+        # Choices that follow one another are one cell.
+        start = index - (index > 0 and cells[index].box.left - cells[index - 1].box.right <= CELL_GAP * line.size)
+        cells[start : index + 2] = [reduce(wrapped, cells[start : index + 2])]
     line.cells = cells
+
+
+def _text_of(words: Sequence[Word], is_first: bool = True) -> str:
+    text = _mended("".join(" " * word.follows_space + word.text for word in words).strip())
+    return clean_line(_LEADER.sub(LEADER, _SYMBOL_BULLET.sub("•", text) if is_first else text))
+
+
+def _mended(text: str) -> str:
+    # PDFium hands over characters beyond the basic plane as two halves.
+    text = text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="ignore")
+    text = _LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    return re.sub(f"[{LINE_END_HYPHENS}]", "-", text)
+
+
+def _verbatim(words: Sequence[Word]) -> str:
+    pitch = median(word.box.width / len(word.text) for word in words) or 1
+    pieces = [words[0].text]
+    for before, word in pairwise(words):
+        spaces = min(round((word.box.left - before.box.right) / pitch), MAX_SPACES)
+        pieces += [" " * max(spaces, word.follows_space), word.text]
+    return clean(_mended("".join(pieces))).strip()

@@ -1,5 +1,7 @@
-"""Reads PDFs with PDFium, and decides for each page whether to use OCR."""
+"""Reads PDFs with PDFium."""
 
+import mmap
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -8,31 +10,34 @@ import pypdfium2.raw as raw
 from django.utils.translation import gettext
 
 from knowledge.parsing.dispatch import add_attachment
-from knowledge.parsing.ocr import DPI, STAMP_CHARACTERS, Recogniser, fitting_scale
 from knowledge.parsing.pages import blocks_of, lines_on
-from knowledge.parsing.pages.page import Page, Rectangle
-from knowledge.parsing.pdf.drawings import Drawings, read_drawings
-from knowledge.parsing.pdf.forms import read_fields
-from knowledge.parsing.pdf.text import read_text_layer
+from knowledge.parsing.pages.code import settle_code
+from knowledge.parsing.pdf.annotations import PAGE_ANCHOR
+from knowledge.parsing.pdf.reader import PageReader
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable, check_page_count
+from knowledge.text.blocks import Block, Mark, MarkKind
 
-LARGE_PICTURE = 0.25  # Of the page.
-MIN_OUTLINE_CURVES = 300  # With more, the page's letters may be drawn as shapes.
+_OPTIONAL_CONTENT_KEY = re.compile(rb"/OC[\s<]")
 
 
 def read(path: Path, context: Context) -> Reading:
-    pages, recogniser = [], Recogniser(context)
+    pages = []
     with closing(_open(path)) as document:
         check_page_count(len(document))
         document.init_forms()
+        reader = PageReader(document, context, _may_have_optional_forms(path))
         for index in range(len(document)):
             context.report(index / len(document))
             try:
                 with closing(document[index]) as source:
-                    pages.append(lines_on(_read_page(document, source, index + 1, recogniser)))
+                    pages.append(lines_on(reader.read(source, index + 1)))
             except pdfium.PdfiumError:
-                recogniser.damaged.append(index + 1)
-        reading = Reading(blocks_of(pages), warnings=recogniser.warnings())
+                reader.recogniser.damaged.append(index + 1)
+        reader.omissions.report()
+        settle_code([line for page in pages for line in page.lines])
+        reading = Reading(blocks_of(pages), warnings=reader.recogniser.warnings())
+        reading.properties = reader.watermarks.properties(len(document))
+        _add_anchors(reading.blocks)
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
             raise Unreadable(
                 gettext("The PDF is a dynamic form that only Acrobat can show; print it to PDF from there.")
@@ -56,31 +61,21 @@ def _open(path: Path) -> pdfium.PdfDocument:
         raise Unreadable(gettext("The PDF is damaged or incomplete; export it again and upload that.")) from error
 
 
-def _read_page(document: pdfium.PdfDocument, source: pdfium.PdfPage, number: int, recogniser: Recogniser) -> Page:
-    page, is_garbled = read_text_layer(source, number)
-    drawings = read_drawings(source, page.turns)
-    page.rules = drawings.rules
-    if is_garbled or _has_unread_picture(page, drawings):
-        scale = fitting_scale(DPI / 72, page.frame.width, page.frame.height)
-        rotation = -(90 * page.turns + source.get_rotation()) % 360
-        image = source.render(scale, rotation, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
-        page = recogniser.add_to(page, image, is_garbled)
-    page.fields = list(read_fields(document, source, page.turns))
-    return page
+def _may_have_optional_forms(path: Path) -> bool:
+    """Return whether a form XObject may belong to a layer. PDFium does not say, but its dictionary is never packed."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return _OPTIONAL_CONTENT_KEY.search(data) is not None
 
 
-def _has_unread_picture(page: Page, drawings: Drawings) -> bool:
-    if not page.text:
-        return bool(drawings.pictures) or drawings.curves > 0
-    if len(page.text) < STAMP_CHARACTERS and drawings.curves > MIN_OUTLINE_CURVES:
-        return True
-    share = sum(map(_area, drawings.pictures)) / max(_area(page.frame), 1)
-    if share < (LARGE_PICTURE if len(page.text) >= STAMP_CHARACTERS else LARGE_PICTURE / 3):
-        return False
-    words = [word for run in page.runs for word in run]
-    covered = [word for word in words if any(picture.holds(*word.box.centre) for picture in drawings.pictures)]
-    return sum(len(word.text) for word in covered) < STAMP_CHARACTERS
-
-
-def _area(box: Rectangle) -> float:
-    return box.width * box.height
+def _add_anchors(blocks: list[Block]) -> None:
+    """Mark the first text of each page that a link leads to."""
+    targets = {
+        mark.target
+        for block in blocks
+        for marks in (block.marks, *(cell.marks for cell in block.cells))
+        for mark in marks
+    }
+    for block in blocks:
+        if block.text and f"#{(name := PAGE_ANCHOR.format(number=block.page))}" in targets:
+            block.marks = [Mark(MarkKind.ANCHOR, 0, 0, name), *block.marks]
+            targets.remove(f"#{name}")

@@ -1,100 +1,83 @@
-"""Reads a page's text layer as words, in the order in which the file draws them."""
+"""Makes an upright page of words from the glyphs that its readers see."""
 
-import ctypes
-import math
-import re
 from collections import Counter
-from contextlib import closing
 from typing import Any
 
 import pypdfium2 as pdfium
-import pypdfium2.raw as raw
 
-from knowledge.parsing.pages.lines import LINE_END_HYPHENS
-from knowledge.parsing.pages.page import Page, Rectangle, Word, union
-
-LETTER_GAP = 0.15  # Of a glyph's height.
-# Where TeX's two font encodings keep their ligatures. Many files do not map them to letters.
-_TEX_LIGATURES = {
-    start + offset: letters for start in (11, 27) for offset, letters in enumerate(("ff", "fi", "fl", "ffi", "ffl"))
-} | {0x21B5: "ff", 0: "\ufffd"}  # The last is one that PDFium cannot name; the document gets a warning.
-_BOLD = re.compile(rb"bold|black|heavy|demi|cmbx", re.I)
-
-
-def read_text_layer(source: pdfium.PdfPage, number: int) -> tuple[Page, bool]:
-    """Return the page, and whether its text is garbled by fonts that do not map glyphs to letters."""
-    with closing(source.get_textpage()) as layer:
-        handle, sample = layer.raw, range(0, layer.count_chars(), 7)
-        angles = Counter(_turns_of(handle, index) for index in sample)
-        turns = angles.most_common(1)[0][0] if angles else -source.get_rotation() // 90 % 4
-        page = Page(number, Rectangle(*source.get_bbox()).turned(turns), turns)
-        page.runs = _runs(handle, layer.count_chars(), turns)
-        codes = [(index, raw.FPDFText_GetUnicode(handle, index)) for index in sample]
-        unmapped = sum(raw.FPDFText_HasUnicodeMapError(handle, i) == 1 or _is_no_letter(code) for i, code in codes)
-    return page, unmapped > 0.4 * len(sample)
+from knowledge.parsing.inline import TICKED, UNTICKED
+from knowledge.parsing.pages.lines import RIGHT_TO_LEFT
+from knowledge.parsing.pages.page import Page, union
+from knowledge.parsing.pdf.annotations import Annotations
+from knowledge.parsing.pdf.bidi import clustered, in_logical_order, is_right_to_left
+from knowledge.parsing.pdf.formatting import GlyphIndex, bars_near_text, struck_by, with_scripts
+from knowledge.parsing.pdf.glyphs import Glyph, without
+from knowledge.parsing.pdf.objects import Contents
+from knowledge.parsing.pdf.pixels import Rendering, switched_off
+from knowledge.parsing.pdf.spacing import mend_spaces
+from knowledge.parsing.pdf.symbols import TICKS
+from knowledge.parsing.pdf.words import lines_of, with_turned_phrases, words_of
+from knowledge.parsing.reading import Context
 
 
-def _turns_of(handle: Any, index: int) -> int:
-    return round(float(raw.FPDFText_GetCharAngle(handle, index)) / (math.pi / 2)) % 4
+def upright_page(number: int, glyphs: list[Glyph], contents: Contents, rotation: int) -> Page:
+    """Return a page without words that is turned as most of its text runs, and turn the glyphs with it."""
+    sample = [glyph for glyph in glyphs[::7] if not glyph.unseen]
+    angles = Counter(round(-glyph.source.angle / 90) % 4 for glyph in sample)
+    turns = angles.most_common(1)[0][0] if angles else -rotation // 90 % 4
+    for glyph in glyphs if turns else ():
+        glyph.box = glyph.box.turned(turns)
+    return Page(number, contents.frame.turned(turns), turns, rules=[rule.turned(turns) for rule in contents.rules])
 
 
-def _is_no_letter(code: int) -> bool:
-    return code < 9 or 13 < code < 32 or 0xE000 <= code <= 0xF8FF or code == 0xFFFD
+def apply_markup(
+    source: pdfium.PdfPage,
+    page: Page,
+    glyphs: list[Glyph],
+    contents: Contents,
+    annotations: Annotations,
+    context: Context,
+) -> list[Glyph]:
+    """Give the glyphs their links, and return those that are not struck through."""
+    turns = page.turns
+    baselines = {(text.baseline(turns), text.size) for text in contents.texts.values()} if contents.bars else set()
+    bars = bars_near_text([bar.turned(turns) for bar in contents.bars], baselines)
+    boxes = [glyph for glyph in glyphs if glyph.text in (UNTICKED, "□")]
+    if not (bars or boxes or annotations.links or annotations.strikes):
+        return glyphs
+    index = GlyphIndex(glyphs)
+    for area, target in annotations.links:
+        for glyph in index.within(area.turned(turns)):
+            glyph.link = target
+    dropped = {glyph for area in annotations.strikes for glyph in index.within(area.turned(turns))}
+    strikes = {bar: crossed for bar in bars if (crossed := struck_by(bar, index, turns))}
+    if strikes:  # A line that is clipped or painted over strikes nothing.
+        with switched_off(contents.texts.values()):
+            shown = Rendering(source, union(strikes).turned(-turns), 2, is_grey=True)
+        dropped.update(
+            glyph for bar in strikes if not shown.is_blank(bar.grown(1.5).turned(-turns)) for glyph in strikes[bar]
+        )
+    page.rules = [rule for rule in page.rules if rule not in strikes]
+    context.has_struck_text |= any(glyph.text.isalnum() for glyph in dropped)
+    for box in boxes:  # A tick may be typed over an empty box.
+        if ticks := [glyph for glyph in index.within(box.box) if glyph.text in TICKS]:
+            box.text = TICKED
+            dropped.update(ticks)
+    return without(glyphs, dropped.__contains__) if dropped else glyphs
 
 
-def _runs(handle: Any, count: int, turns: int) -> list[list[Word]]:
-    runs: list[list[Word]] = []
-    glyphs: list[list[Rectangle]] = []
-    edges, follows_space = raw.FS_RECTF(), True
-    follows_break = False
-    for index in range(count):
-        code = raw.FPDFText_GetUnicode(handle, index)
-        text = chr(code) if code <= 0x10FFFF else ""
-        if code in _TEX_LIGATURES and _is_within_word(handle, index):
-            text = _TEX_LIGATURES[code]
-        if text.isspace():
-            is_break = text in "\r\n" and raw.FPDFText_IsGenerated(handle, index) == 1
-            follows_space, follows_break = follows_space or not is_break, follows_break or is_break
-            continue
-        raw.FPDFText_GetLooseCharBox(handle, index, edges)
-        box = Rectangle(edges.left, edges.bottom, edges.right, edges.top).turned(turns)
-        previous = glyphs[-1][-1] if glyphs else box
-        # On a page that it takes for vertical writing, PDFium breaks the line after each glyph that is placed singly.
-        if follows_break and not (previous.is_level_with(box) and abs(box.left - previous.right) < 0.15 * box.height):
-            follows_space = True
-        may_break = follows_space or runs[-1][-1].text.endswith((*LINE_END_HYPHENS, "-"))
-        # PDFium marks no break before a line of one character, so "30" above "7" would read as "307".
-        may_break = may_break or (box.top < previous.centre[1] and _turns_of(handle, index) == turns and text.isascii())
-        is_new_run = not runs or (may_break and not previous.is_level_with(box))
-        if is_new_run:
-            runs.append([])
-        if is_new_run or follows_space or box.left - previous.right > LETTER_GAP * box.height:
-            runs[-1].append(Word(text, box, _font_size(handle, index), _is_bold(handle, index), follows_space))
-            glyphs.append([box])
-        else:
-            runs[-1][-1].text += text
-            glyphs[-1].append(box)
-        follows_space = follows_break = False
-    for word, boxes in zip((word for run in runs for word in run), glyphs, strict=True):
-        word.box = union(boxes)
-    return runs
-
-
-def _is_within_word(handle: Any, index: int) -> bool:
-    is_drawn = not raw.FPDFText_IsGenerated(handle, index) and raw.FPDFText_HasUnicodeMapError(handle, index) == 1
-    neighbours = (raw.FPDFText_GetUnicode(handle, other) for other in (index - 1, index + 1))
-    return (is_drawn or not 0 < raw.FPDFText_GetUnicode(handle, index) < 256) and any(
-        97 <= code <= 122 for code in neighbours
-    )
-
-
-def _font_size(handle: Any, index: int) -> float:
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(handle, index, matrix)
-    return abs(float(raw.FPDFText_GetFontSize(handle, index))) * math.hypot(matrix.c, matrix.d) or 10
-
-
-def _is_bold(handle: Any, index: int) -> bool:
-    name = ctypes.create_string_buffer(128)
-    raw.FPDFText_GetFontInfo(handle, index, name, len(name), None)
-    return bool(_BOLD.search(name.value))
+def with_words(page: Page, glyphs: list[Glyph], layer: Any, contents: Contents) -> Page:
+    """Return the page with its runs of words, each in reading order."""
+    glyphs = with_turned_phrases(glyphs, page.turns)
+    text = "".join([glyph.text for glyph in glyphs])
+    is_mirrored = is_right_to_left(text)
+    if RIGHT_TO_LEFT.search(text):
+        lines = [
+            in_logical_order(line, is_mirrored) for line in lines_of(clustered(glyphs, layer, contents, page.turns))
+        ]
+    else:
+        lines = lines_of(glyphs)
+        mend_spaces(lines)
+    page = page.mirrored() if is_mirrored else page
+    page.runs = [words_of(with_scripts(line, page.turns)) for line in lines]
+    return page.mirrored() if is_mirrored else page

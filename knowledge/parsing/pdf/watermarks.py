@@ -1,0 +1,90 @@
+"""Finds watermarks and the stamps that run up a margin, which are no part of a page's text."""
+
+from collections import Counter
+from itertools import groupby
+
+from knowledge.parsing.pages.page import Rectangle, union
+from knowledge.parsing.pdf.calls import lightness
+from knowledge.parsing.pdf.glyphs import Glyph
+from knowledge.parsing.pdf.objects import Contents, TextObject
+from knowledge.parsing.pdf.surroundings import Surroundings
+from knowledge.parsing.pdf.words import phrases_at_angle
+from ragsite.text import clean_line, shorten
+
+LARGE, HUGE = 24, 40  # Font sizes.
+PALE = 150  # Lightness, of 255.
+MIN_SLANT = 10  # Degrees. A crooked scan has less.
+MARGIN = 0.09  # Of the page's width.
+MAX_LENGTH = 200
+MAX_NAMED = 3
+
+
+class Watermarks:
+    """Gathers one file's watermarks, page by page."""
+
+    def __init__(self) -> None:
+        self.found: dict[str, None] = {}
+        self.stamps: Counter[str] = Counter()
+
+    def take_from(self, glyphs: list[Glyph], contents: Contents, around: Surroundings) -> set[TextObject]:
+        """Return the page's texts that are watermarks, and note their words."""
+        texts = contents.texts.values()
+        suspects = {text for text in texts if text.opacity and (text.size >= LARGE or _is_diagonal(text))}
+        if not suspects:
+            return set()
+        others = [glyph.box for glyph in glyphs if glyph.source not in suspects]
+        marks: set[TextObject] = set()
+        for _, members in groupby((g for g in glyphs if g.source in suspects), key=lambda g: _look(g.source)):
+            stretch = list(members)
+            text, box = stretch[0].source, union(glyph.box for glyph in stretch)
+            phrases = [clean_line(phrase.text) for phrase in phrases_at_angle(stretch, text.angle)]
+            words = " ".join(dict.fromkeys(phrases))
+            is_pale = text.opacity < 0.65 or (lightness(text.colour) > PALE and text not in around.on_shape)
+            if _is_diagonal(text):
+                is_mark = is_pale or text.is_artifact or (text.size >= LARGE and bool(others or contents.pictures))
+            else:
+                is_mark = (is_pale or text.is_artifact) and self._is_backdrop(text, box, words, others, contents.frame)
+            # What cannot be seen at all is hidden content.
+            is_seen = min(text.colour) < 250 or text in around.on_shape
+            if is_mark and is_seen and len(words) <= MAX_LENGTH and any(map(str.isalpha, words)):
+                marks |= {glyph.source for glyph in stretch}
+                if not any(glyph.unseen for glyph in stretch[:: max(len(stretch) - 1, 1)]):
+                    self.found[words] = None
+        return marks
+
+    def without_stamps(self, glyphs: list[Glyph], frame: Rectangle, rules: list[Rectangle], turns: int) -> list[Glyph]:
+        """Return an upright page's glyphs without sideways text in a side margin, clear of all text and tables."""
+        sideways = {glyph for glyph in glyphs if (glyph.source.angle + 90 * turns) % 180 == 90}
+        if not sideways or len(sideways) == len(glyphs):
+            return glyphs
+        upright = [glyph.box for glyph in glyphs if glyph not in sideways]
+        body = union([*upright, *(rule for rule in rules if rule.height < rule.width < 0.95 * frame.width)])
+        left = min(body.left, frame.left + MARGIN * frame.width)
+        right = max(body.right, frame.right - MARGIN * frame.width)
+        stamp = [glyph for glyph in glyphs if glyph in sideways and not left < glyph.box.centre[0] < right]
+        if stamp:
+            phrases = phrases_at_angle(stamp, stamp[0].source.angle + 90 * turns)
+            self.stamps[clean_line(" ".join(phrase.text for phrase in phrases))] += 1
+        stamped = set(stamp)
+        return [glyph for glyph in glyphs if glyph not in stamped]
+
+    def properties(self, page_count: int) -> dict[str, str]:
+        """Return the watermarks' words as a property. A stamp counts if every page has it."""
+        named = [*self.found, *(stamp for stamp, count in self.stamps.items() if count == page_count)]
+        return {"watermark": shorten("; ".join(named[:MAX_NAMED]), MAX_LENGTH)} if named else {}
+
+    def _is_backdrop(
+        self, text: TextObject, box: Rectangle, words: str, others: list[Rectangle], frame: Rectangle
+    ) -> bool:
+        """Return whether large, level text lies across the page's own, or stands as only a watermark does."""
+        inner = box.grown(-0.2 * text.size)
+        is_central = text.size >= HUGE and words.isupper() and box.grown(0.1 * frame.height).holds(*frame.centre)
+        return words in self.found or (is_central and bool(others)) or sum(inner.holds(*o.centre) for o in others) > 3
+
+
+def _is_diagonal(text: TextObject) -> bool:
+    return MIN_SLANT <= text.angle % 90 <= 90 - MIN_SLANT
+
+
+def _look(text: TextObject) -> tuple[object, ...]:
+    return text.angle, round(text.size), text.colour, text.opacity
