@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 
 from django.utils.translation import gettext
 
@@ -37,13 +39,18 @@ class Writer:
     def blocks(self, paragraph: Paragraph, background: Fill) -> list[Block]:
         """Return the paragraph's block, if it shows anything, and those attached to it."""
         runs = self._shown(self._under_bars(paragraph) if paragraph.bars else paragraph.runs, background)
-        written = [run for run in runs if run.text.strip()]
-        is_code = all(run.format.is_code for run in written or runs) and bool(runs)
-        if not written:  # An empty line may be part of a listing.
+        letters = code_letters = 0
+        for run in runs:
+            count = len(run.text.strip())
+            letters += count
+            code_letters += count * run.format.is_code
+        if not letters:  # An empty line may be part of a listing.
+            is_code = any(run.format.is_code for run in runs)
             return [Block(Kind.CODE, level=paragraph.level)] * is_code + paragraph.attached
+        is_code = code_letters == letters
         if paragraph.heading is None:
-            self._letters += sum(len(run.text) for run in written)
-            self._code_letters += sum(len(run.text) for run in written if run.format.is_code)
+            self._letters += letters
+            self._code_letters += code_letters
         marker = "" if paragraph.heading is not None and paragraph.marker == "-" else paragraph.marker
         is_listing = is_code and paragraph.heading is None and not marker
         inline = InlineText()
@@ -51,7 +58,7 @@ class Writer:
         for run in runs:
             if run.anchor:
                 inline.add_anchor(run.anchor)
-            inline.add(run.text, run.format.link, run.format.is_code and not is_listing)
+            inline.add(run.text, run.format.link, bool(code_letters) and not is_listing and run.format.is_code)
         if paragraph.heading is not None:
             kind, level = Kind.HEADING, paragraph.heading
         else:
@@ -89,11 +96,11 @@ class Writer:
     def _shown(self, runs: Iterable[Run], background: Fill) -> list[Run]:
         """Return the runs as they read, without those that are struck out or cannot be seen."""
         shown: list[Run] = []
-        for (style, anchor), group in groupby(runs, lambda run: (run.format, run.anchor)):
-            text = "".join(run.text for run in group)
+        for (style, anchor), group in groupby(runs, attrgetter("format", "anchor")):
+            text = "".join([run.text for run in group])
             if anchor:
                 shown.append(Run("", anchor=anchor))
-            if not text.strip():
+            if not text.strip() or _is_ordinary(style, background):
                 shown.append(Run(text, style))
             elif style.is_covered(background):
                 self.omissions.note_covered()
@@ -101,7 +108,7 @@ class Writer:
             elif self._is_left_out(text, style, background):
                 shown.append(Run(" " * any(map(str.isspace, text))))
             else:
-                shown.append(Run(from_symbol_font(text, style.font) if style.font else text, style))
+                shown.append(Run(from_symbol_font(text, style.font), style))
         return _with_scripts(shown) if any(run.format.shift for run in shown) else shown
 
     def _is_left_out(self, text: str, style: Format, background: Fill) -> bool:
@@ -149,6 +156,13 @@ def heading_rank(style_name: str) -> int | None:
 
 def is_code_style(name: str) -> bool:
     return bool(name and _CODE_STYLE.fullmatch(name))
+
+
+@lru_cache(maxsize=1024)
+def _is_ordinary(style: Format, background: Fill) -> bool:
+    """Return whether text in this formatting reads as it is written. Nearly all text does."""
+    is_unseen = style.is_invisible or style.is_covered(background) or style.blends_into(background)
+    return not (is_unseen or style.is_struck) and from_symbol_font("a", style.font) == "a"
 
 
 def _add_redaction(shown: list[Run], covered: str) -> None:

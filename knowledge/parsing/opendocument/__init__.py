@@ -19,6 +19,8 @@ def read(path: Path, context: Context) -> Reading:
     with zipfile.ZipFile(path) as archive:
         package = Package(archive)
         body = package.content.find("{*}body")
+        if body is None:  # A template may hold only styles.
+            return Reading([])
         is_presentation = body.find("{*}presentation") is not None
         writer = Writer(context, "slide" if is_presentation else "page")
         # Each part has automatic styles of its own, whose names may be the same.

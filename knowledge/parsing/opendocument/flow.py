@@ -1,6 +1,7 @@
 """Reads a flow of paragraphs, lists, sections and tables: the body, a cell, a note or the text of a shape."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from knowledge.parsing.office.omissions import Hidden
@@ -24,6 +25,13 @@ class FlowReader:
         self.package, self.styles, self.writer = package, styles, writer
         self.is_scan = False  # The document is there for its pictures.
         self._numbering = Numbering()
+        self._settings = cache(_settings)
+        self._switched_off = {
+            next(switch.iterancestors("{*}p", "{*}h"), None)
+            for root in (package.content, package.styles)
+            for switch in root.iter("{*}hidden-paragraph")
+            if attributes(switch).get("is-hidden") == "true"
+        }
 
     def blocks(self, parent: Any, scope: Scope) -> list[Block]:
         blocks: list[Block] = []
@@ -45,7 +53,9 @@ class FlowReader:
             elif name == "table":
                 yield Paragraph(attached=self._table(element, scope))
             elif name in SHAPES or name in ("g", "a"):
-                yield RunReader(self, scope).paragraph_of(element)
+                holder = Paragraph()  # For a shape that is anchored to the page.
+                RunReader(self, scope, holder).add(element, scope.format)
+                yield holder
             elif name == "section":
                 yield from self._section(element, scope)
             elif name not in UNSHOWN and not name.endswith("-source"):
@@ -56,29 +66,21 @@ class FlowReader:
         return self.writer.omissions.leaves_out(Hidden.SECTION, has_content)
 
     def _paragraph(self, element: Any, scope: Scope, item: Any) -> Paragraph | None:
-        switches = element.iterfind(".//{*}hidden-paragraph") if len(element) else ()
-        own = (each for each in switches if next(each.iterancestors("{*}p", "{*}h")) is element)
-        if any(attributes(each).get("is-hidden") == "true" for each in own) and self.leaves_out(element):
+        if element in self._switched_off and self.leaves_out(element):
             return None
         stated = attributes(element)
         style = self.styles.get("paragraph", stated.get("style-name") or "\0")
         text_format = self.styles.format(scope.format, style)
-        text_format = text_format._replace(shading=style.fill) if style.fill else text_format
-        paragraph = RunReader(self, scope).read(element, text_format)
-        paragraph.level, paragraph.style_name = scope.depth, " ".join(style.names[:2])
-        paragraph.alignment = _ALIGNMENTS.get(style.other.get("text-align", ""), 0)
-        paragraph.indent, paragraph.space_before = (
-            points(style.other.get(f"margin-{side}")) for side in ("left", "top")
+        paragraph = Paragraph(level=scope.depth, **self._settings(style))
+        RunReader(self, scope, paragraph).read(
+            element, text_format._replace(shading=style.fill) if style.fill else text_format
         )
-        paragraph.line_spacing = share(style.other.get("line-height"))
-        paragraph.heading = next((rank for name in style.names[:2] if (rank := heading_rank(name)) is not None), None)
-        if "Subtitle" in style.names:
-            paragraph.heading = None
-        elif name_of(element) == "h" and paragraph.heading != 0:
+        is_heading = name_of(element) == "h" and "Subtitle" not in style.names
+        if is_heading and paragraph.heading != 0:
             paragraph.heading = min(max(integer(stated.get("outline-level")), 1), MAX_LEVEL)
         if item is not None:
             self._number_item(paragraph, item, style, scope)
-        elif name_of(element) == "h" and not scope.depth and style.other.get("list-style-name") != "":
+        elif is_heading and not scope.depth and style.other.get("list-style-name") != "":
             self._number_heading(paragraph, stated)
         return paragraph
 
@@ -141,6 +143,20 @@ class FlowReader:
             for slot in dict.fromkeys(slot for row in grid.rows for slot in row)
         }
         return table([[cells[slot] for slot in row] for row in grid.rows], grid.header_rows)
+
+
+def _settings(style: Style) -> dict[str, Any]:
+    """Return the fields that a paragraph takes from its style."""
+    names = style.names[:2]  # Direct formatting makes a style of its own.
+    ranks = (rank for name in names if (rank := heading_rank(name)) is not None)
+    return {
+        "style_name": " ".join(names),
+        "heading": None if "Subtitle" in names else next(ranks, None),
+        "alignment": _ALIGNMENTS.get(style.other.get("text-align", ""), 0),
+        "indent": points(style.other.get("margin-left")),
+        "space_before": points(style.other.get("margin-top")),
+        "line_spacing": share(style.other.get("line-height")),
+    }
 
 
 def _list_indent(style: Any, depth: int) -> float:

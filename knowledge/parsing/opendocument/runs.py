@@ -28,33 +28,27 @@ _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 
 class RunReader:
-    def __init__(self, flow: "FlowReader", scope: Scope) -> None:
-        self._flow, self._styles, self._writer, self._scope = flow, flow.styles, flow.writer, scope
-        self._paragraph = Paragraph()
+    def __init__(self, flow: "FlowReader", scope: Scope, paragraph: Paragraph) -> None:
+        self._flow, self._styles, self._writer = flow, flow.styles, flow.writer
+        self._scope, self._paragraph = scope, paragraph
 
-    def read(self, element: Any, style: Format) -> Paragraph:
+    def read(self, element: Any, style: Format) -> None:
         self._add_content(element, style)
         if not self._paragraph.runs and style.is_code:
-            self._paragraph.runs.append(Run("", style))
-        return self._paragraph
-
-    def paragraph_of(self, shape: Any) -> Paragraph:
-        """Return a paragraph for a shape that is anchored to the page."""
-        self._add(shape, self._scope.format)
-        return self._paragraph
+            self._write("", style)
 
     def _add_content(self, element: Any, style: Format) -> None:
         if element.text:
-            self._write(_WHITE_SPACE.sub(" ", element.text), style)
+            self._write(_collapsed(element.text), style)
         for child in element:
-            self._add(child, style)
+            self.add(child, style)
             if child.tail:
-                self._write(_WHITE_SPACE.sub(" ", child.tail), style)
+                self._write(_collapsed(child.tail), style)
 
     def _write(self, text: str, style: Format) -> None:
         self._paragraph.runs.append(Run(text, style))
 
-    def _add(self, element: Any, style: Format) -> None:
+    def add(self, element: Any, style: Format) -> None:
         name, stated = name_of(element), attributes(element)
         match name:
             case "span":
@@ -107,7 +101,7 @@ class RunReader:
         scope, self._scope = self._scope, self._scope._replace(behind_shapes=UNKNOWN)
         if attributes(group).get("display") != "none" or not self._flow.leaves_out(group):
             for member in group:
-                self._add(member, style)
+                self.add(member, style)
         self._scope = scope
 
     def _add_shape(self, element: Any, style: Format) -> None:
@@ -149,6 +143,10 @@ class RunReader:
         relations = placing.get("vertical-rel", "paragraph"), placing.get("horizontal-rel", "paragraph")
         is_beside_text = relations[0].startswith("paragraph") and relations[1].startswith(("paragraph", "page-content"))
         self._writer.add_bar(self._paragraph, shape.area, is_beside_text and shape.is_upright)
+
+
+def _collapsed(text: str) -> str:
+    return _WHITE_SPACE.sub(" ", text) if "  " in text or "\n" in text or "\t" in text else text
 
 
 def _address(href: str) -> str:

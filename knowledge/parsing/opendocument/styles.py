@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from knowledge.parsing.office.colours import UNKNOWN, Fill, parse_colour
@@ -21,7 +22,7 @@ class Style:
     other: dict[str, str] = field(default_factory=dict)  # Its other properties, and its attributes.
     list_style: Any = None  # One that a shape's style holds.
 
-    @property
+    @cached_property
     def fill(self) -> Fill:
         """The background of a page, shape, section, cell or paragraph."""
         kind = self.other.get("fill")

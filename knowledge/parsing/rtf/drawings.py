@@ -12,6 +12,7 @@ MIN_BACKDROP_WIDTH = 150  # Points. Body text is not set on a narrower shape or 
 OPAQUE = 65536
 _RECTANGLES, _LINES = (1, 2, 202), (20, 32)
 _NO_WRAP = 3
+_MARGIN, _COLUMN, _CHARACTER, _PARAGRAPH = 0, 2, 3, 2  # What a position is measured from.
 
 
 class Drawing:
@@ -59,12 +60,11 @@ class Drawing:
     def is_over_text(self) -> bool:
         return self._words.get("shpwr", _NO_WRAP) == _NO_WRAP and not self.is_behind_text
 
-    @property
-    def is_placed_from_paragraph(self) -> bool:
-        is_from_page = "shpbxpage" in self._words or self.number("posrelh", 2) not in (0, 2)
-        return self.number("posrelv", 2) == 2 and not (
-            is_from_page or self._words.keys() & {"shpbypage", "shpbymargin"}
-        )
+    def is_placed_from_paragraph(self, opens_it: bool) -> bool:
+        across = (_MARGIN, _COLUMN, _CHARACTER) if opens_it else (_MARGIN, _COLUMN)
+        if self._words.keys() & {"shpbxpage", "shpbypage", "shpbymargin"}:
+            return False
+        return self.number("posrelh", _COLUMN) in across and self.number("posrelv", _PARAGRAPH) == _PARAGRAPH
 
 
 def backgrounds(document: Group) -> tuple[Fill, Fill]:

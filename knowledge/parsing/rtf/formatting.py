@@ -17,6 +17,7 @@ _CHARACTER_WORDS = {
 _PARAGRAPH_WORDS = {"s", "outlinelevel", "intbl", "itap", "ls", "ilvl", "cbpat", "cfpat", "shading", "li"}
 _SCRIPTS = {"super": 1, "sub": -1, "nosupersub": 0}
 _ALIGNMENTS = {"ql": 0, "qj": 0, "qc": 1, "qr": 2}  # In halves of a line's spare room.
+FORMATTING_WORDS = {*_CHARACTER_WORDS, *_PARAGRAPH_WORDS, *_SCRIPTS, *_ALIGNMENTS, "plain", "pard"}
 
 
 @dataclass

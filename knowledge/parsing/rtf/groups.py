@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-_TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}]+)", re.S)
+_WORD = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?")
+_TOKEN = re.compile(
+    rb"\\bin(\d{1,10}) ?|((?:\\(?!bin\d)[a-zA-Z]+(?:-?\d{1,10})? ?){1,50})|\\'([0-9a-fA-F]{2})|\\(.)|([{}])|([^\\{}]+)",
+    re.S,
+)
+MAX_REMEMBERED = 10_000  # Sequences of control words. Files repeat a few of them very often.
+_DECODING_WORDS = {"f", "plain", "deff", "uc", "fcharset", "ansicpg"}
 _CHARACTERS = {
     **{"line": "\n", "tab": "\t", "emdash": "—", "endash": "–", "emspace": " ", "enspace": " ", "qmspace": " "},
     **{"bullet": "•", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": " ", "_": "-", "-": ""},
@@ -24,16 +30,13 @@ class Word(NamedTuple):
 
 
 class Group:
-    __slots__ = ("is_optional", "items", "name")
+    __slots__ = ("groups", "is_optional", "items", "name")
 
     def __init__(self) -> None:
         self.name = ""  # Its first control word, if nothing but \* comes before that.
         self.is_optional = False  # A reader that does not know it is to skip it.
         self.items: list[Group | Word | str | bytes] = []
-
-    @property
-    def groups(self) -> list["Group"]:
-        return [item for item in self.items if isinstance(item, Group)]
+        self.groups: list[Group] = []  # Those among its items.
 
     @property
     def words(self) -> dict[str, int]:
@@ -74,20 +77,19 @@ def parse_groups(data: bytes) -> Group:
     """Return the document's group. Groups that are not closed end with the file."""
     parser, position = _Parser(), 0
     while token := _TOKEN.search(data, position):
-        word, number, escaped, symbol, brace, text = token.groups()
+        length, words, escaped, symbol, brace, text = token.groups()
         position = token.end()
-        if word == b"bin":
-            length = max(int(number or 0), 0)
-            parser.add(data[position : position + length])
-            position += length
-        elif word:
-            parser.add_word(word, number)
+        if words:
+            parser.add_words(words)
+        elif length:
+            parser.add_binary(data[position : position + int(length)])
+            position += int(length)
         elif brace:
             parser.open() if brace == b"{" else parser.close()
         elif escaped or text or symbol in b"\\{}":
             parser.add_bytes(bytes.fromhex(escaped.decode()) if escaped else (text or symbol).translate(None, b"\r\n"))
         else:
-            parser.add_word(b"par" if symbol in b"\r\n" else symbol, None)
+            parser.add_word(Word("par" if symbol in b"\r\n" else symbol.decode("latin-1")))
     parser.flush()
     return parser.root
 
@@ -104,11 +106,14 @@ class _Parser:
         self._font_encodings: dict[int | None, str] = {}
         self._undecoded = bytearray()  # Gathered, because a character may take two escapes.
         self._pieces: list[str] = []
-        self._words: dict[tuple[bytes, bytes | None], Word] = {}  # Files repeat a few words very often.
+        self._sequences: dict[bytes, tuple[list[Word], list[Word] | None]] = {}
 
     def open(self) -> None:
+        self.flush()
         group = Group() if self._outer else self.root
-        self.add(group) if self._outer else self.flush()
+        if self._outer:
+            self._group.items.append(group)
+            self._group.groups.append(group)
         self._outer.append((self._group, self._font, self._fallback_length))
         self._group = group
 
@@ -117,29 +122,47 @@ class _Parser:
         if self._outer:
             self._group, self._font, self._fallback_length = self._outer.pop()
 
-    def add(self, item: Group | Word | bytes) -> None:
+    def add_binary(self, data: bytes) -> None:
         self.flush()
-        self._group.items.append(item)
+        self._group.items.append(data)
 
     def add_bytes(self, raw: bytes) -> None:
         self._undecoded += raw[self._to_skip :]
-        self._to_skip = max(self._to_skip - len(raw), 0)
+        self._to_skip = self._to_skip and max(self._to_skip - len(raw), 0)
 
-    def add_word(self, name: bytes, number: bytes | None) -> None:
-        if not (word := self._words.get((name, number))):
-            word = self._words[name, number] = Word(name.decode("latin-1"), int(number or 1))
+    def add_words(self, source: bytes) -> None:
+        if source not in self._sequences:
+            if len(self._sequences) >= MAX_REMEMBERED:
+                self._sequences.clear()
+            words = [Word(name.decode(), int(number or 1)) for name, number in _WORD.findall(source)]
+            has_text = any(word.name == "u" or word.name in _CHARACTERS for word in words)
+            self._sequences[source] = words, None if has_text else [w for w in words if w.name in _DECODING_WORDS]
+        words, decoding = self._sequences[source]
+        if decoding is None:
+            for word in words:
+                self.add_word(word)
+        else:
+            self._append(words, decoding)
+
+    def add_word(self, word: Word) -> None:
         if word.name == "u" or word.name in _CHARACTERS:
             self._decode()
             self._pieces.append(chr(word.number % 65536) if word.name == "u" else _CHARACTERS[word.name])
             self._to_skip = self._fallback_length if word.name == "u" else 0
-            return
-        self.flush()
-        if word.name == "*":
+        elif word.name == "*":
             self._group.is_optional |= not self._group.items
-            return
+        else:
+            self._append([word], [word])
+
+    def _append(self, words: list[Word], decoding: list[Word]) -> None:
+        self.flush()
         if not self._group.items:
-            self._group.name = word.name
-        self._group.items.append(word)
+            self._group.name = words[0].name
+        self._group.items += words
+        for word in decoding:
+            self._set_decoding(word)
+
+    def _set_decoding(self, word: Word) -> None:
         match word.name:
             case "f":
                 self._font = word.number

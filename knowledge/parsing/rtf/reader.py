@@ -16,7 +16,7 @@ from knowledge.parsing.reading import Unreadable
 from knowledge.parsing.rtf.drawings import OPAQUE, Drawing, backgrounds, picture_of
 from knowledge.parsing.rtf.equations import equation_text
 from knowledge.parsing.rtf.fields import Field
-from knowledge.parsing.rtf.formatting import State, Tables
+from knowledge.parsing.rtf.formatting import FORMATTING_WORDS, State, Tables
 from knowledge.parsing.rtf.groups import Group, Word
 from knowledge.parsing.rtf.story import TABLE_WORDS, TWIPS_PER_POINT, Story
 from knowledge.text.blocks import Block, Kind
@@ -28,6 +28,7 @@ _SKIPPED = {
     *("ftnsep", "ftnsepc", "ftncn", "aftnsep", "aftnsepc", "aftncn"),
 }
 _MARGINS = {part + side for part in ("header", "footer") for side in ("", "l", "r", "f")}
+_STRUCTURE_WORDS = {*TABLE_WORDS, "par", "sect", "nestrow", "cell", "row", "nestcell", "page", "column", "chpgn"}
 _ENTERED = {"shppict", "do", "ud"}  # Read even though \* marks them as safe to ignore.
 _SPECIAL = {
     *_MARGINS,
@@ -64,7 +65,10 @@ class Reader:
             items, state = stack[-1]
             for item in items:
                 if isinstance(item, Word):
-                    self._apply(item, state, story)
+                    if item.name in FORMATTING_WORDS:
+                        state.apply(item)
+                    elif item.name in _STRUCTURE_WORDS:
+                        self._apply(item, state, story)
                 elif isinstance(item, str):
                     self._write(item, state, story)
                 elif isinstance(item, bytes) or item.name in _SKIPPED:
@@ -100,8 +104,6 @@ class Reader:
             self._write(" ", state, story)
         elif word.name == "chpgn":
             self._write(PAGE_NUMBER * story.is_margin, state, story)
-        else:
-            state.apply(word)
 
     def _write(self, text: str, state: State, story: Story) -> None:
         if not state.is_deleted:
@@ -179,7 +181,8 @@ class Reader:
         if word_art := shape.text("gtextUNICODE"):
             story.paragraph.attached.append(Block(Kind.PARAGRAPH, word_art))
         if not is_worded and is_black(shape.fill) and shape.is_rectangle and shape.is_over_text:
-            self._writer.add_bar(story.paragraph, shape.area, shape.is_placed_from_paragraph)
+            is_placed = shape.is_placed_from_paragraph(opens_it=not story.paragraph.runs)
+            self._writer.add_bar(story.paragraph, shape.area, is_placed)
         for box in boxes:
             story.paragraph.attached += self._story(box, shape.fill or behind, story.is_margin)
         self._enter()

@@ -5,7 +5,7 @@ import pptx
 import pytest
 from lxml import etree
 from PIL import Image
-from pptx.chart.data import CategoryChartData
+from pptx.chart.data import CategoryChartData, XyChartData
 from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.dml import MSO_THEME_COLOR
@@ -121,6 +121,26 @@ def test_slides_with_groups_tables_and_charts(read):
         *("Drawn last, read first.", "Site | Staff\nLyon | 12", "Category | Growth\nNorth | 12%\nSouth | 30%"),
     ]
     assert page_at(layout.page_starts, layout.text.index("Staff")) == 2
+
+
+def test_a_chart_with_an_axis_title_and_grouped_categories(slide, shown):
+    figures = CategoryChartData()
+    for year in ("2024", "2025"):
+        category = figures.add_category(year)
+        category.add_sub_category("H1")
+        category.add_sub_category("H2")
+    figures.add_series("Sales", [1, 2, 3, 4])
+    chart = slide.shapes.add_chart(XL_CHART_TYPE.LINE, 0, Cm(5), Cm(9), Cm(9), figures).chart
+    chart.value_axis.axis_title.text_frame.text = "€ million"
+    assert body(shown()) == "€ million\n\nCategory | Sales\n2024 H1 | 1\n2024 H2 | 2\n2025 H1 | 3\n2025 H2 | 4"
+
+
+def test_series_with_their_own_x_values_have_their_own_tables(slide, shown):
+    figures = XyChartData()
+    for name, x, y in (("Old", 1, 10), ("New", 2, 30)):
+        figures.add_series(name).add_data_point(x, y)
+    slide.shapes.add_chart(XL_CHART_TYPE.XY_SCATTER, 0, Cm(5), Cm(9), Cm(9), figures)
+    assert body(shown()) == "Category | Old\n1 | 10\n\nCategory | New\n2 | 30"
 
 
 @pytest.mark.parametrize(
