@@ -65,3 +65,8 @@ class Slide:
     notes: list[Paragraph] = field(default_factory=list)
     is_hidden: bool = False
     name: str = ""  # What links to it call it.
+
+    @property
+    def has_content(self) -> bool:
+        has_notes = any(paragraph.has_words for paragraph in self.notes)
+        return has_notes or any(shape.has_words or shape.picture for shape in self.shapes)

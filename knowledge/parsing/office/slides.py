@@ -1,6 +1,6 @@
 """Reads the slides of a presentation, or the pages of a drawing, from their shapes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 
 from django.utils.translation import gettext
@@ -11,22 +11,23 @@ from knowledge.parsing.office.colours import UNKNOWN
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.stacking import MAX_FILLED_SHAPES, Stack
+from knowledge.parsing.office.tables import Cell, table
 from knowledge.parsing.office.text import has_words
-from knowledge.parsing.office.writer import REDACTED, Cell, Writer, table
+from knowledge.parsing.office.writer import REDACTED, Writer
 from knowledge.parsing.reading import Reading, check_page_count
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind
 
 SAME_ROW = 14.17  # Points: half a centimetre.
 
 
-def read_slides(slides: Iterable[Slide], count: int, writer: Writer) -> Reading:
+def read_slides(slides: Iterator[Slide], count: int, writer: Writer) -> Reading:
     check_page_count(count)
     reader, blocks, openings = _SlideReader(writer), [], {}
-    for number, slide in enumerate(slides, 1):
+    for number in range(1, count + 1):
         writer.context.report((number - 1) / count)
         writer.omissions.page = number
-        has_content = any(shape.has_words or shape.picture for shape in slide.shapes)
-        if slide.is_hidden and writer.omissions.leaves_out(Hidden.PAGE, has_content or bool(slide.notes)):
+        slide = next(slides)
+        if slide.is_hidden and writer.omissions.leaves_out(Hidden.PAGE, slide.has_content):
             continue
         shown = reader.blocks(slide, number)
         blocks += shown

@@ -18,8 +18,7 @@ from knowledge.parsing.office.shapes import TextFrame
 from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
 from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, MIN_BAR_HEIGHT, under_bars
 from knowledge.parsing.reading import Context, Reading
-from knowledge.parsing.tables import table_blocks
-from knowledge.text.blocks import Block, Kind, MarkKind, TableCell
+from knowledge.text.blocks import Block, Kind, MarkKind
 
 REDACTED = "[redacted]"
 TYPEWRITTEN_SHARE = 0.95  # A document with this much of its text in a monospaced font is not code.
@@ -118,34 +117,6 @@ class Writer:
             return True
         self.context.has_struck_text |= style.is_struck
         return style.is_struck
-
-
-class Cell:
-    """A table cell that holds blocks. One that spans rows is the same object in each."""
-
-    def __init__(self, blocks: Sequence[Block] = (), column_span: int = 1) -> None:
-        self.blocks, self.column_span = blocks, column_span
-        self.inline = InlineText()
-        for block in blocks:
-            if block.kind == Kind.CODE:
-                self.inline.add(block.text, is_code=True)
-            else:
-                self.inline.add_marked(block.text, block.marks)
-            for cell in block.cells:
-                self.inline.add_marked(f"{cell.text} ", cell.marks)
-            self.inline.add(" ")
-
-
-def table(rows: Sequence[Sequence[Cell]], header_rows: int = 0) -> list[Block]:
-    """Return a table's blocks, followed by its pictures. A table of one column only frames what it holds."""
-    held = [block for cell in dict.fromkeys(cell for row in rows for cell in row) for block in cell.blocks]
-    if all(len(row) <= 1 for row in rows):
-        return held
-    grid = (
-        [TableCell(cell.inline.text.rstrip(), cell.inline.marks, cell.column_span, index < header_rows) for cell in row]
-        for index, row in enumerate(rows)
-    )
-    return table_blocks(grid) + [block for block in held if block.kind == Kind.PICTURE]
 
 
 def heading_rank(style_name: str) -> int | None:

@@ -9,7 +9,7 @@ from knowledge.parsing.office.slides import read_slides
 from knowledge.parsing.office.writer import Writer
 from knowledge.parsing.opendocument.flow import FlowReader
 from knowledge.parsing.opendocument.package import Package
-from knowledge.parsing.opendocument.pages import margins_of, page_scope, text_width
+from knowledge.parsing.opendocument.pages import margin_scope, margins_of, page_scope, text_width
 from knowledge.parsing.opendocument.slides import SlideReader
 from knowledge.parsing.opendocument.styles import Styles
 from knowledge.parsing.reading import Context, Reading
@@ -34,12 +34,9 @@ def read(path: Path, context: Context) -> Reading:
         writer.text_width = text_width(used, masters.styles) or writer.text_width
         content.is_scan = sum(len(text.strip()) for text in body.itertext()) < CAPTION_LENGTH
         blocks = content.blocks(body, scope)
+        scope = margin_scope(scope, used, masters.styles)
         header, footer = (
-            [
-                block
-                for margin in margins_of(used, kind)
-                for block in masters.blocks(margin, scope._replace(is_margin=True))
-            ]
+            [block for margin in margins_of(used, kind) for block in masters.blocks(margin, scope)]
             for kind in ("header", "footer")
         )
     return writer.finish(with_margins(blocks, header, footer))

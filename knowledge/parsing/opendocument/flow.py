@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 from knowledge.parsing.office.omissions import Hidden
+from knowledge.parsing.office.tables import Cell, table
 from knowledge.parsing.office.text import Paragraph, has_words
-from knowledge.parsing.office.writer import Cell, Writer, heading_rank, table
+from knowledge.parsing.office.writer import Writer, heading_rank
 from knowledge.parsing.opendocument.lists import Numbering
 from knowledge.parsing.opendocument.package import Package, attributes, integer, name_of, points, share
 from knowledge.parsing.opendocument.runs import UNSHOWN, RunReader
@@ -75,7 +76,7 @@ class FlowReader:
         RunReader(self, scope, paragraph).read(
             element, text_format._replace(shading=style.fill) if style.fill else text_format
         )
-        is_heading = name_of(element) == "h" and "Subtitle" not in style.names
+        is_heading = name_of(element) == "h" and style.name != "Subtitle"
         if is_heading and paragraph.heading != 0:
             paragraph.heading = min(max(integer(stated.get("outline-level")), 1), MAX_LEVEL)
         if item is not None:
@@ -136,22 +137,21 @@ class FlowReader:
         if style.other.get("display") == "false" and self.leaves_out(element):
             return []
         behind = style.fill or scope.format.shading or scope.background
-        plain = scope._replace(format=scope.format._replace(shading=None))
         grid = grid_of(element, self.styles, self.writer.context, self.leaves_out)
         cells = {
-            slot: Cell(self.blocks(slot.element, plain.apart(slot.fill or behind)), slot.column_span)
+            slot: Cell(self.blocks(slot.element, scope.apart(slot.fill or behind)), slot.column_span)
             for slot in dict.fromkeys(slot for row in grid.rows for slot in row)
         }
+        # Repeats multiply where tables are nested.
+        self.writer.context.unpack(sum(cells[slot].inline.length for row in grid.rows for slot in row))
         return table([[cells[slot] for slot in row] for row in grid.rows], grid.header_rows)
 
 
 def _settings(style: Style) -> dict[str, Any]:
     """Return the fields that a paragraph takes from its style."""
-    names = style.names[:2]  # Direct formatting makes a style of its own.
-    ranks = (rank for name in names if (rank := heading_rank(name)) is not None)
     return {
-        "style_name": " ".join(names),
-        "heading": None if "Subtitle" in names else next(ranks, None),
+        "style_name": style.name,
+        "heading": heading_rank(style.name),
         "alignment": _ALIGNMENTS.get(style.other.get("text-align", ""), 0),
         "indent": points(style.other.get("margin-left")),
         "space_before": points(style.other.get("margin-top")),

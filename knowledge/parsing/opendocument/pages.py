@@ -24,8 +24,14 @@ def page_scope(body: Any, masters: Sequence[Any], styles: Styles, master_styles:
     return Scope(
         styles.format(Format(), styles.get("paragraph", "")),
         background=UNKNOWN if any(is_backdrop for is_backdrop in floating) else page,
+        page=page,
         behind_shapes=UNKNOWN if floating else page,
     )
+
+
+def margin_scope(body: Scope, masters: Sequence[Any], styles: Styles) -> Scope:
+    is_painted = any(styles.layout_of(master).has_painted_margin for master in masters)
+    return body._replace(is_margin=True, background=UNKNOWN if is_painted else body.behind_shapes)
 
 
 def text_width(masters: Sequence[Any], styles: Styles) -> float:

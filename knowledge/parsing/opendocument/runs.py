@@ -8,6 +8,7 @@ from knowledge.parsing.office.colours import UNKNOWN, is_black
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Shape
+from knowledge.parsing.office.tables import as_notes
 from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
 from knowledge.parsing.opendocument.forms import fieldmark_text
 from knowledge.parsing.opendocument.package import attributes, integer, link_address, name_of
@@ -82,7 +83,9 @@ class RunReader:
             case "note":
                 if not self._is_left_out(element, style):
                     for body in element.iterfind("{*}note-body"):
-                        self._paragraph.attached += self._flow.blocks(body, self._scope.apart(self._scope.background))
+                        self._paragraph.attached += as_notes(
+                            self._flow.blocks(body, self._scope.apart(self._scope.page))
+                        )
             case "g":
                 self._add_group(element, style)
             case _ if name in SHAPES:
@@ -130,9 +133,7 @@ class RunReader:
         if name_of(element) != "frame":
             inner = inner._replace(format=self._styles.format(Format(), graphic))
         for holder in holders:
-            self._paragraph.attached += self._flow.blocks(
-                holder, inner._replace(format=inner.format._replace(shading=None))
-            )
+            self._paragraph.attached += self._flow.blocks(holder, inner)
 
     def _note_bar(self, shape: Shape, graphic: Style) -> None:
         """Note an empty black shape that is drawn in front of the text."""

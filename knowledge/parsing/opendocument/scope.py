@@ -9,6 +9,7 @@ class Scope(NamedTuple):
 
     format: Format = Format()
     background: Fill = UNKNOWN
+    page: Fill = UNKNOWN
     behind_shapes: Fill = UNKNOWN  # What shows through a text box that has no fill.
     depth: int = 0  # Of lists.
     list_style: Any = None
@@ -17,4 +18,6 @@ class Scope(NamedTuple):
 
     def apart(self, background: Fill) -> "Scope":
         """Return the scope of a cell, note or text box within this one."""
-        return Scope(self.format, background, self.behind_shapes, is_margin=self.is_margin)
+        return Scope(
+            self.format._replace(shading=None), background, self.page, self.behind_shapes, is_margin=self.is_margin
+        )

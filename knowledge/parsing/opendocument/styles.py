@@ -17,10 +17,12 @@ MIN_SHIFT = 0.1  # Of the font's size.
 
 @dataclass(eq=False)
 class Style:
+    name: str = ""  # The one that its author chose, which direct formatting does not change.
     names: list[str] = field(default_factory=list)  # As displayed: its own, then those of its ancestors.
     text: dict[str, str] = field(default_factory=dict)  # Its text properties.
     other: dict[str, str] = field(default_factory=dict)  # Its other properties, and its attributes.
     list_style: Any = None  # One that a shape's style holds.
+    has_painted_margin: bool = False  # A page layout gives its header or footer a background.
 
     @cached_property
     def fill(self) -> Fill:
@@ -104,6 +106,7 @@ class Styles:
 def _inherit(style: Style, element: Any) -> None:
     stated = attributes(element)
     style.names.insert(0, stated.get("display-name") or stated.get("name", "").replace("_20_", " "))
+    style.name = style.names[0] if name_of(element.getparent()) == "styles" else style.name
     style.other |= stated
     for child in element:
         properties = attributes(child)
@@ -115,6 +118,8 @@ def _inherit(style: Style, element: Any) -> None:
             if (scale := share(properties.get("font-size"), 0)) and (size := points(style.text.get("font-size"))):
                 properties["font-size"] = f"{scale * size:.2f}pt"
             style.text |= properties
+        elif name_of(child) in ("header-style", "footer-style"):
+            style.has_painted_margin |= any(Style(other=attributes(each)).fill for each in child)
         elif name_of(child).endswith("-properties"):
             if (
                 "background-color" in properties

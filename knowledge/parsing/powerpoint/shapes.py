@@ -104,6 +104,8 @@ class ShapeReader:
                 paragraph.heading = 1 if placeholder.get("type") == "ctrTitle" else 2
         if (graphic := element.find(f"{A}graphic/{A}graphicData")) is not None:
             self._add_graphic(shape, graphic)
+        if placeholder is not None and not shape.has_words:  # An empty one shows only while editing.
+            shape.is_rectangle = False
         return shape
 
     def _inherited(self, placeholder: Any) -> Iterator[Any]:

@@ -12,7 +12,9 @@ _TOKEN = re.compile(
     re.S,
 )
 MAX_REMEMBERED = 10_000  # Sequences of control words. Files repeat a few of them very often.
-_DECODING_WORDS = {"f", "plain", "deff", "uc", "fcharset", "ansicpg"}
+MAX_LEAD = 30  # Words of formatting that may come before the one that says what a group is.
+_DESTINATIONS = {"pict", "fonttbl", "colortbl", "stylesheet", "info", "footnote", "header", "footer", "pntext"}
+_PARSING_WORDS = {*_DESTINATIONS, "f", "plain", "deff", "uc", "fcharset", "ansicpg"}
 _CHARACTERS = {
     **{"line": "\n", "tab": "\t", "emdash": "—", "endash": "–", "emspace": " ", "enspace": " ", "qmspace": " "},
     **{"bullet": "•", "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": " ", "_": "-", "-": ""},
@@ -33,7 +35,7 @@ class Group:
     __slots__ = ("groups", "is_optional", "items", "name")
 
     def __init__(self) -> None:
-        self.name = ""  # Its first control word, if nothing but \* comes before that.
+        self.name = ""  # The control word that opens it.
         self.is_optional = False  # A reader that does not know it is to skip it.
         self.items: list[Group | Word | str | bytes] = []
         self.groups: list[Group] = []  # Those among its items.
@@ -136,13 +138,13 @@ class _Parser:
                 self._sequences.clear()
             words = [Word(name.decode(), int(number or 1)) for name, number in _WORD.findall(source)]
             has_text = any(word.name == "u" or word.name in _CHARACTERS for word in words)
-            self._sequences[source] = words, None if has_text else [w for w in words if w.name in _DECODING_WORDS]
-        words, decoding = self._sequences[source]
-        if decoding is None:
+            self._sequences[source] = words, None if has_text else [w for w in words if w.name in _PARSING_WORDS]
+        words, heeded = self._sequences[source]
+        if heeded is None:
             for word in words:
                 self.add_word(word)
         else:
-            self._append(words, decoding)
+            self._append(words, heeded)
 
     def add_word(self, word: Word) -> None:
         if word.name == "u" or word.name in _CHARACTERS:
@@ -154,16 +156,19 @@ class _Parser:
         else:
             self._append([word], [word])
 
-    def _append(self, words: list[Word], decoding: list[Word]) -> None:
+    def _append(self, words: list[Word], heeded: list[Word]) -> None:
         self.flush()
         if not self._group.items:
             self._group.name = words[0].name
         self._group.items += words
-        for word in decoding:
-            self._set_decoding(word)
+        for word in heeded:
+            self._heed(word)
 
-    def _set_decoding(self, word: Word) -> None:
+    def _heed(self, word: Word) -> None:
         match word.name:
+            case name if name in _DESTINATIONS and len(self._group.items) < MAX_LEAD:
+                if not (self._group.groups or self._group.own_text.strip()):
+                    self._group.name = name
             case "f":
                 self._font = word.number
             case "plain":

@@ -10,6 +10,7 @@ from knowledge.parsing.office.colours import UNKNOWN, Fill, is_black
 from knowledge.parsing.office.margins import PAGE_NUMBER, with_margins
 from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.office.pictures import Picture
+from knowledge.parsing.office.tables import as_notes
 from knowledge.parsing.office.text import Run, has_words
 from knowledge.parsing.office.writer import Writer
 from knowledge.parsing.reading import Unreadable
@@ -159,7 +160,7 @@ class Reader:
         if mark and blocks and blocks[0].text.lstrip().startswith(mark):  # A typed mark, which opens the note as well.
             del runs[-1]
             blocks[0].text = blocks[0].text.replace(mark, " " * len(mark), 1)
-        story.paragraph.attached += blocks
+        story.paragraph.attached += as_notes(blocks)
 
     def _add_picture(self, picture: Picture, story: Story) -> None:
         if not story.is_margin:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from knowledge.parsing.office.colours import Fill
 from knowledge.parsing.office.markers import bullet
+from knowledge.parsing.office.tables import Cell, table
 from knowledge.parsing.office.text import Paragraph, Run
-from knowledge.parsing.office.writer import Cell, Writer, heading_rank, table
+from knowledge.parsing.office.writer import Writer, heading_rank
 from knowledge.parsing.rtf.formatting import State, Tables
 from knowledge.parsing.rtf.groups import Word
 from knowledge.text.blocks import Block

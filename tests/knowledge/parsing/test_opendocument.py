@@ -282,3 +282,21 @@ def test_deep_nesting_is_read_or_refused_by_name(shown, wrap):
     assert shown(nested[60]).layout.text.endswith("Deep")
     with pytest.raises(Unreadable, match="nested more than 200 deep"):
         shown(nested[-1])
+
+
+def test_white_text_in_a_header_with_a_background_is_read(shown):
+    layout = """<style:page-layout style:name="Banded"><style:header-style>
+    <style:header-footer-properties fo:background-color="#1f3864"/></style:header-style></style:page-layout>"""
+    master = f"""</style:master-page><style:master-page style:name="Standard" style:page-layout-name="Banded">
+    <style:header>{p(WHITE_WORD)}</style:header>"""
+    assert shown(p("Text"), layout, master).layout.text == "Seen\n\nText"
+
+
+def test_repeats_within_repeats_are_refused(shown):
+    content = "word " * 400
+    for _ in range(3):
+        content = f"""<table:table><table:table-row table:number-rows-repeated="1000">
+        <table:table-cell>{content if "<" in content else p(content)}</table:table-cell>{cell("b")}
+        </table:table-row></table:table>"""
+    with pytest.raises(Unreadable, match="unpacks to more than"):
+        shown(content)

@@ -10,6 +10,9 @@ from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
 from pptx.oxml import parse_xml
 from pptx.util import Cm, Pt
 
@@ -20,6 +23,7 @@ from tests.support.files import archive, saved, scan
 
 NAMESPACES = """xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main"
 xmlns:p="http://schemas.openxmlformats.org/presentationml/2006/main"
+xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"
 xmlns:a14="http://schemas.microsoft.com/office/drawing/2010/main"
 xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" """
@@ -287,6 +291,15 @@ class TestFormatting:
             *(("code", 0, "if up:\n    go()"), ("warning", 0, "WARNING: it is hot")),
         ]
 
+    def test_smart_art(self, slide, shown):
+        points = "".join(f"<pt><t><a:p>{run(text)}</a:p></t></pt>" for text in ("Plan", "", "Build"))
+        markup = f"<dataModel {NAMESPACES}><ptLst>{points}</ptLst></dataModel>".encode()
+        data = Part(PackURI("/ppt/diagrams/data1.xml"), "application/xml", slide.part.package, markup)
+        link = f'<relIds r:dm="{slide.part.relate_to(data, RELATIONSHIP_TYPE.DIAGRAM_DATA)}"/>'
+        graphic = f'<a:graphic><a:graphicData uri="/diagram">{link}</a:graphicData></a:graphic>'
+        slide.shapes._spTree.append(element(f"<p:graphicFrame>{graphic}</p:graphicFrame>"))
+        assert body(shown()) == "- Plan\n- Build"
+
     def test_links(self, presentation, slide, shown):
         last = presentation.slides.add_slide(presentation.slide_layouts[5])
         last.shapes.title.text = "End"
@@ -294,9 +307,7 @@ class TestFormatting:
             text_box(slide, text, top=top).text_frame.paragraphs[0].runs[0] for top, text in ((6, "Site"), (8, "Skip"))
         ]
         runs[0].hyperlink.address = "https://example.com/a"
-        runs[1]._r.get_or_add_rPr().add_hlinkClick(
-            slide.part.relate_to(last.part, pptx.opc.constants.RELATIONSHIP_TYPE.SLIDE)
-        )
+        runs[1]._r.get_or_add_rPr().add_hlinkClick(slide.part.relate_to(last.part, RELATIONSHIP_TYPE.SLIDE))
         assert marks(shown()) == [
             ("link", "Site", "https://example.com/a"),
             ("link", "Skip", "#slide-2"),

@@ -152,3 +152,8 @@ def test_deep_nesting_is_read_or_refused_by_name(shown):
     assert shown("{" * 20_000 + "Deep").layout.text == "Deep"
     with pytest.raises(Unreadable, match="nested more than 40 deep"):
         shown(r"{\footnote " * 100)
+
+
+def test_a_note_in_a_cell_follows_the_table(shown):
+    body = r"\intbl Item\cell Fee\cell\row\intbl Visa\cell 50{\super\footnote 12 days ahead.}\cell\row"
+    assert shown(body).layout.text == "Item | Fee\nVisa | 50\n\n12 days ahead."
