@@ -4,9 +4,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from knowledge.actions.common import lock_library
+from knowledge.actions.documents import reprocess_document
 from knowledge.actions.reading import INGEST_TASK, REREADING
 from knowledge.models import Document, DocumentVersion, Extraction, Status
 from knowledge.parsing import ParsedFile
+from ragsite.accounts.identity import OPERATOR
 from ragsite.jobs import enqueue
 
 REREAD_TASK = "knowledge.reread"
@@ -18,7 +20,7 @@ def outdated_versions() -> QuerySet[DocumentVersion]:
     """Return the versions that an older parser read. A migration marks their extractions when the parsers change."""
     outdated = Extraction.objects.filter(is_outdated=True).values("version")
     versions = DocumentVersion.objects.filter(pk__in=outdated, withdrawn_at=None, document__withdrawn_at=None)
-    return versions.filter(document__is_archive=False).exclude(original="")
+    return versions.exclude(original="")
 
 
 @transaction.atomic
@@ -28,7 +30,11 @@ def queue_rereading() -> None:
     pending = Extraction.objects.filter(version=OuterRef("pk"), status__in=Extraction.PENDING)
     versions = list(outdated_versions().filter(~Exists(pending)).order_by("-replaced_at", "pk")[:BATCH])
     for version in versions:
-        enqueue(INGEST_TASK, priority=REREADING, extraction_id=Extraction.objects.create(version=version).pk)
+        if version.document.is_archive:  # Only an archive's newest extraction unpacks it.
+            version.extractions.update(is_outdated=False)
+            reprocess_document(OPERATOR, version.document)
+        else:
+            enqueue(INGEST_TASK, priority=REREADING, extraction_id=Extraction.objects.create(version=version).pk)
     if versions:
         enqueue(REREAD_TASK)
 

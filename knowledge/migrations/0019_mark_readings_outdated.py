@@ -26,12 +26,22 @@ WHERE version.id = extraction.version_id AND extraction.media_type <> 'applicati
 )
 """
 
+# Names that an archive stored in a DOS code page were garbled. Unless their documents are renamed now, while the bytes
+# still match, a changed file would come as a new document, without the decisions about the old one.
+ARCHIVES = """
+UPDATE knowledge_extraction AS extraction SET is_outdated = true FROM knowledge_document AS archive
+WHERE extraction.id = archive.newest_extraction_id AND extraction.status = 'ready' AND EXISTS (
+    SELECT FROM knowledge_document WHERE archive_id = archive.id AND origin_path ~ '[^[:ascii:]]'
+)
+"""
+
 
 class Migration(migrations.Migration):
     dependencies = [("knowledge", "0018_readings")]
 
     operations = [
         migrations.RunSQL(
-            [(DATES, [settings.TIME_ZONE]), READINGS, "DELETE FROM knowledge_checkpoint"], migrations.RunSQL.noop
+            [(DATES, [settings.TIME_ZONE]), READINGS, ARCHIVES, "DELETE FROM knowledge_checkpoint"],
+            migrations.RunSQL.noop,
         )
     ]

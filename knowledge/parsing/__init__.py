@@ -42,8 +42,7 @@ class ParsedFile:
 def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFile:
     context = context or Context()
     file_format = detect_format(path, filename, context)
-    is_picture = file_format.media_type.startswith("image/")
-    reading = _read_picture(file_format, path, context) if is_picture else _read(file_format, path, context)
+    reading = (_read_picture if file_format.is_picture else _read)(file_format, path, context)
     metadata = describe(reading, path, filename, file_format)
     layout = lay_out(reading.blocks)
     shown = {span.target for span in layout.spans}
@@ -85,7 +84,8 @@ def _read_picture(file_format: Format, path: Path, context: Context) -> Reading:
         if not context.keeps_wordless_picture:
             raise
         reading = Reading([])
-    reading.blocks[:0] = picture_blocks(path.read_bytes(), context)
+    if context.reads_hidden or not context.hidden:  # A drawing is served as it is, with any text that it hides.
+        reading.blocks[:0] = picture_blocks(path.read_bytes(), context)
     return reading
 
 

@@ -5,7 +5,6 @@ import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 
@@ -28,21 +27,18 @@ _NO_OCR = gettext_lazy(
     "Text recognition could not run, so any words in pictures were not read; the server's log says why."
 )
 _UNCLEAR_PICTURE = gettext_lazy("The text in a picture was hard to recognise; check it, and the OCR languages.")
-# Those of `text_in_picture`, for the innermost file that is being read.
-_picture_warnings: ContextVar[dict[str, None]] = ContextVar("picture_warnings")
 
 
 def read_as(file_format: Format, path: Path, context: Context) -> Reading:
     # Imported on first need: unstructured alone takes seconds.
     reader = import_module(f"knowledge.parsing.{file_format.module}")
-    picture_warnings: dict[str, None] = {}
-    outer = _picture_warnings.set(picture_warnings)
+    outer, context.picture_warnings = context.picture_warnings, {}
     try:
         with as_unreadable(file_format):
             reading: Reading = reader.read(path, context)
+        reading.warnings += context.picture_warnings
     finally:
-        _picture_warnings.reset(outer)
-    reading.warnings += picture_warnings
+        context.picture_warnings = outer
     if not any(character.isalnum() for block in reading.blocks for character in block.plain_text):
         raise NoText(" ".join([gettext("The file holds no text; check that it is the right one."), *reading.warnings]))
     return reading
@@ -87,7 +83,8 @@ def add_attachment(reading: Reading, name: str, data: bytes, context: Context) -
             if not file_format.is_picture:
                 return read_as(file_format, path, context)
             inner = _words_in_picture(file_format, path, context)
-        inner.blocks[:0] = picture_blocks(data, context)
+        if context.reads_hidden or not context.hidden:
+            inner.blocks[:0] = picture_blocks(data, context)
         return inner
 
     add_attached_item(reading, name, read, context)
@@ -135,7 +132,7 @@ def read_part(place: str, read: Callable[[], Reading], context: Context) -> Read
 
 def text_in_picture(data: bytes, context: Context) -> list[Block]:
     """Return the words in a picture. If they cannot be read, the file that holds it gets a warning."""
-    warnings = _picture_warnings.get({})
+    warnings = context.picture_warnings
     if str(_NO_OCR) in warnings:  # Each try may wait for a download.
         return []
 

@@ -2,10 +2,10 @@
 
 import hashlib
 import io
-import re
 
 from PIL import Image, ImageOps
 
+from knowledge.parsing.formats.text import SVG_OPENING
 from knowledge.parsing.reading import Context, Picture
 from knowledge.text.blocks import Block, Kind
 
@@ -14,7 +14,6 @@ MIN_SIDE = 8  # Smaller ones are spacers and rules.
 MAX_SVG_BYTES = 2**21
 MAX_PICTURES, MAX_TOTAL_BYTES = 1000, 2**26  # For one file and everything inside it.
 SVG = "image/svg+xml"
-_SVG_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^>]*>\s*)*<svg[\s>]")
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 
 
@@ -53,13 +52,9 @@ def cropped(data: bytes, left: float, top: float, right: float, bottom: float) -
     return output.getvalue()
 
 
-def is_svg(data: bytes) -> bool:
-    return bool(_SVG_OPENING.match(data[:4096]))
-
-
 def _for_display(data: bytes | Image.Image) -> Picture | None:
     """Return the picture at the size of a screen, and without its metadata."""
-    if isinstance(data, bytes) and is_svg(data):
+    if isinstance(data, bytes) and SVG_OPENING.match(data[:4096].decode("utf-8-sig", "replace")):
         return Picture(SVG, data, 0, 0) if len(data) <= MAX_SVG_BYTES else None
     try:
         source = Image.open(io.BytesIO(data), formats=_FORMATS) if isinstance(data, bytes) else data

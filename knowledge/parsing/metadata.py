@@ -31,8 +31,9 @@ def describe(reading: Reading, path: Path, filename: str, file_format: Format) -
     properties = under_plain_names(stored_properties(path, file_format) | reading.properties)
     is_workbook = "excel" in file_format.module or "spreadsheet" in file_format.module
     title = title_of(reading, properties.get("title", ""), filename, is_workbook)
+    blocks = [] if file_format.media_type == "application/mbox" else reading.blocks  # Each message has its own date.
     # Two days ahead, since the author's day may have begun before the server's.
-    dates = stated_dates(reading.blocks, properties, datetime.date.today() + datetime.timedelta(2))
+    dates = stated_dates(blocks, properties, datetime.date.today() + datetime.timedelta(2))
     evidence = shorten(dates.evidence, MAX_EVIDENCE)
     if evidence and not dates.effective:
         message = gettext("“{words}” could mean more than one day, so it was not taken as the document's date.")

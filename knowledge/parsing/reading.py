@@ -65,6 +65,7 @@ class Context:
     has_struck_text: bool = False  # It was left out.
     pictures: dict[str, Picture] = field(default_factory=dict)  # By checksum.
     unshown_pictures: int = 0
+    picture_warnings: dict[str, None] = field(default_factory=dict)  # From OCR, for the innermost file.
 
     def leaves_out(self, place: str) -> bool:
         """Note hidden content, and return whether to leave it out. `place` says where it is, never what it says."""

@@ -29,9 +29,10 @@ MIN_WORDS_KEPT = 0.2  # A starting page with less than this share of its words l
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 _FILE_SUFFIXES = {
     *(".pdf", ".docx", ".doc", ".pptx", ".ppt", ".xlsx", ".xls", ".odt", ".ods", ".odp", ".rtf", ".epub"),
-    *(".csv", ".tsv", ".txt", ".md"),
+    *(".docm", ".dotx", ".dotm", ".xlsm", ".xltx", ".xltm", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm"),
+    *(".csv", ".tsv", ".txt", ".md", ".vtt", ".srt", ".ipynb", ".eml", ".msg", ".mbox", ".mht", ".mhtml"),
 }
-_FILE_TYPES = ("application/pdf", "application/msword", "application/vnd.", "text/markdown", "text/csv")
+_FILE_TYPES = ("application/pdf", "application/msword", "application/vnd.", "text/markdown", "text/csv", "text/vtt")
 _MEDIA_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".css", ".js", ".mp3", ".mp4", ".zip", ".exe"}
 
 

@@ -17,7 +17,7 @@ _JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 _NOTEBOOK_OPENING = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"\s*:')
 _NOTEBOOK_KEY = re.compile(r'"(?:cell_type|nbformat)"\s*:|"cells"\s*:\s*\[\s*\{\s*"attachments"')
 _SRT_OPENING = re.compile(r"\s*(?:\d+\s+)?\d{1,3}:\d\d?:\d\d?(?:[,.:]\d{1,3})? *--> *\d")
-_SVG_OPENING = re.compile(
+SVG_OPENING = re.compile(
     r"\s*+(?:(?>(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>))\s*+)*+<(?:\w+:)?svg[\s>]", re.S
 )
 _MAIL_OPENING = re.compile(r"\s*(?:From [^\n]*\n)?[\w-]+:")
@@ -41,7 +41,7 @@ def format_of_text(path: Path, opening: str, suffix: str) -> Format:
         return known.SRT
     if _NOTEBOOK_OPENING.match(opening) and (suffix == ".ipynb" or _NOTEBOOK_KEY.search(opening)):
         return known.NOTEBOOK
-    if named not in (known.MARKDOWN, known.HTML) and _SVG_OPENING.match(opening):
+    if named not in (known.MARKDOWN, known.HTML) and SVG_OPENING.match(opening):
         return known.SVG
     if _HTML_OPENING.match(opening) or (named != known.MARKDOWN and _HTML_FRAGMENT.match(opening)):
         return known.HTML

@@ -10,10 +10,12 @@ from chat.models import Citation, Evidence
 from knowledge.actions.hidden_content import set_reads_hidden
 from knowledge.ingestion.sweeping import sweep
 from knowledge.models import DocumentVersion, Embedding, Extraction
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from ragsite.operations.doctor import content
 from tests.support.console import Console
-from tests.support.documents import LEAVE, LEAVE_QUESTION, found, publish, run_jobs, state_of
+from tests.support.documents import LEAVE, LEAVE_QUESTION, found, narrow, publish, run_jobs, state_of
+from tests.support.files import archive
 
 STAFF = b"""<h1>Staff</h1><h2>Depot</h2><p>The depot opens at 06:30 on weekdays.</p>
 <h2>Pay</h2><p>Pay is reviewed in spring.</p><p style="display:none">Ada's salary is 52,000 euros.</p>"""
@@ -42,6 +44,16 @@ def test_an_upgrade_reads_everything_again_with_no_gap(site, people):
     assert "27 days" in hana.get(link).text
     assert "<mark>Employees get 27 days" in hana.get(f"/answers/{chat['answer']}/citations/1").text
     assert access.answers_for_history(people.eli).count() == 1
+
+
+def test_a_file_with_a_garbled_name_is_renamed_and_keeps_its_readers(people):
+    packed = publish("all.zip", archive({"Отпуск.md": LEAVE}))
+    narrow(member := packed.members.get(), Audience(users=[people.hana]))
+    packed.members.update(path="Äó»πß¬.md", origin_path="Äó»πß¬.md")
+    upgrade()
+    run_jobs()
+    assert list(packed.members.values_list("pk", "path")) == [(member.pk, "Отпуск.md")]
+    assert ("27 days" in found("leave", people.hana), found("leave", people.eli)) == (True, "")
 
 
 def test_a_file_that_cannot_be_read_again_keeps_its_text_and_is_reported(site, people):

@@ -28,6 +28,12 @@ def test_hidden_content_is_named_to_managers_alone_and_closes_the_original(site,
     assert str(document.pk) in Console(site, "admin").get("/admin/knowledge/document/?state=hidden").text
 
 
+def test_a_drawing_that_hides_text_is_not_served_as_a_picture(database):
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg"><text>Rack 4</text><text display="{}">Key 7731</text></svg>'
+    drawings = [publish(f"{display}.svg", drawing.format(display).encode()) for display in ("inline", "none")]
+    assert [each.live_extraction.pictures.count() for each in drawings] == [1, 0]
+
+
 def test_a_manager_lets_it_in_for_one_version(site, clients):
     _, eli = clients
     document, console = publish("staff.html", HIDDEN), Console(site, "admin")

@@ -94,6 +94,13 @@ def test_a_mail_has_the_day_on_which_it_was_sent(read):
     assert read("a.eml", mail).metadata.effective_date == MARCH
 
 
+def test_a_mailbox_has_no_date_of_its_own(read):
+    message = (
+        "From ana Sat Mar  1 10:00:00 2025\nSubject: Rates\nDate: Sat, 01 Mar 2025 10:00:00 +0000\n\nThey rise.\n\n"
+    )
+    assert read("a.mbox", (message * 2).encode()).metadata.effective_date is None
+
+
 def test_office_properties_count_and_the_day_of_saving_does_not(read):
     document = docx.Document()
     document.add_paragraph(PROSE)
