@@ -26,6 +26,7 @@ class Stack:
             for shape, area in self._filled
             if shape.is_rectangle and shape.is_upright and shape.fill is not UNKNOWN and not shape.is_animated
         ]
+        self._has_bars = any(is_black(shape.fill) for shape, _ in self._opaque)
 
     def is_outside(self, shape: Shape) -> bool:
         page = self._slide.area
@@ -57,12 +58,14 @@ class Stack:
 
     def paragraphs(self, shape: Shape, frame: TextFrame) -> list[Paragraph]:
         """Return a frame's paragraphs, with the words that black shapes cover marked as such."""
-        bars = self._bars(shape, frame.area) if frame.paragraphs else []
-        if not (bars and frame.area):
+        if not (self._has_bars and frame.paragraphs and frame.area):
             return frame.paragraphs
-        if any(bar.contains(frame.area) for bar in bars):
+        extent = _extent(frame, frame.area) if shape.is_upright else frame.area
+        bars = self._bars(shape, Area.around([frame.area, extent]))
+        fits = max(extent.width - frame.area.width * 1.5, extent.height - frame.area.height * 2) <= 0  # Or nearly.
+        if fits and any(bar.contains(frame.area) for bar in bars):
             return [replace(each, runs=list(map(under_black, each.runs))) for each in frame.paragraphs]
-        return under_bars(frame, frame.area, bars) if shape.is_upright else frame.paragraphs
+        return under_bars(frame, frame.area, bars) if bars and shape.is_upright else frame.paragraphs
 
     def bars_on_picture(self, shape: Shape) -> list[Shares]:
         area = shape.area

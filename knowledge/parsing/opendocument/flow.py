@@ -73,9 +73,8 @@ class FlowReader:
         style = self.styles.get("paragraph", stated.get("style-name") or "\0")
         text_format = self.styles.format(scope.format, style)
         paragraph = Paragraph(level=scope.depth, **self._settings(style))
-        RunReader(self, scope, paragraph).read(
-            element, text_format._replace(shading=style.fill) if style.fill else text_format
-        )
+        shaded = text_format._replace(shading=style.fill) if style.fill else text_format
+        RunReader(self, scope, paragraph).read(element, shaded)
         is_heading = name_of(element) == "h" and style.name != "Subtitle"
         if is_heading and paragraph.heading != 0:
             paragraph.heading = min(max(integer(stated.get("outline-level")), 1), MAX_LEVEL)
@@ -111,11 +110,8 @@ class FlowReader:
         style = scope.list_style if style is None else style
         counts = scope.counts
         if counts is None:
-            counts = (
-                self._numbering.headings
-                if style is self.styles.outline is not None
-                else self._numbering.counts_for(stated, style)
-            )
+            is_outline = style is not None and style is self.styles.outline
+            counts = self._numbering.headings if is_outline else self._numbering.counts_for(stated, style)
         depth = min(max(integer(stated.get("level"), scope.depth + 1), 1), MAX_LEVEL)
         inner = scope._replace(depth=depth, list_style=style, counts=counts)
         for item in element if name_of(element) == "list" else [element]:
@@ -123,14 +119,11 @@ class FlowReader:
 
     def _section(self, element: Any, scope: Scope) -> Iterator[Paragraph]:
         stated = attributes(element)
-        is_hidden = stated.get("display") == "none" or (
-            stated.get("display") == "condition" and stated.get("is-hidden") == "true"
-        )
-        if not (is_hidden and self.leaves_out(element)):
-            fill = self.styles.of(element, "section").fill
-            yield from self.paragraphs(
-                element, scope._replace(format=scope.format._replace(shading=fill)) if fill else scope
-            )
+        is_condition_met = stated.get("display") == "condition" and stated.get("is-hidden") == "true"
+        if (stated.get("display") == "none" or is_condition_met) and self.leaves_out(element):
+            return
+        shading = self.styles.of(element, "section").fill or scope.format.shading
+        yield from self.paragraphs(element, scope._replace(format=scope.format._replace(shading=shading)))
 
     def _table(self, element: Any, scope: Scope) -> list[Block]:
         style = self.styles.of(element, "table")
@@ -161,7 +154,5 @@ def _settings(style: Style) -> dict[str, Any]:
 
 def _list_indent(style: Any, depth: int) -> float:
     level = None if style is None or depth > len(style) else style[depth - 1].find("{*}list-level-properties")
-    stated = {} if level is None else attributes(level) | next(map(attributes, level), {})
-    return points(stated.get("margin-left")) or points(stated.get("space-before")) + points(
-        stated.get("min-label-width")
-    )
+    stated = {} if level is None else attributes(level)
+    return points(stated.get("space-before")) + points(stated.get("min-label-width"))

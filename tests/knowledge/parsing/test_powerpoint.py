@@ -240,6 +240,13 @@ class TestWhatIsNotShown:
         rectangle(slide, BLACK, left=4.55, top=6.1, width=2.3, height=0.9)
         assert body(shown()) == "Bonus: [redacted] a year\n\nPaid in March"
 
+    def test_text_that_overflows_its_box_is_covered_where_it_stands(self, slide, shown):
+        box = text_box(slide, "Bonus: 91,000 a year")
+        box.width, font = Cm(1), box.text_frame.paragraphs[0].font
+        font.name, font.size = "Arial", Pt(20)
+        rectangle(slide, BLACK, left=4.55, top=6.1, width=2.3, height=0.9)
+        assert body(shown()) == "Bonus: [redacted] a year"
+
     def test_a_black_shape_over_a_cell(self, slide, shown):
         add_table(slide, ["Name", "Pay"], ["Ana", "91,000"], ["Ben", "40,000"])
         rectangle(slide, BLACK, left=6, top=6, width=6, height=1)
