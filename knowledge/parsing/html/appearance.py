@@ -1,8 +1,8 @@
 """Works out from an element's styles whether it, and the text in it, can be seen."""
 
 import re
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from xml.etree.ElementTree import Element
 
 import tinycss2
@@ -18,10 +18,13 @@ MIN_FONT_SIZE = 2  # Pixels.
 OFF_SCREEN = 900  # Pixels before the page's edge, or five times that past it.
 _INHERITED = {"", "inherit", "unset", "currentcolor"}
 _PAINTED_BY_BROWSER = {"button", "select", "textarea", "mark", "svg"}
+_STYLED_BY_TAG = {"a", "font", "body", *_PAINTED_BY_BROWSER}
+_NAMED_BY_TAG = {"html", "body", "th", "header"}
+_OLD_STYLES = frozenset({"bgcolor", "background"})
 _VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:,([^()]*))?\)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Appearance:
     """What an element passes on to its content. A colour is None where it cannot be known."""
 
@@ -34,25 +37,23 @@ class Appearance:
     variables: dict[str, str] = field(default_factory=dict)
 
     def within(self, element: Element, style: dict[str, str], lacks_sheets: bool) -> "Appearance":
+        # A sheet that is not here may paint and size anything that it can name.
+        is_unknown = lacks_sheets and (
+            element.tag in _NAMED_BY_TAG or "class" in element.attrib or "id" in element.attrib
+        )
+        if not style and element.tag not in _STYLED_BY_TAG and _OLD_STYLES.isdisjoint(element.keys()):
+            return self._unknown if is_unknown else self
         declared = {name: value for name, value in style.items() if name.startswith("--")}
         variables = self.variables | declared if declared else self.variables
         style = {name: _substituted(value, variables) for name, value in style.items()}
         color, background = self.color, self.background
         if element.tag == "a" and "href" in element.attrib and "color" not in style:
             color = LINK_BLUE
-        # A sheet that is not here may paint anything that it can name.
-        is_nameable = (
-            element.tag in {"html", "body", "th", "header"} or "class" in element.attrib or "id" in element.attrib
-        )
-        if (
-            (lacks_sheets and is_nameable)
-            or element.tag in _PAINTED_BY_BROWSER
-            or "dark" in style.get("color-scheme", "")
-        ):
+        if is_unknown or element.tag in _PAINTED_BY_BROWSER or "dark" in style.get("color-scheme", ""):
             color = background = None
         if style.get("position") in {"absolute", "fixed"} or "z-index" in style:  # It may lie over a picture.
             background = None
-        is_resized = (lacks_sheets and is_nameable) or (element.tag == "font" and "size" in element.attrib)
+        is_resized = is_unknown or (element.tag == "font" and "size" in element.attrib)
         family = (style.get("font-family") or element.get("face", "")).partition(",")[0].strip("\"' ").lower()
         attribute = {"font": "color", "body": "text"}.get(element.tag, "")
         if (value := style.get("color") or _legacy(element.get(attribute, ""))) not in _INHERITED:
@@ -67,6 +68,10 @@ class Appearance:
             variables,
         )
 
+    @cached_property
+    def _unknown(self) -> "Appearance":
+        return replace(self, color=None, background=None, font_size=16)
+
     @property
     def blends_in(self) -> bool:
         if self.color is None or self.background is None or self.is_outlined:
@@ -79,7 +84,7 @@ class Appearance:
     def is_blacked_out(self) -> bool:
         return self.background is not None and max(self.background[:3]) < DARK and self.blends_in
 
-    @property
+    @cached_property
     def hides_text(self) -> bool:
         return self.is_invisible or self.font_size < MIN_FONT_SIZE or self.blends_in
 
@@ -112,6 +117,18 @@ def is_removed(element: Element, style: dict[str, str]) -> bool:
         or style.get("clip-path") in {"inset(50%)", "inset(100%)", "circle(0)"}
         or (style.get("transform") == "scale(0)" and not is_animated)
     )
+
+
+def shift_of(style: dict[str, str]) -> str:
+    """Return "sup" or "sub" if the style raises or lowers text, by name or by moving smaller letters, else ""."""
+    alignment = style.get("vertical-align", "")
+    if alignment in {"super", "sub"}:
+        return alignment[:3]
+    rise = pixels(alignment) or 0
+    if style.get("position") == "relative":
+        rise -= pixels(style.get("top", "")) or 0
+    is_smaller = _font_size(style.get("font-size", ""), 16) < 13
+    return "" if not is_smaller or abs(rise) < 3 else "sup" if rise > 0 else "sub"
 
 
 def _substituted(value: str, variables: dict[str, str]) -> str:

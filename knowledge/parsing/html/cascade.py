@@ -7,8 +7,8 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 import cssselect2
-from django.utils.translation import gettext
 
+from knowledge.parsing.html.nodes import TOO_COMPLEX, Node
 from knowledge.parsing.html.stylesheets import (
     Declarations,
     compile_selector,
@@ -23,9 +23,8 @@ from knowledge.parsing.reading import Unreadable
 # Takes an address, and returns the style sheet if the file that holds the page has it.
 FindSheet = Callable[[str], str | None]
 
-NEAR = 32  # Beyond this many ancestors, a run of identical ones counts as one.
-MAX_STEPS = 5_000_000  # To ancestors and siblings that are not near, in matching one page's selectors.
 OPENS = "opens"  # A property of our own: a rule shows the element in some state, such as `:checked`.
+_IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"')\s;]+)""")
 _STATE = re.compile(
     r"""(?<=[\w\])])(?::checked|:target|\[open\]|\[aria-(?:expanded|selected)=["']?true["']?\]
     |\.(?:is-)?(?:active|open|opened|show|shown|expanded|selected|visible|current|in)(?![\w-]))""",
@@ -37,39 +36,6 @@ _FRAMEWORKS = """
     .hidden:not([class*=":"]), .is-hidden, .sr-only, .visually-hidden, .screen-reader-text { display: none }"""
 
 
-class Node(cssselect2.ElementWrapper):
-    """An element to match. The library's own recurses, and keeps a copy of its ancestors and siblings for each."""
-
-    def __init__(self, element: Element, parent: "Node | None", *arguments: Any, **options: Any) -> None:
-        super().__init__(element, parent, *arguments, **options)
-        self.steps: list[int] = parent.steps if parent is not None else [0]  # One count for the whole page.
-        # The nearest ancestor that is not just like this element.
-        self.unlike: Node | None = parent
-        if parent is not None and (parent.etree_element.tag, parent.etree_element.attrib) == (
-            element.tag,
-            element.attrib,
-        ):
-            self.unlike = parent.unlike
-
-    @property
-    def ancestors(self) -> Iterator["Node"]:
-        return self._chain("parent", "unlike")
-
-    @property
-    def previous_siblings(self) -> Iterator["Node"]:
-        return self._chain("previous", "previous")
-
-    def _chain(self, near: str, far: str) -> Iterator["Node"]:
-        node, distance = self, 0
-        while (node := getattr(node, near if distance < NEAR else far)) is not None:
-            distance += 1
-            self.steps[0] += distance > NEAR
-            if self.steps[0] > MAX_STEPS:
-                message = gettext("The page's styles are too complex to tell what it shows; upload it as a PDF.")
-                raise Unreadable(message)
-            yield node
-
-
 @dataclass
 class Cascade:
     matcher: Any = field(default_factory=cssselect2.Matcher)
@@ -78,13 +44,15 @@ class Cascade:
     @classmethod
     def of(cls, root: Element, find_sheet: FindSheet | None) -> "Cascade":
         cascade, sheets = cls(), []
+
+        def linked(address: str) -> str:
+            text = find_sheet(address) if find_sheet else None
+            cascade.lacks_sheets |= text is None and "font" not in address
+            return text or ""
+
         for element in _sheet_elements(root):
-            address = element.get("href", "")
-            sheet = element.text or "" if element.tag == "style" else find_sheet(address) if find_sheet else None
-            imports = re.findall(r"""@import\s*(?:url\()?["']?([^"')\s;]+)""", sheet or "")
-            found = [(name, find_sheet(name) if find_sheet else None) for name in imports[:20]] + [(address, sheet)]
-            cascade.lacks_sheets |= any(text is None and "font" not in name for name, text in found)
-            sheets += [text for _, text in found if text]
+            sheet = element.text or "" if element.tag == "style" else linked(element.get("href", ""))
+            sheets += [*map(linked, _IMPORT.findall(sheet)[:20]), sheet]
         if sheets or cascade.lacks_sheets:
             names = {f".{name}" for element in root.iter() for name in classes(element)}
             names |= {f"#{name}" for element in root.iter() if (name := element.get("id"))}
@@ -94,9 +62,14 @@ class Cascade:
 
     def style(self, node: Node) -> dict[str, str]:
         """Return the values that are declared for an element itself."""
-        matched = [rule for _, _, _, rule in self.matcher.match(node)] if self.matcher.order else []
+        try:
+            matched = [rule for _, _, _, rule in self.matcher.match(node)] if self.matcher.order else []
+        except RecursionError:  # The library finds `:lang` and `:disabled` by recursion.
+            raise Unreadable(TOO_COMPLEX) from None
         if inline := node.etree_element.get("style"):
             matched.append(parse_declarations(inline))
+        if not matched:
+            return {}
         ranked = sorted((declaration for rule in matched for declaration in rule), key=lambda entry: entry[2])
         return {name: value for name, value, _ in ranked}
 

@@ -3,7 +3,8 @@
 import re
 from xml.etree.ElementTree import Element
 
-from knowledge.parsing.html.cascade import OPENS, Node
+from knowledge.parsing.html.cascade import OPENS
+from knowledge.parsing.html.nodes import Node
 from knowledge.parsing.html.tree import HEADINGS, text_of, words_in
 
 MAX_PREHEADER_LENGTH = 300
@@ -65,7 +66,7 @@ def opens_on_click(node: Node, style: dict[str, str], controlled: set[str]) -> b
         return True
     if node.previous is not None and _opens_next(node.previous.etree_element):
         return True
-    around = _words(node.parent.etree_element) if node.parent is not None else set()
+    around = _words(node.parent.etree_element) if node.parent is not None else frozenset()
     is_in_group = bool(around & {*_PANEL_WORDS, "faq"}) and not around & _INNER_WORDS
     return is_in_group and element.tag in {"div", "section", "dd"}
 
@@ -84,5 +85,5 @@ def _opens_next(element: Element) -> bool:
     return False
 
 
-def _words(element: Element) -> set[str]:
+def _words(element: Element) -> frozenset[str]:
     return words_in(f"{element.get('class', '')} {element.get('id', '')}")

@@ -14,7 +14,7 @@ SCREEN_WIDTH = 1280
 _PROPERTIES = re.compile(
     r"display|(?:content-)?visibility|opacity|font(?:-size|-family)?|color(?:-scheme)?|background(?:-color|-image)?|position"
     r"|left|right|top|margin-(?:left|top)|text-(?:indent|shadow|decoration(?:-line)?)|clip(?:-path)?|overflow(?:-y)?"
-    r"|(?:max-)?(?:height|width)|padding(?:-top|-bottom|-left)?|z-index|transform|transition|animation(?:-name)?|mso-(?:hide|list)"
+    r"|(?:max-)?(?:height|width)|padding(?:-top|-bottom|-left)?|z-index|float|transform|transition|animation(?:-name)?|mso-(?:hide|list)"
     r"|list-style(?:-type)?|vertical-align|-webkit-text-(?:stroke|fill-color)|--.*"
 )
 _LONGHANDS = {

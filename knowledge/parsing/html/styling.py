@@ -7,10 +7,11 @@ from xml.etree.ElementTree import Element
 
 from django.utils.translation import gettext
 
-from knowledge.parsing.html.appearance import Appearance, is_removed
-from knowledge.parsing.html.cascade import Cascade, FindSheet, Node
+from knowledge.parsing.html.appearance import Appearance, is_removed, shift_of
+from knowledge.parsing.html.cascade import Cascade, FindSheet
 from knowledge.parsing.html.controls import controlled_ids, is_hidden_furniture, is_preheader, opens_on_click
 from knowledge.parsing.html.lists import DEPTH, TYPES
+from knowledge.parsing.html.nodes import Node
 from knowledge.parsing.html.tables import COLLAPSED
 from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, has_words, replace, text_of
 from knowledge.parsing.inline import from_symbol_font
@@ -35,12 +36,8 @@ class Styler:
     def __init__(self, root: Element, context: Context, find_sheet: FindSheet | None) -> None:
         """Gather what is needed from the page's sheets and scripts, which are about to be removed."""
         self.root, self.context, self.cascade = root, context, Cascade.of(root, find_sheet)
-        self.has_styles = (
-            bool(self.cascade.matcher.order)
-            or self.cascade.lacks_sheets
-            or any(
-                element.tag == "dialog" or not _STYLING_ATTRIBUTES.isdisjoint(element.keys()) for element in root.iter()
-            )
+        self.has_styles = bool(self.cascade.matcher.order) or any(
+            element.tag == "dialog" or not _STYLING_ATTRIBUTES.isdisjoint(element.keys()) for element in root.iter()
         )
         self.controlled = controlled_ids(root) if self.has_styles else set()
         self.heading = ""  # The last that was seen.
@@ -88,9 +85,8 @@ class Styler:
             ):
                 self.removed.append(element)
                 return None
-        appearance = outer.appearance
-        if style or element.attrib or self.cascade.lacks_sheets or element.tag in {"button", "mark"}:
-            appearance = appearance.within(element, style, self.cascade.lacks_sheets)
+        appearance = outer.appearance.within(element, style, self.cascade.lacks_sheets)
+        if style:
             self._format(element, style)
         is_furniture = appearance.hides_text and (outer.is_furniture or is_hidden_furniture(element))
         link = element if element.tag == "a" else outer.link
@@ -104,9 +100,11 @@ class Styler:
         """Say in tags and attributes what a style means."""
         if "line-through" in style.get("text-decoration", ""):
             self.wrapped.append((element, "s"))
-        elif element.tag == "span" and (tag := {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""))):
+        elif element.tag == "span" and (tag := shift_of(style)):
             self.wrapped.append((element, tag))
-        elif element.tag in {"span", "b", "strong", "small"} and style.get("display") == "block":
+        elif (
+            element.tag in {"span", "b", "strong", "small"} and style.get("display") == "block" and "float" not in style
+        ):
             self.wrapped.append((element, "div"))
         for word in style.get("list-style-type", "").split():
             if word in TYPES and element.tag in {"ol", "li"}:

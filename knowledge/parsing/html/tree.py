@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from django.utils.translation import gettext
@@ -80,9 +81,10 @@ def classes(element: Element) -> list[str]:
     return element.get("class", "").split()
 
 
-def words_in(names: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def words_in(names: str) -> frozenset[str]:
     """Return the words that class names are made of: "usa-alert--warning" and "alertWarning" both have "warning"."""
-    return {word.lower() for word in _WORD_IN_NAME.findall(names)}
+    return frozenset(word.lower() for word in _WORD_IN_NAME.findall(names))
 
 
 def integer(element: Element, attribute: str, default: int) -> int:

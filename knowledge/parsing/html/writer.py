@@ -18,6 +18,8 @@ class BlockWriter:
     line: InlineText = field(default_factory=InlineText)
 
     def write(self, text: str, link: str = "", is_code: bool = False) -> None:
+        if self.marker and not self.line.length and text.strip().replace("•", "-") == self.marker:
+            return  # The page writes the marker itself.
         if text.strip():
             if self.marker and not self.line.length:
                 self.line.add(f"{self.marker} ")

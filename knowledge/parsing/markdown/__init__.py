@@ -15,6 +15,8 @@ from knowledge.parsing.reading import Context, Reading
 from ragsite.text import clean, first_lines, shorten
 
 _TAG = re.compile(r"</?([a-zA-Z][\w-]*+)[^<>]*+>")
+# Docusaurus's and Mintlify's components show this attribute as their title.
+_TITLED = re.compile(r"""<(?:TabItem|Tab|Accordion|Step) [^<>]*?\b(?:label|title)="([^"<>]*)"[^<>]*>""")
 _EMPHASIS = re.compile(r"<(b|code|em|i|strong)>([^<>]*)</\1>")
 _HTML_NAMES = frozenset(
     re.findall(
@@ -33,7 +35,8 @@ def read(path: Path, context: Context) -> Reading:
 def read_markdown(text: str, context: Context, find_picture: FindPicture | None = None) -> Reading:
     properties, body = split_front_matter(clean(text).lstrip("\n"))
     template = Template(body, properties)
-    reading = read_markup(_keep_placeholders(to_html(template.render())), context, find_picture)
+    markup = _TITLED.sub(r"\g<0><p>\1</p>", _keep_placeholders(to_html(template.render())))
+    reading = read_markup(markup, context, find_picture)
     reading.title, reading.properties = "", properties or {}
     if "title" in reading.properties:
         reading.title = reading.properties["title"] = _EMPHASIS.sub(r"\2", reading.properties["title"])

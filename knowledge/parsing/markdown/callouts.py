@@ -9,6 +9,7 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
 
 _INDENTED = re.compile(
     r"""(?:!!!|\?\?\?\+?)\ *(?P<kind>[A-Za-z][\w-]*(?:\ +[\w-]+){0,3}?)(?:\ +(?P<quote>["'])(?P<title>.*)(?P=quote))?
@@ -17,6 +18,7 @@ _INDENTED = re.compile(
     re.VERBOSE | re.I,
 )
 _FENCED = re.compile(r":{3,} *(?:\{(?P<attributes>[^{}]*)\}|(?P<kind>[A-Za-z][\w-]*))(?P<title>.*)")
+_DIRECTIVE = re.compile(r"\{(admonition|attention|caution|danger|error|hint|important|note|tip|warning|tab)\}(.*)")
 _QUOTED = re.compile(r"\[!([A-Za-z-]+)\][+-]?[ \t]*(.*)\n?")
 
 
@@ -39,6 +41,20 @@ def mark_quoted_callouts(state: StateCore) -> None:
         if quote.type == "blockquote_open" and inline.type == "inline" and (match := _QUOTED.match(inline.content)):
             quote.attrSet("class", f"admonition {match[1].lower()}")
             inline.content = f"{match[2]}<br>" * bool(match[2]) + inline.content[match.end() :]
+
+
+def open_directives(state: StateCore) -> None:
+    """Read a MyST fence whose language is `{warning}` or the like as a callout, not as code."""
+    tokens, state.tokens = state.tokens, []
+    for token in tokens:
+        if token.type == "fence" and (match := _DIRECTIVE.fullmatch(token.info.strip())):
+            state.tokens.append(
+                Token("html_block", "", 0, content=callout_opening(match[1], html.escape(match[2].strip())))
+            )
+            state.md.block.parse(token.content, state.md, state.env, state.tokens)
+            state.tokens.append(Token("html_block", "", 0, content="</div>"))
+        else:
+            state.tokens.append(token)
 
 
 def _line(state: StateBlock, number: int, first_characters: str) -> str:

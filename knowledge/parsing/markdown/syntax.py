@@ -15,7 +15,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from knowledge.parsing.html.equations import tex_as_text
-from knowledge.parsing.markdown.callouts import callouts_plugin, mark_quoted_callouts
+from knowledge.parsing.markdown.callouts import callouts_plugin, mark_quoted_callouts, open_directives
 from knowledge.parsing.reading import Unreadable
 
 MAX_DEPTH = 150  # Of lists. markdown-it recurses, and this is well within Python's stack.
@@ -25,7 +25,6 @@ _ATTRIBUTE = r"""[.#][A-Za-z_][\w:.-]*+|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[\w%.-]
 _ATTRIBUTES = re.compile(rf"\{{(?P<colon>:?) *+(?:(?:{_ATTRIBUTE}|(?<=:)(?:no_)?toc) *+){{1,9}}\}}")
 # Prices and shell variables have dollar signs too.
 _MATH = re.compile(r"\$\$([^$`]{1,2000})\$\$|\$`([^`]{1,500})`\$|(?<!\w)\$(?!\s)([^$`]{1,500})(?<!\s)\$(?![\w{(])")
-_LOOKS_LIKE_TEX = re.compile(r"\\[A-Za-z]|\w[\^_][\w{]|[)}]\^|\w ?[=<>] ?\w|^[A-Za-z]$")
 
 
 def to_html(text: str) -> str:
@@ -41,6 +40,8 @@ def to_html(text: str) -> str:
         parser.use(callouts_plugin)
     if "[!" in text:
         parser.core.ruler.after("block", "quoted_callouts", mark_quoted_callouts)
+    if "``{" in text:
+        parser.core.ruler.after("block", "directives", open_directives)
     if "[^" in text:
         parser.use(footnote_plugin, inline=False)
     if re.search(r"\n {0,3}:[ \t]", text):
@@ -107,12 +108,19 @@ def _skip_attributes(state: StateInline, silent: bool) -> bool:
 
 def _inline_math(state: StateInline, silent: bool) -> bool:
     match = _MATH.match(state.src, state.pos, state.posMax)
-    if not match or not (match[2] or _LOOKS_LIKE_TEX.search(match[1] or match[3])):
+    if not match or not (match[2] or _is_tex(match[1] or match[3])):
         return False
     if not silent:
         state.push("text", "", 0).content = tex_as_text(match[1] or match[2] or match[3])
     state.pos = match.end()
     return True
+
+
+def _is_tex(text: str) -> bool:
+    """Return whether text has a TeX command, or else is a formula without words."""
+    if re.search(r"\\[A-Za-z%]|[\^_]\{", text):
+        return True
+    return bool(re.search(r"[\w)][\^_]\w|\w ?[=<>] ?\w|^[A-Za-z]$", text)) and not re.search(r"[A-Za-z]{3}", text)
 
 
 def _name_repeated_headings(state: StateCore) -> None:

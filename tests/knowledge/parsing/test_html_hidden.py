@@ -142,7 +142,12 @@ def test_html_within_markdown_hides_text_too(read):
     assert read("a.md", 'Pay is <span style="display:none">90,000 and</span> fair.').layout.text == "Pay is fair."
 
 
+def test_a_selector_reaches_far_siblings_and_ancestors(page):
+    body = f"<div class=a>{'<div>' * 99}<hr>{'<br><i></i>' * 99}<p>Secret</p>{'</div>' * 100}"
+    assert page(body, ".a hr ~ p { display: none }").layout.text == "Pay\n\nEnd."
+
+
 def test_selectors_that_would_take_too_long_are_refused(page, monkeypatch):
-    monkeypatch.setattr("knowledge.parsing.html.cascade.MAX_STEPS", 1000)
+    monkeypatch.setattr("knowledge.parsing.html.nodes.MAX_STEPS", 1000)
     with pytest.raises(Unreadable, match="too complex"):
         page("<div>" * 100, "pre div div div { display: none }")

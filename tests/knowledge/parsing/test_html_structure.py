@@ -76,6 +76,8 @@ def test_blocks_within_items_have_their_level(page):
         ("<p><input type=checkbox checked>Laptop<input type=checkbox>Car", "☒ Laptop ☐ Car"),
         ("<p><font face=Wingdings>þ</font> Laptop <span role=checkbox aria-checked=false>Car</span>", "☒ Laptop ☐ Car"),
         ("<p>Plan <select><option>Basic<option>Full</select><textarea>By post</textarea>", "Plan Basic By post"),
+        ("<p>10<span style='font-size:.6em;position:relative;top:-.33em'>3</span>", "10³"),
+        ("<ol><li><span style='display:block;float:left'>1.</span>One</ol>", "1. One"),
         ("<p>Allowed <img src=tick.png alt=✅>", "Allowed ✅"),
         (
             "<table><tfoot><tr><td>All<td>3<tbody><tr><th>Team<th>Size<tr><td>IT<td>3</table>",
