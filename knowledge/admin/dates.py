@@ -23,7 +23,7 @@ class DatesForm(forms.Form):
         widget=DATE_INPUT,
         required=False,
         label=gettext_lazy("One date for all"),
-        help_text=gettext_lazy("A date that you enter below goes before it."),
+        help_text=gettext_lazy("A date that you enter below overrides it."),
     )
 
     def __init__(self, documents: QuerySet[Document], data: Any = None) -> None:
