@@ -43,7 +43,7 @@ def _title(title: Any) -> str:
 def _points(series: Any, data: str) -> dict[int, str]:
     """Return the values by their index. A category is named with the groups that it is in, such as "2025 Q1"."""
     number_format = "".join(_select(series, f"({data})//c:formatCode/text()"))
-    levels = _select(series, f"({data})//*[c:pt]")
+    levels = _select(series, f"({data})/descendant-or-self::*[c:pt]")
     points, *groups = [_level(level, number_format) for level in levels[:MAX_LEVELS]] or [{}]
     for group in groups:
         name = ""
