@@ -22,6 +22,7 @@ class Node(cssselect2.ElementWrapper):
     ) -> None:
         super().__init__(element, parent, index, previous, **options)
         self.steps: list[int] = [0] if parent is None else parent.steps  # One count for the whole page.
+        self.depth: int = 0 if parent is None else parent.depth + 1
         self.names = (element.tag, element.get("class"))
         self.unlike_ancestor: Node | None = parent
         if parent is not None and parent.names == self.names and "id" not in parent.etree_element.attrib:
@@ -42,7 +43,8 @@ class Node(cssselect2.ElementWrapper):
 
     def iter_subtree(self) -> Iterator["Node"]:
         for node in super().iter_subtree():
-            self._count_step()
+            if self.depth > NEAR:
+                self._count_steps(10)  # Making a node takes as long as that.
             yield node
 
     def _chain(self, near: str, far: str) -> Iterator["Node"]:
@@ -50,10 +52,10 @@ class Node(cssselect2.ElementWrapper):
         while (node := getattr(node, near if distance < NEAR else far)) is not None:
             distance += 1
             if distance > NEAR:
-                self._count_step()
+                self._count_steps(1)
             yield node
 
-    def _count_step(self) -> None:
-        self.steps[0] += 1
+    def _count_steps(self, count: int) -> None:
+        self.steps[0] += count
         if self.steps[0] > MAX_STEPS:
             raise Unreadable(TOO_COMPLEX)

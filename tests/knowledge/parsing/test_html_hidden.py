@@ -147,7 +147,8 @@ def test_a_selector_reaches_far_siblings_and_ancestors(page):
     assert page(body, ".a hr ~ p { display: none }").layout.text == "Pay\n\nEnd."
 
 
-def test_selectors_that_would_take_too_long_are_refused(page, monkeypatch):
+@pytest.mark.parametrize("selector", ["pre div div div", "div:has(pre)"])
+def test_selectors_that_would_take_too_long_are_refused(page, monkeypatch, selector):
     monkeypatch.setattr("knowledge.parsing.html.nodes.MAX_STEPS", 1000)
     with pytest.raises(Unreadable, match="too complex"):
-        page("<div>" * 100, "pre div div div { display: none }")
+        page("<div>" * 100, selector + "{ display: none }")
