@@ -75,8 +75,7 @@ class DrawingReader:
             self.description = names.get("descr") or names.get("title") or shape.get("alt", "")
             self.size = shapes.size_of(shape)
             is_named_so = "watermark" in f"{names.get('name')} {shape.get('id')}".lower()
-            is_word_art = shape.find(f"{VML}textpath") is not None
-            self.is_watermark = is_named_so or (self.surroundings.is_margin and is_word_art)
+            self.is_watermark = is_named_so or (self.surroundings.is_margin and shapes.is_word_art(shape))
         if name_of(shape) in ("wgp", "wpc", "group"):
             background = None  # Its members may lie on one another.
         elif is_vml or name_of(shape) == "wsp":

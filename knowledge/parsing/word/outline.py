@@ -1,6 +1,6 @@
 """Has unstructured tell headings from list items, and work out their depths and numbers.
 
-It is given an outline of the document: its styles, its lists, and a paragraph for each of its own. The text stays
+It is given an outline of the document: its lists, and the style and list level of each paragraph. The text stays
 here, since unstructured takes no account of formatting, fields or tracked changes.
 """
 
@@ -74,40 +74,38 @@ class Lists:
 def roles_of(paragraphs: Sequence[Paragraph], document: Document) -> dict[Paragraph, Role]:
     lists = Lists(document.part.root_of("numbering"))
     levels = {paragraph: lists.level_of(paragraph) for paragraph in paragraphs}
-    # Without a number, all paragraphs of a style get the same answer, so one of them is enough.
-    samples = {each.style if level is None else each: each for each, level in levels.items()}
-    outline = [(each.style.identifier, setting(each.properties, "numId"), levels[each]) for each in samples.values()]
-    elements = dict(zip(samples, _partition(outline, document, lists), strict=True))
-    numbers = {key: _number(element) for key, element in elements.items()}
-    if in_digits := {
-        each for each, level in levels.items() if level is not None and _needs_digits(level, numbers[each])
-    }:
+    # Outside lists, all paragraphs of a style get the same answer, so one of them is enough.
+    by_style = {each.style: each for each, level in levels.items() if level is None}
+    samples = {each: level for each, level in levels.items() if level is not None or by_style[each.style] is each}
+    elements = _partition(samples, lists)
+    numbers = {each: _number(element) for each, element in elements.items()}
+    if redone := [each for each, level in samples.items() if level is not None and _needs_digits(level, numbers[each])]:
         lists.number_in_digits()
-        again = zip(samples, _partition(outline, document, lists), strict=True)
-        numbers |= {key: _number(element) for key, element in again if key in in_digits}
+        in_digits = _partition(samples, lists)
+        numbers |= {each: _number(in_digits[each]) for each in redone}
     return {
-        each: _role(each, level, elements[each.style if level is None else each], numbers.get(each, ""))
+        each: _role(each, level, elements[by_style[each.style] if level is None else each], numbers.get(each, ""))
         for each, level in levels.items()
     }
 
 
-def _partition(outline: Sequence[tuple[str, str, Any]], document: Document, lists: Lists) -> list[Any]:
-    """Return an element for each style, list and level. Its text is its number and a placeholder."""
-    skeleton = docx.Document()
-    skeleton.styles.element[:] = [copy.deepcopy(style) for style in document.styles.root.iterfind(f"{W}style")]
-    skeleton.part.numbering_part.element[:] = copy.deepcopy(lists.root)
-    end = skeleton.add_paragraph()
-    for style, list_id, level in outline:
+def _partition(levels: dict[Paragraph, Any], lists: Lists) -> dict[Paragraph, Any]:
+    """Return unstructured's element for each paragraph. Its text is the paragraph's number and an "x"."""
+    outline = docx.Document()
+    built_in = {style.name.lower(): style.style_id for style in outline.styles}
+    outline.part.numbering_part.element[:] = copy.deepcopy(lists.root)
+    end = outline.add_paragraph()
+    for paragraph, level in levels.items():
         properties = end.insert_paragraph_before("x")._p.get_or_add_pPr()
-        properties.style = style or None
-        numbering = properties.get_or_add_numPr() if list_id else None
-        if numbering is not None:
-            numbering.get_or_add_numId().set(VAL, "0" if level is None else list_id)
-        if numbering is not None and level is not None:
-            numbering.get_or_add_ilvl().set(VAL, str(integer(level.get(f"{W}ilvl", ""))))
+        properties.style = built_in.get(paragraph.style.name)
+        numbering = properties.get_or_add_numPr()
+        numbering.get_or_add_numId().set(VAL, "0" if level is None else setting(paragraph.properties, "numId"))
+        if level is not None:
+            numbering.get_or_add_ilvl().val = integer(level.get(f"{W}ilvl", ""))
     file = io.BytesIO()
-    skeleton.save(file)
-    return list(partitioner.partition_docx(file=file, languages=[""], unique_element_ids=True))
+    outline.save(file)
+    elements = partitioner.partition_docx(file=file, languages=[""], unique_element_ids=True)
+    return dict(zip(levels, elements, strict=True))
 
 
 def _number(element: Any) -> str:
@@ -122,11 +120,10 @@ def _needs_digits(level: Any, number: str) -> bool:
 
 def _role(paragraph: Paragraph, level: Any, element: Any, number: str) -> Role:
     role = Role(depth=element.metadata.category_depth or 0, number=number)
-    names = [name.lower() for name in paragraph.style.names]
     outline_level = integer(setting(paragraph.properties, "outlineLvl"), BODY_LEVEL)
-    if "title" in names[:1]:
+    if paragraph.style.name == "title":
         role.rank = 0
-    elif element.category == "Title" and "subtitle" not in names:
+    elif element.category == "Title" and paragraph.style.name != "subtitle":
         role.rank = role.depth + 1
     elif 0 <= outline_level < BODY_LEVEL:
         role.rank = outline_level + 1
@@ -140,6 +137,6 @@ def _role(paragraph: Paragraph, level: Any, element: Any, number: str) -> Role:
         if paragraph.properties.get("ind") == paragraph.style.paragraph.get("ind"):
             indents = overlaid(indents, properties_of(level.find(f"{W}pPr")))
     elif setting(paragraph.properties, "numId") != "0":
-        role.is_item = element.category == "ListItem" and "".join(names[:1]).startswith(("list bullet", "list number"))
+        role.is_item = paragraph.style.name.startswith(("list bullet", "list number"))
     role.indent = points(setting(indents, "ind", "left") or setting(indents, "ind", "start"), 20)
     return role

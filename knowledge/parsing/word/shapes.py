@@ -22,6 +22,11 @@ def is_hidden(shape: Any) -> bool:
     return any(name.get("hidden", "0") not in OFF for name in names)
 
 
+def is_word_art(frame: Any) -> bool:
+    warps = (warp.get("prst") for warp in frame.iter(f"{A}prstTxWarp"))
+    return frame.find(f"{VML}textpath") is not None or any(warp != "textNoShape" for warp in warps)
+
+
 def size_of(shape: Any) -> tuple[float, float]:
     """Return the width and height in points of a `wp:inline`, a `wp:anchor` or a VML shape."""
     extent = shape.find("{*}extent")
@@ -82,7 +87,9 @@ def has_backdrop(root: Any, theme: Theme) -> bool:
 
 def paragraphs_near_backdrops(root: Any, theme: Theme) -> set[Any]:
     """Return the paragraphs on pages where a picture or a coloured shape may lie behind them, as on a cover."""
-    if not any(_is_backdrop(frame, theme) for frame in root.iter("{*}anchor", *VML_SHAPES)):
+    frames = root.iter("{*}anchor", *VML_SHAPES)
+    backdrops = {frame for frame in frames if _is_behind_text(frame) and _is_backdrop(frame, theme)}
+    if not backdrops:
         return set()
     pages: list[list[Any]] = [[]]
     painted, paragraph = set(), None
@@ -91,13 +98,13 @@ def paragraphs_near_backdrops(root: Any, theme: Theme) -> set[Any]:
             pages[-1].append(paragraph := element)
         elif element.tag == f"{W}lastRenderedPageBreak" or element.get(f"{W}type") == "page":
             pages.append([paragraph])
-        elif _is_backdrop(element, theme):
+        elif element in backdrops:
             painted.add(len(pages) - 1)
     return {paragraph for index in painted for paragraph in pages[index]}
 
 
 def _is_backdrop(frame: Any, theme: Theme) -> bool:
-    if not _overlaps_text(frame) or is_hidden(frame) or frame.find(f"{VML}textpath") is not None:
+    if not _overlaps_text(frame) or is_hidden(frame) or is_word_art(frame):
         return False
     fills = (fill_of(shape, WHITE, theme) for shape in frame.iter("{*}wsp", *VML_SHAPES))
     is_painted = next(frame.iter(*_PICTURES), None) is not None or not all(are_alike(fill, WHITE) for fill in fills)

@@ -24,6 +24,11 @@ class Style:
     cell: Properties = field(default_factory=dict)
     is_default: bool = False
 
+    @property
+    def name(self) -> str:
+        """In lower case. A built-in style has its English name in every language of Word."""
+        return self.names[0].lower() if self.names else ""
+
     def add(self, element: Any) -> None:
         for target, tag in ((self.run, "rPr"), (self.paragraph, "pPr"), (self.cell, "tblPr"), (self.cell, "tcPr")):
             target.update(overlaid(target, properties_of(element.find(W + tag))))
