@@ -16,6 +16,7 @@ from knowledge.parsing.word.package import Package
 from knowledge.parsing.word.pictures import PictureReader
 from knowledge.parsing.word.shapes import has_backdrop
 from knowledge.parsing.word.story import StoryReader
+from knowledge.parsing.word.styles import Style
 from knowledge.text.blocks import Block, Kind
 
 CAPTION_LENGTH = 200  # Characters. A file with less text than this is there for its pictures.
@@ -35,7 +36,7 @@ def read(path: Path, context: Context) -> Reading:
         paragraphs = list(paragraphs_in(content))
         roles = roles_of(paragraphs, document)
         pictures = PictureReader(context, is_scan=sum(len(each.text) for each in paragraphs) < CAPTION_LENGTH)
-        blocks = merged(BlockWriter(roles, pictures, context, _is_typewritten(roles)).write(content))
+        blocks = merged(BlockWriter(roles, pictures, context, _is_typewritten(roles, document)).write(content))
         document.page = None
         _add_margins(blocks, margin_lines(document, headers), margin_lines(document, footers))
     document.report_omissions()
@@ -45,7 +46,9 @@ def read(path: Path, context: Context) -> Reading:
     return Reading(blocks, title, warnings, {"watermark": watermark} if watermark else {})
 
 
-def _is_typewritten(roles: dict[Paragraph, Role]) -> bool:
+def _is_typewritten(roles: dict[Paragraph, Role], document: Document) -> bool:
+    if document.formatting(None, document.styles.get("paragraph", ""), Style(), None).is_monospaced:
+        return True
     body = [paragraph for paragraph, role in roles.items() if role.rank is None]
     monospaced = sum(len(paragraph.text) for paragraph in body if paragraph.is_monospaced)
     return monospaced >= TYPEWRITTEN_SHARE * sum(len(paragraph.text) for paragraph in body)

@@ -30,12 +30,19 @@ class Hidden(Enum):
     SHAPE = auto()
 
 
+class Shift(Enum):
+    SUPERSCRIPT = auto()
+    SUBSCRIPT = auto()
+    RAISED = auto()  # By its position, which also serves to line text up with a picture.
+    LOWERED = auto()
+
+
 @dataclass(frozen=True)
 class Formatting:
     hidden: Hidden | None = None
     is_covered: bool = False
     is_struck: bool = False
-    shift: int = 0  # 1 for superscript, -1 for subscript.
+    shift: Shift | None = None
     font: str = ""
     is_monospaced: bool = False
     has_code_style: bool = False
@@ -77,7 +84,7 @@ def _hidden(run: Properties, matches_background: bool) -> Hidden | None:
     return Hidden.SIZE if 0 < points(setting(run, "sz"), 2) < MIN_SIZE else None
 
 
-def _shift(run: Properties) -> int:
+def _shift(run: Properties) -> Shift | None:
     position = points(setting(run, "position"), 2)
-    by_position = (position >= MIN_SHIFT) - (position <= -MIN_SHIFT)
-    return {"superscript": 1, "subscript": -1}.get(setting(run, "vertAlign"), by_position)
+    by_position = Shift.RAISED if position >= MIN_SHIFT else Shift.LOWERED if position <= -MIN_SHIFT else None
+    return {"superscript": Shift.SUPERSCRIPT, "subscript": Shift.SUBSCRIPT}.get(setting(run, "vertAlign"), by_position)

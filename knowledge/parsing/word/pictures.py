@@ -23,18 +23,21 @@ MIN_LENGTH_ON_PAGE = 60  # Points. A smaller one is an icon, however many pixels
 class PictureReader:
     context: Context
     is_scan: bool  # The file is there for its pictures.
-    _shown: dict[tuple[Part, tuple[float, ...]], list[Block]] = field(default_factory=dict)
+    _shown: dict[tuple[Part, tuple[float, ...], bool], list[Block]] = field(default_factory=dict)
     _recognised: set[bytes] = field(default_factory=set)
     _blank: list[int] = field(default_factory=list)
 
     def blocks(self, picture: Picture) -> list[Block]:
         """Return the picture, followed by its text where it first appears."""
-        key, text = (picture.part, picture.crop), []
+        is_icon = 0 < max(picture.size) < MIN_LENGTH_ON_PAGE
+        key, text = (picture.part, picture.crop, is_icon), []
         if key not in self._shown:
             self.context.report(0)
-            data = cropped(picture.part.data, *picture.crop)
+            whole = picture.part.data
+            self.context.unpack(len(whole) * any(picture.crop))  # Each crop is another copy.
+            data = cropped(whole, *picture.crop)
             self._shown[key] = picture_blocks(data, self.context)
-            text = self._recognise(data) if _may_hold_text(data, picture.size) else []
+            text = [] if is_icon or not _has_room_for_text(data) else self._recognise(data)
         shown = [replace(block, label=picture.description) for block in self._shown[key]]
         return [replace(block, page=picture.page) for block in (*shown, *text)]
 
@@ -66,9 +69,7 @@ class PictureReader:
         return blocks
 
 
-def _may_hold_text(data: bytes, size_on_page: tuple[float, float]) -> bool:
-    if 0 < max(size_on_page) < MIN_LENGTH_ON_PAGE:
-        return False
+def _has_room_for_text(data: bytes) -> bool:
     try:
         with Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")) as image:
             return max(image.size) >= MIN_LENGTH and min(image.size) >= MIN_BREADTH

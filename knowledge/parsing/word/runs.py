@@ -55,6 +55,8 @@ class RunReader:
                     self._add(box, self._formatting_within(element), link)
                 case "sdt" if fields.shows_placeholder(element):
                     pass
+                case "subDoc":
+                    self.document.unread[gettext("linked document")] += 1
                 case "oMath" | "oMathPara":
                     self._read_equation(element, link)
                 case _ if name not in _NOT_SHOWN:

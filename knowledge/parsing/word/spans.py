@@ -6,8 +6,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from knowledge.parsing.inline import TICKED, UNTICKED, InlineText, subscript, superscript
+from knowledge.parsing.word.formatting import Shift
 
 REDACTED = "[redacted]"
+MAX_SCRIPT_LENGTH = 4  # Where only its position marks it as one.
 _TICK_BOX = re.compile(rf"([{TICKED}{UNTICKED}])(?=\w)")
 _WORDS = re.compile(r"[^\W\d_]{4}")  # Raised after a space, they cannot be taken for part of another.
 
@@ -15,7 +17,7 @@ _WORDS = re.compile(r"[^\W\d_]{4}")  # Raised after a space, they cannot be take
 class Span(NamedTuple):
     text: str
     link: str = ""
-    shift: int = 0  # 1 for superscript, -1 for subscript.
+    shift: Shift | None = None
     is_code: bool = False
     is_covered: bool = False
     anchor: str = ""
@@ -35,10 +37,16 @@ def joined(spans: Sequence[Span]) -> InlineText:
             continue
         if span.is_covered:
             text = " " * text[0].isspace() + REDACTED + " " * text[-1].isspace()
-        elif span.shift and has_baseline and not (_WORDS.match(text) and not last.strip()):
-            text = superscript(text) if span.shift > 0 else subscript(text)
+        elif span.shift and has_baseline and _is_script(text, span.shift, is_attached=bool(last.strip())):
+            text = superscript(text) if span.shift in (Shift.SUPERSCRIPT, Shift.RAISED) else subscript(text)
         if text[0].isalnum() and (last in (TICKED, UNTICKED) or (is_after_gap and last.strip())):
             inline.add(" ")
         inline.add(text, span.link, span.is_code)
         last, is_after_gap = text[-1], False
     return inline
+
+
+def _is_script(text: str, shift: Shift, is_attached: bool) -> bool:
+    if shift in (Shift.RAISED, Shift.LOWERED):
+        return is_attached and not text[0].isspace() and len(text.strip()) <= MAX_SCRIPT_LENGTH
+    return is_attached or not _WORDS.match(text)

@@ -84,7 +84,10 @@ class Styles:
 def properties_of(element: Any) -> Properties:
     """Return the children of a `w:rPr`, `w:pPr` or the like. Those of `w:numPr` count among them."""
     children: Iterable[Any] = () if element is None else (*element, *element.iterfind(f"{W}numPr/*"))
-    return {name_of(child): dict(child.items()) for child in children if len(child) or name_of(child) != "textFill"}
+    found = {name_of(child): dict(child.items()) for child in children if len(child) or name_of(child) != "textFill"}
+    if themed := setting(found, "rFonts", "asciiTheme"):  # It overrides a named font, also an inherited one.
+        found["rFonts"][f"{W}ascii"] = themed
+    return found
 
 
 def overlaid(*layers: Properties) -> Properties:

@@ -4,6 +4,7 @@ from tests.knowledge.parsing.word.markup import (
     field,
     p,
     row,
+    shape,
     spans,
     style,
     table,
@@ -44,8 +45,14 @@ def test_page_numbers_are_left_out(read, footer, expected):
     )
 
 
-def test_a_watermark_is_a_property_and_no_text(read):
-    header = p('<w:r><w:pict><v:shape><v:textpath string="SUPERSEDED"/></v:shape></w:pict></w:r>')
+@pytest.mark.parametrize(
+    "header",
+    [
+        p('<w:r><w:pict><v:shape><v:textpath string="SUPERSEDED"/></v:shape></w:pict></w:r>'),
+        p(shape("", p("SUPERSEDED")).replace("</wps:wsp>", '<a:prstTxWarp prst="textPlain"/></wps:wsp>')),
+    ],
+)
+def test_a_watermark_is_a_property_and_no_text(read, header):
     parsed = read("a.docx", word(p("Body."), section("header"), header=header))
     assert "SUPERSEDED" in parsed.metadata.properties.values()
     assert ("paragraph", 0, "Body.") in spans(parsed)

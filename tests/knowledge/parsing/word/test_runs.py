@@ -43,6 +43,8 @@ def test_struck_text_is_dropped_with_a_warning(read, runs, expected):
     [
         (["10", run("-", rStyle="Raised"), run("3", vertAlign="superscript")], "10⁻³"),
         (["10", run("3", position=8), " or 10", run("3", position=1)], "10³ or 103"),
+        (["Total ", run("500", position=8)], "Total 500"),
+        ([run("See", font("Symbol").replace("/>", ' w:asciiTheme="minorHAnsi"/>'))], "See"),
         (["CO", run("2", vertAlign="subscript")], "CO₂"),
         (["1", run("s", rStyle="Raised"), run("t", rStyle="Raised")], "1st"),
         ([run("Terms of 2024 apply", rStyle="Raised")], "Terms of 2024 apply"),

@@ -44,6 +44,7 @@ WHITE = run("salary", color="FFFFFF")
         p(run("salary", sz=2)),
         table(row(cell(p(run("salary", color="D9E2F3")), shading("D9E2F3")))),
         p(shape("FFFFFF", p(WHITE))),
+        p(shape("1F3864")) + p(WHITE),
         p(shape("", p("salary"), names='hidden="1"')),
         p(f'<w:r><w:pict><v:shape style="visibility:hidden">{BOX}</v:shape></w:pict></w:r>'),
         p("<m:oMath><m:r><w:rPr><w:vanish/></w:rPr><m:t>salary</m:t></m:r></m:oMath>"),
