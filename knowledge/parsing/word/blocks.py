@@ -12,7 +12,7 @@ from knowledge.parsing.word.content import Content, Paragraph, Picture, Table, p
 from knowledge.parsing.word.formatting import is_code_style
 from knowledge.parsing.word.lists import OpenItems, labelled
 from knowledge.parsing.word.outline import Role
-from knowledge.parsing.word.pictures import PictureReader
+from knowledge.parsing.word.pictures import PackagePictures
 from knowledge.text.blocks import Block, Kind, MarkKind, TableCell
 
 _WARNING_STYLE = re.compile(r"warning|caution|danger", re.I)
@@ -23,7 +23,7 @@ _WARNING_LABEL = re.compile(r"\W*(?:warning|caution|danger)\W*", re.I)
 @dataclass
 class BlockWriter:
     roles: dict[Paragraph, Role]
-    pictures: PictureReader
+    pictures: PackagePictures
     context: Context
     is_typewritten: bool  # The whole document is monospaced, so the font marks nothing as code.
     _open_items: OpenItems = field(default_factory=OpenItems)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from knowledge.parsing.office.pictures import Shares
 from knowledge.parsing.word.package import Part
 from knowledge.parsing.word.styles import Properties, Style
 from knowledge.text.blocks import Block, Mark
@@ -42,9 +43,9 @@ class Table:
 @dataclass(frozen=True)
 class Picture:
     part: Part
-    crop: tuple[float, ...]  # The shares that are cut off at the left, top, right and bottom.
+    crop: Shares  # What is cut off each side.
     description: str
-    size: tuple[float, float]  # On the page, in points; zero if not stated.
+    length: float  # Its longer side on the page, in points; zero if not stated.
     page: int | None
 
 

@@ -1,24 +1,15 @@
 """The state that the readers of one Word file's paragraphs, tables and drawings share."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.utils.translation import gettext, gettext_lazy
-
-from knowledge.parsing.reading import Context, page_list
-from knowledge.parsing.word.colours import WHITE, Colour, Theme, parse_colour
-from knowledge.parsing.word.formatting import Formatting, Hidden, formatting_of
+from knowledge.parsing.office.colours import WHITE, Colour, parse_colour
+from knowledge.parsing.office.omissions import Omissions
+from knowledge.parsing.reading import Context
+from knowledge.parsing.word.formatting import Formatting, formatting_of
 from knowledge.parsing.word.package import Part, W, value_of
 from knowledge.parsing.word.styles import Style, Styles, properties_of, setting
-
-_HIDDEN_PLACES = {
-    Hidden.TEXT: gettext_lazy("text formatted as hidden"),
-    Hidden.COLOUR: gettext_lazy("text in the colour of its background"),
-    Hidden.SIZE: gettext_lazy("text too small to see"),
-    Hidden.SHAPE: gettext_lazy("hidden shapes"),
-}
+from knowledge.parsing.word.theme import Theme
 
 
 @dataclass(frozen=True)
@@ -37,14 +28,11 @@ class Document:
         self.part, self.context = part, context
         self.styles = Styles(part.root_of("styles"))
         self.theme = Theme(part.root_of("theme"))
+        self.omissions = Omissions(context)
         # Only a program that has laid the pages out records where they break.
         self.page = None if part.root.find(f".//{W}lastRenderedPageBreak") is None else 1
-        self.unread: Counter[str] = Counter()  # Objects, by their kind.
-        self.warnings: list[str] = []
         self.watermarks: dict[str, None] = {}
         self.seen: set[Any] = set()  # Parts and notes, which are read only where they first appear.
-        self._hidden_pages: dict[Hidden, set[int | None]] = defaultdict(set)
-        self._covered_pages: set[int | None] = set()
         self._formattings: dict[tuple[Any, ...], Formatting] = {}
         self._notes = {
             (kind, note.get(f"{W}id")): (notes, note)
@@ -52,6 +40,15 @@ class Document:
             if (notes := part.of_kind(f"{kind}s"))
             for note in notes.root
         }
+
+    @property
+    def page(self) -> int | None:
+        """The page that is being read."""
+        return self.omissions.page
+
+    @page.setter
+    def page(self, page: int | None) -> None:
+        self.omissions.page = page
 
     @property
     def page_colour(self) -> Colour | None:
@@ -81,23 +78,3 @@ class Document:
         """Count the blank page that comes before a section that must start on an odd or an even one."""
         if self.page and value_of(section, "type") == ("oddPage" if self.page % 2 else "evenPage"):
             self.turn_page()
-
-    def leaves_out(self, kind: Hidden, has_words: bool = True) -> bool:
-        if has_words:
-            self._hidden_pages[kind].add(self.page)
-        return not self.context.reads_hidden
-
-    def note_covered(self) -> None:
-        self._covered_pages.add(self.page)
-
-    def report_omissions(self) -> None:
-        """Tell the context of what is hidden or covered, with one place for each kind."""
-        for kind, pages in self._hidden_pages.items():
-            self.context.leaves_out(_place(str(_HIDDEN_PLACES[kind]), pages))
-        if self._covered_pages:
-            self.context.note_covered(_place(gettext("blacked-out text"), self._covered_pages))
-
-
-def _place(kind: str, pages: Iterable[int | None]) -> str:
-    known = sorted(filter(None, pages))
-    return gettext("{kind} on {pages}").format(kind=kind, pages=page_list(known)) if known else kind

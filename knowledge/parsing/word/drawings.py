@@ -6,21 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.utils.translation import gettext
 from lxml import etree
 
 from knowledge.parsing.charts import chart_blocks
+from knowledge.parsing.office.colours import Colour
+from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.word import shapes
-from knowledge.parsing.word.colours import Colour
 from knowledge.parsing.word.content import Picture
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.formatting import Hidden
 from knowledge.parsing.word.package import VML, A, R, W, name_of
 from knowledge.text.blocks import Block, Kind
 
 _SHOWN = (f"{A}blip", f"{VML}imagedata", f"{VML}textpath", "{*}chart", "{*}relIds", f"{A}t", f"{W}t")
 _SHARE = re.compile(r"(-?\d{0,9}\.?\d{1,9})([%f]?)")
-_PROGRAMS = {"Acro": "PDF", "Excel": "Excel", "Word": "Word", "PowerPoint": "PowerPoint", "Visio": "Visio"}
 
 
 class TextBox(NamedTuple):
@@ -34,7 +32,7 @@ class DrawingReader:
     document: Document
     surroundings: Surroundings
     description: str = ""
-    size: tuple[float, float] = (0, 0)
+    length: float = 0
     is_watermark: bool = False
 
     def read(self, parent: Any, background: Colour | None) -> Iterator[Picture | Block | TextBox]:
@@ -58,7 +56,7 @@ class DrawingReader:
                 case "relIds":
                     yield from self._read_part(element.get(f"{R}dm", ""), is_chart=False)
                 case "OLEObject" | "objectEmbed" | "objectLink" | "control":
-                    self.document.unread[_object_name(element)] += 1
+                    self.document.omissions.note_unread(Unread.OBJECT)
                 case "t" if element.tag == f"{A}t":
                     yield Block(Kind.PARAGRAPH, element.text or "", page=self.document.page)
                 case "shapetype":
@@ -67,13 +65,13 @@ class DrawingReader:
                     yield from self._read_shape(element, background)
 
     def _read_shape(self, shape: Any, background: Colour | None) -> Iterator[Picture | Block | TextBox]:
-        if shapes.is_hidden(shape) and self.document.leaves_out(Hidden.SHAPE, has_content(shape)):
+        if shapes.is_hidden(shape) and self.document.omissions.leaves_out(Hidden.SHAPE, has_content(shape)):
             return
         is_vml = shape.tag in shapes.VML_SHAPES
         if name_of(shape) in ("inline", "anchor") or (is_vml and name_of(shape.getparent()) != "group"):
             names = {} if (stated := shape.find("{*}docPr")) is None else stated.attrib
             self.description = names.get("descr") or names.get("title") or shape.get("alt", "")
-            self.size = shapes.size_of(shape)
+            self.length = max(shapes.size_of(shape))
             is_named_so = "watermark" in f"{names.get('name')} {shape.get('id')}".lower()
             self.is_watermark = is_named_so or (self.surroundings.is_margin and shapes.is_word_art(shape))
         if name_of(shape) in ("wgp", "wpc", "group"):
@@ -85,11 +83,12 @@ class DrawingReader:
     def _picture(self, link: str, crop: list[float]) -> Iterator[Picture | Block]:
         part, page = self.surroundings.part, self.document.page
         if stored := part.related(link):
-            yield Picture(stored, tuple(crop), self.description, self.size, page)
+            left, top, right, bottom = crop
+            yield Picture(stored, (left, top, right, bottom), self.description, self.length, page)
         elif link in part.relationships and part.relationships[link].is_external:
             yield Block(Kind.PICTURE, label=self.description, target=part.address(link), page=page)
         elif link:
-            self.document.unread[gettext("missing picture")] += 1
+            self.document.omissions.note_unread(Unread.PICTURE)
 
     def _read_part(self, link: str, is_chart: bool) -> list[Block]:
         part = self.surroundings.part.related(link)
@@ -98,10 +97,10 @@ class DrawingReader:
         blocks = []
         if part:
             self.document.seen.add(part)
-            with suppress(etree.XMLSyntaxError, ValueError):
+            with suppress(etree.XMLSyntaxError, TypeError, ValueError):
                 blocks = chart_blocks(part.xml) if is_chart else _diagram_blocks(part.root)
-        if not blocks:
-            self.document.unread[gettext("chart") if is_chart else gettext("diagram")] += 1
+        if not (any(block.cells for block in blocks) if is_chart else blocks):
+            self.document.omissions.note_unread(Unread.CHART)
         for block in blocks:
             block.page = self.document.page
         return blocks
@@ -114,14 +113,6 @@ def has_content(drawing: Any) -> bool:
 def _diagram_blocks(data: Any) -> list[Block]:
     texts = ("".join(text.text or "" for text in paragraph.iter(f"{A}t")) for paragraph in data.iter(f"{A}p"))
     return [Block(Kind.ITEM, f"- {text}") for text in texts if text.strip()]
-
-
-def _object_name(embedded: Any) -> str:
-    if name_of(embedded) == "control":
-        return gettext("ActiveX control")
-    identifier = embedded.get("ProgID") or embedded.get(f"{W}progId", "")
-    program = next((name for prefix, name in _PROGRAMS.items() if identifier.startswith(prefix)), None)
-    return gettext("embedded {program} file").format(program=program) if program else gettext("embedded file")
 
 
 def _share(text: str, whole: int) -> float:

@@ -8,7 +8,6 @@ from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
 from knowledge.parsing.word.package import OFF, VAL, W, integer, is_set, value_of
 
 W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
-PAGE_NUMBER = "\ufdd0"  # Stands for one in a header or footer. Unicode reserves the code for such use.
 _ARGUMENT = re.compile(r'"([^"]*)"|(\S+)')
 _SWITCHES_WITH_VALUES = {"\\l", "\\o", "\\t", "\\f", "\\s", "\\*"}
 

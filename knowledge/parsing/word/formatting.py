@@ -4,30 +4,20 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from knowledge.parsing.word.colours import BLACK, WHITE, Colour, Theme, are_alike, contrast, is_black, parse_colour
+from knowledge.parsing.office.colours import BLACK, WHITE, Colour, are_alike, contrast, is_black, parse_colour
+from knowledge.parsing.office.omissions import Hidden
+from knowledge.parsing.office.text import MIN_CONTRAST, MIN_CONTRAST_ON_HIGHLIGHT, MIN_SIZE, is_monospaced
 from knowledge.parsing.word.package import points
 from knowledge.parsing.word.styles import Properties, Style, is_on, setting
+from knowledge.parsing.word.theme import Theme
 
 MIN_SHIFT = 2  # Points. Converters from PDF move ordinary text by less.
-MIN_SIZE = 2  # Points.
-MIN_CONTRAST = 2  # Against a black cell, paragraph or shape.
-MIN_CONTRAST_ON_MARKER = 4  # Against black highlight, which is seldom there for its looks.
-_MONOSPACED = re.compile(
-    r"mono(?!type|ton)|courier|consol|menlo|monaco|\bcode\b|cascadia|lucida sans typewriter|fixedsys|iosevka|^hack$",
-    re.I,
-)
+USUAL_SIZE = 11  # Points.
 _CODE_STYLE = re.compile(
     r"(?:html|source|inline|program|sample|[\W_])*"
     r"(?:code(?! of\b| heading| title| caption)|preformatted|verbatim|listing$|macro(?: text)?$|typewriter|keyboard$)",
     re.I,
 )
-
-
-class Hidden(Enum):
-    TEXT = auto()
-    COLOUR = auto()
-    SIZE = auto()
-    SHAPE = auto()
 
 
 class Shift(Enum):
@@ -40,10 +30,12 @@ class Shift(Enum):
 @dataclass(frozen=True)
 class Formatting:
     hidden: Hidden | None = None
+    is_vanished: bool = False  # Word leaves no room for it, nor for its pictures and notes.
     is_covered: bool = False
     is_struck: bool = False
     shift: Shift | None = None
     font: str = ""
+    size: float = USUAL_SIZE
     is_monospaced: bool = False
     has_code_style: bool = False
 
@@ -58,30 +50,27 @@ def formatting_of(run: Properties, character: Style, background: Colour | None, 
         colour = WHITE if background and contrast(background, BLACK) < MIN_CONTRAST else BLACK
     if "textFill" in run or any(is_on(run, effect) for effect in ("outline", "shadow", "emboss", "imprint")):
         colour = colour if is_marked_black else None
-    needed = MIN_CONTRAST_ON_MARKER if is_marked_black else MIN_CONTRAST
+    needed = MIN_CONTRAST_ON_HIGHLIGHT if is_marked_black else MIN_CONTRAST
     is_covered = bool(colour and behind and is_black(behind) and contrast(colour, behind) < needed)
     font = setting(run, "rFonts", "ascii") or setting(run, "rFonts", "hAnsi")
+    size = points(setting(run, "sz"), 2) or USUAL_SIZE
+    is_vanished = is_on(run, "vanish")
+    blends_in = not is_covered and are_alike(colour, behind)
     return Formatting(
-        hidden=_hidden(run, not is_covered and are_alike(colour, behind)),
+        hidden=Hidden.TEXT if is_vanished or size < MIN_SIZE else Hidden.COLOUR if blends_in else None,
+        is_vanished=is_vanished,
         is_covered=is_covered,
         is_struck=is_on(run, "strike") or is_on(run, "dstrike"),
         shift=_shift(run),
         font=font,
-        is_monospaced=bool(_MONOSPACED.search(font)),
+        size=size,
+        is_monospaced=is_monospaced(font),
         has_code_style=is_code_style(character),
     )
 
 
 def is_code_style(style: Style) -> bool:
     return any(_CODE_STYLE.match(name) for name in style.names)
-
-
-def _hidden(run: Properties, matches_background: bool) -> Hidden | None:
-    if is_on(run, "vanish"):
-        return Hidden.TEXT
-    if matches_background:
-        return Hidden.COLOUR
-    return Hidden.SIZE if 0 < points(setting(run, "sz"), 2) < MIN_SIZE else None
 
 
 def _shift(run: Properties) -> Shift | None:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 
 from knowledge.parsing.dispatch import MAX_NESTING, read_as, read_part
 from knowledge.parsing.formats import detect_format
+from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
 from knowledge.parsing.word.document import Document
 from knowledge.parsing.word.package import Part
@@ -21,9 +22,9 @@ def imported_blocks(part: Part | None, document: Document) -> list[Block]:
         document.seen.add(part)
         reading = _read(part, context)
     if reading is None:
-        document.unread[gettext("embedded file")] += 1
+        document.omissions.note_unread(Unread.OBJECT)
         return []
-    document.warnings += reading.warnings
+    document.omissions.warnings += reading.warnings
     for block in reading.blocks:
         block.page, block.boxes = document.page, []
     return reading.blocks

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from knowledge.parsing.inline import TICKED, UNTICKED, InlineText
+from knowledge.parsing.inline import InlineText
+from knowledge.parsing.office.markers import bullet
 from knowledge.parsing.word.outline import Role
 from knowledge.text.blocks import Mark
 
@@ -12,7 +13,6 @@ MAX_DEPTH = 8  # Word has nine levels.
 TOLERANCE = 2  # Points by which two indents may differ and count as one.
 _TYPED_BULLET = re.compile(r"\s*(?:[•·◦▪▫‣⁃●]\s*|[-–*] +(?=[^\W\d])|[-–*o]\t)(?=\s*\S)")
 _TYPED_NUMBER = re.compile(r"\s*\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]\t")
-_TICKS = {**dict.fromkeys("☐□❏❐❑❒◻", UNTICKED), **dict.fromkeys("☒☑🗹", TICKED), **{sign: sign for sign in "✓✔✗✘"}}
 
 
 @dataclass
@@ -52,7 +52,7 @@ def labelled(text: str, marks: Sequence[Mark], role: Role) -> tuple[InlineText, 
     if role.number:
         inline.add(f"{role.number} ")
     elif typed or (role.is_item and role.rank is None):
-        inline.add(f"- {_TICKS[role.bullet]} " if role.bullet in _TICKS else "- ")
+        inline.add(f"{bullet(role.bullet)} ")
     moved = [mark._replace(start=max(mark.start - cut, 0), end=max(mark.end - cut, 0)) for mark in marks]
     inline.add_marked(text[cut:], moved)
     return inline, bool(role.is_item or typed or _TYPED_NUMBER.match(text))

@@ -1,22 +1,12 @@
-"""Reads each line of the headers and footers once, without page numbers."""
+"""Finds and reads the headers and footers that a Word file shows."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from knowledge.parsing.word.content import Content, Paragraph, Table, paragraphs_in
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.fields import PAGE_NUMBER
 from knowledge.parsing.word.package import Part, R, W, is_set
 from knowledge.parsing.word.story import StoryReader
-
-_PAGE = r"\b(?:page|pg|p|seite|s|p[aá]gina|p[aá]g|sida|side|sivu|strona|strana|str|blz|страница|стр|sayfa)\b\.?|第"
-_PAGE_NUMBERING = re.compile(
-    rf"(?:(?:{_PAGE})[ :|#]{{0,3}}(?:no\.? ?)?)?[(\[]?{PAGE_NUMBER}"
-    rf"(?: ?(?:\w{{1,4}}|[/|(]) ?{PAGE_NUMBER}| ?(?:of|/) ?\d+\b)?[)\]]?(?: ?\| ?p ?a ?g ?e\b| ?[页頁])?",
-    re.I,
-)
-_TYPED_PAGE_NUMBER = re.compile(rf"(?:(?:{_PAGE}) ?)?\d{{1,3}}(?: ?(?:of|/) ?\d{{1,3}})?", re.I)
-_SEPARATORS = " -–—|•·,/"
+from knowledge.text.blocks import Block, Kind
 
 
 def margin_parts(document: Document, kind: str) -> list[Part]:
@@ -31,13 +21,11 @@ def margin_parts(document: Document, kind: str) -> list[Part]:
     return list(dict.fromkeys(filter(None, parts)))
 
 
-def margin_lines(document: Document, parts: Sequence[Part]) -> list[str]:
-    lines: list[str] = []
+def margin_blocks(document: Document, parts: Sequence[Part]) -> Iterator[Block]:
     for part in parts:
         surroundings = Surroundings(part, document.page_colour, is_body=False, is_margin=True)
         for text in _texts(StoryReader(document, part).read(part.root, surroundings)):
-            lines += map(_without_page_number, text.split("\n"))
-    return list(dict.fromkeys(line for line in lines if any(map(str.isalnum, line))))
+            yield Block(Kind.PARAGRAPH, text)
 
 
 def _texts(content: Sequence[Content]) -> Iterator[str]:
@@ -48,9 +36,3 @@ def _texts(content: Sequence[Content]) -> Iterator[str]:
         elif isinstance(each, Table):
             for row in each.rows:
                 yield "\t".join(paragraph.text for cell in row.cells for paragraph in paragraphs_in(cell.content))
-
-
-def _without_page_number(line: str) -> str:
-    shorter, count = _PAGE_NUMBERING.subn(" ", " ".join(line.split()))
-    line = " ".join(shorter.split()).strip(_SEPARATORS if count else "")
-    return "" if _TYPED_PAGE_NUMBER.fullmatch(line.strip(_SEPARATORS)) else line

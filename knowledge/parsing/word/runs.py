@@ -7,14 +7,17 @@ from typing import Any
 from django.utils.translation import gettext
 
 from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.office.colours import Colour
+from knowledge.parsing.office.margins import PAGE_NUMBER
+from knowledge.parsing.office.omissions import Unread
+from knowledge.parsing.office.writer import REDACTED
 from knowledge.parsing.omml import MATH, linear_text
 from knowledge.parsing.word import fields
-from knowledge.parsing.word.colours import Colour
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.fields import PAGE_NUMBER, Field, Instruction
-from knowledge.parsing.word.formatting import Formatting, Hidden
+from knowledge.parsing.word.fields import Field, Instruction
+from knowledge.parsing.word.formatting import Formatting
 from knowledge.parsing.word.package import OFF, R, W, name_of
-from knowledge.parsing.word.spans import REDACTED, Span
+from knowledge.parsing.word.spans import Span
 from knowledge.parsing.word.styles import Style
 
 UNREAD_EQUATION = "[equation]"
@@ -33,6 +36,7 @@ class RunReader:
     spans: list[Span] = field(default_factory=list)
     inserts: list[tuple[Any, bool]] = field(default_factory=list)  # Drawings and notes, and whether each is hidden.
     page: int | None = None  # Of the first text.
+    opening_format: Formatting | None = None
     is_monospaced: bool = True
     _fields: list[Field] = field(default_factory=lambda: [Field(is_in_result=True)])
 
@@ -56,7 +60,7 @@ class RunReader:
                 case "sdt" if fields.shows_placeholder(element):
                     pass
                 case "subDoc":
-                    self.document.unread[gettext("linked document")] += 1
+                    self.document.omissions.note_unread(Unread.OBJECT)
                 case "oMath" | "oMathPara":
                     self._read_equation(element, link)
                 case _ if name not in _NOT_SHOWN:
@@ -88,7 +92,7 @@ class RunReader:
                     self.read(element, link)
                 case "footnoteReference" | "endnoteReference":
                     if not formatting.is_struck:
-                        self.inserts.append((element, formatting.hidden is Hidden.TEXT))
+                        self.inserts.append((element, formatting.is_vanished))
                     self.spans.append(Span("", is_gap=True))
                     if element.get(f"{W}customMarkFollows", "0") not in OFF:
                         return
@@ -102,7 +106,7 @@ class RunReader:
         if embedded is not None and embedded.get("ProgID", "").startswith(_EQUATION_PROGRAMS):
             self._add_unread_equation(formatting)
         else:
-            self.inserts.append((drawing, formatting.hidden is Hidden.TEXT))
+            self.inserts.append((drawing, formatting.is_vanished))
 
     def _read_equation(self, equation: Any, link: str) -> None:
         for run in equation.iter(f"{MATH}r"):
@@ -120,7 +124,8 @@ class RunReader:
 
     def _add_unread_equation(self, formatting: Formatting) -> None:
         if self._shows(UNREAD_EQUATION, formatting):
-            self.document.unread[gettext("equation in an old format")] += 1
+            message = gettext("Equations in an old format were not read; “{mark}” stands for each.")
+            self.document.omissions.warnings.append(message.format(mark=UNREAD_EQUATION))
             self._add(UNREAD_EQUATION, Formatting())
 
     def _read_field_character(self, character: Any, formatting: Formatting) -> None:
@@ -161,12 +166,13 @@ class RunReader:
         if not self._shows(text, formatting):
             has_space = any(map(str.isspace, text))
             self.spans.append(Span("\n" * ("\n" in text), is_gap=has_space))
-        elif formatting.is_covered and (text.strip() or (self.spans and self.spans[-1].is_covered)):
+        elif formatting.is_covered and text.strip():
             self.page = self.page or self.document.page
             self.spans.append(Span(text, is_covered=True))  # Without its link, which may say the same.
         else:
             if text.strip():
                 self.page = self.page or self.document.page
+                self.opening_format = self.opening_format or formatting
                 self.is_monospaced &= formatting.is_monospaced
             is_code = formatting.is_monospaced or formatting.has_code_style
             self.spans.append(Span(text, link or current.link, formatting.shift, is_code))
@@ -177,8 +183,8 @@ class RunReader:
             return True
         has_words = bool(_MEANINGFUL.search(text))
         if formatting.is_covered and has_words:
-            self.document.note_covered()
-        if formatting.hidden and self.document.leaves_out(formatting.hidden, has_words):
+            self.document.omissions.note_covered()
+        if formatting.hidden and self.document.omissions.leaves_out(formatting.hidden, has_words):
             return False
         self.document.context.has_struck_text |= formatting.is_struck and has_words
         return not formatting.is_struck

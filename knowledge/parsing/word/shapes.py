@@ -1,14 +1,15 @@
 """How DrawingML and VML shapes look: hidden, filled, or lying behind text."""
 
+from math import prod
 from typing import Any
 
-from knowledge.parsing.word.colours import WHITE, Colour, Theme, are_alike, is_black, parse_colour
+from knowledge.parsing.office.colours import WHITE, Colour, are_alike, is_black, parse_colour
 from knowledge.parsing.word.package import OFF, VML, A, W, name_of, points
+from knowledge.parsing.word.theme import Theme
 
 EMUS_PER_POINT = 12700
 MIN_LINE_HEIGHT = 6  # Points. A thinner shape is a rule.
-USUAL_LINE_HEIGHT, USUAL_LINE_LENGTH = 14, 90  # Points and characters.
-MIN_BACKDROP_HEIGHT = 200  # Points, for one in a header to reach the body. A smaller one is a logo or a banner.
+MIN_BACKDROP_AREA = 30_000  # Square points, for one in a header to reach the body. A smaller one is a logo.
 VML_SHAPES = tuple(VML + name for name in ("shape", "rect", "roundrect", "oval", "image", "group"))
 _PICTURES = (f"{A}blip", f"{VML}imagedata")
 _CONTENT = (f"{W}t", f"{VML}textpath", *_PICTURES)
@@ -42,8 +43,9 @@ def fill_of(shape: Any, behind: Colour | None, theme: Theme) -> Colour | None:
         fill = {} if (stated := shape.find(f"{VML}fill")) is None else stated.attrib
         if shape.get("filled") in OFF or fill.get("on") in OFF:
             return behind
+        stated_colour = fill.get("color") or shape.get("fillcolor", "white")  # Such as "black [3213]".
         is_plain = fill.get("type", "solid") == "solid" and "opacity" not in fill
-        return parse_colour(fill.get("color") or shape.get("fillcolor", "white")) if is_plain else None
+        return parse_colour(stated_colour.partition(" ")[0]) if is_plain else None
     fills = [each for each in shape.iterfind("{*}spPr/*") if each.tag in _FILLS]
     fills += [each for each in shape.iterfind(f"{{*}}style/{A}fillRef") if each.get("idx") != "0"]
     if not fills or name_of(fills[0]) == "noFill":
@@ -64,25 +66,26 @@ def is_black_bar(frame: Any, theme: Theme) -> bool:
     return is_black(fill_of(shapes[0], None, theme)) and next(frame.iter(*_CONTENT), None) is None
 
 
-def lies_on_paragraph(frame: Any, length: int) -> bool:
-    """Return whether a floating drawing is placed over the paragraph that holds it, which has so many characters."""
+def position_of(frame: Any) -> list[tuple[str, float]]:
+    """Return what a floating drawing is placed from, and how many points away: across, and then down."""
     if frame.tag in VML_SHAPES:
         style = _css(frame)
-        origin = style.get("mso-position-vertical-relative", "text")
-        left, top = points(style.get("margin-left", "")), points(style.get("margin-top", ""))
-    else:
-        origin = "".join(position.get("relativeFrom", "") for position in frame.iterfind("{*}positionV"))
-        left, top = (points(frame.findtext(f"{{*}}position{axis}/{{*}}posOffset", ""), EMUS_PER_POINT) for axis in "HV")
-    width, height = size_of(frame)
-    bottom = USUAL_LINE_HEIGHT * (length // USUAL_LINE_LENGTH + 1)
-    overlap = min(top + height, bottom) - max(top, 0)
-    return origin in ("paragraph", "line", "text") and left + width > 0 and overlap >= MIN_LINE_HEIGHT
+        sides = (("horizontal", "left"), ("vertical", "top"))
+        return [
+            (style.get(f"mso-position-{axis}-relative", "text"), points(style.get(f"margin-{side}", "")))
+            for axis, side in sides
+        ]
+    offsets = (frame.find(f"{{*}}position{axis}/{{*}}posOffset") for axis in "HV")
+    return [
+        ("", 0) if each is None else (each.getparent().get("relativeFrom"), points(each.text or "", EMUS_PER_POINT))
+        for each in offsets
+    ]
 
 
 def has_backdrop(root: Any, theme: Theme) -> bool:
     """Return whether a header has a picture or a coloured shape that may lie behind the body."""
     frames = root.iter("{*}anchor", *VML_SHAPES)
-    return any(_is_backdrop(frame, theme) and size_of(frame)[1] >= MIN_BACKDROP_HEIGHT for frame in frames)
+    return any(_is_backdrop(frame, theme) and prod(size_of(frame)) >= MIN_BACKDROP_AREA for frame in frames)
 
 
 def paragraphs_near_backdrops(root: Any, theme: Theme) -> set[Any]:

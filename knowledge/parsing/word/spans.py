@@ -1,16 +1,17 @@
 """Joins the pieces of a paragraph's text, which Word splits into runs wherever it was edited."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from knowledge.parsing.inline import TICKED, UNTICKED, InlineText, subscript, superscript
+from knowledge.parsing.office.writer import REDACTED
 from knowledge.parsing.word.formatting import Shift
 
-REDACTED = "[redacted]"
 MAX_SCRIPT_LENGTH = 4  # Where only its position marks it as one.
 _TICK_BOX = re.compile(rf"([{TICKED}{UNTICKED}])(?=\w)")
+_WORD_END = re.compile(r"[\w.,;:!?%)\]]")
 _WORDS = re.compile(r"[^\W\d_]{4}")  # Raised after a space, they cannot be taken for part of another.
 
 
@@ -28,7 +29,7 @@ def joined(spans: Sequence[Span]) -> InlineText:
     inline, last, is_after_gap = InlineText(), "", False
     # A paragraph that is raised as a whole is small print.
     has_baseline = any(span.text.strip() and not span.shift for span in spans)
-    for span, group in groupby(spans, key=lambda span: span._replace(text="")):
+    for span, group in groupby(_with_covered_spaces(spans), key=lambda span: span._replace(text="")):
         text = _TICK_BOX.sub(r"\1 ", "".join(each.text for each in group))
         if span.anchor:
             inline.add_anchor(span.anchor)
@@ -39,11 +40,18 @@ def joined(spans: Sequence[Span]) -> InlineText:
             text = " " * text[0].isspace() + REDACTED + " " * text[-1].isspace()
         elif span.shift and has_baseline and _is_script(text, span.shift, is_attached=bool(last.strip())):
             text = superscript(text) if span.shift in (Shift.SUPERSCRIPT, Shift.RAISED) else subscript(text)
-        if text[0].isalnum() and (last in (TICKED, UNTICKED) or (is_after_gap and last.strip())):
+        if text[0].isalnum() and (last in (TICKED, UNTICKED) or (is_after_gap and _WORD_END.match(last))):
             inline.add(" ")
         inline.add(text, span.link, span.is_code)
         last, is_after_gap = text[-1], False
     return inline
+
+
+def _with_covered_spaces(spans: Sequence[Span]) -> Iterator[Span]:
+    """Count a space between covered words as covered, so that one mark stands for them all."""
+    for before, span, after in zip([Span(""), *spans], spans, [*spans[1:], Span("")], strict=False):
+        is_between = span.text.isspace() and before.is_covered and after.is_covered
+        yield Span(span.text, is_covered=True) if is_between else span
 
 
 def _is_script(text: str, shift: Shift, is_attached: bool) -> bool:

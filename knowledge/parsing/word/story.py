@@ -5,17 +5,16 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from django.utils.translation import gettext
-
+from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.word import fields, shapes
+from knowledge.parsing.word.black_bars import spans_under_bars
 from knowledge.parsing.word.content import Content, Paragraph, paragraphs_in
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.drawings import DrawingReader, TextBox, has_content
-from knowledge.parsing.word.formatting import Hidden
 from knowledge.parsing.word.imported import imported_blocks
 from knowledge.parsing.word.package import Part, R, W, name_of
 from knowledge.parsing.word.runs import RunReader, anchors
-from knowledge.parsing.word.spans import REDACTED, Span, joined
+from knowledge.parsing.word.spans import Span, joined
 from knowledge.parsing.word.styles import Style, overlaid, properties_of, setting
 from knowledge.parsing.word.tables import read_table
 
@@ -60,7 +59,7 @@ class StoryReader:
         shading = properties.get("shd") or surroundings.table_style.paragraph.get("shd")
         runs = RunReader(self.document, surroundings, style, self.document.theme.shaded(behind, shading))
         runs.read(element)
-        carried += self._uncovered(runs) if runs.inserts and not surroundings.is_margin else runs.spans
+        carried += runs.spans if surroundings.is_margin else spans_under_bars(runs, properties, self.document)
         inner = replace(surroundings, background=runs.background) if runs.inserts else surroundings
         attached = [each for insert in runs.inserts for each in self._read_insert(*insert, inner)]
         page = runs.page or self.document.page
@@ -70,7 +69,7 @@ class StoryReader:
         has_text = any(span.text.strip() for span in runs.spans)
         is_deleted = mark is not None and next(mark.iterchildren(f"{W}del", f"{W}moveFrom"), None) is not None
         is_drop_cap = setting(direct, "framePr", "dropCap") in ("drop", "margin")
-        is_vanished = runs.formatting(mark).hidden is Hidden.TEXT and not has_text
+        is_vanished = runs.formatting(mark).is_vanished and not has_text
         if is_vanished or ((is_deleted or is_drop_cap) and (can_join or not has_text)):
             return attached
         inline = joined(carried)
@@ -78,24 +77,9 @@ class StoryReader:
         is_monospaced = runs.is_monospaced if has_text else runs.formatting(mark).is_monospaced
         return [Paragraph(inline.text, inline.marks, style, properties, page, is_monospaced, attached)]
 
-    def _uncovered(self, runs: RunReader) -> list[Span]:
-        """Return a paragraph's text, unless a black shape lies on it. Only laying it out would tell on which words."""
-        bars = [
-            frame for drawing, _ in runs.inserts for frame in drawing if shapes.is_black_bar(frame, self.document.theme)
-        ]
-        length = sum(len(span.text) for span in runs.spans)
-        if length and any(shapes.lies_on_paragraph(bar, length) for bar in bars):
-            self.document.note_covered()
-            self.document.warnings.append(gettext("A paragraph that a black shape covers in part was left out."))
-            return [Span(REDACTED)]
-        if bars:
-            message = gettext("A black shape is drawn on the page; check that it is not meant to cover any words.")
-            self.document.warnings.append(message)
-        return runs.spans
-
     def _read_insert(self, element: Any, is_hidden: bool, surroundings: Surroundings) -> list[Content]:
         is_note = name_of(element).endswith("Reference")
-        if is_hidden and self.document.leaves_out(Hidden.TEXT, is_note or has_content(element)):
+        if is_hidden and self.document.omissions.leaves_out(Hidden.TEXT, is_note or has_content(element)):
             return []
         return self._read_note(element) if is_note else self._read_drawing(element, surroundings)
 

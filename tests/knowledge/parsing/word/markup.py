@@ -94,7 +94,9 @@ def field(instruction, result="", form=""):
 def drawing(graphic, names="", is_behind=False, top=100, size=(300, 60)):
     """Return a floating drawing. Its place and size are in points."""
     return (
-        f'<w:r><w:drawing><wp:anchor behindDoc="{is_behind:d}"><wp:positionV relativeFrom="paragraph">'
+        f'<w:r><w:drawing><wp:anchor behindDoc="{is_behind:d}">'
+        '<wp:positionH relativeFrom="column"><wp:posOffset>0</wp:posOffset></wp:positionH>'
+        '<wp:positionV relativeFrom="paragraph">'
         f"<wp:posOffset>{top * 12700}</wp:posOffset></wp:positionV>"
         f'<wp:extent cx="{size[0] * 12700}" cy="{size[1] * 12700}"/><wp:wrapNone/><wp:docPr id="1" {names}/>'
         f"<a:graphic><a:graphicData>{graphic}</a:graphicData></a:graphic></wp:anchor></w:drawing></w:r>"

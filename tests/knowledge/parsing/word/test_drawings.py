@@ -1,16 +1,9 @@
 import pytest
 from PIL import Image
 
-from knowledge.parsing.word import pictures
+from knowledge.parsing.office import pictures
 from knowledge.text.blocks import Block, Kind
-from tests.knowledge.parsing.word.markup import (
-    NAMESPACES,
-    drawing,
-    p,
-    shape,
-    spans,
-    word,
-)
+from tests.knowledge.parsing.word.markup import NAMESPACES, drawing, p, shape, spans, word
 from tests.support.files import saved, scan
 
 PROSE = "The terms below apply to every lease. " * 6
@@ -52,7 +45,7 @@ def test_a_text_box_that_is_stored_twice_is_read_once(read):
 
 
 def test_charts_diagrams_and_merged_files_are_read(read):
-    point = '<c:pt idx="0"><c:v>{}</c:v></c:pt>'.format
+    point = '<c:strCache><c:pt idx="0"><c:v>{}</c:v></c:pt></c:strCache>'.format
     series = f"<c:ser><c:tx>{point('Sales')}</c:tx><c:cat>{point('May')}</c:cat><c:val>{point(12)}</c:val></c:ser>"
     chart = f"<c:chart><c:plotArea><c:barChart>{series}</c:barChart></c:plotArea></c:chart>"
     body = p(drawing('<c:chart r:id="chart"/>'), drawing('<dgm:relIds r:dm="diagramData"/>'))
@@ -68,18 +61,22 @@ def test_charts_diagrams_and_merged_files_are_read(read):
 
 
 @pytest.mark.parametrize(
-    ("content", "text", "named"),
+    ("content", "text", "warning"),
     [
         (
             '<w:r><w:object><o:OLEObject ProgID="Equation.3"/></w:object></w:r>',
             "See [equation]",
-            "equation in an old format",
+            "Equations in an old format were not read; “[equation]” stands for each.",
         ),
-        ('<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12"/></w:object></w:r>', "See", "embedded Excel file"),
-        (drawing('<c:chart r:id="lost"/>'), "See", "chart"),
-        (picture("lost"), "See", "missing picture"),
+        (
+            '<w:r><w:object><o:OLEObject ProgID="Excel.Sheet.12"/></w:object></w:r>',
+            "See",
+            "Not read: embedded objects.",
+        ),
+        (drawing('<c:chart r:id="lost"/>'), "See", "Not read: charts."),
+        (picture("lost"), "See", "Not read: missing pictures."),
     ],
 )
-def test_what_cannot_be_read_is_named(read, content, text, named):
+def test_what_cannot_be_read_is_named(read, content, text, warning):
     parsed = read("a.docx", word(p("See ", content)))
-    assert (parsed.layout.text, parsed.warnings) == (text, [f"These objects could not be read: {named} (1)."])
+    assert (parsed.layout.text, parsed.warnings) == (text, [warning])

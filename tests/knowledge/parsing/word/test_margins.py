@@ -1,15 +1,6 @@
 import pytest
 
-from tests.knowledge.parsing.word.markup import (
-    field,
-    p,
-    row,
-    shape,
-    spans,
-    style,
-    table,
-    word,
-)
+from tests.knowledge.parsing.word.markup import field, p, row, run, shape, spans, style, table, word
 
 PAGE, PAGES = field("PAGE", "1"), field("NUMPAGES", "9")
 
@@ -57,3 +48,9 @@ def test_a_watermark_is_a_property_and_no_text(read, header):
     assert "SUPERSEDED" in parsed.metadata.properties.values()
     assert ("paragraph", 0, "Body.") in spans(parsed)
     assert [kind for kind, _, _ in spans(parsed) if kind != "properties"] == ["paragraph"]
+
+
+@pytest.mark.parametrize(("size", "expected"), [((595, 140), "Report\n\nBody."), ((120, 50), "Body.")])
+def test_white_text_may_stand_on_a_banner_in_the_header_but_not_on_a_logo(read, size, expected):
+    body = p(run("Report", color="FFFFFF")), p("Body."), section("header")
+    assert read("a.docx", word(*body, header=p(shape("1F3864", size=size)))).layout.text == expected

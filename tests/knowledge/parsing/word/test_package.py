@@ -5,16 +5,7 @@ import docx
 import pytest
 
 from knowledge.parsing import Unreadable
-from tests.knowledge.parsing.word.markup import (
-    p,
-    parts,
-    row,
-    run,
-    spans,
-    style,
-    table,
-    word,
-)
+from tests.knowledge.parsing.word.markup import p, parts, row, run, spans, style, table, word
 from tests.support.files import archive, saved
 
 DOCUMENT = b"application/vnd.openxmlformats-officedocument.wordprocessingml.document.main"

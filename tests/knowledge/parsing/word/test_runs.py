@@ -1,17 +1,6 @@
 import pytest
 
-from tests.knowledge.parsing.word.markup import (
-    field,
-    font,
-    marks,
-    p,
-    row,
-    run,
-    style,
-    table,
-    val,
-    word,
-)
+from tests.knowledge.parsing.word.markup import field, font, marks, p, row, run, style, table, val, word
 
 STYLES = style("Old", "<w:rPr><w:strike/></w:rPr>", "character") + style(
     "Raised", f"<w:rPr>{val(vertAlign='superscript')}</w:rPr>", "character"
@@ -45,6 +34,7 @@ def test_struck_text_is_dropped_with_a_warning(read, runs, expected):
         (["10", run("3", position=8), " or 10", run("3", position=1)], "10³ or 103"),
         (["Total ", run("500", position=8)], "Total 500"),
         ([run("See", font("Symbol").replace("/>", ' w:asciiTheme="minorHAnsi"/>'))], "See"),
+        ([run("a", font("Webdings")), " Done"], "✓ Done"),
         (["CO", run("2", vertAlign="subscript")], "CO₂"),
         (["1", run("s", rStyle="Raised"), run("t", rStyle="Raised")], "1st"),
         ([run("Terms of 2024 apply", rStyle="Raised")], "Terms of 2024 apply"),

@@ -1,19 +1,6 @@
 import pytest
 
-from tests.knowledge.parsing.word.markup import (
-    BREAK,
-    cell,
-    marks,
-    p,
-    row,
-    run,
-    shading,
-    shape,
-    style,
-    table,
-    val,
-    word,
-)
+from tests.knowledge.parsing.word.markup import BREAK, cell, marks, p, row, run, shading, shape, style, table, val, word
 
 STYLES = (
     style("Secret", "<w:rPr><w:vanish/></w:rPr>", "character")
@@ -107,9 +94,9 @@ def test_a_black_cell_covers_black_text(read):
     assert parsed.layout.text == "Name | Pay\nAnn | [redacted]"
 
 
-def test_a_paragraph_under_a_black_shape_is_left_out(read):
-    covered = read("a.docx", word(p("Shown."), p(shape("000000", top=0, size=(60, 14)), "We paid 91,000.")))
-    assert (covered.layout.text, covered.covered) == ("Shown.\n\n[redacted]", ["blacked-out text"])
+def test_the_words_under_a_black_shape_are_left_out(read):
+    covered = read("a.docx", word(p(shape("000000", top=0, size=(42, 14)), "Ann ", "Lee", " was paid in May.")))
+    assert (covered.layout.text, covered.covered) == ("[redacted] was paid in May.", ["blacked-out text"])
     apart = read("a.docx", word(p(shape("000000", top=200), "Shown.")))
     assert (apart.layout.text, apart.covered) == ("Shown.", [])
     assert "black shape" in apart.warnings[0]

@@ -1,16 +1,12 @@
-"""Works out the colours of text and of what lies behind it. None stands for a colour that is not known."""
+"""Resolves the colours of text and shading through the theme. None stands for a colour that is not known."""
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
-from PIL import ImageColor
-
+from knowledge.parsing.office.colours import BLACK, WHITE, Colour, parse_colour
 from knowledge.parsing.word.package import VAL, A, W
 
-Colour = tuple[int, int, int]
-BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 _THEME_NAMES = {
     **dict.fromkeys(("text1", "dark1", "tx1"), "dk1"),
     **dict.fromkeys(("text2", "dark2", "tx2"), "dk2"),
@@ -54,31 +50,3 @@ class Theme:
         is_adjusted = f"{W}{prefix}Tint" in attributes or f"{W}{prefix}Shade" in attributes
         from_theme = None if is_adjusted else self.colour(attributes.get(W + themed, ""))
         return from_theme or parse_colour(attributes.get(W + stated, ""))
-
-
-def parse_colour(text: str) -> Colour | None:
-    """Return a colour written as "1F3864", "#fff" or "black [3213]"."""
-    text = text.partition(" ")[0]
-    with suppress(ValueError):
-        red, green, blue = ImageColor.getrgb(f"#{text}" if re.fullmatch(r"[0-9A-Fa-f]{6}", text) else text)[:3]
-        return red, green, blue
-    return None
-
-
-def is_black(colour: Colour | None) -> bool:
-    return colour is not None and max(colour) <= 0x33
-
-
-def are_alike(first: Colour | None, second: Colour | None) -> bool:
-    return bool(first and second and max(abs(a - b) for a, b in zip(first, second, strict=True)) <= 16)
-
-
-def contrast(first: Colour, second: Colour) -> float:
-    """Return WCAG's contrast ratio, from 1 to 21."""
-    darker, lighter = sorted(map(_luminance, (first, second)))
-    return (lighter + 0.05) / (darker + 0.05)
-
-
-def _luminance(colour: Colour) -> float:
-    red, green, blue = (((channel / 255 + 0.055) / 1.055) ** 2.4 if channel > 10 else 0 for channel in colour)
-    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
