@@ -63,11 +63,10 @@ def _settle(
                 box = _ink_box(layer, glyph)
                 if not (behind := ground[box]).size:
                     continue
-                is_dark = _is_dark(ground, glyph.box)
                 if glyph.unseen:
-                    glyph.unseen = Unseen.COVERED if is_dark else glyph.unseen
-                elif not _shows(glyph, np.abs(shown[box].astype(int) - behind).max(axis=2), shown.down, is_dark):
-                    glyph.unseen = _cause(text, is_dark, around)
+                    glyph.unseen = Unseen.COVERED if _is_dark(ground, glyph.box) else glyph.unseen
+                elif not _shows(glyph, np.abs(shown[box].astype(np.int16) - behind).max(axis=2), ground):
+                    glyph.unseen = _cause(text, _is_dark(ground, glyph.box), around)
 
 
 def _apart(texts: list[TextObject]) -> list[list[TextObject]]:
@@ -112,12 +111,12 @@ def _ink_box(layer: Any, glyph: Glyph) -> Rectangle:
     return box if min(box.width, box.height) > 0.02 * glyph.size else glyph.box
 
 
-def _shows(glyph: Glyph, change: np.ndarray, scale: float, is_dark: bool) -> bool:
+def _shows(glyph: Glyph, change: np.ndarray, ground: Rendering) -> bool:
     """Return whether a glyph changes the page enough to be read, and not just at a tip that a box leaves bare."""
     peak = change.max()
-    if peak < (DARK_CONTRAST if is_dark else LIGHT_CONTRAST):
+    if peak < LIGHT_CONTRAST or (peak < DARK_CONTRAST and _is_dark(ground, glyph.box)):
         return False
-    ink, enough = change > peak / 5, 0.35 * glyph.size * scale
+    ink, enough = change > peak / 5, 0.35 * glyph.size * ground.down
     lines = (ink.any(axis=0), ink.any(axis=1))
     return not glyph.text.isalnum() or all(line.sum() >= min(MIN_SHOWN * len(line), enough) for line in lines)
 
@@ -129,4 +128,4 @@ def _cause(text: TextObject, is_dark: bool, around: Surroundings) -> Unseen:
         return Unseen.COVERED
     if text in around.faint:
         return Unseen.FAINT
-    return Unseen.CLIPPED if text.is_clipped else Unseen.LAYER
+    return Unseen.CLIPPED if text.clip else Unseen.LAYER

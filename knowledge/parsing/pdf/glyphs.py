@@ -1,5 +1,7 @@
 """Reads a page's text layer as glyphs, in the order in which the file draws them."""
 
+import ctypes
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
@@ -61,23 +63,23 @@ class Glyph:
 
 
 def read_glyphs(layer: Any, texts: dict[bytes, TextObject]) -> list[Glyph]:
-    glyphs, edges, space = [], raw.FS_RECTF(), Space.TYPED
+    glyphs, edges, none, space = [], raw.FS_RECTF(), Space.NONE, Space.TYPED
+    pointer, unpack = ctypes.byref(edges), struct.Struct("4f").unpack
     for index in range(raw.FPDFText_CountChars(layer)):
         code = raw.FPDFText_GetUnicode(layer, index)
         text = chr(code) if code <= 0x10FFFF else ""
         if code in _TEX_LIGATURES and _is_within_word(layer, index):
             text = _TEX_LIGATURES[code]
         if text.isspace():
-            inferred = Space.INFERRED if text == " " else Space.BREAK
-            space = max(space, inferred if raw.FPDFText_IsGenerated(layer, index) == 1 else Space.TYPED)
+            is_typed = raw.FPDFText_IsGenerated(layer, index) != 1
+            space = Space.TYPED if is_typed else max(space, Space.INFERRED if text == " " else Space.BREAK)
         elif text and (source := texts.get(bytes(raw.FPDFText_GetTextObject(layer, index)))):
             if code > 0x2000 or source.font.is_wingdings:
                 text = source.font.shown(text)
-            raw.FPDFText_GetLooseCharBox(layer, index, edges)
-            glyphs.append(
-                Glyph(text, Rectangle(edges.left, edges.bottom, edges.right, edges.top), source, index, space)
-            )
-            space = Space.NONE
+            raw.FPDFText_GetLooseCharBox(layer, index, pointer)
+            left, top, right, bottom = unpack(edges)
+            glyphs.append(Glyph(text, Rectangle(left, bottom, right, top), source, index, space))
+            space = none
     return glyphs
 
 

@@ -32,7 +32,7 @@ class TextObject:
     font: Font
     colour: Colour
     opacity: float  # Zero if it is not painted at all.
-    is_clipped: bool
+    clip: Rectangle | None  # What it is clipped to, if that cuts it.
     is_optional: bool  # It may be in a layer that is switched off.
     is_artifact: bool
 
@@ -141,7 +141,7 @@ class _Reader:
             self.fonts[key],
             colour,
             0 if mode in _UNPAINTED else min(opacity, state.opacity),
-            clip is not _EVERYWHERE and not clip.grown(1).encloses(box),
+            None if clip is _EVERYWHERE or clip.grown(1).encloses(box) else clip,
             "OC" in tags,
             "Artifact" in tags,
         )

@@ -1,5 +1,6 @@
 """Decides where the words of a line part, in letter-spaced text too."""
 
+import re
 from itertools import pairwise
 from statistics import median_low
 
@@ -11,6 +12,8 @@ NARROWEST_SPACE = 0.17
 TOLERANCE = 0.03
 
 MIN_LETTERS = 4
+# Matches a line's gaps, as c (close), w (wide) or e (the end of a cell): several wide ones, or a cell of just one.
+_WIDE_GAPS = re.compile("ww+|(?<![cw])w(?![cw])")
 
 
 def mend_spaces(lines: list[list[Glyph]]) -> None:
@@ -37,19 +40,17 @@ def mend_spaces(lines: list[list[Glyph]]) -> None:
 
 def _wide_stretches(line: list[Glyph]) -> list[tuple[list[Glyph], bool]]:
     """Return each series of glyphs that all stand apart, and whether no closely set text adjoins it."""
-    found, start, is_open = [], 0, True
-    for index, (a, b) in enumerate(pairwise([*line, None]), 1):
-        gap = MAX_WORD_GAP if a is None or b is None else (b.box.left - a.box.right) / (a.source.size or 10)
-        if MIN_TRACKING < gap < MAX_WORD_GAP:
-            continue
-        is_end = gap >= MAX_WORD_GAP
-        if index - start > 1:
-            # A glyph at either end may belong to an ordinary word.
-            first = start + (not is_open and line[start].gap_to(line[start + 1]) >= NARROWEST_SPACE)
-            last = index - (not is_end and line[index - 2].gap_to(line[index - 1]) >= NARROWEST_SPACE)
-            if last - first > 1:
-                found.append((line[first:last], is_open and is_end))
-        start, is_open = index, is_end
+    gaps = [(b.box.left - a.box.right) / (a.source.size if a.source.size > 2 else a.size) for a, b in pairwise(line)]
+    kinds = "".join(["c" if gap <= MIN_TRACKING else "w" if gap < MAX_WORD_GAP else "e" for gap in gaps])
+    found = []
+    for match in _WIDE_GAPS.finditer(kinds):
+        start, end = match.span()
+        is_open, is_closed = kinds[start - 1 : start] != "c", kinds[end : end + 1] != "c"
+        # A glyph at either end may belong to an ordinary word.
+        first = start + (not is_open and gaps[start] >= NARROWEST_SPACE)
+        last = end - (not is_closed and gaps[end - 1] >= NARROWEST_SPACE)
+        if last > first:
+            found.append((line[first : last + 1], is_open and is_closed))
     return found
 
 

@@ -59,11 +59,12 @@ def _mark_unseen(
     """Set `unseen` on each glyph that is not visible. A scan's own text layer counts as visible."""
     scanned = text_layer_of(contents, around)
     doubted = around.overlaid | around.faint | around.under_scan
-    doubted |= {text for text in contents.texts.values() if text.is_clipped or text.is_optional}
+    doubted |= {text for text in contents.texts.values() if text.is_optional}
+    clipped = {text for text in contents.texts.values() if text.clip}
     frame = contents.frame
     small = {text for text in contents.texts.values() if text.size < TINY}
     outer = {text for text in contents.texts.values() if not frame.encloses(text.box)}
-    if not (glyphs and (suspects := doubted | small | outer | scanned)):
+    if not (glyphs and (suspects := doubted | clipped | small | outer | scanned)):
         return
     tiny = TINY if not small or median(glyph.size for glyph in glyphs) > 2 * TINY else TINY / 2
     in_doubt: dict[TextObject, list[Glyph]] = defaultdict(list)
@@ -74,7 +75,8 @@ def _mark_unseen(
             glyph.unseen = Unseen.OUTSIDE
         elif text not in scanned:
             glyph.unseen = Unseen.INVISIBLE if not text.opacity else Unseen.TINY if glyph.size < tiny else None
-            if text in (around.overlaid if glyph.unseen else doubted):
+            is_cut = text.clip is not None and not text.clip.holds(*glyph.box.centre)
+            if text in around.overlaid or (not glyph.unseen and (is_cut or text in doubted)):
                 in_doubt[text].append(glyph)
     if in_doubt:
         settle_doubts(page, layer, glyphs, in_doubt, contents, around)
