@@ -60,6 +60,8 @@ def _marked_part(line: dict[str, Any], letters: list[Edges]) -> Edges:
     """Return the edges of the line's marked part. `before` and `after` are the shares of its letters outside it."""
     left, bottom, right, top = line["edges"]
     own = [box for box in letters if left <= (box[0] + box[2]) / 2 <= right and bottom <= (box[1] + box[3]) / 2 <= top]
+    if not line["runs_rightwards"]:
+        own.sort(reverse=True)
     own = own[round(line["before"] * len(own)) : len(own) - round(line["after"] * len(own))]
     is_horizontal = right - left >= top - bottom
     if own and is_horizontal:

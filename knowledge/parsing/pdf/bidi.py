@@ -43,7 +43,11 @@ def clustered(glyphs: list[Glyph], layer: Any, contents: Contents, turns: int) -
     """
 
     def pen(glyph: Glyph) -> tuple[object, float]:
-        if not (RIGHT_TO_LEFT.match(glyph.text) or _is_mark(glyph)):
+        if (
+            glyph.index < 0
+            or (glyph.source.angle + 90 * turns) % 360
+            or not (RIGHT_TO_LEFT.match(glyph.text) or _is_mark(glyph))
+        ):
             return glyph, 0
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(layer, glyph.index, x, y)
@@ -76,11 +80,11 @@ def clustered(glyphs: list[Glyph], layer: Any, contents: Contents, turns: int) -
 
 
 def in_logical_order(line: list[Glyph], is_mirrored: bool) -> list[Glyph]:
-    """Return a line's glyphs in reading order, set from left to right: on a mirrored page, if it is one."""
+    """Take a line in visual order, and return it in reading order, set from the left of a page that may be mirrored."""
     has_letters = any(RIGHT_TO_LEFT.match(glyph.text) for glyph in line)
     if not (has_letters or is_mirrored):
         return line
-    phrases = _phrases(_in_visual_order(line) if has_letters else line)
+    phrases = _phrases(line)
     result: list[Glyph] = []
     for phrase in reversed(phrases) if is_mirrored else phrases:
         box, items = union(glyph.box for glyph in phrase), _with_spaces(phrase)
@@ -108,10 +112,12 @@ def _is_mark(glyph: Glyph) -> bool:
     return unicodedata.category(glyph.text[0]) in ("Mn", "Cf")
 
 
-def _in_visual_order(line: list[Glyph]) -> list[Glyph]:
+def in_visual_order(line: list[Glyph]) -> list[Glyph]:
     """Sort a line by position, with each vowel mark on its letter and a space in each gap."""
+    if not any(RIGHT_TO_LEFT.match(glyph.text) and not _is_mark(glyph) for glyph in line):
+        return line
     bases = sorted((glyph for glyph in line if not _is_mark(glyph)), key=lambda glyph: glyph.box.centre[0])
-    for mark in filter(_is_mark, line if bases else ()):
+    for mark in filter(_is_mark, line):
         x = mark.box.centre[0]
         index = bisect_left(bases, x, key=lambda glyph: glyph.box.centre[0])
         near = bases[max(index - 1, 0) : index + 1]
@@ -121,7 +127,8 @@ def _in_visual_order(line: list[Glyph]) -> list[Glyph]:
         base.text += mark.text
     for before, glyph in pairwise(bases):
         glyph.space = Space.TYPED if before.gap_to(glyph) > WORD_GAP else Space.NONE
-    return bases or line
+    bases[0].space = Space.TYPED
+    return bases
 
 
 def _phrases(line: list[Glyph]) -> list[list[Glyph]]:

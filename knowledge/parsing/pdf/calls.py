@@ -9,7 +9,6 @@ import pypdfium2.raw as raw
 from knowledge.parsing.pages.page import Rectangle
 
 Colour = tuple[int, int, int]
-WHITE: Colour = (255, 255, 255)
 
 _CHANNELS = [ctypes.c_uint() for _ in range(4)]
 _EDGES = [ctypes.c_float() for _ in range(4)]

@@ -71,13 +71,15 @@ def _settle(
 
 def _apart(texts: list[TextObject]) -> list[list[TextObject]]:
     """Divide texts into batches within which none lies on another, so that each changed pixel has one cause."""
+    texts = sorted(texts, key=lambda text: text.box.top)
     boxes = np.array([text.box for text in texts])
     areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
     numbers = np.zeros(len(texts), dtype=int)
-    for index, box in enumerate(boxes):
-        sides = np.minimum(boxes[:index, 2:], box[2:]) - np.maximum(boxes[:index, :2], box[:2])
-        lies_on = sides.clip(0).prod(axis=1) > 0.3 * np.minimum(areas[:index], areas[index])
-        taken = set(numbers[:index][lies_on])
+    for index, (box, lowest) in enumerate(zip(boxes, np.searchsorted(boxes[:, 3], boxes[:, 1]), strict=True)):
+        level = slice(lowest, index)
+        sides = np.minimum(boxes[level, 2:], box[2:]) - np.maximum(boxes[level, :2], box[:2])
+        lies_on = np.maximum(sides, 0).prod(axis=1) > 0.3 * np.minimum(areas[level], areas[index])
+        taken = set(numbers[level][lies_on])
         numbers[index] = next((number for number in range(MAX_RENDERINGS) if number not in taken), 0)
     return [[texts[index] for index in np.flatnonzero(numbers == number)] for number in np.unique(numbers)]
 

@@ -78,10 +78,10 @@ def with_scripts(line: list[Glyph], turns: int) -> list[Glyph]:
     base: Glyph | None = None  # The last glyph that is no script.
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         first, shift, host = part[0], 0.0, base
-        if base and -0.8 < (gap := result[-1].gap_to(first)) < MAX_SCRIPT_GAP:
+        if base and not _is_kerned_in(part, base) and -0.8 < (gap := result[-1].gap_to(first)) < MAX_SCRIPT_GAP:
             shift = _shift(part, base, turns)
             first.space = Space.NONE if shift and gap < LETTER_GAP else first.space
-        if not shift and following and part[-1].gap_to(following[0]) < 2 * MAX_SCRIPT_GAP:
+        if not shift and following and (not base or first.space) and part[-1].gap_to(following[0]) < 2 * MAX_SCRIPT_GAP:
             host = following[0]
             shift = max(_shift(part, host, turns), 0)  # Such as the mark that opens a footnote.
         if shift and following and following[0].text == "⁄":  # A fraction, which must not join its whole number.
@@ -107,6 +107,11 @@ def _shift(part: list[Glyph], host: Glyph, turns: int) -> float:
     # A scan's text layer has sizes and baselines by chance, and a symbol's font has its own.
     is_typeset = text.opacity and text.angle == host.source.angle and host.text not in "•◦▪■●○☐☒"
     return shift if is_small and is_shifted and is_typeset else 0
+
+
+def _is_kerned_in(part: list[Glyph], host: Glyph) -> bool:
+    """Return whether a small capital is set into the letter before it, as in the logo of LaTeX."""
+    return len(part) == 1 and part[0].text.isupper() and host.gap_to(part[0]) < -0.2
 
 
 def _middle(glyph: Glyph) -> float:

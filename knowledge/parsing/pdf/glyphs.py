@@ -46,7 +46,7 @@ class Glyph:
     text: str
     box: Rectangle
     source: TextObject
-    index: int  # In PDFium's text layer.
+    index: int  # In PDFium's text layer, or -1 if it was taken out of that.
     space: Space  # What stands before it.
     unseen: Unseen | None = None
     link: str = ""
@@ -76,6 +76,8 @@ def read_glyphs(layer: Any, texts: dict[bytes, TextObject]) -> list[Glyph]:
         elif text and (source := texts.get(bytes(raw.FPDFText_GetTextObject(layer, index)))):
             if code > 0x2000 or source.font.is_wingdings:
                 text = source.font.shown(text)
+            if space and source.follows_space and glyphs and glyphs[-1].source.order == source.order - 2:
+                space = Space.TYPED
             raw.FPDFText_GetLooseCharBox(layer, index, pointer)
             left, top, right, bottom = unpack(edges)
             glyphs.append(Glyph(text, Rectangle(left, bottom, right, top), source, index, space))

@@ -35,6 +35,7 @@ class TextObject:
     clip: Rectangle | None  # What it is clipped to, if that cuts it.
     is_optional: bool  # It may be in a layer that is switched off.
     is_artifact: bool
+    follows_space: bool  # The object before it is a lone space, which the text layer omits.
 
     def baseline(self, turns: int) -> float:
         """Return the height of the baseline on the page when that is turned."""
@@ -88,7 +89,7 @@ class _Reader:
     def __init__(self, contents: Contents, has_optional_forms: bool) -> None:
         self.contents = contents
         self.form_tags = frozenset({"OC"} if has_optional_forms else ())
-        self.order = 0
+        self.order, self.follows_space = 0, False
         self.fonts: dict[bytes, Font] = {}
         self.tags: dict[bytes, str] = {}
         self.matrix, self.number = raw.FS_MATRIX(), ctypes.c_float()
@@ -144,7 +145,9 @@ class _Reader:
             None if clip is _EVERYWHERE or clip.grown(1).encloses(box) else clip,
             "OC" in tags,
             "Artifact" in tags,
+            self.follows_space,
         )
+        self.follows_space = box.right - box.left < 0.01
 
     def _add_path(self, item: Any, box: Rectangle, state: _State) -> None:
         matrix, fill, stroke = self._matrix(state), ctypes.c_int(), ctypes.c_int()

@@ -18,7 +18,7 @@ from knowledge.parsing.pdf.scans import black_boxes, has_unread_picture, recogni
 from knowledge.parsing.pdf.signs import set_signs_as_drawn
 from knowledge.parsing.pdf.surroundings import survey
 from knowledge.parsing.pdf.symbols import add_symbols
-from knowledge.parsing.pdf.text import apply_markup, upright_page, with_words
+from knowledge.parsing.pdf.text import apply_markup, as_they_stand, upright_page, with_words
 from knowledge.parsing.pdf.visibility import glyphs_on
 from knowledge.parsing.pdf.watermarks import Watermarks
 from knowledge.parsing.reading import Context
@@ -42,10 +42,11 @@ class PageReader:
                 glyphs = [glyph for glyph in glyphs if glyph.source not in marks]
             needs_ocr = is_garbled(layer.raw, glyphs)
             page = upright_page(number, glyphs, contents, source.get_rotation())
+            glyphs = as_they_stand(glyphs, layer.raw, contents, page.turns)
             glyphs = self.omissions.applied_to(glyphs, number, page.frame)
             glyphs = self.watermarks.without_stamps(glyphs, page.frame, page.rules, page.turns)
             glyphs = apply_markup(source, page, glyphs, contents, annotations, self.context)
-            page = with_words(page, glyphs, layer.raw, contents)
+            page = with_words(page, glyphs)
         if needs_ocr or has_unread_picture(page, contents):
             # Text that was read or left out on purpose must not come back by OCR.
             with switched_off(marks if needs_ocr else contents.texts.values()):

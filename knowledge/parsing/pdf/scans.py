@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+import numpy as np
 import pypdfium2 as pdfium
 from PIL import Image, ImageDraw
 
@@ -11,7 +12,7 @@ from knowledge.parsing.pages.page import Page, Rectangle, union
 from knowledge.parsing.pdf.calls import lightness
 from knowledge.parsing.pdf.glyphs import Glyph, Unseen
 from knowledge.parsing.pdf.objects import Contents, Shape, TextObject
-from knowledge.parsing.pdf.pixels import DARK, Rendering, switched_off
+from knowledge.parsing.pdf.pixels import DARK, DARK_CONTRAST, LIGHT_CONTRAST, Rendering, switched_off
 from knowledge.parsing.pdf.surroundings import Surroundings
 
 LARGE_PICTURE = 0.25  # Of the page.
@@ -21,11 +22,11 @@ SCALE = 1.5  # Pixels to a point. Enough to tell print from a black box or blank
 
 
 def text_layer_of(contents: Contents, around: Surroundings) -> set[TextObject]:
-    """Return the texts that stand for a picture's words: those that are invisible on it, or kept beneath it."""
+    """Return the texts that stand for drawn or scanned words: those that are invisible on them, or kept beneath."""
     invisible = {text for text in contents.texts.values() if not text.opacity}
     if contents.curves > MIN_OUTLINE_CURVES and len(invisible) == len(contents.texts):
         return invisible
-    return (invisible & around.with_picture) | around.under_scan
+    return (invisible & around.with_shape) | around.under_scan
 
 
 def check_text_layer(page: pdfium.PdfPage, glyphs: list[Glyph], contents: Contents, around: Surroundings) -> None:
@@ -39,19 +40,25 @@ def check_text_layer(page: pdfium.PdfPage, glyphs: list[Glyph], contents: Conten
             black = [glyph for glyph in word if scan.is_black(_core(glyph.box))]
             for glyph in word if len(black) >= 0.4 * len(word) else black if len(black) > 1 else ():
                 glyph.unseen = Unseen.COVERED
+    words = [(word, box) for word, box in words if not word[0].unseen]
+    # Text on or under a photograph stands for nothing in it.
+    is_paper = 2 * sum(scan[box].size > 0 and scan[box].mean() > DARK for _, box in words) >= len(words)
     for _, members in groupby(words, key=lambda pair: round(pair[1].centre[1] / 4)):
-        line = [(word, scan.is_blank(_core(box))) for word, box in members if not word[0].unseen]
+        line = [(word, not is_paper or scan.is_blank(_core(box))) for word, box in members]
         # A layer seldom fits its picture exactly, so one word on blank paper proves nothing.
-        is_unprinted = all(is_blank for _, is_blank in line) and sum(len(word) for word, _ in line) > 3
-        for glyph in (glyph for word, is_blank in line if is_blank for glyph in word):
+        length, printed = sum(len(word) for word, _ in line), sum(len(word) for word, is_blank in line if not is_blank)
+        is_unprinted = printed < length / 3 and (length > 3 or not contents.pictures)
+        for glyph in (glyph for word, is_blank in line if is_blank or is_unprinted for glyph in word):
             if glyph.source in around.overlaid or is_unprinted:
                 glyph.unseen = Unseen.INVISIBLE if is_unprinted and not glyph.source.opacity else Unseen.BEHIND
     # A picture with transparent parts, such as a letterhead, leaves the text beneath it in view.
     if beneath := [glyph for glyph in glyphs if glyph.unseen and glyph.source.opacity]:
         shown = Rendering(page, area, SCALE, is_grey=True)
         for word in _words(beneath):
-            box = _core(union(glyph.box for glyph in word))
-            if not (shown.is_blank(box) or shown.is_black(box)):
+            box, least = union(glyph.box for glyph in word), LIGHT_CONTRAST
+            if word[0].unseen == Unseen.COVERED:
+                box, least = _core(box).within(box.grown(-1)), DARK_CONTRAST
+            if np.abs(shown[box].astype(int) - scan[box]).max(initial=0) >= least:
                 for glyph in word:
                     glyph.unseen = None
 

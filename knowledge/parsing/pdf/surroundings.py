@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from knowledge.parsing.pdf.calls import lightness
 from knowledge.parsing.pdf.objects import Contents, Shape, TextObject
+from knowledge.parsing.pdf.pixels import DARK
 
 CLEAR_CONTRAST = 64  # In a colour channel. With less, only the rendered page can tell.
 MIN_SIDE = 2.0  # Points. A thinner shape is a rule.
@@ -17,8 +19,8 @@ WHOLE_PAGE = 0.7
 class Surroundings:
     overlaid: set[TextObject] = field(default_factory=set)  # Something is painted over some of it.
     faint: set[TextObject] = field(default_factory=set)  # It may have the colour of its ground.
-    on_shape: set[TextObject] = field(default_factory=set)  # Its ground is not white paper.
-    with_picture: set[TextObject] = field(default_factory=set)  # Above or below it.
+    on_dark: set[TextObject] = field(default_factory=set)  # Its ground may be dark.
+    with_shape: set[TextObject] = field(default_factory=set)  # A picture or a filled path is above or below it.
     under_scan: set[TextObject] = field(default_factory=set)  # A picture of the whole page is painted over it.
 
 
@@ -32,7 +34,7 @@ def survey(contents: Contents, covers: list[Shape]) -> Surroundings:
     least_side = 0.3 * np.minimum(right - left, top - bottom)
     is_faint = (255 - colours).max(axis=1) * opacity < CLEAR_CONTRAST
     is_dark = (colours.max(axis=1) < 128) & (opacity > MIN_OPACITY)
-    is_overlaid, is_on_shape, is_with_picture, is_under_scan = np.zeros((4, len(texts)), dtype=bool)
+    is_overlaid, is_on_dark, is_with_shape, is_under_scan = np.zeros((4, len(texts)), dtype=bool)
     for shape in (*contents.shapes, *covers):
         box = shape.box
         if not shape.is_filled or shape.opacity < MIN_OPACITY or min(box.width, box.height) < MIN_SIDE:
@@ -44,19 +46,18 @@ def survey(contents: Contents, covers: list[Shape]) -> Surroundings:
             continue
         share, is_above = box.area / max(contents.frame.area, 1), order > shape.order
         under, on = meets & ~is_above, meets & is_above
-        if shape.is_picture:
-            is_with_picture |= meets
+        is_with_shape |= meets
         if shape.is_picture and share >= WHOLE_PAGE:
             is_under_scan |= under
         else:
             is_overlaid |= under
         if shape.colour is None:
             is_faint |= on & ~is_dark if share >= BACKGROUND else on
-            is_on_shape |= on
+            is_on_dark |= on
             continue
         blends = np.abs(colours[on] - shape.colour).max(axis=1) * opacity[on] < CLEAR_CONTRAST
         is_inside = (across[on] >= (right - left)[on] - 1) & (down[on] >= (top - bottom)[on] - 1) & shape.is_plain
         is_faint[on] = blends | (is_faint[on] & ~is_inside)
-        is_on_shape |= on & (min(shape.colour) < 230)
-    flags = (is_overlaid, is_faint, is_on_shape, is_with_picture, is_under_scan)
+        is_on_dark |= on & (lightness(shape.colour) < DARK)
+    flags = (is_overlaid, is_faint, is_on_dark, is_with_shape, is_under_scan)
     return Surroundings(*({texts[index] for index in np.flatnonzero(flag)} for flag in flags))

@@ -1,5 +1,7 @@
 """Finds the tick boxes and bullets that a page draws as shapes, and not with a font."""
 
+from collections import defaultdict
+
 from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.pdf.calls import lightness
@@ -36,14 +38,20 @@ def add_symbols(page: Page, shapes: list[Shape]) -> None:
 
 
 def _add_tick_boxes(page: Page, frames: dict[Shape, Rectangle], boxes: dict[Shape, Rectangle]) -> list[Rectangle]:
-    words = [word for run in page.runs for word in run] if frames else []
+    rows: dict[int, list[Word]] = defaultdict(list)
+    for word in (word for run in page.runs for word in run) if frames else ():
+        rows[int(word.box.centre[1] // MAX_BOX)].append(word)
     found: list[tuple[Word, bool, bool, list[Word]]] = []
     for shape, box in frames.items():
-        neighbours = [other for other in frames.values() if box.grown(1).within(other).area]
+        neighbours = [
+            other for other in frames.values() if box.is_level_with(other) and box.grown(1).shares_column_with(other)
+        ]
         is_in_comb = any(not box.holds(*other.centre) for other in neighbours)
         known = [*page.fields, *(word for word, *_ in found)]
         if is_in_comb or any(word.box.holds(*box.centre) for word in known):
             continue
+        row = int(box.centre[1] // MAX_BOX)
+        words = [*rows[row - 1], *rows[row], *rows[row + 1]]
         typed = [word for word in words if box.holds(*word.box.centre) or word.box.holds(*box.centre)]
         if state := _state(shape, box, typed, boxes):
             label = next((word for word in words if word not in typed and _leads(box, word)), None)

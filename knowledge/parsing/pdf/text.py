@@ -1,6 +1,7 @@
 """Makes an upright page of words from the glyphs that its readers see."""
 
 from collections import Counter
+from itertools import groupby
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -9,7 +10,7 @@ from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.pages.lines import RIGHT_TO_LEFT
 from knowledge.parsing.pages.page import Page, union
 from knowledge.parsing.pdf.annotations import Annotations
-from knowledge.parsing.pdf.bidi import clustered, in_logical_order, is_right_to_left
+from knowledge.parsing.pdf.bidi import clustered, in_logical_order, in_visual_order, is_right_to_left
 from knowledge.parsing.pdf.formatting import GlyphIndex, bars_near_text, struck_by, with_scripts
 from knowledge.parsing.pdf.glyphs import Glyph, without
 from knowledge.parsing.pdf.objects import Contents
@@ -28,6 +29,18 @@ def upright_page(number: int, glyphs: list[Glyph], contents: Contents, rotation:
     for glyph in glyphs if turns else ():
         glyph.box = glyph.box.turned(turns)
     return Page(number, contents.frame.turned(turns), turns, rules=[rule.turned(turns) for rule in contents.rules])
+
+
+def as_they_stand(glyphs: list[Glyph], layer: Any, contents: Contents, turns: int) -> list[Glyph]:
+    """Return the glyphs with each upright line that has right-to-left letters sorted from left to right."""
+    if not RIGHT_TO_LEFT.search("".join([glyph.text for glyph in glyphs])):
+        return glyphs
+    result: list[Glyph] = []
+    for angle, members in groupby(clustered(glyphs, layer, contents, turns), key=lambda glyph: glyph.source.angle):
+        part = list(members)
+        is_turned = (angle + 90 * turns) % 360
+        result += part if is_turned else [glyph for line in lines_of(part) for glyph in in_visual_order(line)]
+    return result
 
 
 def apply_markup(
@@ -66,18 +79,16 @@ def apply_markup(
     return without(glyphs, dropped.__contains__) if dropped else glyphs
 
 
-def with_words(page: Page, glyphs: list[Glyph], layer: Any, contents: Contents) -> Page:
+def with_words(page: Page, glyphs: list[Glyph]) -> Page:
     """Return the page with its runs of words, each in reading order."""
     glyphs = with_turned_phrases(glyphs, page.turns)
     text = "".join([glyph.text for glyph in glyphs])
     is_mirrored = is_right_to_left(text)
-    if RIGHT_TO_LEFT.search(text):
-        lines = [
-            in_logical_order(line, is_mirrored) for line in lines_of(clustered(glyphs, layer, contents, page.turns))
-        ]
-    else:
-        lines = lines_of(glyphs)
+    lines = lines_of(glyphs)
+    if not is_mirrored:
         mend_spaces(lines)
+    if RIGHT_TO_LEFT.search(text):
+        lines = [in_logical_order(line, is_mirrored) for line in lines]
     page = page.mirrored() if is_mirrored else page
     page.runs = [words_of(with_scripts(line, page.turns)) for line in lines]
     return page.mirrored() if is_mirrored else page

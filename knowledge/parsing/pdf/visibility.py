@@ -1,6 +1,7 @@
 """Finds the glyphs that a reader of the page does not see. Most pages raise no doubt, and are never rendered."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 from statistics import median
 from typing import Any
@@ -37,7 +38,7 @@ def glyphs_on(
         glyphs = read_glyphs(layer.raw, contents.texts)
         _mark_unseen(page, layer.raw, glyphs, contents, around)
         shown = {_place(glyph) for glyph in glyphs if not glyph.unseen}
-        glyphs += [glyph for glyph in left_out if _place(glyph) not in shown]
+        glyphs += [replace(glyph, index=-1) for glyph in left_out if _place(glyph) not in shown]
     return layer, glyphs
 
 
@@ -66,7 +67,7 @@ def _mark_unseen(
     outer = {text for text in contents.texts.values() if not frame.encloses(text.box)}
     if not (glyphs and (suspects := doubted | clipped | small | outer | scanned)):
         return
-    tiny = TINY if not small or median(glyph.size for glyph in glyphs) > 2 * TINY else TINY / 2
+    tiny = _tiny(small, glyphs) if small else set()
     in_doubt: dict[TextObject, list[Glyph]] = defaultdict(list)
     for glyph in glyphs:
         if (text := glyph.source) not in suspects:
@@ -74,7 +75,7 @@ def _mark_unseen(
         if text in outer and not frame.holds(*glyph.box.centre):
             glyph.unseen = Unseen.OUTSIDE
         elif text not in scanned:
-            glyph.unseen = Unseen.INVISIBLE if not text.opacity else Unseen.TINY if glyph.size < tiny else None
+            glyph.unseen = Unseen.INVISIBLE if not text.opacity else Unseen.TINY if text in tiny else None
             is_cut = text.clip is not None and not text.clip.holds(*glyph.box.centre)
             if text in around.overlaid or (not glyph.unseen and (is_cut or text in doubted)):
                 in_doubt[text].append(glyph)
@@ -83,6 +84,13 @@ def _mark_unseen(
     if layer_glyphs := [glyph for glyph in glyphs if glyph.source in scanned and not glyph.unseen]:
         check_text_layer(page, layer_glyphs, contents, around)
     _keep_words_whole(glyphs)
+
+
+def _tiny(small: set[TextObject], glyphs: list[Glyph]) -> set[TextObject]:
+    """Return the texts that are too small to see. A font that scales its own glyphs is judged by its tallest."""
+    limit = TINY if median(glyph.size for glyph in glyphs) > 2 * TINY else TINY / 2
+    legible = {(g.source.font, g.source.size) for g in glyphs if g.source in small and g.size >= limit}
+    return {text for text in small if (text.font, text.size) not in legible}
 
 
 def _keep_words_whole(glyphs: list[Glyph]) -> None:

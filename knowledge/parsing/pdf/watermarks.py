@@ -1,5 +1,6 @@
 """Finds watermarks and the stamps that run up a margin, which are no part of a page's text."""
 
+import re
 from collections import Counter
 from itertools import groupby
 
@@ -17,6 +18,12 @@ MIN_SLANT = 10  # Degrees. A crooked scan has less.
 MARGIN = 0.09  # Of the page's width.
 MAX_LENGTH = 200
 MAX_NAMED = 3
+MIN_BODY = 300  # Glyphs.
+_STATUS = re.compile(
+    r"draft|(?:strictly )?confidential|(?:do not |uncontrolled )?copy|sample|specimen|void|obsolete|superseded"
+    r"|(?:for )?internal(?: use)?(?: only)?|entwurf|vertraulich|brouillon|confidentiel|borrador|confidencial",
+    re.I,
+)
 
 
 class Watermarks:
@@ -39,14 +46,15 @@ class Watermarks:
             text, box = stretch[0].source, union(glyph.box for glyph in stretch)
             phrases = [clean_line(phrase.text) for phrase in phrases_at_angle(stretch, text.angle)]
             words = " ".join(dict.fromkeys(phrases))
-            is_pale = text.opacity < 0.65 or (lightness(text.colour) > PALE and text not in around.on_shape)
+            is_pale = text.opacity < 0.65 or (lightness(text.colour) > PALE and text not in around.on_dark)
             if _is_diagonal(text):
-                is_mark = is_pale or text.is_artifact or (text.size >= LARGE and bool(others or contents.pictures))
+                is_large = text.size >= LARGE and len(words) <= MAX_LENGTH and bool(others or contents.pictures)
+                is_mark = is_pale or text.is_artifact or is_large
             else:
                 is_mark = (is_pale or text.is_artifact) and self._is_backdrop(text, box, words, others, contents.frame)
             # What cannot be seen at all is hidden content.
-            is_seen = min(text.colour) < 250 or text in around.on_shape
-            if is_mark and is_seen and len(words) <= MAX_LENGTH and any(map(str.isalpha, words)):
+            is_seen = min(text.colour) < 250 or text in around.on_dark
+            if is_mark and is_seen:
                 marks |= {glyph.source for glyph in stretch}
                 if not any(glyph.unseen for glyph in stretch[:: max(len(stretch) - 1, 1)]):
                     self.found[words] = None
@@ -77,9 +85,14 @@ class Watermarks:
         self, text: TextObject, box: Rectangle, words: str, others: list[Rectangle], frame: Rectangle
     ) -> bool:
         """Return whether large, level text lies across the page's own, or stands as only a watermark does."""
-        inner = box.grown(-0.2 * text.size)
+        if len(words) > MAX_LENGTH or not any(map(str.isalpha, words)):
+            return False
+        if words in self.found or (text.size >= HUGE and _STATUS.fullmatch(words)):
+            return True
+        # A cover's title stands in the middle too, but on a page with little else.
         is_central = text.size >= HUGE and words.isupper() and box.grown(0.1 * frame.height).holds(*frame.centre)
-        return words in self.found or (is_central and bool(others)) or sum(inner.holds(*o.centre) for o in others) > 3
+        inner = box.grown(-0.2 * text.size)
+        return (is_central and len(others) > MIN_BODY) or sum(inner.holds(*other.centre) for other in others) > 3
 
 
 def _is_diagonal(text: TextObject) -> bool:

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from knowledge.parsing.pages.lines import CELL_GAP, LINE_END_HYPHENS
 from knowledge.parsing.pages.page import Rectangle, Word, union
+from knowledge.parsing.pdf.bidi import in_logical_order, in_visual_order
 from knowledge.parsing.pdf.glyphs import LETTER_GAP, Glyph, Space, text_of
 from knowledge.parsing.pdf.spacing import mend_spaces
 
@@ -59,9 +60,10 @@ def with_turned_phrases(glyphs: list[Glyph], turns: int) -> list[Glyph]:
 
 def phrases_at_angle(glyphs: list[Glyph], angle: int) -> list[Glyph]:
     """Return one glyph for each phrase of text that runs at this angle."""
-    boxes = {glyph.index: glyph.box for glyph in glyphs}
-    lines = lines_of([replace(glyph, box=_levelled(glyph, angle)) for glyph in glyphs])
+    boxes = {replace(glyph, box=_levelled(glyph, angle)): glyph.box for glyph in glyphs}
+    lines = lines_of(list(boxes))
     mend_spaces(lines)
+    lines = [in_logical_order(in_visual_order(line), False) for line in lines]
     phrases: list[list[Glyph]] = []
     for line in lines:
         for index, glyph in enumerate(line):
@@ -69,7 +71,7 @@ def phrases_at_angle(glyphs: list[Glyph], angle: int) -> list[Glyph]:
                 phrases.append([])
             phrases[-1].append(glyph)
     return [
-        replace(phrase[0], text=text_of(phrase), box=union(boxes[glyph.index] for glyph in phrase), space=Space.TYPED)
+        replace(phrase[0], text=text_of(phrase), box=union(boxes[glyph] for glyph in phrase), space=Space.TYPED)
         for phrase in phrases
     ]
 
