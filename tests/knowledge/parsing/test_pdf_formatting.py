@@ -178,3 +178,30 @@ def test_warnings(read):
         ("paragraph", 0, "Warning signs include a leak."),
         ("warning", 0, "Caution The pipe is hot."),
     ]
+
+
+def test_lone_spaces_keep_single_letters_apart(read):
+    def page(canvas):
+        left = 72
+        for character in "Options a b c d e apply":
+            canvas.drawString(left, 700, character)
+            left += stringWidth(character, "Helvetica", 12)
+
+    assert read("a.pdf", drawn(page)).layout.text == "Options a b c d e apply"
+
+
+def test_tick_boxes_that_touch_the_next(read):
+    def boxes(canvas):
+        canvas.rect(72, 698, 12, 12)
+        canvas.rect(72, 685, 12, 12)
+        canvas.lines([(72, 698, 84, 710), (72, 710, 84, 698)])
+
+    assert read("a.pdf", page_of(boxes, text("Visa", 88), text("Hotel", 88, 687))).layout.text == "☒ Visa\n\n☐ Hotel"
+
+
+def test_turned_headers_stay_in_their_cells(read):
+    steps = [lambda canvas: canvas.grid([60, 200, 240, 280], [620, 645, 670, 750]), text("Role", y=680)]
+    steps += [text("May approve", 225, 675, angle=90), text("May sign", 255, 745, angle=270)]
+    for y, row in ((653, ("Senior manager", "Yes", "Yes")), (628, ("Junior clerk", "No", "Yes"))):
+        steps += [text(cell, x, y) for cell, x in zip(row, (72, 208, 248), strict=True)]
+    assert read("a.pdf", page_of(*steps)).layout.text.splitlines()[0] == "Role | May approve | May sign"

@@ -69,3 +69,12 @@ def test_the_right_column_comes_first(read):
     left = ["הגיש בקשה למנהל שלו זמן", "סביר מראש וקיבל על זה", "אישור בכתב לפני מועד זה", "ולא ביטל את הבקשה שלו."]
     pieces = [(x, 700 - 12 * row, side[row]) for row in range(4) for x, side in ((280, left), (500, right))]
     assert read("a.pdf", set_from_the_right(*pieces)).layout.text.split() == " ".join(right + left).split()
+
+
+@pytest.mark.parametrize(
+    ("drawing", "expected"),
+    [("434 703 m 464 703 l S", "המחיר 55 שקלים"), ("434 696 30 14 re f", "המחיר [redacted] 55 שקלים")],
+)
+def test_words_that_are_struck_or_covered_leave_the_line_in_order(read, drawing, expected):
+    pdf = set_from_the_right((500, 700, "המחיר 00004 55 שקלים"), rules=drawing)
+    assert read("a.pdf", pdf).layout.text == expected

@@ -6,6 +6,7 @@ import io
 import pypdfium2 as pdfium
 import pytest
 from PIL import Image, ImageDraw
+from pypdf.generic import DecodedStreamObject
 from reportlab.lib.utils import ImageReader
 
 from knowledge.views.page_renderer import render_page
@@ -14,6 +15,8 @@ from tests.support.files import drawn, lines, picture, scan
 
 REDACTED = "The salary is [redacted] a year."
 BLACKED_OUT = ["text that is blacked out on page 1"]
+# With this much text on it, a picture needs no OCR.
+FILLER = [f"Line {number} of the letter goes on about other things at some length." for number in range(5)]
 STROKE = [FIGURE[0] + 1, 703.5, FIGURE[0] + FIGURE[2] - 1, 703.5]
 
 
@@ -54,7 +57,18 @@ def layer(name, step):
     return draw
 
 
+def stamped():
+    def edit(writer):
+        look = DecodedStreamObject()
+        look.set_data(b"0 0 1 1 re f")
+        look.update(pdf_object({"Subtype": "/Form", "BBox": [0, 0, 1, 1]}))
+        writer.pages[0].annotations[0].get_object().update(pdf_object({"AP": {"N": writer._add_object(look)}}))
+
+    return edited(annotated(page_of(text(SENTENCE)), "Stamp"), edit)
+
+
 COVERS = {
+    "stamp": stamped,
     "box": lambda: page_of(text(SENTENCE), box()),
     "navy box": lambda: page_of(text(SENTENCE), box(colour="navy")),
     "box that leaves the tips bare": lambda: page_of(text(SENTENCE), box((FIGURE[0], 699.5, FIGURE[2], 7.5))),
@@ -89,7 +103,7 @@ def test_a_box_is_found_on_a_turned_and_cropped_page(read, angle):
     "make",
     [
         lambda: page_of(box((60, 690, 300, 30)), text(SENTENCE, colour="white")),
-        lambda: page_of(patch("navy", (0, 0, 595, 842)), text(SENTENCE, colour="white")),
+        lambda: page_of(patch("navy", (60, 690, 300, 30)), text(SENTENCE, colour="white")),
         lambda: page_of(text(SENTENCE), box(colour="yellow", alpha=0.6)),
         lambda: page_of(text(SENTENCE, colour="#dddddd", size=7)),
         lambda: page_of(text(SENTENCE), box((60, 690, 300, 30), "white"), text(SENTENCE)),
@@ -178,6 +192,24 @@ def test_a_printers_hidden_slug_is_not_reported(read):
     assert (parsed.layout.text, parsed.hidden) == ("One.\n\nTwo.\n\nThree.", [])
 
 
+def test_text_under_a_picture_of_the_whole_page_shows_only_if_that_is_transparent(read):
+    def letterhead(canvas):
+        canvas.drawImage(ImageReader(Image.new("RGBA", (8, 8), (0, 0, 255, 20))), 0, 0, 595, 842, mask="auto")
+
+    body = lines(SENTENCE, *FILLER)
+    assert read("a.pdf", page_of(body, letterhead)).layout.text.startswith(SENTENCE)
+    assert read("a.pdf", page_of(body, box(), letterhead)).layout.text.startswith(REDACTED)
+    parsed = read("a.pdf", page_of(text("Secret plan", y=300), patch("pink", (0, 0, 595, 842)), body))
+    assert parsed.layout.text.split() == " ".join([SENTENCE, *FILLER]).split()
+    assert parsed.hidden == ["text behind a shape or a picture on page 1"]
+
+
+def test_invisible_text_across_a_shaded_table(read):
+    grid = [box((60, 590, 400, 30), "#dddddd"), lambda canvas: canvas.grid([60, 90, 460], [590, 620])]
+    parsed = read("a.pdf", page_of(text(SENTENCE), *grid, text("Secret plan for the coming year", y=600, mode=3)))
+    assert (parsed.layout.text, parsed.hidden) == (SENTENCE, ["invisible text on page 1"])
+
+
 def test_a_typed_note_under_a_black_box(read):
     pdf = annotated(page_of(text("Salary:")), "FreeText", Contents="98,000", DA="/Helv 10 Tf 0 g")
     parsed = read("a.pdf", annotated(pdf, "Square", IC=[0, 0, 0], C=[0, 0, 0]))
@@ -192,24 +224,22 @@ def test_the_viewer_blacks_out_what_is_marked_for_redaction():
 
 
 class TestScans:
-    FILLER = [f"Line {number} of the letter goes on about other things at some length." for number in range(5)]
-
     def searchable(self, image, *steps):
-        layer = [text(line, y=700 - 14 * row, mode=3) for row, line in enumerate([SENTENCE, *self.FILLER])]
+        layer = [text(line, y=700 - 14 * row, mode=3) for row, line in enumerate([SENTENCE, *FILLER])]
         return page_of(picture(image), *layer, *steps)
 
     def test_the_text_layer_is_read_but_not_where_the_paper_is_blank(self, read):
-        parsed = read("a.pdf", self.searchable(scan(SENTENCE, *self.FILLER), text("Secret plan", y=300, mode=3)))
-        assert parsed.layout.text.split() == " ".join([SENTENCE, *self.FILLER]).split()
+        parsed = read("a.pdf", self.searchable(scan(SENTENCE, *FILLER), text("Secret plan", y=300, mode=3)))
+        assert parsed.layout.text.split() == " ".join([SENTENCE, *FILLER]).split()
         assert (parsed.hidden, parsed.covered) == (["invisible text on page 1"], [])
 
     def test_a_text_layer_beneath_the_picture_is_read(self, read):
-        parsed = read("a.pdf", page_of(lines(*self.FILLER), picture(scan(*self.FILLER))))
-        assert (parsed.layout.text.split(), parsed.hidden) == (" ".join(self.FILLER).split(), [])
+        parsed = read("a.pdf", page_of(lines(*FILLER), picture(scan(*FILLER))))
+        assert (parsed.layout.text.split(), parsed.hidden) == (" ".join(FILLER).split(), [])
 
     @pytest.mark.parametrize("is_in_pixels", [False, True])
     def test_the_text_layer_under_a_black_box(self, read, is_in_pixels):
-        image = scan(SENTENCE, *self.FILLER)
+        image = scan(SENTENCE, *FILLER)
         if is_in_pixels:
             x, y, width, height = (edge * 200 / 72 for edge in FIGURE)
             ImageDraw.Draw(image).rectangle((x, image.height - y - height, x + width, image.height - y), fill=20)
