@@ -21,6 +21,7 @@ NO_SEPARATOR = "\0"  # For a single column; cleaned text never has it.
 SAMPLE = 65536  # Characters.
 _ONE_VALUE = re.compile(r"\W*\d[\d.]*(?:,\d+)+[\d.]*\W*|[^,]+(?:, [^,]+)+")
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_FENCED = re.compile(r"```[a-z]*\n(.*\n)```\n?", re.S)  # As it is copied from a chat.
 
 csv.field_size_limit(2**31 - 1)
 
@@ -34,6 +35,8 @@ def read(path: Path, context: Context) -> Reading:
 
 def rows_of(text: str) -> tuple[list[list[str]], int]:
     """Return the rows, and the number of the first line with a stray quotation mark, or 0."""
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     fits = {separator: _fit(text[:SAMPLE], separator) for separator in SEPARATORS} | {NO_SEPARATOR: 0.3}

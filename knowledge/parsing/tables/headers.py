@@ -41,7 +41,8 @@ def headings(header: Sequence[Row], columns: Sequence[int]) -> dict[int, list[Ta
         for start, covered in groups.items():
             cell = row.cells[start]
             for column in covered if len(cell.text) <= MAX_GROUP_LENGTH else covered[:1]:
-                if not (stacks[column] and stacks[column][0].text == cell.text):
+                is_repeat = stacks[column] and stacks[column][0].text == cell.text
+                if not (is_repeat or (row is not header[0] and _is_dash(cell))):
                     stacks[column].insert(0, cell)
         # For the row above, each heading stands where its group does.
         lower = {
@@ -97,12 +98,14 @@ def _continues(rows: Sequence[Row], index: int) -> bool:
     fits = bool(wide) and not any(covered[0] in new for covered in groups.values() if len(covered) == 1)
     if fits and len(new) < len(lower):
         return True  # A heading spans both rows.
+    if _is_units(new) and _contrast(rows, index) > 0:
+        return True
     labels = as_labels(new)
     if not labels or Content.NOTHING in labels.values():
         return False
     texts = [cell.text.strip() for cell in new.values()]
     score, has_corner = _contrast(rows, index), min(upper) in new and min(upper) <= min(lower)
-    if score > 0 and (sum(map(is_unit, texts)) >= max(len(texts) - 1, 1) or (not has_corner and score > 1)):
+    if score > 1 and not has_corner:
         return True
     has_twins = any(left.text == right.text for left, right in pairwise(upper.values()))
     if score > 0 and (fits or ((wide or has_twins) and score > 1)):
@@ -112,6 +115,16 @@ def _continues(rows: Sequence[Row], index: int) -> bool:
         fits and not has_corner and (is_spanned or len(wide) > 1 or (min(upper) not in lower and len(groups) > 1))
     )
     return (is_stated and score >= 0) or (has_twins and _period(texts[1:]) > 1) or (fits and _period(texts) > 1)
+
+
+def _is_units(cells: Cells) -> bool:
+    """Return whether a row gives the units of its columns, with at most a label of its own."""
+    texts = [cell.text.strip() for cell in cells.values() if not _is_dash(cell)]
+    return bool(texts) and is_unit(texts[-1]) and all(map(is_unit, texts[1:]))
+
+
+def _is_dash(cell: TableCell) -> bool:
+    return not cell.text.strip("-–— ")
 
 
 def _heads_groups(rows: Sequence[Row], index: int) -> bool:

@@ -10,7 +10,7 @@ from knowledge.text.tables import CellType
 
 MAX_LENGTH = 48
 POINT, COMMA = ".", ","
-_SHAPES = str.maketrans("012345678−–‐‑’", "999999999----'")
+_SHAPES = str.maketrans("012345678０１２３４５６７８９−–‐‑－’．，％（）", "9" * 19 + "-----'.,%()")
 _NUMBER = re.compile(
     rf"(?P<before>[-+( ]{{0,3}}(?:(?P<currency>{CURRENCY})[-+( ]{{0,3}})?)"
     r"(?P<digits>(?:9+(?:[,.' ]9+)*|\.9+)(?:[eE][-+]?99?)?)(?P<no_cents>[.,]--?)?"
@@ -22,7 +22,7 @@ _SPELLINGS = {
     POINT: re.compile(r"(?:9*|9{1,3}(?P<gap>[,' ])999(?:(?P=gap)999)*|99?(?:,99)+,999)(?:\.9+)?(?:[eE].*)?"),
     COMMA: re.compile(r"(?:9+|9{1,3}(?P<gap>[.' ])999(?:(?P=gap)999)*)(?:,9+)?(?:[eE].*)?"),
 }
-_TO_FLOAT = {POINT: str.maketrans("−–‐‑", "----", ",'’ "), COMMA: str.maketrans(",−–‐‑", ".----", ".'’ ")}
+_TO_FLOAT = {POINT: str.maketrans("−–‐‑－．", "-----.", ",，'’ "), COMMA: str.maketrans(",，−–‐‑－", "..-----", ".．'’ ")}
 
 
 class Shape(NamedTuple):

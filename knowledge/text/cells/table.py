@@ -38,7 +38,8 @@ def is_title(paragraph: str) -> bool:
 def fill_table(table: Table, header: Row | None, rows: Sequence[Row], captions: Sequence[str]) -> None:
     """Give a table its columns and rows."""
     if header and rows and _is_record(header, rows[0]):
-        header, rows = None, [header, *rows]
+        rows = [header, *rows]
+        header = None
     texts = list(zip_longest(header.texts if header else (), *(row.texts for row in rows), fillvalue=""))
     cells = zip_longest([_NO_CELL] * len(texts), *(row.cells for row in rows), fillvalue=_NO_CELL)
     table.row_starts = [row.start for row in rows]
@@ -84,7 +85,7 @@ def _kind_of(shape: str) -> CellType:
 
 
 def _row_numbers(rows: Sequence[Row], is_merged: bool) -> list[int]:
-    numbers = []
+    numbers: list[int] = []
     for row in rows:
         if row.cells[0].reference and numbers and not is_merged:
             numbers.append(int(row.cells[0].reference.lstrip(ascii_uppercase)))
