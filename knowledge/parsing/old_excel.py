@@ -13,13 +13,11 @@ import xlrd
 
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
 from knowledge.parsing.sheets import LOCAL_DATE_FORMATS, as_displayed, displayed_and_stored, link_address
-from knowledge.parsing.sheets.blocks import add_sheet
-from knowledge.parsing.sheets.sheet import Sheet
+from knowledge.parsing.sheets.blocks import read_sheets
+from knowledge.parsing.sheets.sheet import CHARACTER_WIDTH, Sheet
 from knowledge.parsing.sheets.styles import BLACK, WHITE, Font, Run, Shift, Style, as_colour
 from knowledge.parsing.tables.rows import Area
 
-MIN_WIDTH, MAX_SPACER_WIDTH = 40, 1024  # In 256ths of a character.
-MIN_HEIGHT = 20  # In twentieths of a point.
 _AUTOMATIC = 0x7FFF
 _SHIFTS = {1: Shift.RAISED, 2: Shift.LOWERED}
 # The records that xlrd passes over, from [MS-XLS].
@@ -36,15 +34,18 @@ def read(path: Path, context: Context) -> Reading:
         if "encrypted" in str(error):
             raise Unreadable(PASSWORD_PROTECTED) from error
         raise
-    reading, reader = Reading([]), _CellReader(book, context)
+    return read_sheets(_sheets(book, stream, context), context)
+
+
+def _sheets(book: Any, stream: bytes, context: Context) -> Iterator[Sheet]:
+    reader = _CellReader(book, context)
     starts = [data for kind, data in _records(stream, 0) if kind == _BOUND_SHEET and data[5:6] == b"\0"]
-    for source, start in zip(book.sheets(), starts, strict=False):
+    for source, start in zip(book.sheets(), starts, strict=True):
         sheet = Sheet(source.name, source.visibility != 0)
         reader.fill(sheet, source)
         _read_layout(sheet, source)
         _read_records(sheet, _records(stream, int.from_bytes(start[:4], "little")))
-        add_sheet(reading, sheet, context)
-    return reading
+        yield sheet
 
 
 class _CellReader:
@@ -97,12 +98,10 @@ class _CellReader:
 
 
 def _read_layout(sheet: Sheet, source: Any) -> None:
-    rows, columns = source.rowinfo_map.items(), source.colinfo_map.items()
-    sheet.hidden_rows = {
-        row for row, each in rows if each.hidden or (each.height < MIN_HEIGHT and each.height_mismatch)
-    }
-    sheet.hidden_columns = {column for column, each in columns if each.hidden or each.width < MIN_WIDTH}
-    sheet.narrow_columns = {column for column, each in columns if each.width <= MAX_SPACER_WIDTH}
+    for row, each in source.rowinfo_map.items():
+        sheet.set_height(range(row, row + 1), each.height / 20 if each.height_mismatch else None, each.hidden)
+    for column, each in source.colinfo_map.items():
+        sheet.set_width(range(column, column + 1), each.width / 256 * CHARACTER_WIDTH, each.hidden)
     sheet.merged = [Area(top, left, below - 1, beside - 1) for top, below, left, beside in source.merged_cells]
     for link in source.hyperlink_list:
         target = link.url_or_path or ""

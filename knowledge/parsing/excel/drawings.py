@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from knowledge.parsing.embedded_pictures import cropped
 from knowledge.parsing.excel.package import Package, Relationship, is_true, name_of, target_of, targets
 from knowledge.parsing.inline import TICKED, UNTICKED
+from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.reading import Context
+from knowledge.parsing.sheets.geometry import Rectangle
 from knowledge.parsing.sheets.sheet import Drawing, Sheet
 from knowledge.parsing.sheets.styles import Font, Run, Shift
 
 ROW_PIXELS = 20  # The default height.
+EMUS = 12700  # In a point.
+_SHAPES = {"sp", "pic", "graphicFrame", "grpSp"}
 
 
 def add_drawings(sheet: Sheet, package: Package, part: str, context: Context) -> None:
@@ -23,16 +26,35 @@ def add_drawings(sheet: Sheet, package: Package, part: str, context: Context) ->
             # A control has a shape here too, and a fallback repeats its choice.
             if element.find(".//{*}compatExt") is not None or "Fallback" in map(name_of, holders):
                 continue
-            row = int(next(filter(None, (each.findtext("{*}from/{*}row") for each in holders)), 0))
-            properties = [each.find("*/{*}cNvPr") for each in holders[:-1] if not name_of(each).endswith("Anchor")]
+            anchor = next((each for each in holders if name_of(each).endswith("Anchor")), element)
+            properties = [each.find("*/{*}cNvPr") for each in holders if name_of(each) in _SHAPES]
             is_hidden = any(each is not None and is_true(each.get("hidden")) for each in properties)
-            is_hidden = is_hidden or any(_is_folded_away(each, sheet) for each in holders)
+            # A group scales its members, so their places are not the anchor's.
+            place = _place(anchor, sheet) if len(properties) == 1 else None
             found = _drawing(element, sheet, package, inner)
-            context.unpack(len(found.picture or b""))
-            sheet.add_drawing(found._replace(row=row, is_hidden=is_hidden))
+            context.unpack(len(found.picture.data) if found.picture else 0)
+            row = int(anchor.findtext("{*}from/{*}row") or 0)
+            is_hidden = is_hidden or _is_folded_away(anchor, sheet)
+            sheet.drawings.append(found._replace(row=row, place=place, layer=len(sheet.drawings), is_hidden=is_hidden))
     for drawing in targets(relationships, "vmlDrawing"):
         for data in package.xml(drawing, is_lenient=True).iter("{*}ClientData"):
             _add_control(sheet, data)
+
+
+def _place(anchor: Any, sheet: Sheet) -> Rectangle | None:
+    corners = [
+        [
+            axis.start(int(corner.findtext(f"{{*}}{way}") or 0)) + float(corner.findtext(f"{{*}}{way}Off") or 0) / EMUS
+            for way, axis in zip(("col", "row"), sheet.axes, strict=True)
+        ]
+        for corner in anchor.iterchildren("{*}from", "{*}to")
+    ]
+    corners += [[float(each.get(way, 0)) / EMUS for way in "xy"] for each in anchor.iterchildren("{*}pos")]
+    if len(corners) == 1 and (size := anchor.find("{*}ext")) is not None:
+        corners.append(
+            [start + float(size.get(way, 0)) / EMUS for start, way in zip(corners[0], ("cx", "cy"), strict=True)]
+        )
+    return Rectangle(*corners[0], *corners[1]) if len(corners) == 2 else None
 
 
 def _is_folded_away(anchor: Any, sheet: Sheet) -> bool:
@@ -48,11 +70,16 @@ def _is_folded_away(anchor: Any, sheet: Sheet) -> bool:
 
 def _drawing(element: Any, sheet: Sheet, package: Package, relationships: dict[str, Relationship]) -> Drawing:
     if name_of(element) == "sp":
-        return Drawing(0, [list(_runs(each, relationships)) for each in element.iterfind("{*}txBody/{*}p")])
+        paragraphs = [list(_runs(each, relationships)) for each in element.iterfind("{*}txBody/{*}p")]
+        is_box = element.find("{*}spPr/{*}prstGeom[@prst='rect']") is not None
+        return Drawing(0, paragraphs, fill=_solid_colour(element.find("{*}spPr")) if is_box else None)
     if (picture := element.find(".//{*}blip")) is not None:
-        data, crop = package.read(target_of(picture, relationships, "embed")), element.find(".//{*}srcRect")
-        data = data if crop is None else cropped(data, *(_share(crop.get(side, "0")) for side in "ltrb"))
-        return Drawing(0, (), data, "".join(each.get("descr", "") for each in element.iterfind("*/{*}cNvPr")))
+        sides = element.find(".//{*}srcRect")
+        left, top, right, bottom = (0 if sides is None else _share(sides.get(side, "0")) for side in "ltrb")
+        data = package.read(target_of(picture, relationships, "embed"))
+        description = "".join(each.get("descr", "") for each in element.iterfind("*/{*}cNvPr"))
+        address = "" if data else target_of(picture, relationships, "link")
+        return Drawing(0, picture=Picture(data, address, description, (left, top, right, bottom)))
     if (chart := element.find(".//{*}chart")) is not None:
         sheet.has_charts = True
         title = package.xml(target_of(chart, relationships)).iterfind("{*}chart/{*}title/{*}tx/{*}rich/{*}p")
@@ -88,7 +115,7 @@ def _runs(paragraph: Any, relationships: dict[str, Relationship]) -> Iterator[Ru
 def _solid_colour(element: Any, path: str = "{*}solidFill/") -> str | None:
     """Return a colour that is plain to see from the shape alone."""
     colour = None if element is None else element.find(f"{path}*")
-    if colour is None or len(colour):
+    if colour is None or any(name_of(each) != "alpha" or _share(each.get("val", "0")) < 1 for each in colour):
         return None
     value = colour.get("lastClr") or colour.get("val", "")
     value = {"tx1": "000000", "dk1": "000000", "bg1": "FFFFFF", "lt1": "FFFFFF"}.get(value, value.upper())
@@ -110,4 +137,4 @@ def _add_control(sheet: Sheet, data: Any) -> None:
         box = TICKED if (data.findtext("{*}Checked") or "").strip() == "1" else UNTICKED
         sheet.check_boxes.append((row, left, f"{box} {label}".strip()))
     else:
-        sheet.add_drawing(Drawing(top, [[Run(label, Font())]]))
+        sheet.drawings.append(Drawing(top, [[Run(label, Font())]]))

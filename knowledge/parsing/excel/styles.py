@@ -56,7 +56,7 @@ class Styles:
         values = {name: each.get("val", "true") for name, each in parts.items()}
         return Font(
             values.get("name") or values.get("rFont", ""),
-            self._colour(parts.get("color"), BLACK),
+            self._colour(parts.get("color")),
             is_true(values.get("b")),
             is_true(values.get("strike")),
             _SHIFTS.get(values.get("vertAlign", ""), Shift.NONE),
@@ -77,11 +77,11 @@ class Styles:
         if pattern is None:
             return None if len(element) else WHITE
         kind = pattern.get("patternType", "none")
-        return WHITE if kind == "none" else self._colour(pattern.find("{*}fgColor"), None) if kind == "solid" else None
+        return WHITE if kind == "none" else self._colour(pattern.find("{*}fgColor")) if kind == "solid" else None
 
-    def _colour(self, element: Any, automatic: str | None) -> str | None:
+    def _colour(self, element: Any) -> str | None:
         if element is None or is_true(element.get("auto")) or element.get("indexed") == "64":
-            return automatic
+            return BLACK  # Also for a fill.
         if "theme" in element.attrib:
             colour = self.theme.get(int(element.get("theme")))
         else:

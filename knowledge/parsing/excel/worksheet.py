@@ -15,13 +15,11 @@ from knowledge.parsing.excel.styles import RichText, Styles, unescaped
 from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets import as_displayed, displayed_and_stored, link_address
-from knowledge.parsing.sheets.sheet import MAX_COLUMNS, MAX_ROWS, Sheet
+from knowledge.parsing.sheets.sheet import CHARACTER_WIDTH, MAX_COLUMNS, MAX_ROWS, Sheet
 from knowledge.parsing.sheets.styles import Run, Style
 from knowledge.parsing.tables.rows import Area
 
-MIN_WIDTH, MIN_HEIGHT = 0.15, 1  # In characters and in points. Less shows nothing.
-MAX_SPACER_WIDTH = 4
-_PARTS = ("row", "col", "mergeCell", "hyperlink", "autoFilter", "conditionalFormatting", "picture")
+_PARTS = ("row", "col", "sheetFormatPr", "mergeCell", "hyperlink", "autoFilter", "conditionalFormatting", "picture")
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"((?:[^"]|"")*)"\s*[,)]', re.I)
 _LIGHT_TABLE_STYLE = re.compile(r"TableStyle(?:Light|Medium)\d+")
 _EVERYWHERE = Area(0, 0, MAX_ROWS, MAX_COLUMNS)
@@ -45,6 +43,11 @@ class WorksheetReader:
                 self._read_row(sheet, row, element)
             elif name == "col":
                 _read_columns(sheet, element)
+            elif name == "sheetFormatPr":
+                sheet.default_height = float(element.get("defaultRowHeight") or 0) or sheet.default_height
+                sheet.default_width = (
+                    float(element.get("defaultColWidth") or 0) * CHARACTER_WIDTH or sheet.default_width
+                )
             elif name == "mergeCell":
                 sheet.merged += areas_in(element.get("ref", ""))
             elif name == "hyperlink":
@@ -68,8 +71,8 @@ class WorksheetReader:
         return is_own or rule.get("dxfId") in self.styles.recolouring
 
     def _read_row(self, sheet: Sheet, row: int, element: Any) -> None:
-        if is_true(element.get("hidden")) or float(element.get("ht") or MIN_HEIGHT) < MIN_HEIGHT:
-            sheet.hidden_rows.add(row)
+        height = element.get("ht")
+        sheet.set_height(range(row, row + 1), float(height) if height else None, is_true(element.get("hidden")))
         if not row % 4096:
             self.context.report(self.context.share)
         column, styles, default = -1, self.styles.cells, self.styles.default
@@ -137,11 +140,8 @@ class WorksheetReader:
 
 def _read_columns(sheet: Sheet, element: Any) -> None:
     columns = range(max(int(element.get("min", 1)) - 1, 0), min(int(element.get("max", 0)), MAX_COLUMNS))
-    width = float(element.get("width") or MAX_SPACER_WIDTH + 1)
-    if is_true(element.get("hidden")) or width < MIN_WIDTH:
-        sheet.hidden_columns.update(columns)
-    elif width <= MAX_SPACER_WIDTH:
-        sheet.narrow_columns.update(columns)
+    width = element.get("width")
+    sheet.set_width(columns, float(width) * CHARACTER_WIDTH if width else None, is_true(element.get("hidden")))
 
 
 def _read_table(sheet: Sheet, table: Any) -> None:

@@ -12,7 +12,7 @@ from knowledge.parsing.open_spreadsheet.content import DrawingReader
 from knowledge.parsing.open_spreadsheet.styles import Styles, attributes, name_of
 from knowledge.parsing.open_spreadsheet.table import TableReader
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
-from knowledge.parsing.sheets.blocks import add_sheet
+from knowledge.parsing.sheets.blocks import read_sheets
 from knowledge.parsing.sheets.sheet import Sheet
 from knowledge.parsing.tables.rows import Area
 
@@ -40,11 +40,7 @@ def read(path: Path, context: Context) -> Reading:
         if "styles.xml" in names:
             root = etree.fromstring(archive.read("styles.xml"), etree.XMLParser(**_OPTIONS))
             styles.add(style for part in root if name_of(part) in _STYLE_LISTS for style in part)
-        sheets = _sheets(archive, styles, context)
-    reading = Reading([])
-    for sheet in sheets:
-        add_sheet(reading, sheet, context)
-    return reading
+        return read_sheets(_sheets(archive, styles, context), context)
 
 
 def _sheets(archive: zipfile.ZipFile, styles: Styles, context: Context) -> list[Sheet]:
@@ -76,6 +72,7 @@ def _sheets(archive: zipfile.ZipFile, styles: Styles, context: Context) -> list[
             elif reader:
                 reader.add(element)
             element.clear()
+    drawings.place_all()
     return sheets
 
 

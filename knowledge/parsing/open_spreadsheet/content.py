@@ -10,11 +10,12 @@ from typing import Any
 from lxml import etree
 from PIL import Image
 
-from knowledge.parsing.embedded_pictures import cropped
 from knowledge.parsing.inline import TICKED, UNTICKED
-from knowledge.parsing.open_spreadsheet.styles import Styles, attributes, name_of, points
+from knowledge.parsing.office.pictures import Picture, Shares
+from knowledge.parsing.open_spreadsheet.styles import Styles, attributes, colour, name_of, points
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets import link_address
+from knowledge.parsing.sheets.geometry import Rectangle
 from knowledge.parsing.sheets.sheet import Drawing, Sheet
 from knowledge.parsing.sheets.styles import Font, Run
 
@@ -49,6 +50,7 @@ class DrawingReader:
         self.archive, self.styles, self.context = archive, styles, context
         self.names = set(archive.namelist())
         self.controls: dict[str, tuple[str, dict[str, str]]] = {}
+        self.frames: list[tuple[Sheet, int, tuple[int, int], dict[str, str]]] = []
 
     def add_forms(self, forms: Any) -> None:
         for element in forms.iter(etree.Element):
@@ -67,7 +69,17 @@ class DrawingReader:
             elif name == "control":
                 self._add_control(sheet, own.get("control", ""), cell, is_hidden)
             elif drawing := self._drawing(sheet, element, own.get("style-name", "")):
-                sheet.add_drawing(drawing._replace(row=cell[0] if cell else 0, is_hidden=is_hidden))
+                self.frames.append((sheet, len(sheet.drawings), cell or (0, 0), own))
+                sheet.drawings.append(drawing._replace(row=cell[0] if cell else 0, is_hidden=is_hidden))
+
+    def place_all(self) -> None:
+        """Give each drawing its place, which needs the sizes of all rows."""
+        for sheet, index, (row, column), own in self.frames:
+            x, y, width, height = (points(own.get(name, "")) for name in ("x", "y", "width", "height"))
+            if width and height and "transform" not in own:
+                left, top = sheet.axes[0].start(column) + (x or 0), sheet.axes[1].start(row) + (y or 0)
+                place = Rectangle(left, top, left + width, top + height)
+                sheet.drawings[index] = sheet.drawings[index]._replace(place=place, layer=int(own.get("z-index", 0)))
 
     def _drawing(self, sheet: Sheet, shape: Any, style: str) -> Drawing | None:
         if (embedded := next(shape.iterchildren("{*}object", "{*}object-ole", "{*}plugin"), None)) is not None:
@@ -79,12 +91,16 @@ class DrawingReader:
         paragraphs = [
             list(runs_of(each, self.styles, outer)) for each in shape.iter("{*}p", "{*}h") if _is_outermost(each)
         ]
+        look = self.styles.properties("graphic", style)
         if (image := shape.find("{*}image")) is None:
-            return Drawing(0, paragraphs)
-        data = base64.b64decode(image.findtext("{*}binary-data") or "") or self._part(attributes(image).get("href", ""))
-        if clip := self.styles.properties("graphic", style).get("clip"):
-            data = _clipped(data, clip)
-        return Drawing(0, paragraphs, data, shape.findtext("{*}desc") or shape.findtext("{*}title") or "")
+            is_opaque = look.get("fill") == "solid" and look.get("opacity", "100%") == "100%"
+            is_box = is_opaque and name_of(shape) in {"rect", "custom-shape", "frame"}
+            return Drawing(0, paragraphs, fill=colour(look.get("fill-color", "")) if is_box else None)
+        address = attributes(image).get("href", "")
+        data = base64.b64decode(image.findtext("{*}binary-data") or "") or self._part(address)
+        description = shape.findtext("{*}desc") or shape.findtext("{*}title") or ""
+        crop = _crop(data, look.get("clip", ""))
+        return Drawing(0, paragraphs, Picture(data, "" if data else _address(address), description, crop))
 
     def _part(self, address: str) -> bytes:
         name = address.removeprefix("./")
@@ -102,26 +118,26 @@ class DrawingReader:
                 sheet.check_boxes.append((*cell, text))
                 return
         if kind not in {"button", "password"}:
-            sheet.add_drawing(Drawing(cell[0] if cell else 0, [[Run(text, Font())]], is_hidden=is_hidden))
+            sheet.drawings.append(Drawing(cell[0] if cell else 0, [[Run(text, Font())]], is_hidden=is_hidden))
 
 
 def _is_outermost(paragraph: Any) -> bool:
     return next(paragraph.iterancestors("{*}p", "{*}h"), None) is None
 
 
-def _clipped(data: bytes, clip: str) -> bytes:
-    """Crop a picture by lengths that are measured on it at its own resolution."""
+def _crop(data: bytes, clip: str) -> Shares:
+    """Return what is cut off a picture's sides, from lengths that are measured on it at its own resolution."""
     sides = [0 if "-" in side else points(side) or 0 for side in re.findall(r"[-\w.]+", clip.removeprefix("rect"))]
     if len(sides) != 4 or not any(sides):
-        return data
+        return 0, 0, 0, 0
     try:
         with Image.open(io.BytesIO(data)) as image:
             dots = float(image.info.get("dpi", (0,))[0]) or 96
             width, height = (side * 72 / dots for side in image.size)
     except (OSError, ValueError, Image.DecompressionBombError):
-        return b""
+        return 1, 1, 1, 1
     top, right, bottom, left = sides
-    return cropped(data, left / width, top / height, right / width, bottom / height)
+    return left / width, top / height, right / width, bottom / height
 
 
 def _address(address: str) -> str:

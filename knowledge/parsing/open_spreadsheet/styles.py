@@ -57,7 +57,7 @@ class Styles:
 
     def run(self, outer: Run, family: str, name: str) -> Run:
         own = self.properties(family, name)
-        highlight = _colour(own.get("text-background-color", ""))
+        highlight = colour(own.get("text-background-color", ""))
         return outer._replace(font=self._font(outer.font, own), highlight=highlight or outer.highlight)
 
     def _properties(self, family: str, name: str) -> Properties:
@@ -76,7 +76,7 @@ class Styles:
         is_blank = not (shows or any(self.formats.get(other, (True, []))[0] for other in others))
         return Style(
             self._font(Font(colour=None), own),
-            None if "apply-style-name" in own else _colour(own.get("background-color", "")) or WHITE,
+            None if "apply-style-name" in own else colour(own.get("background-color", "")) or WHITE,
             is_concealed=is_blank or (is_protected and own.get("cell-protect") == "hidden-and-protected"),
         )
 
@@ -87,14 +87,14 @@ class Styles:
         weight, position = own.get("text-font-weight"), own.get("text-text-position")
         return Font(
             self.faces.get(name) or name or own.get("text-font-family", "").strip("'") or outer.name,
-            None if is_automatic else _colour(own.get("text-color", "")) or outer.colour,
+            None if is_automatic else colour(own.get("text-color", "")) or outer.colour,
             weight in {"bold", "600", "700", "800", "900"} if weight else outer.is_bold,
             "none" not in lines if lines else outer.is_struck,
             _shift(position) if position else outer.shift,
         )
 
 
-def _colour(value: str) -> str | None:
+def colour(value: str) -> str | None:
     return value[1:].upper() if _COLOUR.fullmatch(value) else None
 
 

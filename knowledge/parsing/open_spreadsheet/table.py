@@ -13,7 +13,7 @@ from knowledge.parsing.sheets.sheet import MAX_COLUMNS, MAX_ROWS, Sheet
 from knowledge.parsing.sheets.styles import Run, Style
 from knowledge.parsing.tables.rows import Area
 
-MIN_SIZE, MAX_SPACER_WIDTH = 1, 24  # In points.
+MAX_EMPTY_ROWS = 1000  # A sheet is padded out with a million of them.
 CELL_BYTES = 200  # What a repeated cell counts towards the limit of unpacked size, besides its text.
 _NO_SHAPES = {"p", "h", "list", "annotation", "detective", "cell-range-source", "table"}
 
@@ -22,7 +22,7 @@ class TableReader:
     def __init__(self, table: Any, styles: Styles, drawings: DrawingReader, context: Context) -> None:
         own = attributes(table)
         is_hidden = styles.properties("table", own.get("style-name", "")).get("display") == "false"
-        self.sheet = Sheet(own.get("name", ""), is_hidden)
+        self.sheet = Sheet(own.get("name", ""), is_hidden, default_width=64, default_height=12.8)
         self.is_protected = own.get("protected") == "true"
         self.styles, self.drawings, self.context = styles, drawings, context
         self.row = self.width = 0
@@ -42,10 +42,7 @@ class TableReader:
         self.column_starts.append(columns.start)
         self.column_styles.append(own.get("default-cell-style-name", ""))
         width = points(self.styles.properties("table-column", own.get("style-name", "")).get("column-width", ""))
-        if own.get("visibility", "visible") != "visible" or (width is not None and width < MIN_SIZE):
-            self.sheet.hidden_columns.update(columns)
-        elif width is not None and width <= MAX_SPACER_WIDTH:
-            self.sheet.narrow_columns.update(columns)
+        self.sheet.set_width(columns, width, own.get("visibility", "visible") != "visible")
 
     def _add_row(self, element: Any, own: Properties) -> None:
         rows = range(self.row, min(self.row + _count(own, "number-rows-repeated"), MAX_ROWS))
@@ -59,13 +56,14 @@ class TableReader:
             if rows and columns and (len(cell) or "value-type" in properties or "formula" in properties):
                 self._add_cell(cell, properties, rows, columns, own.get("default-cell-style-name"))
         layout = self.styles.properties("table-row", own.get("style-name", ""))
-        height = None if layout.get("use-optimal-row-height") == "true" else points(layout.get("row-height", ""))
-        visibility = own.get("visibility", "visible")
-        if visibility != "visible" or (height is not None and height < MIN_SIZE):
-            # A sheet may be padded out with a million hidden rows.
-            hidden = rows if rows.start in self.sheet.rows else rows[:1000]
-            self.sheet.hidden_rows.update(hidden)
-            self.sheet.filtered_rows.update(hidden if visibility == "filter" else ())
+        height, visibility = points(layout.get("row-height", "")), own.get("visibility", "visible")
+        if layout.get("use-optimal-row-height") == "true":
+            height = height or None
+        if rows.start not in self.sheet.rows:
+            rows = rows[:MAX_EMPTY_ROWS]
+            self.context.unpack(16 * len(rows))
+        self.sheet.set_height(rows, height, visibility != "visible")
+        self.sheet.filtered_rows.update(rows if visibility == "filter" else ())
 
     def _add_cell(self, cell: Any, own: Properties, rows: range, columns: range, row_style: str | None) -> None:
         name = (

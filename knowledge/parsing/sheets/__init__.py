@@ -1,4 +1,4 @@
-"""What the readers of XLSX, XLS and ODS share. Each fills a `Sheet`, from which `add_sheet` takes what is shown."""
+"""What the readers of XLSX, XLS and ODS share. Each fills a `Sheet`, and `read_sheets` takes what is shown."""
 
 import datetime
 

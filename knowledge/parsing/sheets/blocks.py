@@ -1,43 +1,58 @@
 """Turns a sheet into blocks and warnings."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
 from heapq import merge
+from operator import itemgetter
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.office.omissions import Omissions
+from knowledge.parsing.office.pictures import PictureReader
 from knowledge.parsing.reading import Context, Reading
+from knowledge.parsing.sheets.drawings import black_out_cells, drawing_blocks
 from knowledge.parsing.sheets.merged import clear_merged, spread_merged
 from knowledge.parsing.sheets.sheet import Sheet, letter_of
 from knowledge.parsing.sheets.styles import Font, Run
-from knowledge.parsing.sheets.visibility import apply_formatting, cells_within, drawing_blocks, drop_hidden_lines
+from knowledge.parsing.sheets.visibility import REDACTED, apply_formatting, cells_within, drop_hidden_lines
 from knowledge.parsing.tables.regions import sheet_blocks
 from knowledge.parsing.tables.rows import Area, Hints, Row, joined
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind, TableCell
 
+MAX_SPACER_WIDTH = 24  # Points.
 
-def add_sheet(reading: Reading, sheet: Sheet, context: Context) -> None:
-    if not (sheet.rows or sheet.drawings or sheet.check_boxes):
-        reading.warnings += [] if sheet.is_hidden else _warnings(sheet)
-        return
-    if sheet.is_hidden and context.leaves_out(gettext("the sheet “{sheet}”").format(sheet=sheet.name)):
-        return
+
+def read_sheets(sheets: Iterable[Sheet], context: Context) -> Reading:
+    reading, omissions = Reading([]), Omissions(context)
+    pictures = PictureReader(omissions)
+    for sheet in sheets:
+        if not sheet.is_hidden or _is_let_in(sheet, context):
+            reading.blocks += _blocks(sheet, pictures, context)
+            reading.warnings += _warnings(sheet)
+    reading.warnings += [*omissions.report(), *pictures.warnings()]
+    return reading
+
+
+def _is_let_in(sheet: Sheet, context: Context) -> bool:
+    has_content = sheet.rows or sheet.check_boxes or any(drawing.has_content for drawing in sheet.drawings)
+    return bool(has_content) and not context.leaves_out(gettext("the sheet “{sheet}”").format(sheet=sheet.name))
+
+
+def _blocks(sheet: Sheet, pictures: PictureReader, context: Context) -> list[Block]:
     clear_merged(sheet, context)
     _add_check_boxes(sheet)
+    black_out_cells(sheet, context)
     drop_hidden_lines(sheet, context)
     apply_formatting(sheet, context)
     _add_links_and_headers(sheet, context)
     spread_merged(sheet, context)
-    drawings = sorted(sheet.drawings, key=lambda drawing: drawing.row)
-    drawn = [(drawing.row + 1, block) for drawing in drawings for block in drawing_blocks(drawing, sheet, context)]
     # A drawing comes at its row, or after the table that it stands beside.
-    whole = (
-        (0 if block.kind == Kind.ROW else row, block) for row, block in sheet_blocks(*_shown_rows(sheet), sheet.name)
-    )
-    if blocks := [block for _, block in merge(whole, drawn, key=lambda entry: entry[0])]:
-        anchor = Mark(MarkKind.ANCHOR, 0, 0, sheet.name)
-        reading.blocks += [Block(Kind.HEADING, sheet.name, level=1, marks=[anchor], position=sheet.name), *blocks]
-    reading.warnings += _warnings(sheet)
+    tables = sheet_blocks(*_shown_rows(sheet), sheet.name)
+    whole = ((0 if block.kind == Kind.ROW else row, block) for row, block in tables)
+    blocks = [block for _, block in merge(whole, drawing_blocks(sheet, pictures, context), key=itemgetter(0))]
+    anchor = Mark(MarkKind.ANCHOR, 0, 0, sheet.name)
+    return [Block(Kind.HEADING, sheet.name, level=1, marks=[anchor], position=sheet.name), *blocks] if blocks else []
 
 
 def _add_check_boxes(sheet: Sheet) -> None:
@@ -58,8 +73,8 @@ def _add_links_and_headers(sheet: Sheet, context: Context) -> None:
     filled = sorted(sheet.rows)
     for area, address in sheet.links:
         for row, column in cells_within(sheet, filled, area, context):
-            cell = sheet.rows[row][column]
-            sheet.rows[row][column] = replace(cell, marks=[Mark(MarkKind.LINK, 0, len(cell.text), address)])
+            if REDACTED not in (cell := sheet.rows[row][column]).text:  # The address may say what is covered.
+                sheet.rows[row][column] = replace(cell, marks=[Mark(MarkKind.LINK, 0, len(cell.text), address)])
     for area in sheet.header_rows:
         for row, column in cells_within(sheet, filled, area, context):
             sheet.rows[row][column] = replace(sheet.rows[row][column], is_header=True)
@@ -71,7 +86,7 @@ def _shown_rows(sheet: Sheet) -> tuple[list[Row], Hints]:
     hidden_columns = sorted(sheet.hidden_columns)
     rows = []
     for row, cells in sorted(sheet.rows.items()):
-        if hidden_columns or sheet.merged or sheet.check_boxes:
+        if hidden_columns or list(cells) != sorted(cells):
             cells = {column - bisect_left(hidden_columns, column): cells[column] for column in sorted(cells)}
         if cells:
             rows.append(Row(row - bisect_left(hidden_rows, row), cells, row + 1))
@@ -84,7 +99,11 @@ def _shown_rows(sheet: Sheet) -> tuple[list[Row], Hints]:
         )
         for top, left, bottom, right in sheet.tables
     ]
-    narrow = {column - bisect_left(hidden_columns, column) for column in sheet.narrow_columns - sheet.hidden_columns}
+    narrow = {
+        column - bisect_left(hidden_columns, column)
+        for column, width in sheet.widths.items()
+        if width <= MAX_SPACER_WIDTH
+    }
     return rows, Hints(tables, sheet.emphasised, narrow)
 
 

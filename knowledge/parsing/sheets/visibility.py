@@ -6,14 +6,12 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
-from knowledge.parsing.embedded_pictures import picture_blocks
 from knowledge.parsing.inline import InlineText
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets.places import cells_place, columns_place, rows_place
-from knowledge.parsing.sheets.sheet import Drawing, Formatted, Sheet
-from knowledge.parsing.sheets.styles import Sight, Style, sight
+from knowledge.parsing.sheets.sheet import Formatted, Sheet
+from knowledge.parsing.sheets.styles import Sight, sight
 from knowledge.parsing.tables.rows import Area
-from knowledge.text.blocks import Block, Kind
 
 REDACTED = "[redacted]"
 
@@ -62,7 +60,7 @@ def apply_formatting(sheet: Sheet, context: Context) -> None:
     for (row, column), formatted in sheet.formatted.items():
         if column not in (cells := sheet.rows.get(row, {})):
             continue
-        inline, sights = _spelled(formatted, (row, column) in recoloured, context)
+        inline, sights = spelled(formatted, (row, column) in recoloured, context)
         for each in sights:
             unseen[each].append((row, column))
         if not (text := inline.text).strip():
@@ -78,29 +76,13 @@ def apply_formatting(sheet: Sheet, context: Context) -> None:
         context.note_covered(cells_place(sheet.name, covered))
 
 
-def drawing_blocks(drawing: Drawing, sheet: Sheet, context: Context) -> list[Block]:
-    place = gettext("a shape or a picture on the sheet “{sheet}”").format(sheet=sheet.name)
-    if drawing.is_hidden and context.leaves_out(place):
-        return []
-    blocks = [] if drawing.picture is None else picture_blocks(drawing.picture, context, drawing.description)
-    for runs in drawing.paragraphs:
-        inline, sights = _spelled(Formatted(runs, Style(fill=None)), False, context)
-        blocks.append(Block(Kind.PARAGRAPH, inline.text, marks=inline.marks))
-        if Sight.HIDDEN in sights:
-            context.leaves_out(place)
-        if Sight.COVERED in sights:
-            context.note_covered(place)
-    for block in blocks:
-        block.position = f"{sheet.name}, row {drawing.row + 1}"
-    return blocks
-
-
-def _spelled(cell: Formatted, is_recoloured: bool, context: Context) -> tuple[InlineText, set[Sight]]:
+def spelled(cell: Formatted, is_recoloured: bool, context: Context) -> tuple[InlineText, set[Sight]]:
     inline, sights, previous = InlineText(), set[Sight](), Sight.SEEN
     has_gap = False
     for run in cell.runs:
         seen = Sight.SEEN if is_recoloured else sight(run.font.colour, run.highlight or cell.style.fill)
         seen = Sight.HIDDEN if cell.is_concealed and seen == Sight.SEEN else seen
+        seen = Sight.COVERED if cell.is_covered else seen
         if seen != Sight.SEEN and any(map(str.isalnum, run.text)):
             sights.add(seen)
         if seen == Sight.COVERED:

@@ -15,16 +15,3 @@ def table_blocks(rows: Iterable[Sequence[str | TableCell]], page: int | None = N
     for block in blocks:
         block.page = page
     return blocks
-
-
-def joined_header(upper: Sequence[str], lower: Sequence[str]) -> list[str] | None:
-    """Return two rows as one header if one heading spans both rows and another spans columns, else None."""
-    spans_rows = bool(upper[0].strip()) and upper[0] == lower[0]
-    spans_columns = any(below.strip() and not above.strip() for above, below in zip(upper, lower, strict=True))
-    if not (spans_rows and spans_columns):
-        return None
-    joined, group = [], ""
-    for above, below in zip(upper, lower, strict=True):
-        group = "" if above == below else above.strip() or group
-        joined.append(f"{group} {below}".strip())
-    return joined

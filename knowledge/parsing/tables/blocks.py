@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from operator import is_
 
 from knowledge.parsing.tables.headers import header_range, headings
 from knowledge.parsing.tables.rows import Cells, Content, Row, content_of, joined
@@ -71,7 +72,7 @@ def _runs(stacks: Headings, body: Sequence[Row], columns: Sequence[int]) -> list
     runs = [[columns[0]]]
     for column in columns[1:]:
         own, before = stacks[column], max((stacks[each] for each in runs[-1]), key=len)
-        is_shared = bool(own and before) and own[-1] is before[-1]
+        is_shared = bool(own) and len(own) == len(before) and all(map(is_, own, before))
         run = [*runs[-1], column]
         if len(run) <= 4 and (is_shared or not own or not before) and _is_one_column(body, run, is_shared):
             runs[-1] = run
@@ -115,7 +116,7 @@ def _spread(cells: list[TableCell], columns: Sequence[int], stacks: Headings) ->
                 rest = cell.column_span - (columns[following] - columns[index])
                 above, beside = stacks[columns[following]], stacks[columns[index]]
                 if rest > 0 and above and beside and above[-1] is not beside[-1]:
-                    cells[following] = replace(cell, column_span=rest)
+                    cells[following] = replace(cell, column_span=rest, reference="")
     return cells
 
 

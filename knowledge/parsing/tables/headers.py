@@ -149,9 +149,10 @@ def _heads_groups(rows: Sequence[Row], index: int) -> bool:
 
 def _groups(upper: Cells, lower: Cells, columns: Sequence[int]) -> Groups:
     """Return the columns under each heading: those that it spans or, if no cells are merged, those it stands over."""
+    ends = [*list(upper)[1:], max(upper) + upper[max(upper)].column_span]
     spanned = {
-        start: list(columns[bisect_left(columns, start) : bisect_left(columns, start + cell.column_span)])
-        for start, cell in upper.items()
+        start: list(columns[bisect_left(columns, start) : bisect_left(columns, min(start + cell.column_span, end))])
+        for (start, cell), end in zip(upper.items(), ends, strict=True)
     }
     if not lower or any(cell.column_span > 1 for cell in upper.values()):
         return spanned

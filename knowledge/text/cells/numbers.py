@@ -22,7 +22,10 @@ _SPELLINGS = {
     POINT: re.compile(r"(?:9*|9{1,3}(?P<gap>[,' ])999(?:(?P=gap)999)*|99?(?:,99)+,999)(?:\.9+)?(?:[eE].*)?"),
     COMMA: re.compile(r"(?:9+|9{1,3}(?P<gap>[.' ])999(?:(?P=gap)999)*)(?:,9+)?(?:[eE].*)?"),
 }
-_TO_FLOAT = {POINT: str.maketrans("−–‐‑－．", "-----.", ",，'’ "), COMMA: str.maketrans(",，−–‐‑－", "..-----", ".．'’ ")}
+_TO_FLOAT = {
+    POINT: str.maketrans("−–‐‑－．", "-----.", ",，'’ "),
+    COMMA: str.maketrans(",，−–‐‑－", "..-----", ".．'’ "),
+}
 
 
 class Shape(NamedTuple):

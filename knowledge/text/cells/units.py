@@ -41,6 +41,7 @@ _SCALED = re.compile(
 _CURRENCY = re.compile(
     rf"(?<![^\W_])(?<!\d )[kKMT]?({CURRENCY}|(?i:{'|'.join(_NAMES)}))(?:{SCALE})?(?![^\W\d_]| ?(?!000)\d)"
 )
+_PERIOD = re.compile(r"(?<![$€£\d,.])\b(?:(?:FY ?)?(?:19|20)\d\d|FY ?\d\d|[QH][1-4])\b(?:[/-]\d\d\b)?")
 _PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\b(?:per ?cent(?:age)?|pct)\b", re.I)
 _UNIT = re.compile(
     rf"(?:(?<!\w)|(?!.s\)))[(\[](?:in )?({UNIT})\.?[)\]]"  # But not "item(s)".
@@ -68,7 +69,7 @@ def is_unit(text: str) -> bool:
 
 
 def stated_in(label: str) -> Stated:
-    scale = 1
+    label, scale = _PERIOD.sub("", label).strip(), 1
     if scaled := _SCALED.search(label):
         word = next(filter(None, scaled.groups())).lower()
         scale = SCALES.get(word, 1000)

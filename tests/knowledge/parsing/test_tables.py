@@ -50,6 +50,7 @@ def test_title_rows_and_empty_rows_leave_the_table_as_it_is(read, separator, abo
         ("a.csv", "a,b\n1\n2,3,4\n5,6\n", "a | b | \n1 |  | \n2 | 3 | 4\n5 | 6 | "),
         ("a.csv", 'a,b\n"x, y" , "two\n', 'a | b | \n"x | y" | "two'),
         ("a.csv", 'a,b\n"x, y" , 2\n"two\nlines",3\n', "a | b\nx, y | 2\ntwo lines | 3"),
+        ("a.csv", "```csv\na,b\n1,2\n```\n", "a | b\n1 | 2"),
         ("a.xls", "a\tb\n1\t2\n", "a | b\n1 | 2"),
         ("a.txt", "a;b\n1;2\n3;4\n", "a | b\n1 | 2\n3 | 4"),
         ("a.txt", "Yes, he said.\nNo, she said.\nWell, then.\n", "Yes, he said.\nNo, she said.\nWell, then."),
@@ -60,6 +61,11 @@ def test_title_rows_and_empty_rows_leave_the_table_as_it_is(read, separator, abo
 )
 def test_shapes(read, name, content, expected):
     assert read(name, content).layout.text == expected
+
+
+def test_json_numbers_need_no_guessing(read):
+    (table,) = read("a.json", '[{"part": "Pin", "mass": 1.234}, {"part": "Nut", "mass": 2.500}]').layout.tables
+    assert table.columns[1].values == [1.234, 2.5]
 
 
 def test_a_stray_quote_costs_no_rows_and_is_reported(read):
