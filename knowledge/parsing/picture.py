@@ -6,6 +6,7 @@ from django.utils.translation import gettext
 from PIL import Image, ImageFilter, ImageOps
 
 from knowledge.parsing.ocr import Recogniser, fitting_scale
+from knowledge.parsing.ocr.print_detection import has_print
 from knowledge.parsing.pages import blocks_of, lines_on
 from knowledge.parsing.pages.page import Page, Rectangle
 from knowledge.parsing.reading import Context, Reading, Unreadable, check_page_count
@@ -25,7 +26,10 @@ def read(path: Path, context: Context) -> Reading:
             for index in range(count):
                 context.report(index / count)
                 picture.seek(index)
-                image = _prepared(picture)
+                grey = _in_grey(picture)
+                if count == 1 and not has_print(grey):
+                    return Reading([])
+                image = _resized(grey, picture.info.get("dpi", (1, 1)))
                 frame = Rectangle(0, 0, image.width * POINTS_PER_PIXEL, image.height * POINTS_PER_PIXEL)
                 pages.append(lines_on(recogniser.add_to(Page(index + 1, frame), image)))
     except Image.DecompressionBombError as error:
@@ -36,19 +40,23 @@ def read(path: Path, context: Context) -> Reading:
     for block in blocks:
         block.boxes = [] if count == 1 else block.boxes
         block.page = None if count == 1 else block.page
-    return Reading(blocks, warnings=recogniser.warnings() if blocks else [])
+    return Reading(blocks, warnings=recogniser.warnings() if blocks else recogniser.language_warnings())
 
 
-def _prepared(picture: Image.Image) -> Image.Image:
+def _in_grey(picture: Image.Image) -> Image.Image:
     image = ImageOps.exif_transpose(picture)
     if image.mode.startswith("I"):  # Converting would clip 16 bits, not scale them.
         image = image.convert("I").point(lambda value: value * (1 / 256))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    across, down = picture.info.get("dpi", (1, 1))
+    return image.convert("L")
+
+
+def _resized(image: Image.Image, dpi: tuple[float, float]) -> Image.Image:
+    across, down = dpi
     stretch = float(across / down) if down and 1.5 < across / down < 2.5 else 1  # A fax's pixels are not square.
     width, height = image.width, image.height * stretch
     scale = fitting_scale(min(max(WANTED_SIDE / max(width, height), 1), MAX_ENLARGEMENT), width, height)
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
-    image = image.convert("L").resize(size, Image.Resampling.LANCZOS)
+    image = image.resize(size, Image.Resampling.LANCZOS)
     return image.filter(ImageFilter.UnsharpMask(radius=scale, percent=120, threshold=0)) if scale > 1.5 else image

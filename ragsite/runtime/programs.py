@@ -29,6 +29,12 @@ def program(name: str, label: str) -> Path:
     return _provide(name, label) / name
 
 
+def cached(name: str) -> Path | None:
+    """Return the executable of the package with the same name, if it has been downloaded."""
+    prefix = cache_dir() / name
+    return prefix / "bin" / name if (prefix / ".complete").exists() else None
+
+
 def _provide(name: str, label: str) -> Path:
     prefix = cache_dir() / name
     # Packages embed their prefix, so they cannot be built aside and renamed.

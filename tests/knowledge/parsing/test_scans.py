@@ -6,7 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 from knowledge.parsing import Unreadable
-from knowledge.parsing.ocr_preprocessing import _dilation
+from knowledge.parsing.ocr.preprocessing import _dilation
 from knowledge.text.layout import page_at
 from ragsite.errors import SetupError
 from tests.support.files import drawn, lines, photographed, picture, saved, scan

@@ -34,12 +34,29 @@ def without_rules(image: Image.Image) -> tuple[Image.Image, list[Rectangle]]:
     return Image.fromarray(pixels), rules
 
 
+def is_mostly_paper(image: Image.Image) -> bool:
+    return sum(image.histogram()[:INK]) < 0.15 * image.width * image.height
+
+
+def unread_share(image: Image.Image, words: list[Rectangle]) -> float:
+    """Return the share of a picture's ink that is outside the words that were read."""
+    ink = np.array(image) < DARK
+    total = ink.sum()
+    _erase(ink, words)
+    return float(ink.sum() / max(total, 1))
+
+
+def _erase(ink: np.ndarray, words: list[Rectangle]) -> None:
+    for left, bottom, right, top in (map(int, box) for box in words):
+        ink[max(-top - 3, 0) : -bottom + 3, max(left - 3, 0) : right + 3] = False
+
+
 def has_unread_letters(image: Image.Image, words: list[Rectangle]) -> bool:
     """Return whether marks of a letter's size are left, level with words that were read."""
     ink, is_line = np.array(image) < DARK, np.zeros(image.height, bool)
-    for left, bottom, right, top in (map(int, box) for box in words):
-        ink[max(-top - 3, 0) : -bottom + 3, max(left - 3, 0) : right + 3] = False
-        is_line[-top:-bottom] = True
+    _erase(ink, words)
+    for box in words:
+        is_line[-int(box.top) : -int(box.bottom)] = True
     usual = np.median([box.height for box in words])
     return any(
         0.5 < (rows.stop - rows.start) / usual < 1.5 and is_line[(rows.start + rows.stop) // 2]

@@ -1,9 +1,12 @@
-"""Finds the words in a picture of a page, whichever way up it is."""
+"""Finds the words in a picture of a page, whichever way up it is and in whatever language."""
 
 import math
+import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from statistics import fmean, median
+from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext
 from PIL import Image
@@ -11,14 +14,20 @@ from PIL import Image
 from knowledge.parsing.pages.lines import UNSPACED
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.reading import Context, page_list
-from knowledge.parsing.tesseract import OcrWord, recognise
+from knowledge.parsing.tesseract import HIGH_CONFIDENCE, OcrWord, recognise
 from ragsite.errors import SetupError
+
+if TYPE_CHECKING:
+    from knowledge.parsing.ocr.attempt import Attempt
+    from knowledge.parsing.ocr.reader import Reader
 
 DPI = 300
 MAX_PIXELS = 25_000_000
-HIGH_CONFIDENCE = 70  # Tesseract's confidence in a word, out of 100.
-LOW_CONFIDENCE = 25
+LOW_CONFIDENCE = 25  # Tesseract's confidence in a word, out of 100.
 STAMP_CHARACTERS = 200  # Less typed text than this is a stamp on a scan; with more, a picture is a figure.
+# From Thai to Khmer, Chinese, Japanese and Korean, where Tesseract reports each syllable as a word.
+_SYLLABLE = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+_MICRO_SIGN = re.compile("(?<=[ά-ώ])\u00b5|\u00b5(?=[ά-ώ])")  # The Greek pack gives it for the letter.
 
 
 def fitting_scale(wanted: float, width: float, height: float) -> float:
@@ -34,7 +43,14 @@ class Recogniser:
     unclear: list[int] = field(default_factory=list)
     damaged: list[int] = field(default_factory=list)
     missed: list[int] = field(default_factory=list)
+    lacking: dict[str, list[int]] = field(default_factory=dict)  # The pages that need each missing language.
     obstacle: str = ""
+
+    @cached_property
+    def _reader(self) -> "Reader":
+        from knowledge.parsing.ocr.reader import Reader  # SciPy is slow to import.
+
+        return Reader(self.context)
 
     def add_to(self, page: Page, image: Image.Image, is_garbled: bool = False) -> Page:
         """Return the page with the words found in `image`, which shows its frame. Its own stay, unless garbled."""
@@ -42,18 +58,21 @@ class Recogniser:
         try:
             if self.obstacle:
                 raise SetupError(self.obstacle)
-            turns, image, seen, rules = _upright_reading(image, is_figure, self.context)
+            reading = _reading(image, is_figure, self._reader)
         except SetupError as error:
             self.obstacle = str(error)
             self.missed.append(page.number)
             return page
+        for language in sorted(self._reader.lacking):
+            self.lacking.setdefault(language, []).append(page.number)
+        turns, image, seen, rules = reading.turns, reading.image, reading.words, reading.rules
         known = [] if is_garbled else page.runs
         found = Page(page.number, page.frame.turned(turns), (page.turns + turns) % 4)
         found.rules = [_on_page(rule, image, found.frame) for rule in rules]
         found.runs = _runs(seen, image, found.frame, HIGH_CONFIDENCE if is_figure else LOW_CONFIDENCE)
         if not found.runs and not known:
             self.blank.append(page.number)
-        elif found.runs and not is_figure and _confident_letters(seen) < 0.7 * sum(len(word.text) for word in seen):
+        elif found.runs and not is_figure and (reading.share_read < 0.7 or reading.is_partial):
             self.unclear.append(page.number)
         if turns and len(found.text) < len(page.text) and known:
             return page
@@ -72,32 +91,30 @@ class Recogniser:
             (self.missed, gettext("Text recognition could not run on {pages}.")),
         ]
         warnings = [message.format(pages=page_list(pages)) for pages, message in messages if pages]
-        return [*warnings, self.obstacle] if self.obstacle else warnings
+        return [*warnings, *self.language_warnings(), *filter(None, [self.obstacle])]
+
+    def language_warnings(self) -> list[str]:
+        message = gettext(
+            "The text on {pages} needs Tesseract's language “{language}”, which is not installed and could not be "
+            "downloaded."
+        )
+        return [message.format(pages=page_list(pages), language=language) for language, pages in self.lacking.items()]
 
 
-def _upright_reading(
-    image: Image.Image, is_figure: bool, context: Context
-) -> tuple[int, Image.Image, list[OcrWord], list[Rectangle]]:
-    """Run OCR, and try other rotations if it reads badly. Tesseract's own detection needs a full page."""
-    # SciPy is slow to import.
-    from knowledge.parsing.ocr_preprocessing import has_unread_letters, without_rules
+def _reading(image: Image.Image, is_figure: bool, reader: "Reader") -> "Attempt":
+    """Return the best reading of a picture, with no words if they are only noise."""
+    from knowledge.parsing.ocr.preprocessing import has_unread_letters  # SciPy is slow to import.
 
-    readings = []
-    for turns in (0,) if is_figure else (0, 3, 1, 2):
-        turned, rules = without_rules(image.rotate(90 * turns, expand=True))
-        seen = recognise(turned, context)
-        readings.append((turns, turned, seen, rules))
-        if not seen or _confident_letters(seen) > max(0.6 * sum(len(word.text) for word in seen), 3):
-            break
-    turns, turned, seen, rules = max(readings, key=lambda reading: _confident_letters(reading[2]))
+    best = reader.read(image, is_figure)
+    seen = best.words
     # In a photograph, Tesseract finds a few stray letters.
-    has_words = sum(len(word.text) for word in seen if _is_confident(word) and sum(map(str.isalnum, word.text)) > 1) > 3
-    is_noise = _confident_letters(seen) < 0.25 * sum(len(word.text) for word in seen)
-    if is_noise or not has_words:
-        return 0, image, [], []
-    if not is_figure and has_unread_letters(turned, [word.box for word in seen]):
-        _add_missed(seen, recognise(turned, context, as_one_block=True))
-    return turns, turned, seen, rules
+    words = [word.text for word in seen if word.is_confident]
+    has_words = sum(len(text) for text in words if sum(map(str.isalnum, text)) > 1 or _SYLLABLE.match(text)) > 3
+    if best.share_read < 0.25 or not has_words:
+        return replace(best, turns=0, image=image, words=[], rules=[])
+    if not is_figure and has_unread_letters(best.image, [word.box for word in seen]):
+        _add_missed(seen, recognise(best.image, reader.context, best.languages, as_one_block=True))
+    return best
 
 
 def _add_missed(seen: list[OcrWord], second_reading: list[OcrWord]) -> None:
@@ -114,14 +131,6 @@ def _add_missed(seen: list[OcrWord], second_reading: list[OcrWord]) -> None:
             before = [index for index in level if seen[index].box.left < word.box.left]
             neighbour = max(before, key=lambda index: seen[index].box.left, default=level[0])
             seen.insert(neighbour + bool(before), replace(word, line=seen[neighbour].line))
-
-
-def _is_confident(word: OcrWord) -> bool:
-    return word.confidence >= HIGH_CONFIDENCE and (word.box.width >= word.box.height or len(word.text) < 3)
-
-
-def _confident_letters(seen: list[OcrWord]) -> int:
-    return sum(len(word.text) for word in seen if _is_confident(word))
 
 
 def _on_page(box: Rectangle, image: Image.Image, frame: Rectangle) -> Rectangle:
@@ -144,8 +153,9 @@ def _runs(seen: list[OcrWord], image: Image.Image, frame: Rectangle, min_confide
         run: list[Word] = []
         for word in words:
             box = _on_page(word.box._replace(bottom=middle - size / 2, top=middle + size / 2), image, frame)
-            is_joined = run and UNSPACED.match(word.text) and UNSPACED.match(run[-1].text[-1])
-            run.append(Word(word.text, box, 1.1 * box.height, follows_space=not is_joined))
+            follows_space = not (run and UNSPACED.match(word.text) and UNSPACED.match(run[-1].text[-1]))
+            follows_space = follows_space and (word.follows_space or not _SYLLABLE.match(word.text))
+            run.append(Word(_MICRO_SIGN.sub("μ", word.text), box, 1.1 * box.height, follows_space=follows_space))
         runs.append(run)
     return runs
 
