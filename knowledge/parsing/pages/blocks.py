@@ -49,7 +49,7 @@ class _Assembler:
             line, count, end = self.lines[index], len(blocks), index + 1
             if line.is_row:
                 self.tables.add_row(blocks, line)
-            elif blocks and _is_signal_word(blocks[-1]) and line.page == blocks[-1].page and not line.code:
+            elif blocks and _heads_warning(blocks[-1], line):
                 blocks[-1].kind = Kind.WARNING
                 self._extend(blocks[-1], line)
             elif blocks and not blocks[-1].cells and self._continues(index, blocks[-1]):
@@ -69,7 +69,8 @@ class _Assembler:
         for block in blocks:
             if block.kind == Kind.HEADING and not _reads_as_heading(block.text):
                 block.kind, block.level = Kind.PARAGRAPH, 0
-            if block.kind == Kind.PARAGRAPH and _WARNING.match(block.text):
+            is_prose = block.kind == Kind.PARAGRAPH or (block.kind == Kind.HEADING and ":" in block.text)
+            if is_prose and _WARNING.match(block.text):
                 block.kind = Kind.WARNING
         set_depths(openings)
         ranks = sorted({block.level for block in blocks if block.kind == Kind.HEADING})
@@ -152,9 +153,10 @@ class _Assembler:
         return head.isalpha() and tail.islower() and f"{head}-{tail}".lower() not in self.words
 
 
-def _is_signal_word(block: Block) -> bool:
-    """Return whether the block is only the word that heads a warning."""
-    return block.kind != Kind.CODE and bool(_WARNING.fullmatch(block.text))
+def _heads_warning(block: Block, line: Line) -> bool:
+    """Return whether the block is only a word such as "Caution", and the line starts the paragraph that it heads."""
+    is_prose = block.kind != Kind.CODE and not (line.code or MARKER.match(line.text))
+    return is_prose and line.page == block.page and bool(_WARNING.fullmatch(block.text))
 
 
 def _reads_as_heading(text: str) -> bool:

@@ -10,8 +10,21 @@ from knowledge.parsing.pages.page import Rectangle
 
 Colour = tuple[int, int, int]
 
-_CHANNELS = [ctypes.c_uint() for _ in range(4)]
-_EDGES = [ctypes.c_float() for _ in range(4)]
+
+def unchecked(function: Any) -> Callable[..., Any]:
+    """Return a getter that skips ctypes' checks of its arguments, which cost more than the call does.
+
+    It takes only integers, handles and `byref` pointers.
+    """
+    prototype: Any = ctypes.PYFUNCTYPE(function.restype)
+    getter: Callable[..., Any] = prototype(ctypes.cast(function, ctypes.c_void_p).value)
+    return getter
+
+
+_CHANNELS, _EDGES = (ctypes.c_uint * 4)(), (ctypes.c_float * 4)()
+_TO_CHANNELS, _TO_EDGES = ([ctypes.byref(array, 4 * index) for index in range(4)] for array in (_CHANNELS, _EDGES))
+_get_fill, _get_stroke = unchecked(raw.FPDFPageObj_GetFillColor), unchecked(raw.FPDFPageObj_GetStrokeColor)
+_get_bounds = unchecked(raw.FPDFPageObj_GetBounds)
 
 
 def wide_string(getter: Callable[..., int], *arguments: Any) -> str:
@@ -29,17 +42,16 @@ def narrow_string(getter: Callable[..., int], *arguments: Any) -> str:
 
 def paint_of(item: Any, is_stroke: bool = False) -> tuple[Colour, float]:
     """Return the colour and opacity of an object's fill or stroke."""
-    red, green, blue, alpha = _CHANNELS
-    if not (raw.FPDFPageObj_GetStrokeColor if is_stroke else raw.FPDFPageObj_GetFillColor)(item, *_CHANNELS):
+    if not (_get_stroke if is_stroke else _get_fill)(item, *_TO_CHANNELS):
         return (0, 0, 0), 1.0
-    return (red.value, green.value, blue.value), alpha.value / 255
+    red, green, blue, alpha = _CHANNELS[:]
+    return (red, green, blue), alpha / 255
 
 
 def bounds_of(item: Any) -> Rectangle:
     """Return an object's bounds, in the coordinates of the page or form that holds it."""
-    left, bottom, right, top = _EDGES
-    raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
-    return Rectangle(left.value, bottom.value, right.value, top.value)
+    _get_bounds(item, *_TO_EDGES)
+    return Rectangle._make(_EDGES[:])
 
 
 def lightness(colour: Colour) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 import pypdfium2.raw as raw
 
 from knowledge.parsing.pages.page import Rectangle
+from knowledge.parsing.pdf.calls import unchecked
 from knowledge.parsing.pdf.objects import TextObject
 
 LETTER_GAP = 0.15  # Of a glyph's height.
@@ -18,6 +19,10 @@ LETTER_GAP = 0.15  # Of a glyph's height.
 _TEX_LIGATURES = {
     start + offset: letters for start in (11, 27) for offset, letters in enumerate(("ff", "fi", "fl", "ffi", "ffl"))
 } | {0x21B5: "ff", 0: "\ufffd"}  # The last is one that PDFium cannot name; the document gets a warning.
+_get_code = unchecked(raw.FPDFText_GetUnicode)
+_is_generated = unchecked(raw.FPDFText_IsGenerated)
+_get_object = unchecked(raw.FPDFText_GetTextObject)
+_get_box = unchecked(raw.FPDFText_GetLooseCharBox)
 
 
 class Space(IntEnum):
@@ -66,19 +71,19 @@ def read_glyphs(layer: Any, texts: dict[bytes, TextObject]) -> list[Glyph]:
     glyphs, edges, none, space = [], raw.FS_RECTF(), Space.NONE, Space.TYPED
     pointer, unpack = ctypes.byref(edges), struct.Struct("4f").unpack
     for index in range(raw.FPDFText_CountChars(layer)):
-        code = raw.FPDFText_GetUnicode(layer, index)
+        code = _get_code(layer, index)
         text = chr(code) if code <= 0x10FFFF else ""
         if code in _TEX_LIGATURES and _is_within_word(layer, index):
             text = _TEX_LIGATURES[code]
         if text.isspace():
-            is_typed = raw.FPDFText_IsGenerated(layer, index) != 1
+            is_typed = _is_generated(layer, index) != 1
             space = Space.TYPED if is_typed else max(space, Space.INFERRED if text == " " else Space.BREAK)
-        elif text and (source := texts.get(bytes(raw.FPDFText_GetTextObject(layer, index)))):
+        elif text and (source := texts.get(bytes(_get_object(layer, index)))):
             if code > 0x2000 or source.font.is_wingdings:
                 text = source.font.shown(text)
             if space and source.follows_space and glyphs and glyphs[-1].source.order == source.order - 2:
                 space = Space.TYPED
-            raw.FPDFText_GetLooseCharBox(layer, index, pointer)
+            _get_box(layer, index, pointer)
             left, top, right, bottom = unpack(edges)
             glyphs.append(Glyph(text, Rectangle(left, bottom, right, top), source, index, space))
             space = none
@@ -127,8 +132,6 @@ def _is_no_letter(code: int) -> bool:
 
 
 def _is_within_word(layer: Any, index: int) -> bool:
-    is_drawn = not raw.FPDFText_IsGenerated(layer, index) and raw.FPDFText_HasUnicodeMapError(layer, index) == 1
-    neighbours = (raw.FPDFText_GetUnicode(layer, other) for other in (index - 1, index + 1))
-    return (is_drawn or not 0 < raw.FPDFText_GetUnicode(layer, index) < 256) and any(
-        97 <= code <= 122 for code in neighbours
-    )
+    is_drawn = not _is_generated(layer, index) and raw.FPDFText_HasUnicodeMapError(layer, index) == 1
+    neighbours = (_get_code(layer, other) for other in (index - 1, index + 1))
+    return (is_drawn or not 0 < _get_code(layer, index) < 256) and any(97 <= code <= 122 for code in neighbours)

@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge.parsing.pages.page import Rectangle
-from knowledge.parsing.pdf.calls import Colour, bounds_of, lightness, paint_of
+from knowledge.parsing.pdf.calls import Colour, bounds_of, lightness, paint_of, unchecked
 from knowledge.parsing.pdf.fonts import Font, read_font
 from knowledge.parsing.pdf.paths import Outline, clip_of, trace
 
@@ -19,6 +19,13 @@ _IDENTITY = pdfium.PdfMatrix()
 _EVERYWHERE = Rectangle(-1e9, -1e9, 1e9, 1e9)
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _OUTLINED = (raw.FPDF_TEXTRENDERMODE_STROKE, raw.FPDF_TEXTRENDERMODE_STROKE_CLIP)
+_get_object = unchecked(raw.FPDFPage_GetObject)
+_get_type = unchecked(raw.FPDFPageObj_GetType)
+_get_matrix = unchecked(raw.FPDFPageObj_GetMatrix)
+_get_font = unchecked(raw.FPDFTextObj_GetFont)
+_get_font_size = unchecked(raw.FPDFTextObj_GetFontSize)
+_get_render_mode = unchecked(raw.FPDFTextObj_GetTextRenderMode)
+_count_marks = unchecked(raw.FPDFPageObj_CountMarks)
 
 
 @dataclass(slots=True, eq=False)
@@ -81,7 +88,7 @@ def read_contents(page: pdfium.PdfPage, has_optional_forms: bool) -> Contents:
     reader = _Reader(Contents(Rectangle(*page.get_bbox())), has_optional_forms)
     state = _State()
     for index in range(raw.FPDFPage_CountObjects(page)):
-        reader.add(raw.FPDFPage_GetObject(page.raw, index), state)
+        reader.add(_get_object(page.raw, index), state)
     return reader.contents
 
 
@@ -96,10 +103,10 @@ class _Reader:
 
     def add(self, item: Any, state: _State) -> None:
         self.order += 1
-        kind, box = raw.FPDFPageObj_GetType(item), bounds_of(item)
+        kind, box = _get_type(item), bounds_of(item)
         if state.depth:
             box = Rectangle(*state.matrix.on_rect(*box))
-        raw.FPDFPageObj_GetMatrix(item, self.matrix)
+        _get_matrix(item, ctypes.byref(self.matrix))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             self._add_text(item, box, state)
         elif kind == raw.FPDF_PAGEOBJ_PATH:
@@ -125,11 +132,11 @@ class _Reader:
 
     def _add_text(self, item: Any, box: Rectangle, state: _State) -> None:
         matrix = self._matrix(state) if state.depth else self.matrix
-        font = raw.FPDFTextObj_GetFont(item)
+        font = _get_font(item)
         if (key := bytes(font)) not in self.fonts:
             self.fonts[key] = read_font(font)
-        raw.FPDFTextObj_GetFontSize(item, self.number)
-        size, mode = self.number.value, raw.FPDFTextObj_GetTextRenderMode(item)
+        _get_font_size(item, ctypes.byref(self.number))
+        size, mode = self.number.value, _get_render_mode(item)
         colour, opacity = paint_of(item, mode in _OUTLINED)
         clip, tags = clip_of(item, state.matrix, state.clip), self._tags(item, state)
         self.contents.texts[bytes(item)] = TextObject(
@@ -174,7 +181,7 @@ class _Reader:
     def _tags(self, item: Any, state: _State) -> frozenset[str]:
         """Return the tags of the marked content that an object is in."""
         tags = state.tags
-        for index in range(raw.FPDFPageObj_CountMarks(item)):
+        for index in range(_count_marks(item)):
             mark = raw.FPDFPageObj_GetMark(item, index)
             if (key := bytes(mark)) not in self.tags:
                 name = (raw.FPDF_WCHAR * 16)()

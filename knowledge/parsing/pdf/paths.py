@@ -9,11 +9,16 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge.parsing.pages.page import Rectangle
+from knowledge.parsing.pdf.calls import unchecked
 
 MAX_SEGMENTS = 5000
 MAX_CLIP_SEGMENTS = 64  # A more intricate clip is not followed.
 MAX_SLANT = 1.0  # Points.
 NOWHERE = Rectangle(0, 0, 0, 0)
+_get_clip = unchecked(raw.FPDFPageObj_GetClipPath)
+_count_clip_paths = unchecked(raw.FPDFClipPath_CountPaths)
+_get_segment = unchecked(raw.FPDFPath_GetPathSegment)
+_get_segment_type = unchecked(raw.FPDFPathSegment_GetType)
 
 
 @dataclass(slots=True)
@@ -36,9 +41,9 @@ class Outline:
 def trace(path: Any, matrix: pdfium.PdfMatrix) -> Outline:
     x, y, previous, outline = ctypes.c_float(), ctypes.c_float(), (0.0, 0.0), Outline()
     for index in range(min(raw.FPDFPath_CountSegments(path), MAX_SEGMENTS)):
-        segment = raw.FPDFPath_GetPathSegment(path, index)
+        segment = _get_segment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
-        point, kind = matrix.on_point(x.value, y.value), raw.FPDFPathSegment_GetType(segment)
+        point, kind = matrix.on_point(x.value, y.value), _get_segment_type(segment)
         outline.curves += kind == raw.FPDF_SEGMENT_BEZIERTO
         if kind == raw.FPDF_SEGMENT_LINETO:
             width, height = abs(point[0] - previous[0]), abs(point[1] - previous[1])
@@ -52,8 +57,8 @@ def trace(path: Any, matrix: pdfium.PdfMatrix) -> Outline:
 
 def clip_of(item: Any, matrix: pdfium.PdfMatrix, outer: Rectangle) -> Rectangle:
     """Return the part of `outer` that an object's clip leaves, or an empty box if that is hard to tell."""
-    clip = raw.FPDFPageObj_GetClipPath(item)
-    for path in range(raw.FPDFClipPath_CountPaths(clip)):
+    clip = _get_clip(item)
+    for path in range(_count_clip_paths(clip)):
         count = raw.FPDFClipPath_CountPathSegments(clip, path)
         if not 0 < count <= MAX_CLIP_SEGMENTS:
             return NOWHERE

@@ -19,7 +19,7 @@ def lines_of(glyphs: list[Glyph]) -> list[list[Glyph]]:
     for previous, glyph in pairwise(glyphs):
         box, before = glyph.box, previous.box
         if glyph.space or glyph.source is not previous.source or previous.text in _HYPHENS:
-            is_level = before.is_level_with(box)
+            is_level = (box.top == before.top and box.bottom == before.bottom) or before.is_level_with(box)
             if glyph.space == Space.BREAK:
                 is_joined = is_level and abs(box.left - before.right) < LETTER_GAP * box.height
                 glyph.space = Space.NONE if is_joined else Space.INFERRED

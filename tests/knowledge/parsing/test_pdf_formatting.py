@@ -171,10 +171,10 @@ def test_the_depth_of_lists(read):
 
 
 def test_warnings(read):
-    steps = [text("WARNING: Never open the valve."), text("Warning signs include a leak.", y=660)]
+    steps = [text("WARNING: Never open the valve", font="Helvetica-Bold"), text("Warning signs include a leak.", y=660)]
     steps += [text("Caution", y=620, font="Helvetica-Bold"), text("The pipe is hot.", y=600)]
     assert blocks(read("a.pdf", page_of(*steps)).layout) == [
-        ("warning", 0, "WARNING: Never open the valve."),
+        ("warning", 0, "WARNING: Never open the valve"),
         ("paragraph", 0, "Warning signs include a leak."),
         ("warning", 0, "Caution The pipe is hot."),
     ]
