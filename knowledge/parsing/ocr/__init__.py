@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext
 from PIL import Image
 
+from knowledge.parsing.ocr.table_order import in_rows
 from knowledge.parsing.pages.lines import UNSPACED
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.reading import Context, page_list
@@ -157,7 +158,7 @@ def _runs(seen: list[OcrWord], image: Image.Image, frame: Rectangle, min_confide
             follows_space = follows_space and (word.follows_space or not _SYLLABLE.match(word.text))
             run.append(Word(_MICRO_SIGN.sub("μ", word.text), box, 1.1 * box.height, follows_space=follows_space))
         runs.append(run)
-    return runs
+    return in_rows(runs)
 
 
 def _is_over(box: Rectangle, others: list[Rectangle]) -> bool:

@@ -57,6 +57,14 @@ def test_each_period_covers_its_own_columns(read):
     assert header == ["", "Quarter 2026", "Quarter 2025", "Half year 2026", "Half year 2025"]
 
 
+def test_a_heading_of_three_lines_stays_in_its_column(read):
+    header = [["", "", "Other", ""], ["", "Retained", "net", "Total"], ["", "earnings", "losses", "equity"]]
+    rows = rows_of(
+        read("a.pdf", drawn(statement(*header, ["Opening", "5", "(4)", "1"], ["Closing", "7", "(4)", "3"]))).layout
+    )
+    assert rows[0] == ["", "Retained earnings", "Other net losses", "Total equity"]
+
+
 def test_a_rule_under_a_heading_shows_which_columns_it_covers(read):
     def group(canvas):
         canvas.drawString(385, 715, "Staff")

@@ -57,6 +57,25 @@ def test_a_scanned_table_with_a_dark_header(read):
     assert read("a.png", saved(photographed(drawn(page)), "PNG")).layout.text == "\n".join(map(" | ".join, rows))
 
 
+def test_a_scanned_statement_without_rules(read):
+    rows = [
+        ["", "2026", "2025", "2024"],
+        ["Turnover", "412.6", "398.1", "355.0"],
+        ["Exceptional items", "(13.2)", "", ""],
+        ["Interest payable and similar charges", "(11.8)", "(12.9)", "(12.0)"],
+        ["Profit", "387.6", "385.2", "343.0"],
+    ]
+
+    def page(canvas):
+        for number, (label, *figures) in enumerate(rows):
+            canvas.drawString(60, 700 - 16 * number, label)
+            for column, figure in enumerate(figures):
+                canvas.drawRightString(360 + 80 * column, 700 - 16 * number, figure)
+
+    image = photographed(drawn(page)).crop((0, 250, 1650, 750))
+    assert read("a.png", saved(image, "PNG")).layout.text.split() == " ".join(map(" | ".join, rows)).split()
+
+
 def test_pictures_however_they_were_saved(read):
     image = scan(CLAUSE).crop((100, 300, 1300, 500))
     transparent = Image.merge("LA", [Image.new("L", image.size), image.point(lambda value: 255 - value)])

@@ -42,13 +42,15 @@ def header_cells(levels: list[Level], columns: Sequence[Rectangle], rules: list[
     cells: dict[int, Cell] = {}
     unit = next(filter(_is_unit, levels), None)
     levels = [level for level in levels if level is not unit or len(levels) == 1]
-    below: dict[int, Fragment] = {}
+    below: dict[int, list[Fragment]] = {}
     for level in reversed(levels):
         under = [rule for rule in rules if 0 < level.y - rule.top < 1.3 * level.size and rule.left > columns[0].right]
         for fragment, span in zip(level.fragments, _spans(level, below, columns, under), strict=True):
             for column in span:
                 cells[column] = stacked([fragment.cell, cells[column]]) if column in cells else fragment.cell
-        below = {fragment.column: fragment for fragment in level.fragments if not _is_wide(fragment, columns)} | below
+        for fragment in level.fragments:
+            if not _is_wide(fragment, columns):
+                below.setdefault(fragment.column, []).append(fragment)
     if unit and unit not in levels:
         first, [stated] = cells.get(0), unit.fragments
         cells[0] = stacked([first, stated.cell]) if first else stated.cell
@@ -62,9 +64,9 @@ def _is_unit(level: Level) -> bool:
 
 
 def _spans(
-    level: Level, below: dict[int, Fragment], columns: Sequence[Rectangle], rules: list[Rectangle]
+    level: Level, below: dict[int, list[Fragment]], columns: Sequence[Rectangle], rules: list[Rectangle]
 ) -> list[list[int]]:
-    """Return the columns that each fragment stands over. `below` has the headings of single columns under them."""
+    """Return the columns that each fragment stands over. `below` has the headings of single columns, lowest first."""
     groups = [fragment for fragment in level.fragments if fragment.column]
     spans = {fragment: _covered(fragment.box, columns) or [fragment.column] for fragment in groups}
     lower = {column for column in below if column}
@@ -84,25 +86,38 @@ def _spans(
             for fragment in (each for each in groups if each not in underlined):
                 spans[fragment] = _widened(fragment, spans[fragment], below, taken, columns, 0 in level.columns)
                 taken |= set(spans[fragment])
+        if 0 in level.columns and 0 not in below:  # In the top row, a gap above a heading is part of a merged cell.
+            _fill_gaps(spans, lower)
     return [spans.get(fragment, [0]) for fragment in level.fragments]
 
 
+def _fill_gaps(spans: dict[Fragment, list[int]], lower: set[int]) -> None:
+    """Give each lower heading that has nothing over it to the group beside it, the left one first."""
+    owners = {column: fragment for fragment, span in spans.items() for column in span if column in lower}
+    for step in (1, -1):
+        for column in sorted(lower)[::step]:
+            if column not in owners and (owner := owners.get(column - step)):
+                owners[column] = owner
+                spans[owner].append(column)
+
+
 def _repeats(
-    groups: list[Fragment], below: dict[int, Fragment], spans: dict[Fragment, list[int]]
+    groups: list[Fragment], below: dict[int, list[Fragment]], spans: dict[Fragment, list[int]]
 ) -> dict[Fragment, list[int]]:
     """Return the spans where the lower headings tell them: they repeat under each group, or are a run of periods."""
     lower = sorted(column for column in below if column)
+    headings = {column: " ".join(fragment.text for fragment in below[column]) for column in lower}
     runs: list[list[int]] = []
-    for _, members in groupby(lower, key=lambda column: is_period(below[column].text)):
+    for _, members in groupby(lower, key=lambda column: is_period(headings[column])):
         runs.append([])
         for column in members:
-            if runs[-1] and below[column].text == below[runs[-1][0]].text:
+            if runs[-1] and headings[column] == headings[runs[-1][0]]:
                 runs.append([])
             runs[-1].append(column)
     found: dict[Fragment, list[int]] = {}
     for run in runs:
-        texts = [below[column].text for column in run]
-        is_group = is_period(texts[0]) or sum([below[column].text for column in each] == texts for each in runs) > 1
+        texts = [headings[column] for column in run]
+        is_group = is_period(texts[0]) or sum([headings[column] for column in each] == texts for each in runs) > 1
         over = [fragment for fragment in groups if set(spans[fragment]) & set(run)]
         if len(run) > 1 and is_group and len(over) == 1:
             found[over[0]] = sorted({*run, *found.get(over[0], spans[over[0]])})
@@ -112,7 +127,7 @@ def _repeats(
 def _widened(
     fragment: Fragment,
     span: list[int],
-    below: dict[int, Fragment],
+    below: dict[int, list[Fragment]],
     taken: set[int],
     columns: Sequence[Rectangle],
     is_top_row: bool,
@@ -123,7 +138,7 @@ def _widened(
     if is_alone and not own:
         return span
     # In a header that is aligned at the bottom, a heading of two lines looks the same as one over several columns.
-    if is_alone and own and not is_top_row and fragment.box.bottom - own.box.top < 0.4 * size:
+    if is_alone and own and not is_top_row and fragment.box.bottom - own[-1].box.top < 0.4 * size:
         return span
     first, last = span[0], span[-1]
     while first - 1 in below and first - 1 not in taken and first > 1:

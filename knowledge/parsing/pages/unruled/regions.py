@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise, starmap
+from statistics import median_high
 
 from knowledge.parsing.pages.figures import is_amount, is_period
 from knowledge.parsing.pages.page import Rectangle, union
@@ -157,14 +158,14 @@ def _end(strips: list[Strip], last: int, body: list[Strip]) -> int:
 
 
 def _is_tight(gap: float, body: list[Strip]) -> bool:
-    return len(body) > 1 and all(_gap(*pair) > gap + 0.15 for pair in pairwise(body[-RECENT:]))
+    return len(body) > 1 and median_high(_gap(*pair) for pair in pairwise(body[-RECENT:])) > gap + 0.15
 
 
 def _is_label(strip: Strip, above: Strip, body: list[Strip]) -> bool:
     """Return whether a line opens something in the first column, and is not the rest of a cell there."""
     if strip.box.left > min(_first(each).right for each in body) or strip.lines[0].text[0].islower():
         return False
-    return not _is_tight(_gap(above, strip), body)
+    return _gap(above, strip) > WRAP_GAP or not _is_tight(_gap(above, strip), body)
 
 
 def _crosses(strip: Strip, row: Strip) -> bool:

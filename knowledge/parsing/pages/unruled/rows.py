@@ -68,7 +68,11 @@ class _Cutter:
         pairs = [(lowest[each.column], each) for each in level.fragments if each.column in lowest]
         is_tight = pitch < self.row_pitch - CLEAR_DIFFERENCE
         has_label = 0 in level.columns
-        figures = [(above, below) for above, below in pairs if is_figure(below.text)]
+        figures = [
+            (above, below)
+            for above, below in pairs
+            if is_figure(below.text) and (below.column or is_figure(above.text))
+        ]
         if self.ruled[index]:
             return True
         if any(is_figure(above.text) for above, _ in figures):
@@ -79,8 +83,11 @@ class _Cutter:
             return True
         if not has_label and self._leads_next(index):
             return True
-        if set(lowest) == {0} and (lowest[0].text.endswith(":") or lowest[0].line.is_bold != level.is_bold):
-            return True  # That was a section's label.
+        if has_label and 0 in lowest and (lowest[0].text.endswith(":") or lowest[0].line.is_bold != level.is_bold):
+            if set(lowest) == {0} or all(fragment.line.is_bold for fragment in lowest.values()):
+                return True  # That was a section's label, or the header.
+        elif set(lowest) == {0} and has_label and is_tight and self._was_full(*pairs[0]):
+            return False
         if 0 not in lowest and level.columns == {0}:
             return True
         if self.rules_each_row or (is_tight and pitch <= MAX_WRAP_PITCH and (self.is_padded or not _is_fresh(level))):
@@ -103,13 +110,16 @@ class _Cutter:
         has_label_next = 0 in self.levels[index + 1].columns
         return (self.bound[index + 1] and not self.bound[index]) or (is_nearer and has_label_next)
 
+    def _was_full(self, above: Fragment, below: Fragment) -> bool:
+        """Return whether the line above had no room for the first word below."""
+        first_word = 1 if UNSPACED.match(below.text) else len(below.text.split()[0])
+        return self.columns[above.column].width - above.box.width < (first_word + 1) * 0.55 * above.line.size
+
     def _wraps(self, above: Fragment, below: Fragment) -> bool:
         """Return whether a fragment is the rest of the one above, where spacing does not tell."""
         if above.text.endswith(":"):
             return False
-        column, size = self.columns[above.column], above.line.size
-        first_word = 1 if UNSPACED.match(below.text) else len(below.text.split()[0])
-        was_full = column.width - above.box.width < (first_word + 1) * 0.55 * size
+        was_full, size = self._was_full(above, below), above.line.size
         is_long = above.box.width > (16 if above.column == 0 else 6) * size
         changes_case = below.text[0].islower() and (not above.text[0].islower() or (was_full and " " in above.text))
         return changes_case or bool(_UNFINISHED.search(above.text[-8:])) or (was_full and is_long and above.column > 0)

@@ -1,6 +1,5 @@
 """Gathers the text that stands side by side, in whatever order a table's cells were drawn."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +11,6 @@ from knowledge.parsing.pages.unruled.levels import Fragment
 MAX_ROW_HEIGHT = 20  # In font sizes. Text that goes further back up the page starts a column.
 MAX_STRIP_LINES = 100
 BULLETS = "•◦▪■‣"
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
 @dataclass(eq=False)
@@ -82,7 +80,7 @@ def _stands_beside(line: Line, strips: list[Strip]) -> bool:
         or sum(strip.is_split for strip in strips) > 2
         or any(member.is_row for member in (line, *members))
         or (goes_up and line.cells[0].box.shares_column_with(last))
-        or (goes_up and line.box.left < last.left and not _RIGHT_TO_LEFT.search(line.text + members[-1].text))
+        or (goes_up and line.box.left < last.left)
     )
 
 
