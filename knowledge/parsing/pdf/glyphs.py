@@ -68,7 +68,7 @@ class Glyph:
 
 
 def read_glyphs(layer: Any, texts: dict[bytes, TextObject]) -> list[Glyph]:
-    glyphs, edges, none, space = [], raw.FS_RECTF(), Space.NONE, Space.TYPED
+    glyphs, edges, none, space = list[Glyph](), raw.FS_RECTF(), Space.NONE, Space.TYPED
     pointer, unpack = ctypes.byref(edges), struct.Struct("4f").unpack
     for index in range(raw.FPDFText_CountChars(layer)):
         code = _get_code(layer, index)
