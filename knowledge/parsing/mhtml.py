@@ -7,9 +7,9 @@ from urllib.parse import unquote, urljoin
 
 from django.utils.translation import gettext
 
-from knowledge.parsing import mime
 from knowledge.parsing.html import read_markup, read_page
-from knowledge.parsing.messages import has_text
+from knowledge.parsing.mail import mime
+from knowledge.parsing.mail.messages import has_text
 from knowledge.parsing.reading import Context, Reading
 
 

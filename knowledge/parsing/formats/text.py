@@ -6,10 +6,10 @@ from pathlib import Path
 
 from django.utils.translation import gettext
 
-from knowledge.parsing import mime
 from knowledge.parsing.delimited import is_plainly_a_table
 from knowledge.parsing.formats import known
 from knowledge.parsing.formats.known import Format, unsupported
+from knowledge.parsing.mail import mime
 
 _HTML_OPENING = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html|head|body)\b", re.I | re.S)
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|p|h1|meta|style)[\s>]", re.I)

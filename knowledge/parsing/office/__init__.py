@@ -1,1 +1,1 @@
-"""What the readers of PowerPoint, OpenDocument and RTF share: the meaning of formatting, and of a slide's layout."""
+"""What the readers of Word, PowerPoint, OpenDocument and RTF share: the meaning of formatting and of layout."""

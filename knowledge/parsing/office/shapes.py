@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from knowledge.parsing.colours import WHITE, Fill
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import WHITE, Fill
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.office.text import Paragraph

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.colours import UNKNOWN
 from knowledge.parsing.inline import InlineText
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.stacking import MAX_FILLED_SHAPES, Stack

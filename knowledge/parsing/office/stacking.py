@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knowledge.parsing.colours import UNKNOWN, Fill, are_alike, is_black
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN, Fill, are_alike, is_black
 from knowledge.parsing.office.pictures import Shares
 from knowledge.parsing.office.shapes import Shape, Slide, TextFrame
 from knowledge.parsing.office.text import Paragraph

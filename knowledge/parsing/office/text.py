@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from knowledge.parsing.colours import BLACK, UNKNOWN, Colour, Fill, are_alike, contrast, is_black
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import BLACK, UNKNOWN, Colour, Fill, are_alike, contrast, is_black
 from knowledge.text.blocks import Block
 
 MIN_SIZE = 2  # Points.

@@ -9,9 +9,9 @@ from operator import attrgetter
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.colours import Fill
 from knowledge.parsing.inline import InlineText, from_symbol_font, subscript, superscript
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import Fill
 from knowledge.parsing.office.omissions import Hidden, Omissions
 from knowledge.parsing.office.pictures import PictureReader
 from knowledge.parsing.office.shapes import TextFrame

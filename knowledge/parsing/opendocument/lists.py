@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from knowledge.parsing.office.markers import bullet, numeral
+from knowledge.parsing.markers import bullet, numeral
 from knowledge.parsing.opendocument.package import attributes, integer, name_of
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from knowledge.parsing.office.colours import UNKNOWN, WHITE, Fill
+from knowledge.parsing.colours import UNKNOWN, WHITE, Fill
 from knowledge.parsing.office.text import Format
 from knowledge.parsing.opendocument.package import attributes, name_of, points
 from knowledge.parsing.opendocument.scope import Scope

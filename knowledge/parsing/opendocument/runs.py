@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from knowledge.parsing.office.colours import UNKNOWN, is_black
+from knowledge.parsing.colours import UNKNOWN, is_black
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Shape

@@ -1,6 +1,6 @@
 from typing import Any, NamedTuple
 
-from knowledge.parsing.office.colours import UNKNOWN, Fill
+from knowledge.parsing.colours import UNKNOWN, Fill
 from knowledge.parsing.office.text import Format
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from lxml import etree
 from PIL import Image
 
+from knowledge.parsing.colours import UNKNOWN, Fill
 from knowledge.parsing.html.equations import linear_text
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN, Fill
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.pictures import Picture, Shares
 from knowledge.parsing.office.shapes import Shape

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
+from knowledge.parsing.colours import UNKNOWN, WHITE
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN, WHITE
 from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.text import Format, Paragraph, Run
 from knowledge.parsing.opendocument.flow import FlowReader

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from knowledge.parsing.office.colours import UNKNOWN, Fill, parse_colour
+from knowledge.parsing.colours import UNKNOWN, Fill, parse_colour
 from knowledge.parsing.office.text import Format
 from knowledge.parsing.office.writer import is_code_style
 from knowledge.parsing.opendocument.package import attributes, name_of, points, share

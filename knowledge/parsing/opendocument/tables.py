@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.parsing.office.colours import Fill
+from knowledge.parsing.colours import Fill
 from knowledge.parsing.opendocument.package import attributes, integer, name_of, points
 from knowledge.parsing.opendocument.styles import Style, Styles
 from knowledge.parsing.reading import Context

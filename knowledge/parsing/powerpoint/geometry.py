@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from knowledge.parsing.colours import Fill
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import Fill
 from knowledge.parsing.powerpoint.markup import ON, A, number, points
 
 FULL_TURN = 360 * 60_000

@@ -8,7 +8,7 @@ from typing import Any
 from lxml import etree
 
 from knowledge.parsing.charts import chart_blocks
-from knowledge.parsing.office.colours import UNKNOWN, Fill
+from knowledge.parsing.colours import UNKNOWN, Fill
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.office.shapes import Role, Shape, TextFrame

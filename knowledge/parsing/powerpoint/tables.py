@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
+from knowledge.parsing.colours import UNKNOWN, Fill
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN, Fill
 from knowledge.parsing.office.shapes import Shape, TextFrame
 from knowledge.parsing.office.text import Paragraph
 from knowledge.parsing.powerpoint.markup import ON, A, attribute, number, points

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.parsing.office.colours import UNKNOWN, Fill
-from knowledge.parsing.office.markers import bullet, numeral
+from knowledge.parsing.colours import UNKNOWN, Fill
+from knowledge.parsing.equations.omml import linear_text
+from knowledge.parsing.markers import bullet, numeral
 from knowledge.parsing.office.text import Format, Paragraph, Run
-from knowledge.parsing.omml import linear_text
 from knowledge.parsing.powerpoint.markup import A, all_of, attribute, first, name_of, number, points
 from knowledge.parsing.powerpoint.theme import WHOLE, Theme, stated_fill
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from knowledge.parsing.office.colours import UNKNOWN, WHITE, Colour, Fill, Paint, are_alike, parse_colour
+from knowledge.parsing.colours import UNKNOWN, WHITE, Colour, Fill, Paint, are_alike, parse_colour
 from knowledge.parsing.powerpoint.markup import A, P, name_of, number
 
 FILLS = tuple(A + name for name in ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill"))

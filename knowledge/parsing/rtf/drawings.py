@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
+from knowledge.parsing.colours import UNKNOWN, WHITE, Fill
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.colours import UNKNOWN, WHITE, Fill
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.rtf.groups import Group
 from knowledge.parsing.rtf.story import TWIPS_PER_POINT

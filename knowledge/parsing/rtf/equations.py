@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from knowledge.parsing.omml import MATH, linear_text
+from knowledge.parsing.equations.omml import MATH, linear_text
 from knowledge.parsing.rtf.groups import Group, Word
 
 _ELEMENTS = {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from knowledge.parsing.office.colours import BLACK, UNKNOWN, Colour, Fill
+from knowledge.parsing.colours import BLACK, UNKNOWN, Colour, Fill
 from knowledge.parsing.office.text import Format
 from knowledge.parsing.office.writer import is_code_style
 from knowledge.parsing.rtf.groups import Group, Word

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.colours import UNKNOWN, Fill, is_black
 from knowledge.parsing.inline import superscript
-from knowledge.parsing.office.colours import UNKNOWN, Fill, is_black
 from knowledge.parsing.office.margins import PAGE_NUMBER, with_margins
 from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.office.pictures import Picture

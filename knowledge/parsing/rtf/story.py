@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from knowledge.parsing.office.colours import Fill
-from knowledge.parsing.office.markers import bullet
+from knowledge.parsing.colours import Fill
+from knowledge.parsing.markers import bullet
 from knowledge.parsing.office.tables import Cell, table
 from knowledge.parsing.office.text import Paragraph, Run
 from knowledge.parsing.office.writer import Writer, heading_rank

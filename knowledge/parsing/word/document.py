@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.parsing.office.colours import WHITE, Colour, parse_colour
+from knowledge.parsing.colours import WHITE, Colour, parse_colour
 from knowledge.parsing.office.omissions import Omissions
 from knowledge.parsing.reading import Context
 from knowledge.parsing.word.formatting import Formatting, formatting_of

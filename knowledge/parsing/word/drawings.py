@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from knowledge.parsing.charts import chart_blocks
-from knowledge.parsing.office.colours import Colour
+from knowledge.parsing.colours import Colour
 from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.word import shapes
 from knowledge.parsing.word.content import Picture

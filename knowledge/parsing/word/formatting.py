@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from knowledge.parsing.office.colours import BLACK, WHITE, Colour, are_alike, contrast, is_black, parse_colour
+from knowledge.parsing.colours import BLACK, WHITE, Colour, are_alike, contrast, is_black, parse_colour
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.text import MIN_CONTRAST, MIN_CONTRAST_ON_HIGHLIGHT, MIN_SIZE, is_monospaced
 from knowledge.parsing.word.package import points

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from knowledge.parsing.inline import InlineText
-from knowledge.parsing.office.markers import bullet
+from knowledge.parsing.markers import bullet
 from knowledge.parsing.word.outline import Role
 from knowledge.text.blocks import Mark
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.colours import Colour
+from knowledge.parsing.equations.omml import MATH, linear_text
 from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
-from knowledge.parsing.office.colours import Colour
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.writer import REDACTED
-from knowledge.parsing.omml import MATH, linear_text
 from knowledge.parsing.word import fields
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.fields import Field, Instruction

@@ -3,7 +3,7 @@
 from math import prod
 from typing import Any
 
-from knowledge.parsing.office.colours import WHITE, Colour, are_alike, is_black, parse_colour
+from knowledge.parsing.colours import WHITE, Colour, are_alike, is_black, parse_colour
 from knowledge.parsing.word.package import OFF, VML, A, W, name_of, points
 from knowledge.parsing.word.theme import Theme
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from knowledge.parsing.office.colours import BLACK, WHITE, Colour, parse_colour
+from knowledge.parsing.colours import BLACK, WHITE, Colour, parse_colour
 from knowledge.parsing.word.package import VAL, A, W
 
 _THEME_NAMES = {

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from knowledge.parsing import Context
-from knowledge.parsing.mail import read as read_mail
+from knowledge.parsing.mail.eml import read as read_mail
 from tests.support.files import archive, drawn, lines, saved
 
 

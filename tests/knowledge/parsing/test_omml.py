@@ -1,7 +1,7 @@
 import pytest
 from lxml import etree
 
-from knowledge.parsing.omml import MATH, linear_text
+from knowledge.parsing.equations.omml import MATH, linear_text
 
 
 def node(name, *content, **arguments):

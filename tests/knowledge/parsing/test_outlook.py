@@ -4,7 +4,8 @@ import compressed_rtf
 import pytest
 from PIL import Image
 
-from knowledge.parsing import Context, outlook
+from knowledge.parsing import Context
+from knowledge.parsing.mail import outlook
 from knowledge.text.blocks import Kind
 from tests.support.files import compound_file, saved
 

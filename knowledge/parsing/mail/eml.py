@@ -10,10 +10,10 @@ from pathlib import Path
 import filetype
 from django.utils.translation import gettext
 
-from knowledge.parsing import mime
 from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable
 from knowledge.parsing.formats import EML
-from knowledge.parsing.messages import (
+from knowledge.parsing.mail import mime
+from knowledge.parsing.mail.messages import (
     ENCRYPTED,
     LINKED,
     SHOWN_HEADERS,

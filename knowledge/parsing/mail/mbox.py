@@ -10,11 +10,11 @@ from pathlib import Path
 
 from django.utils.translation import gettext, ngettext
 
-from knowledge.parsing import mime
 from knowledge.parsing.dispatch import as_unreadable, read_part
 from knowledge.parsing.formats import EML
-from knowledge.parsing.mail import read_message, unquoted
-from knowledge.parsing.messages import SHOWN_HEADERS, InlinePictures
+from knowledge.parsing.mail import mime
+from knowledge.parsing.mail.eml import read_message, unquoted
+from knowledge.parsing.mail.messages import SHOWN_HEADERS, InlinePictures
 from knowledge.parsing.positions import set_position
 from knowledge.parsing.reading import Context, OverLimit, Reading, Unreadable
 from knowledge.text.blocks import Kind

@@ -15,12 +15,20 @@ from oxmsg.attachment import Attachment
 from oxmsg.domain import constants
 from oxmsg.storage import Storage
 
-from knowledge.parsing import mail, mime
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.dispatch import add_attached_item, add_attachment, as_unreadable, read_data_as
-from knowledge.parsing.encapsulated_html import html_in_rtf
 from knowledge.parsing.formats import MSG, RTF
-from knowledge.parsing.messages import ENCRYPTED, LINKED, InlinePictures, content_ids_in, day_of, envelope, has_text
+from knowledge.parsing.mail import eml, mime
+from knowledge.parsing.mail.encapsulated_html import html_in_rtf
+from knowledge.parsing.mail.messages import (
+    ENCRYPTED,
+    LINKED,
+    InlinePictures,
+    content_ids_in,
+    day_of,
+    envelope,
+    has_text,
+)
 from knowledge.parsing.plain import text_blocks
 from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
 from ragsite.text import clean_line
@@ -52,7 +60,7 @@ def _read_message(storage: Storage, pictures: InlinePictures) -> Reading:
             raise Unreadable(ENCRYPTED)
         reading = _envelope(message)
         if message_class == "IPM.NOTE.SMIME.MULTIPARTSIGNED" and message.attachments:  # It holds the message as MIME.
-            mail.add_content(reading, mime.parse(message.attachments[0].file_bytes or b""), pictures)
+            eml.add_content(reading, mime.parse(message.attachments[0].file_bytes or b""), pictures)
             return reading
         files = list(_attached_files(storage, reading))
         by_content_id = {file.content_id: file.data for file in files if file.data and filetype.is_image(file.data)}

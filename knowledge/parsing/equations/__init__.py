@@ -1,0 +1,1 @@
+"""Writes equations as linear text: (a+b)/2, x², √(n−1)."""
