@@ -47,6 +47,11 @@ def test_a_header_on_each_page_is_not_taken_for_a_running_header(read):
     assert read("a.pdf", pdf).layout.text == "\n".join(map(" | ".join, rows))
 
 
+def test_a_grid_with_amounts_signs_and_empty_cells(read):
+    rows = [["", "Price", "Unit"], ["Desk", "120", "€"], ["Lamp", "", "€"]]
+    assert read("a.pdf", tabulated(rows)).layout.text == "\n".join(map(" | ".join, rows))
+
+
 def test_merged_cells(read):
     rows = [["Site", "Staff", ""], ["", "Day", "Night"], ["Lyon", "4", "2"], ["", "5", "1"]]
     spans = [("SPAN", (0, 0), (0, 1)), ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 2), (0, 3))]

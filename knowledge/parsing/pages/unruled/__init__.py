@@ -43,6 +43,8 @@ def _rows(strips: list[Strip], rules: list[Rectangle], previous: list[Row]) -> l
     area = union(strip.box for strip in strips)
     rules = [rule for rule in rules if rule.shares_column_with(area) and area.bottom < rule.top < area.top]
     groups = find_rows(levels, columns, rules)
+    if len(groups) == 1 < len(levels) and not previous:  # Justified prose, whose wide spaces happen to align.
+        return [line for strip in strips for line in strip.lines]
     length = header_length(groups, columns, rules)
     header = [level for group in groups[:length] for level in group]
     first = row_of(model_of(header), header_cells(header, columns, rules), columns)

@@ -49,4 +49,5 @@ def _merged(earlier: list[Line], stack: list[Line], is_near_figures: bool) -> li
 
 
 def _opens_with_figures(stack: list[Line]) -> bool:
-    return sum(all(is_figure(cell.text) for cell in with_whole_figures(line.cells)) for line in stack[:4]) >= 2
+    lines = (line for line in stack[:4] if not line.is_row)
+    return sum(all(is_figure(cell.text) for cell in with_whole_figures(line.cells)) for line in lines) >= 2
