@@ -13,6 +13,7 @@ CountTokens = Callable[[str], int]
 TARGET_TOKENS = 160
 OVERLAP_TOKENS = 40
 MAX_PIECE_LENGTH = 4000  # Characters. A tokenizer may count any unknown run, however long, as one token.
+MAX_TOKEN_LENGTH = 10  # Characters, on average. It bounds the passages of a script that the tokenizer does not know.
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _sections(layout: Layout) -> Iterator[tuple[tuple[str, ...], list[Span]]]:
     def headings() -> tuple[str, ...]:
         return tuple(layout.text[heading.start : heading.end] for heading in path)
 
-    spans = [span for span in layout.spans if span.kind != Kind.PICTURE]
+    spans = [span for span in layout.spans if span.kind not in (Kind.PICTURE, Kind.PROPERTIES)]
     for span, following in zip(spans, [*spans[1:], None], strict=False):
         if span.kind != Kind.HEADING:
             body.append(span)
@@ -76,6 +77,8 @@ def _sections(layout: Layout) -> Iterator[tuple[tuple[str, ...], list[Span]]]:
             body.append(span)
     if body:
         yield headings(), body
+    if properties := [span for span in layout.spans if span.kind == Kind.PROPERTIES]:
+        yield (), properties
 
 
 @dataclass
@@ -132,7 +135,7 @@ class _Splitter:
     def _pieces(self, start: int, end: int, allowance: int) -> Iterator[tuple[int, int, int]]:
         """Yield (start, end, tokens) for a range, halving it, at a space if possible, until each piece fits."""
         if end - start <= MAX_PIECE_LENGTH:
-            tokens = self.count(self.text[start:end])
+            tokens = max(self.count(self.text[start:end]), (end - start) // MAX_TOKEN_LENGTH)
             if tokens <= allowance or end - start == 1:
                 yield start, end, tokens
                 return

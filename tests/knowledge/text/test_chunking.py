@@ -101,3 +101,15 @@ def test_nothing_is_lost_and_every_chunk_fits(blocks, title, limit):
 def test_sentences(sentences):
     text = " ".join(sentences)
     assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+
+
+def test_properties_are_a_passage_of_their_own_under_the_title():
+    section = [Block(Kind.HEADING, "Sick", 2), Block(Kind.PARAGRAPH, "Tell your manager.")]
+    slices, found = texts([*section, Block(Kind.PROPERTIES, "Owner: Mira Osei")])
+    assert found == ["Tell your manager.", "Owner: Mira Osei"]
+    assert [(piece.context, piece.headings) for piece in slices] == [("Guide > Sick", ("Sick",)), ("Guide", ())]
+
+
+def test_text_that_the_tokenizer_does_not_know_is_still_cut_into_passages():
+    _, found = texts([Block(Kind.PARAGRAPH, "พนักงาน" * 20)] * 10, target=30, overlap=0)
+    assert [text.count("\n\n") + 1 for text in found] == [2] * 5
