@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy
 
-from knowledge.index.corpus import Corpus
+from knowledge.index.corpus import Corpus, Hits
 from knowledge.index.postings import Array
 
 MAX_QUERY_TERMS = 64
@@ -15,11 +15,19 @@ BM25_B = 0.75
 
 def bm25_search(corpus: Corpus, weights: Mapping[str, float], limit: int) -> tuple[dict[int, float], dict[int, float]]:
     """Return the scores of the best chunks and of the best extractions, each by id and best first."""
-    terms = sorted(weights, key=lambda term: -weights[term])[:MAX_QUERY_TERMS]
-    if not (terms and (found := corpus.hits(terms))):
-        return {}, {}
-    directory = corpus.directory
-    owners = numpy.arange(len(directory.sizes), dtype="i4").repeat(directory.sizes)
+    by_chunk, by_extraction = bm25_scores(corpus, corpus.hits(query_terms(weights)), weights)
+    return top_k(corpus.directory.chunks, by_chunk, limit), top_k(
+        corpus.directory.extractions, by_extraction, 3 * limit
+    )
+
+
+def query_terms(weights: Mapping[str, float]) -> list[str]:
+    return sorted(weights, key=lambda term: -weights[term])[:MAX_QUERY_TERMS]
+
+
+def bm25_scores(corpus: Corpus, found: Mapping[str, Hits], weights: Mapping[str, float]) -> tuple[Array, Array]:
+    """Return the score of each chunk and of each extraction, in the order of the corpus's directory."""
+    directory, owners = corpus.directory, corpus.owners
     by_chunk, by_extraction = numpy.zeros(len(directory.chunks)), numpy.zeros(len(directory.extractions))
     for term, hits in found.items():
         idf = math.log(1 + (corpus.size - len(hits.places) + 0.5) / (len(hits.places) + 0.5))
@@ -30,10 +38,10 @@ def bm25_search(corpus: Corpus, weights: Mapping[str, float], limit: int) -> tup
         extractions = owners[hits.places]
         firsts = numpy.flatnonzero(numpy.diff(extractions, prepend=-1))
         by_extraction[extractions[firsts]] += numpy.maximum.reduceat(scores, firsts)
-    return _top_k(directory.chunks, by_chunk, limit), _top_k(directory.extractions, by_extraction, 3 * limit)
+    return by_chunk, by_extraction
 
 
-def _top_k(ids: Array, scores: Array, limit: int) -> dict[int, float]:
+def top_k(ids: Array, scores: Array, limit: int) -> dict[int, float]:
     """Return the highest positive scores by id. Ties go to the lower id."""
     places = numpy.flatnonzero(scores > 0)
     if len(places) > limit:

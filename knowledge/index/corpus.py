@@ -87,6 +87,9 @@ class Corpus:
         self.parts.append(Part(None, loose, numpy.ones(len(loose.chunks), bool)))
         self.directory = Directory.joined([part.directory for part in self.parts])
         self._is_in_scope = numpy.concatenate([part.is_in_scope for part in self.parts])
+        sizes = self.directory.sizes
+        self.owners = numpy.arange(len(sizes), dtype="i4").repeat(sizes)  # The place of each chunk's extraction.
+        self.extraction_count = len(self._ids)
         self.size = int(numpy.count_nonzero(self._is_in_scope))
         self.mean_length = int(self.directory.lengths.sum(where=self._is_in_scope)) / (self.size or 1) or 1.0
 

@@ -15,8 +15,15 @@ from ragsite.runtime.database import IsAmong
 
 def vector_search(corpus: Corpus, space: EmbeddingSpace, vector: Any, limit: int) -> dict[int, float]:
     """Return the exact similarities of the index's best candidates, by chunk id and best first."""
+    return similarities(candidate_ids(corpus, space, vector), space, vector, limit)
+
+
+def similarities(chunk_ids: Sequence[int], space: EmbeddingSpace, vector: Any, limit: int) -> dict[int, float]:
+    """Return the exact similarities of the nearest of these chunks, by id and best first."""
+    if not chunk_ids:
+        return {}
     # As an array literal, since psycopg takes 2 ms to adapt a list of 1,000.
-    ids = "{" + ",".join(map(str, candidate_ids(corpus, space, vector))) + "}"
+    ids = "{" + ",".join(map(str, chunk_ids)) + "}"
     candidates = Embedding.objects.filter(IsAmong(F("chunk"), ids), space=space)
     return {chunk_id: 1 - distance for chunk_id, distance in _by_distance(candidates, vector)[:limit]}
 

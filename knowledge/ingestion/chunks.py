@@ -1,10 +1,10 @@
 """Makes an extraction's chunks."""
 
+from knowledge.index.chunk_terms import set_terms
 from knowledge.models import Chunk, Collection, Extraction
 from knowledge.parsing import ParsedFile
 from knowledge.text import chunking
 from knowledge.text.layout import page_at, with_questions_as_headings
-from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.inference.embedders import CalibratedEmbedder
 
 
@@ -34,7 +34,6 @@ def chunks_of(extraction: Extraction, parsed: ParsedFile, embedder: CalibratedEm
             generated_context=generated_contexts.get((piece.context, text), ""),
             table_header=piece.table_header,
         )
-        terms = terms_of(chunk.searchable_text)
-        chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+        set_terms(chunk, document.path, parsed.title, layout.text)
         chunks.append(chunk)
     return chunks

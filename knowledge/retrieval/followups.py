@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from knowledge.text.keywords import weighted_keywords
 from knowledge.text.terms import terms_of
 
 MAX_EARLIER_QUESTIONS = 2
@@ -51,11 +52,12 @@ class Query:
         return [each for each in ((self.own_words, 1.0), *self.background, (self.hypothetical_answer, 1.0)) if each[0]]
 
     def weighted_terms(self) -> dict[str, float]:
-        weights = dict.fromkeys(terms_of(self.own_words), 1.0)
+        weights = weighted_keywords(self.own_words)
         for text, weight in self.background:
-            terms = dict.fromkeys(terms_of(text))
-            for term in terms:  # A long text must not outvote the question by its length.
-                weights[term] = max(weights.get(term, 0), weight * min(1, math.sqrt(FULL_WEIGHT_TERMS / len(terms))))
+            # A long text must not outvote the question by its length.
+            share = weight * min(1, math.sqrt(FULL_WEIGHT_TERMS / (len(set(terms_of(text))) or 1)))
+            for term, own_weight in weighted_keywords(text).items():
+                weights[term] = max(weights.get(term, 0), share * own_weight)
         return weights
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, pstdev
 
+LOOKUP_WEIGHT = 0.2  # Its scores are not scaled, so that a weak match stays weak.
 MIN_FIRST_STAGE_Z = -1.5  # A passage that came in by a title mention has no first-stage score.
 
 
@@ -11,6 +12,7 @@ def fuse(
     by_vector: Mapping[int, float],
     by_keyword: Mapping[int, float],
     by_document: Mapping[int, float],
+    by_lookup: Mapping[int, float],
     vector_weight: float,
     document_weight: float,
 ) -> dict[int, float]:
@@ -24,6 +26,8 @@ def fuse(
         spread = max(scores.values(), default=floor) - floor
         for key, score in scores.items():
             fused[key] += weight * ((score - floor) / spread if spread > 0 else 1.0)
+    for key in fused.keys() & by_lookup.keys():
+        fused[key] += LOOKUP_WEIGHT * by_lookup[key]
     return dict(sorted(fused.items(), key=lambda item: (-item[1], item[0])))
 
 

@@ -40,6 +40,7 @@ class Options:
     query_expansion: bool = True
     query_decomposition: bool = True
     language_weighting: bool = True
+    lookups: bool = True
     title_mentions: bool = True
     deduplication: bool = True
     context_expansion: bool = True

@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 
 from knowledge.index.corpus import Corpus
 from knowledge.models import Acronym
+from knowledge.text.document_names import NAME
 from knowledge.text.terms import terms_of
 from ragsite.inference.tokens import TokenCounter
 
@@ -21,8 +22,8 @@ def correct_typos(question: str, corpus: Corpus, tokens: TokenCounter) -> str:
     """Replace each word that neither the documents nor the embedder knows by a document's word one edit away."""
     rare = [word for word in dict.fromkeys(_WORD.findall(question)) if not _is_common(word, tokens)]
     terms = {word: terms_of(word)[0] for word in rare[: 4 * MAX_TYPOS] if terms_of(word)}
-    known = corpus.hits(list(terms.values())) if terms else {}
-    for word in [word for word, term in terms.items() if term not in known][:MAX_TYPOS]:
+    known = corpus.hits([prefix + term for term in terms.values() for prefix in ("", NAME)]) if terms else {}
+    for word in [word for word, term in terms.items() if term not in known and NAME + term not in known][:MAX_TYPOS]:
         edits = _single_edits(word.lower())
         texts = " ".join(corpus.texts_with(sorted(set(terms_of(" ".join(edits)))), SAMPLED_PASSAGES))
         if meant := Counter(each for each in re.findall(r"[a-z]+", texts.lower()) if each in edits).most_common(1):

@@ -11,23 +11,26 @@ from dataclasses import dataclass, field, replace
 import numpy
 from django.utils.translation import gettext
 
-from knowledge.index import bm25
 from knowledge.index.corpus import Corpus
 from knowledge.index.embedding_models import active_space, embedder_of, local_rerankers, reranker_of
-from knowledge.index.vectors import nearest, vector_search
-from knowledge.models import Chunk
+from knowledge.index.vectors import nearest, similarities, vector_search
+from knowledge.models import Chunk, Extraction
 from knowledge.retrieval import fusion, query_expansion
 from knowledge.retrieval.cascade_reranking import cascade_logits
 from knowledge.retrieval.context_expansion import expand_context
 from knowledge.retrieval.deduplication import deduplicate
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
+from knowledge.retrieval.lookups import Lookup
 from knowledge.retrieval.options import Options, live_options
 from knowledge.retrieval.passages import Passage, Scores
 from knowledge.retrieval.past_versions import match_past_versions
 from knowledge.retrieval.scope import Scope, extractions_in
+from knowledge.retrieval.siblings import named_leader, without_siblings
 from knowledge.retrieval.title_mentions import mentioned_documents
 from knowledge.text.languages import is_foreign
+from knowledge.text.scripts import is_in_these_scripts
+from knowledge.text.terms import terms_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.inference.embedders import Vector
@@ -38,10 +41,14 @@ from ragsite.text import clean
 MAX_RESULTS = 100
 MAX_QUESTION_LENGTH = 4000
 CANDIDATES = 100  # From each of vector search and BM25.
+LOOKED_UP = 20  # Further candidates by vector, from among the best matches of a lookup.
+WITHIN_DOCUMENT = 8  # Passages of a named document that are reranked again.
+LOOKUP_BOOST = 2.0  # The weight of a lookup in the final score, since neither model knows names or numbers.
 QUESTION_MENTION_BOOST, PASSAGE_MENTION_BOOST = 1.0, 5.0  # Added to the final score.
 MENTIONING_PASSAGES, MENTIONS_PER_TEXT = 2, 3
 MIN_TOPIC_CLOSENESS = 0.05  # Between a question and the last turn.
 FOREIGN_VECTOR_WEIGHT = 0.1  # For documents in a language that the embedder does not know.
+UNKNOWN_SCRIPT_VECTOR_WEIGHT = 0.01  # It only breaks ties.
 
 
 @dataclass
@@ -109,33 +116,46 @@ class _Search:
 
     def run(self, k: int, is_past: bool) -> list[Passage]:
         trace = self.trace
-        if self.options.query_expansion:
-            with trace.timed("query expansion"):
-                self._expand_query()
-        with trace.timed("embedding"):
-            self.vector = self._embed_query()
-        with trace.timed("keywords"):
-            self.by_keyword, by_document = bm25.bm25_search(self.corpus, self.query.weighted_terms(), CANDIDATES)
-        with trace.timed("vectors"):
-            self.by_vector = self._vector_search(is_past)
-        self.fused = self._fuse(by_document)
-        ids, needed = list(self.fused), max(2 * k, self.options.reranked + k)
-        if not (chunks := load_chunks(self.chunks, ids[:needed])):
+        if not (passages := self.ranked(k, is_past)):
             return []
-        with trace.timed("rerank"):
-            passages = self._rerank(chunks)
-        if self.options.title_mentions:
-            with trace.timed("title mentions"):
-                passages = self._boost_title_mentions(passages)
+        if leader := named_leader(passages, self.lookup):
+            with trace.timed("named document"):
+                passages = self._keep_to_named_document(passages, leader, k, is_past)
         with trace.timed("postprocessing"):
             distinct = deduplicate(passages) if self.options.deduplication else passages
             results = expand_context(distinct, k, self.options.context_expansion)
         ranked = {each.chunk_id for each in passages}
         trace.candidates, trace.repeats = passages, ranked - {each.chunk_id for each in distinct}
         if trace.wants_all_candidates:  # Only now, so that asking for them changes no ranking.
-            rest = load_chunks(self.chunks, [pk for pk in ids[needed:] if pk not in ranked])
+            rest = load_chunks(self.chunks, [pk for pk in list(self.fused)[self._needed(k) :] if pk not in ranked])
             trace.candidates = [*passages, *self._rank_below(passages, rest)]
         return results
+
+    def ranked(self, k: int, is_past: bool) -> list[Passage]:
+        """Return the candidates for `k` results, best first."""
+        trace = self.trace
+        if self.options.query_expansion:
+            with trace.timed("query expansion"):
+                self._expand_query()
+        with trace.timed("embedding"):
+            self.vector = self._embed_query()
+        with trace.timed("keywords"):
+            self.lookup = Lookup(self.corpus, self.query, self.embedder.tokens, self.options.lookups)
+            self.by_keyword, by_document = self.lookup.keyword_scores(CANDIDATES)
+        with trace.timed("vectors"):
+            self.by_vector = self._vector_search(is_past)
+        self.fused = self._fuse(by_document)
+        if not (chunks := load_chunks(self.chunks, list(self.fused)[: self._needed(k)])):
+            return []
+        with trace.timed("rerank"):
+            passages = self._rerank(chunks)
+        if self.options.title_mentions:
+            with trace.timed("title mentions"):
+                passages = self._boost_title_mentions(passages)
+        return passages
+
+    def _needed(self, k: int) -> int:
+        return max(2 * k, self.options.reranked + k)
 
     def _expand_query(self) -> None:
         typed = self.query.own_words
@@ -164,6 +184,9 @@ class _Search:
         cosines = vector_search(self.corpus, self.space, self.vector, CANDIDATES)
         if is_past:
             cosines |= match_past_versions(self.chunks, list(self.by_keyword), self.space, self.vector)
+        self.vector_floor = self.embedder.closeness(min(cosines.values(), default=0))
+        # Among hundreds of documents of one form, the nearest vectors may all be of the wrong ones.
+        cosines |= similarities(self.lookup.best_chunks(), self.space, self.vector, LOOKED_UP)
         return {pk: self.embedder.closeness(cosine) for pk, cosine in cosines.items()}
 
     def _fuse(self, by_document: dict[int, float]) -> dict[int, float]:
@@ -172,14 +195,20 @@ class _Search:
         self._weight_by_language([extractions[pk][1] for pk in list(self.by_keyword)[:5] if pk in extractions])
         in_document = {pk: by_document.get(extraction, 0.0) for pk, (extraction, _) in extractions.items()}
         weights = (self.options.vector_weight, self.options.document_weight)
-        return fusion.fuse(self.by_vector, self.by_keyword, in_document, *weights)
+        self.looked_up = self.lookup.scores(list(extractions))
+        # A lookup's candidates may be far from the question, which must not stretch the scale for the others.
+        by_vector = {pk: max(score, self.vector_floor) for pk, score in self.by_vector.items()}
+        return fusion.fuse(by_vector, self.by_keyword, in_document, self.looked_up, *weights)
 
     def _weight_by_language(self, languages: list[str]) -> None:
-        """Down-weight English-only models if most top BM25 hits are not English. A question is too short to tell."""
-        if not self.options.language_weighting or sum(map(is_foreign, languages)) * 2 <= len(languages):
+        """Down-weight English-only models if the question's script is not English, or most top BM25 hits are not."""
+        is_unknown_script = is_in_these_scripts(self.query.own_words)
+        is_mostly_foreign = sum(map(is_foreign, languages)) * 2 > len(languages)
+        if not (self.options.language_weighting and (is_unknown_script or is_mostly_foreign)):
             return
         if self.embedder.is_english_only:
-            self.options = replace(self.options, vector_weight=min(self.options.vector_weight, FOREIGN_VECTOR_WEIGHT))
+            weight = UNKNOWN_SCRIPT_VECTOR_WEIGHT if is_unknown_script else FOREIGN_VECTOR_WEIGHT
+            self.options = replace(self.options, vector_weight=min(self.options.vector_weight, weight))
             self.trace.notes.append(gettext("The documents are not in English, so keywords lead."))
         if self.reranker == LocalReranker(ENGLISH.reranker):
             self.options = replace(self.options, reranked=0)
@@ -193,7 +222,7 @@ class _Search:
         return _best_first([*passages, *self._rank_below(passages, rest)])
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
-        texts = [chunk.searchable_text for chunk in chunks]
+        texts = [self.lookup.with_names(chunk) for chunk in chunks]
         fused = [self.fused.get(chunk.pk, 0.0) for chunk in chunks]
         return cascade_logits(self.reranker, self.query.text, texts, fused, self.options)
 
@@ -230,14 +259,41 @@ class _Search:
                     continue
                 best = self._passage(found[0], self._logits(found)[0] if self.options.reranked else None)
             final = max(best.scores.final, min(best.scores.final + boost, ceiling))
-            scores = replace(best.scores, final=final, named=round(final - best.scores.final, 2))
+            scores = replace(best.scores, final=final, named=round(best.scores.named + final - best.scores.final, 2))
             by_id[best.chunk_id] = replace(best, scores=scores)
         return _best_first(list(by_id.values()))
 
+    def _keep_to_named_document(self, passages: list[Passage], leader: Passage, k: int, is_past: bool) -> list[Passage]:
+        """Drop the leader's siblings, and rank its own document's passages by the rest of the question.
+
+        The whole question would favour the opening, or whichever passage repeats the names.
+        """
+        kept, named = without_siblings(passages, leader, self.lookup), leader.extraction_id
+        if len(kept) < len(passages):
+            self.trace.notes.append(gettext("The question names a document, so others of its form were left out."))
+        elif any(each.extraction_id != named for each in passages[:WITHIN_DOCUMENT]):
+            return kept
+        rest = self.lookup.without_names(named)
+        if sum(each.extraction_id == named for each in kept) == 1 or not terms_of(rest):
+            return kept
+        reranked = min(self.options.reranked, WITHIN_DOCUMENT)
+        options = replace(self.options, reranked=reranked, query_expansion=False, title_mentions=False)
+        corpus = Corpus(Extraction.objects.filter(pk=named).values("pk"))
+        own = _Search(corpus, Query.of(rest), options, Trace()).ranked(k, is_past) if corpus.size else []
+        shift = leader.scores.final - own[0].scores.final if own else 0
+        own = [
+            replace(each, scores=replace(each.scores, final=each.scores.final + shift, named=leader.scores.named))
+            for each in own
+        ]
+        return _best_first([*own, *(each for each in kept if each.extraction_id != named)])
+
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
         fused = self.fused.get(chunk.pk, 0.0)
-        final = self.blend(fused, logit) if final is None else final
-        scores = Scores(self.by_vector.get(chunk.pk), self.by_keyword.get(chunk.pk), fused, logit, final)
+        boost = LOOKUP_BOOST * self.looked_up.get(chunk.pk, 0.0) if final is None else 0.0
+        final = self.blend(fused, logit) + boost if final is None else final
+        scores = Scores(
+            self.by_vector.get(chunk.pk), self.by_keyword.get(chunk.pk), fused, logit, final, round(boost, 2)
+        )
         return passage_of(chunk, scores)
 
 

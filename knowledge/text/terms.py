@@ -7,13 +7,16 @@ accents and ligatures apart from their plain forms.
 import re
 import threading
 import unicodedata
+from collections import Counter
 
 import Stemmer
 
 MAX_TERM_LENGTH = 60
+MAX_TERM_COUNT = 255  # All that a tsvector and the postings hold.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"  # Kana and Han.
 _TOKEN = re.compile(rf"[{_UNSPACED}]+|\d+|[^\W\d_{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SMALL_NUMBER = re.compile("[⁰¹²³⁴-⁹]+|[₀-₉]+|[¼-¾⅐-⅞]")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|t|m|d|ll|re|ve)\b")
 _STOP_WORDS = frozenset(
     re.findall(
@@ -29,16 +32,25 @@ _thread = threading.local()  # A stemmer may not be shared between threads.
 
 def terms_of(text: str) -> list[str]:
     """Return the text's stemmed terms in order, with repeats and without stop words."""
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english")
-    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    terms = []
-    for token in _TOKEN.findall(_CLITIC.sub("", plain)):
+    terms, english = [], stemmer("english")
+    for token in _TOKEN.findall(_CLITIC.sub("", folded(text))):
         if re.match(f"[{_UNSPACED}]", token):
             terms += [token[index : index + 2] for index in range(max(1, len(token) - 1))]
         elif token.casefold() not in _STOP_WORDS or (len(token) > 1 and token.isupper()):  # IT, US, WHO
-            terms.append(_thread.stemmer.stemWord(token.casefold()[:MAX_TERM_LENGTH]))
+            terms.append(english.stemWord(token.casefold()[:MAX_TERM_LENGTH]))
     return terms
+
+
+def folded(text: str) -> str:
+    """Return the text without accents and ligatures. A raised or lowered number stays apart: 10³ is not 103."""
+    decomposed = unicodedata.normalize("NFKD", _SMALL_NUMBER.sub(r" \g<0> ", text))
+    return unicodedata.normalize("NFC", _ACCENT.sub("", decomposed))
+
+
+def stemmer(language: str) -> Stemmer.Stemmer:
+    if not hasattr(_thread, language):
+        setattr(_thread, language, Stemmer.Stemmer(language))
+    return getattr(_thread, language)
 
 
 def name_of(title: str) -> str:
@@ -47,5 +59,8 @@ def name_of(title: str) -> str:
 
 
 def as_tsvector(terms: list[str]) -> str:
-    """Return a tsvector literal whose positions carry the counts. Terms are alphanumeric, so need no escaping."""
-    return " ".join(f"'{term}':{position}" for position, term in enumerate(terms, 1))
+    """Return a tsvector literal whose positions carry the counts. No term holds a quote or a backslash."""
+    return " ".join(
+        f"'{term}':{','.join(map(str, range(1, min(count, MAX_TERM_COUNT) + 1)))}"
+        for term, count in Counter(terms).items()
+    )
