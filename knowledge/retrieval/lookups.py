@@ -21,10 +21,13 @@ from ragsite.inference.tokens import TokenCounter
 
 MAX_TERMS = 64  # Of identifiers, and of names.
 MAX_BEST_CHUNKS = 500
-MAX_SCORE = 3.0  # A match of one proper name or identifier that nothing else has scores 1.
+# A match of one proper name or identifier that nothing else has scores 1.
+MAX_NAME_SCORE, MAX_IDENTIFIER_SCORE = 2.0, 4.0
 MIN_CANDIDATE_SCORE = 0.2  # A weaker match counts only for a chunk that search finds anyway.
-EXACT_WEIGHT = 2.0  # Of a whole file name, title or identifier as a document's name, and of a section's own number.
+EXACT_WEIGHT = 2.0  # Of a whole file name, title or identifier as a document's name.
+SECTION_WEIGHT = 3.0  # Of the number that opens a section, which must beat a passage that refers to it.
 PLACE_WEIGHTS = numpy.array([0.4, 0.7, 1.0])  # Of a name in the opening, in the first lines, and in the path or title.
+REPEAT_WEIGHT = 0.25  # Of a proper name, in a chunk that has it.
 WORD_WEIGHT = 0.5  # Of an ordinary word, against a proper name.
 EARLIER_WEIGHT = 0.5  # Of a name in the question that a follow-up depends on.
 MIN_EXCLUSIVITY = 0.8
@@ -53,8 +56,8 @@ class Lookup:
         self._directory = corpus.directory
         self._found = {term: self._hits[term] for term in keywords if term in self._hits}
         self.names: list[Name] = []
-        scores = self._by_names(asked) + self._by_identifiers(exact)
-        self._scores = scores * (MAX_SCORE / scores.max(initial=MAX_SCORE))
+        self._scores = _scaled_down(self._by_names(asked), MAX_NAME_SCORE)
+        self._scores += _scaled_down(self._by_identifiers(exact), MAX_IDENTIFIER_SCORE)
         self._by_chunk, self._by_extraction = bm25.bm25_scores(corpus, self._found, self._weights)
 
     def keyword_scores(self, limit: int) -> tuple[dict[int, float], dict[int, float]]:
@@ -102,7 +105,7 @@ class Lookup:
         scores = numpy.zeros(len(self._directory.chunks))
         for term in terms:
             if hits := self._hits.get(term):
-                weight = EXACT_WEIGHT if term.startswith(SECTION) else 1
+                weight = SECTION_WEIGHT if term.startswith(SECTION) else 1
                 places = self._found.get(term, hits).places  # With all the chunks of the documents that it names.
                 scores[places] += weight * _rarity(len(hits.places), self.corpus.size)
         return scores
@@ -124,8 +127,9 @@ class Lookup:
             rarities = numpy.array([_rarity((ranks >= rank).sum() or 1, total) for rank in range(len(PLACE_WEIGHTS))])
             weights = weight * kind * (PLACE_WEIGHTS * rarities)[ranks]
             places, gains = self._chunks_of(named, weights)
-            if not written and term in self._hits:  # Where a chunk has an ordinary word, BM25 has counted it.
-                gains[numpy.isin(places, self._hits[term].places)] = 0
+            # Where a chunk has the word itself the other stages have counted it, though too little if it is a number.
+            if term.isalpha() and term in self._hits:
+                gains[numpy.isin(places, self._hits[term].places)] *= REPEAT_WEIGHT if written else 0
             scores[places] += gains
             self.names.append(
                 Name(term, written, dict(zip(extractions[named].tolist(), weights.tolist(), strict=True)))
@@ -191,6 +195,10 @@ def _exact_terms(question: str) -> list[str]:
 def _rarity(count: int, total: int) -> float:
     """Return an inverse document frequency that is 1 for a single match, and near 0 if everything matches."""
     return 1 - math.log(count) / math.log(total + 1)
+
+
+def _scaled_down(scores: Array, most: float) -> Array:
+    return scores * (most / float(scores.max(initial=most)))
 
 
 def _by_id(ids: Array, scores: Array, places: Array) -> dict[int, float]:

@@ -65,10 +65,14 @@ def _has_own_name(passage: Passage, leader: Passage) -> bool:
 
 def _has_same_title(passage: Passage, leader: Passage, proper: set[str], asked: set[str]) -> bool:
     """Return whether the titles agree but for names and numbers. One word, such as "policy", is seldom enough."""
-    own, leading = ({term for term in terms_of(each.title) if term.isalpha()} for each in (passage, leader))
+    own, leading = ({term for term in terms_of(each.title) if _is_word(term)} for each in (passage, leader))
     shared = own & leading - proper
     is_telling = len(shared) > 1 or shared <= asked or own == leading
     return bool(shared) and is_telling and 2 * len(shared) >= len(leading - proper)
+
+
+def _is_word(term: str) -> bool:
+    return term.isalpha() and (len(term) > 2 or not term.isascii())
 
 
 def _has_same_clause(passage: Passage, clauses: list[set[str]]) -> bool:

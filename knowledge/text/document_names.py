@@ -16,7 +16,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def document_names(path: str, title: str, text: str) -> list[str]:
-    """Return the marked terms. Their count is 3 for the path and title, 2 for the first lines, and 1 for the opening."""
+    """Return the marked terms. Their count is 3 in the path or title, 2 in the first lines, else 1."""
     file = PurePosixPath(path)
     parts = _PART_BOUNDARY.split(f"{file.parent}/{file.stem}")
     wholes = [title, path, file.name, file.stem, str(file.parent), *parts, parts[-1] + file.suffix]
