@@ -22,10 +22,9 @@ from ragsite.inference.tokens import TokenCounter
 MAX_TERMS = 64  # Of identifiers, and of names.
 MAX_BEST_CHUNKS = 500
 # A match of one proper name or identifier that nothing else has scores 1.
-MAX_NAME_SCORE, MAX_IDENTIFIER_SCORE = 2.0, 4.0
+MAX_WORDS_SCORE, MAX_WHOLES_SCORE = 2.0, 4.0
 MIN_CANDIDATE_SCORE = 0.2  # A weaker match counts only for a chunk that search finds anyway.
-EXACT_WEIGHT = 2.0  # Of a whole file name, title or identifier as a document's name.
-SECTION_WEIGHT = 3.0  # Of the number that opens a section, which must beat a passage that refers to it.
+EXACT_WEIGHT = 3.0  # Of a document's whole name or a section's own number, which must beat a mention of it.
 PLACE_WEIGHTS = numpy.array([0.4, 0.7, 1.0])  # Of a name in the opening, in the first lines, and in the path or title.
 REPEAT_WEIGHT = 0.25  # Of a proper name, in a chunk that has it.
 WORD_WEIGHT = 0.5  # Of an ordinary word, against a proper name.
@@ -56,8 +55,9 @@ class Lookup:
         self._directory = corpus.directory
         self._found = {term: self._hits[term] for term in keywords if term in self._hits}
         self.names: list[Name] = []
-        self._scores = _scaled_down(self._by_names(asked), MAX_NAME_SCORE)
-        self._scores += _scaled_down(self._by_identifiers(exact), MAX_IDENTIFIER_SCORE)
+        by_words, by_wholes = self._by_names(asked)
+        by_wholes += self._by_identifiers(exact)
+        self._scores = _scaled_down(by_words, MAX_WORDS_SCORE) + _scaled_down(by_wholes, MAX_WHOLES_SCORE)
         self._by_chunk, self._by_extraction = bm25.bm25_scores(corpus, self._found, self._weights)
 
     def keyword_scores(self, limit: int) -> tuple[dict[int, float], dict[int, float]]:
@@ -105,14 +105,16 @@ class Lookup:
         scores = numpy.zeros(len(self._directory.chunks))
         for term in terms:
             if hits := self._hits.get(term):
-                weight = SECTION_WEIGHT if term.startswith(SECTION) else 1
+                weight = EXACT_WEIGHT if term.startswith(SECTION) else 1
                 places = self._found.get(term, hits).places  # With all the chunks of the documents that it names.
                 scores[places] += weight * _rarity(len(hits.places), self.corpus.size)
         return scores
 
-    def _by_names(self, asked: dict[str, float]) -> Array:
+    def _by_names(self, asked: dict[str, float]) -> tuple[Array, Array]:
+        """Fill `names`, and return each chunk's scores for its document's names: single words, and wholes."""
         owners, extractions = self.corpus.owners, self._directory.extractions
-        scores, (proper, likely) = numpy.zeros(len(owners)), self._written_names()
+        by_words, by_wholes = numpy.zeros((2, len(owners)))
+        proper, likely = self._written_names()
         for term, weight in asked.items():
             if (hits := self._hits.get(NAME + term)) is None:
                 continue
@@ -130,13 +132,13 @@ class Lookup:
             # Where a chunk has the word itself the other stages have counted it, though too little if it is a number.
             if term.isalpha() and term in self._hits:
                 gains[numpy.isin(places, self._hits[term].places)] *= REPEAT_WEIGHT if written else 0
-            scores[places] += gains
+            (by_wholes if term.startswith(WHOLE) else by_words)[places] += gains
             self.names.append(
                 Name(term, written, dict(zip(extractions[named].tolist(), weights.tolist(), strict=True)))
             )
             if written and term in self._weights:
                 self._spread(term, places)
-        return scores
+        return by_words, by_wholes
 
     def _chunks_of(self, extractions: Array, weights: Array) -> tuple[Array, Array]:
         """Return the places of the chunks of the extractions at these places, and each chunk's weight."""
