@@ -16,9 +16,9 @@ _AMOUNT = re.compile(
     rf"(?: ?(?:%|-|CR|DR|{_SIGN}))?[*†⁰¹²³⁴-⁹⁽⁾]*"
 )
 _YEAR_OR_UNIT = re.compile(rf"(?:19|20)\d\d[*†⁰¹²³⁴-⁹⁽⁾]*|\(?(?:{_SIGN} ?)?000\)?")
-_OPENING = re.compile(rf"\(?{_SIGN}\(?|\(")
+OPENING = re.compile(rf"\(?{_SIGN}\(?|\(")
 _ANY_SIGN = re.compile(rf"(?<![^\W\d]){_SIGN}$")
-_CLOSING = re.compile(r"\)%?|%\)?")
+CLOSING = re.compile(r"\)%?|%\)?")
 _GROUPED = re.compile(r"\d[,.]\d{3}\b")
 _TRAILING_LEADER = re.compile(r"(?: ?…| \.{2,5}|\.{4,5})$")
 
@@ -47,9 +47,9 @@ def with_whole_figures(cells: Sequence[Cell]) -> list[Cell]:
     joined: list[Cell] = []
     for part in parts:
         last = joined[-1].text if joined else ""
-        if _OPENING.fullmatch(last) and is_figure(part.text):
+        if OPENING.fullmatch(last) and is_figure(part.text):
             joined[-1] = _joined(joined[-1], part, " " * last[-1].isalpha())
-        elif is_figure(last) and _CLOSING.fullmatch(part.text):
+        elif is_figure(last) and CLOSING.fullmatch(part.text):
             joined[-1] = _joined(joined[-1], part, "")
         elif signs_follow and is_amount(last) and re.fullmatch(_SIGN, part.text):
             joined[-1] = _joined(joined[-1], part, " ")
@@ -77,10 +77,10 @@ def part_of(cell: Cell, start: int, end: int) -> Cell:
 def _signs_follow(texts: list[str]) -> bool:
     """Return whether a line's currency signs stand after their figures, as in "48 €"."""
     marked = [(before, text) for before, text in pairwise(["", *texts]) if _ANY_SIGN.search(text[-4:])]
-    if not marked or any(_OPENING.match(text) and is_amount(text) for text in texts if text[0] != "("):
+    if not marked or any(OPENING.match(text) and is_amount(text) for text in texts if text[0] != "("):
         return False
     before, first = marked[0]
-    if _OPENING.fullmatch(first):  # After a note's number, it may still belong to the figure that follows.
+    if OPENING.fullmatch(first):  # After a note's number, it may still belong to the figure that follows.
         return is_amount(before) and (texts[-1].endswith("%") or not is_amount(texts[-1]))
     return is_amount(first)
 
@@ -91,7 +91,7 @@ def _joined(first: Cell, second: Cell, gap: str) -> Cell:
 
 def _without_next_sign(cell: Cell) -> list[Cell]:
     """Split off the next column's currency sign, which may stand nearer to this cell than to its own figure."""
-    if len(cell.text) < 2 or cell.text[-1] not in "$€£¥" or cell.text[-2].isalpha() or _OPENING.fullmatch(cell.text):
+    if len(cell.text) < 2 or cell.text[-1] not in "$€£¥" or cell.text[-2].isalpha() or OPENING.fullmatch(cell.text):
         return [cell]
     end = len(cell.text) - 1
     return [part_of(cell, 0, len(cell.text[:end].rstrip())), part_of(cell, end, end + 1)]

@@ -95,7 +95,7 @@ class _Table:
             return None
         if part[0].texts == header.texts:
             rows = part[1:]
-        elif rest := _below_header(part[0], header):
+        elif not lines_between and (rest := _below_header(part[0], header)):
             rows = [rest, *part[1:]]
         elif lines_between or not (rows := _in_columns(part, header.columns)) or self._is_header(rows[0]):
             return None

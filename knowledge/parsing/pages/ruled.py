@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from knowledge.parsing.pages.figures import is_amount, is_figure, without_leader
+from knowledge.parsing.pages.figures import CLOSING, OPENING, is_amount, is_figure, without_leader
 from knowledge.parsing.pages.grids import TOLERANCE, Grid
 from knowledge.parsing.pages.lines import Line, cell_of, line_of, phrases
 from knowledge.parsing.pages.page import Page, Word
@@ -56,16 +56,18 @@ def _table(grid: Grid, runs: list[Phrase], page: Page) -> list[Line]:
     if not _is_table(grid, bands, ranges):
         return []
     merged = {band: _merge_cells(fragments, ranges[band]) for band, fragments in bands.items()}
+    _join_sign_columns(bands, merged)
     used = sorted({fragment.column for fragments in bands.values() for fragment in fragments})
     columns = [grid.box._replace(left=grid.xs[column], right=grid.xs[column + 1]) for column in used]
     rows: list[Row] = []
     for band in sorted(bands, reverse=True):
         for fragment in bands[band]:
             fragment.column = used.index(fragment.column)
-        spans = {used.index(span.start): sum(column in span for column in used) for span in merged[band]}
+        covered = [[index for index, column in enumerate(used) if column in span] for span in merged[band]]
+        spans = {indexes[0]: len(indexes) for indexes in covered if len(indexes) > 1}
         levels = levels_of(bands[band])
         for group in find_rows(levels, columns, []) if _holds_rows(levels, len(bands) <= 3) else [levels]:
-            row = row_of(model_of(group), cells_of(group), columns, spans={i: n for i, n in spans.items() if n > 1})
+            row = row_of(model_of(group), cells_of(group), columns, spans=dict(spans))
             for index, column in enumerate(used if rows else []):  # A cell that spans rows is repeated.
                 above = rows[-1].cells[index]
                 is_open = above.text and not row.cells[index].text and not grid.has_top_edge(band, column)
@@ -123,6 +125,23 @@ def _merge_cells(fragments: list[Fragment], ranges: list[range]) -> list[range]:
             for fragment in members:
                 fragment.column = columns.start
     return merged
+
+
+def _join_sign_columns(bands: dict[int, list[Fragment]], merged: dict[int, list[range]]) -> None:
+    """Move the text of a column that has only currency signs or closing brackets to the column of their figures."""
+    texts = defaultdict(set)
+    for band, fragments in bands.items():
+        starts = {span.start for span in merged[band]}
+        for fragment in (each for each in fragments if each.column not in starts):
+            texts[fragment.column].add(fragment.text)
+    steps = {
+        column: step
+        for column, members in texts.items()
+        for step, pattern in ((1, OPENING), (-1, CLOSING))
+        if all(map(pattern.fullmatch, members)) and any(map(is_amount, texts.get(column + step, ())))
+    }
+    for fragment in (each for fragments in bands.values() for each in fragments):
+        fragment.column += steps.get(fragment.column, 0)
 
 
 def _holds_rows(levels: list[Level], is_whole_body: bool) -> bool:

@@ -52,6 +52,12 @@ def test_a_grid_with_amounts_signs_and_empty_cells(read):
     assert read("a.pdf", tabulated(rows)).layout.text == "\n".join(map(" | ".join, rows))
 
 
+def test_signs_in_a_column_of_their_own_join_their_figures(read):
+    rows = [["Item", "2026", "", ""], ["Sales", "$", "120", ""], ["Costs", "", "(80", ")"], ["Net", "$", "40", ""]]
+    text = read("a.pdf", tabulated(rows, style=[("SPAN", (1, 0), (3, 0))])).layout.text
+    assert text == "Item | 2026\nSales | $ 120\nCosts | (80 )\nNet | $ 40"
+
+
 def test_merged_cells(read):
     rows = [["Site", "Staff", ""], ["", "Day", "Night"], ["Lyon", "4", "2"], ["", "5", "1"]]
     spans = [("SPAN", (0, 0), (0, 1)), ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 2), (0, 3))]
@@ -93,15 +99,15 @@ def test_a_heading_over_two_columns_does_not_take_in_the_first_row(read):
 @pytest.mark.parametrize("ruled", [True, False])
 @pytest.mark.parametrize("following", [[], [["Fire", "Site", "Drill."]]])
 def test_a_row_that_a_page_break_splits_is_one_row(read, ruled, repeated, following):
-    steps = [f"Take step {number} now." for number in range(30)]
+    steps = [f"Take step {number} now." for number in range(100)]
     rows = [["Risk", "Owner", "Response"], *([f"Risk {number}", "Site", "Accept."] for number in range(24))]
     long = ["Flood", "Site", "<br/>".join(steps)]
     layout = read(
         "a.pdf", tabulated([*rows, long, *following], ruled, repeatRows=repeated, splitInRow=1, splitByRow=0)
     ).layout
     assert layout.text == "\n".join(map(" | ".join, [*rows, ["Flood", "Site", " ".join(steps)], *following]))
-    [overleaf, *_] = [box for box in layout.boxes if box.page == 2]
-    assert layout.text[overleaf.start : overleaf.end].endswith("Take step 29 now.")
+    [overleaf, *_] = [box for box in layout.boxes if box.page == 3]
+    assert layout.text[overleaf.start : overleaf.end].endswith("Take step 99 now.")
 
 
 @pytest.mark.parametrize("ruled", [True, False])
