@@ -15,6 +15,8 @@ Colour = tuple[int, int, int]
 Fill = Colour | Paint | None  # None lets what is behind show through.
 UNKNOWN = Paint.UNKNOWN
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+MIN_CONTRAST = 1.5  # Against a black page, shape, cell or paragraph.
+MIN_CONTRAST_ON_HIGHLIGHT = 4  # Black highlight is seldom there for its looks.
 
 
 def parse_colour(text: str) -> Colour | None:
@@ -35,7 +37,18 @@ def are_alike(first: Fill, second: Fill) -> bool:
     return all(abs(a - b) <= 16 for a, b in zip(first, second, strict=True))
 
 
-def contrast(first: Colour, second: Colour) -> float:
+def is_blacked_out(colour: Fill, background: Fill, highlight: Colour | None = None) -> bool:
+    """Return whether text is too dark to be read on the black behind it. A colour of None is automatic."""
+    if highlight and is_black(highlight) and not is_black(background):
+        colour = colour or BLACK
+        return colour is not UNKNOWN and _contrast(colour, highlight) < MIN_CONTRAST_ON_HIGHLIGHT
+    behind = highlight or background
+    if isinstance(colour, tuple) and isinstance(behind, tuple) and is_black(behind):
+        return _contrast(colour, behind) < MIN_CONTRAST
+    return False
+
+
+def _contrast(first: Colour, second: Colour) -> float:
     """Return WCAG's contrast ratio, from 1 to 21."""
     darker, lighter = sorted(map(_luminance, (first, second)))
     return (lighter + 0.05) / (darker + 0.05)

@@ -1,17 +1,24 @@
 """Text within a block: gathering it with its marks, and spelling out what formatting means."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
-from knowledge.text.blocks import Mark, MarkKind
+from knowledge.text.blocks import Block, Mark, MarkKind
 
 TICKED, UNTICKED = "☒", "☐"
+REDACTED = "[redacted]"  # Stands where words are blacked out.
 
 _SUPERSCRIPTS = dict(zip("0123456789+-−–=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ", strict=True))
 _SUBSCRIPTS = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
 # Raised by custom alone: the endings of ordinals and abbreviations, signs, and marks that have their own brackets.
 _PLAIN_WHEN_RAISED = re.compile(r"st|nd|rd|th|ers?|res?|e|ème|[oº]|TM|SM|\W*|\[.*\]", re.I | re.S)
+_MONOSPACED = re.compile(
+    r"mono(?!type|ton)|courier|consol|menlo|monaco|cascadia|fixedsys|iosevka|^hack$|\bcode\b|(?:source|fira)-?code"
+    r"|(?<!american)(?<!american )typewriter|letter ?gothic|nimbusmon|cursor|^(?:cm|ec|sf|tx|t1x)i?tt",
+    re.I,
+)
 _WINGDINGS = {
     **dict.fromkeys((0x6F, 0x70, 0x71, 0x72, 0xA8), UNTICKED),
     **dict.fromkeys((0x78, 0xFD, 0xFE), TICKED),
@@ -79,6 +86,19 @@ class InlineText:
         self.marks.append(new)
 
 
+def joined_blocks(blocks: Sequence[Block], separator: str = "\n") -> Block:
+    """Return a block like the first, with the text and the marks of them all."""
+    inline = InlineText()
+    for index, block in enumerate(blocks):
+        inline.add(separator if index else "")
+        inline.add_marked(block.text, block.marks)
+    return replace(blocks[0], text=inline.text, marks=inline.marks)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalnum, text))
+
+
 def superscript(text: str) -> str:
     """Return raised text in a form that cannot join what stands before it: 10³ is not 103."""
     return text if _PLAIN_WHEN_RAISED.fullmatch(text.strip()) else _shifted(text, _SUPERSCRIPTS, "^")
@@ -86,6 +106,11 @@ def superscript(text: str) -> str:
 
 def subscript(text: str) -> str:
     return _shifted(text, _SUBSCRIPTS, "_") if text.strip() else text
+
+
+@lru_cache(maxsize=256)
+def is_monospaced(font: str) -> bool:
+    return bool(_MONOSPACED.search(font))
 
 
 def from_symbol_font(text: str, font: str) -> str:

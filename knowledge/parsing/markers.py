@@ -24,12 +24,17 @@ def bullet(character: str, font: str = "") -> str:
     return f"- {sign}" if sign else "-"
 
 
-def numeral(number: int, style: str) -> str:
-    """Return a number in the style that writes the first as "1", "a", "A", "i" or "I"."""
+def numeral(number: int, style: str, repeats_letters: bool = True) -> str:
+    """Return a number in the style that writes the first as "1", "a", "A", "i" or "I".
+
+    After "z" and "aa", word processors repeat letters ("bb"), and browsers count on ("ab").
+    """
     if style not in ("a", "A", "i", "I") or not 0 < number <= MAX_SPELLED:
         return str(number)
     if style in "aA":
-        return chr(ord(style) + (number - 1) % 26) * ((number - 1) // 26 + 1)
+        rounds, index = divmod(number - 1, 26)
+        letter = chr(ord(style) + index)
+        return letter * (rounds + 1) if repeats_letters or not rounds else numeral(rounds, style, False) + letter
     written = ""
     for value, letters in _ROMAN.items():
         count, number = divmod(number, value)

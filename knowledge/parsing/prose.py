@@ -12,10 +12,11 @@ _ADDRESS = re.compile(
 _LABELS = "warning|caution|danger|important|attention|achtung|warnung|vorsicht|avertissement|advertencia|precaución"
 _WARNING = re.compile(
     rf"""\W{{0,6}}(?i:{_LABELS})(?:\*\*)?\ ?(?::|!\W{{0,3}}\s|\n|[-–—]{{1,2}}\ )
-    | \W{{0,6}}(?:WARNING|CAUTION|DANGER)\s+[A-Z][a-z]
+    | \W{{0,6}}(?:WARNING|CAUTION|DANGER)\.?\s+[A-Z]
     | \s*⚠""",
     re.VERBOSE,
 )
+_WARNING_LABEL = re.compile(r"\W*+(?:warning|caution|danger|achtung|warnung|vorsicht|avertissement)\W*", re.I)
 
 
 def add_with_links(line: InlineText, text: str) -> None:
@@ -31,6 +32,11 @@ def add_with_links(line: InlineText, text: str) -> None:
 
 def opens_with_warning(text: str) -> bool:
     return bool(_WARNING.match(text))
+
+
+def is_warning_label(text: str) -> bool:
+    """Return whether a paragraph only announces the warning that follows it."""
+    return bool(_WARNING_LABEL.fullmatch(text))
 
 
 def _without_punctuation(address: str) -> str:

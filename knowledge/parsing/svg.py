@@ -8,8 +8,9 @@ from pathlib import Path
 from django.utils.translation import gettext
 from lxml import etree
 
+from knowledge.parsing.elements import name_of
 from knowledge.parsing.html import read_markup
-from knowledge.parsing.inline import subscript, superscript
+from knowledge.parsing.inline import has_words, subscript, superscript
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.blocks import Block, Kind
 
@@ -43,7 +44,7 @@ class _Drawing:
     used: set[str] = field(default_factory=set)
 
     def blocks(self, element: etree._Element, inherited: Style, is_drawn: bool = True) -> Iterator[Block]:
-        tag, style = _tag(element), self._style(element, inherited)
+        tag, style = name_of(element), self._style(element, inherited)
         is_drawn = element.get("id") in self.used or (is_drawn and tag not in _DEFINITIONS)
         if tag in _NOT_DRAWN:
             return
@@ -62,13 +63,13 @@ class _Drawing:
     def _pieces(self, element: etree._Element, style: Style, baselines: list[str | None]) -> Iterator[str]:
         yield self._shown(element.text, style)
         for child in element.iterchildren(etree.Element):
-            if _tag(child) not in _NOT_DRAWN:
+            if name_of(child) not in _NOT_DRAWN:
                 inner = self._style(child, style)
                 moves_down = child.get("y", baselines[-1]) != baselines[-1] or ("x" in child.attrib and child.get("dy"))
                 baselines.append(child.get("y", baselines[-1]))
                 text = "".join(self._pieces(child, inner, baselines))
                 shift = {"super": superscript, "sub": subscript}.get(inner.get("baseline-shift", ""), str)
-                yield f" {text}" if moves_down or _tag(child) == "flowPara" else shift(text)
+                yield f" {text}" if moves_down or name_of(child) == "flowPara" else shift(text)
             yield self._shown(child.tail, style)
 
     def _shown(self, text: str | None, style: Style) -> str:
@@ -85,14 +86,12 @@ class _Drawing:
             or _ZERO.fullmatch(style.get("font-size", ""))
             or (is_unfilled and style.get("stroke", "none") == "none")
         )
-        return bool(is_hidden and any(map(str.isalnum, text))) and self.context.leaves_out(
-            gettext("hidden text in the drawing")
-        )
+        return bool(is_hidden and has_words(text)) and self.context.leaves_out(gettext("hidden text in the drawing"))
 
     def _style(self, element: etree._Element, inherited: Style) -> Style:
         style = {name: value for name, value in inherited.items() if name in _INHERITED}
         style |= {name: value.strip().lower() for name, value in element.items() if name in _PROPERTIES}
-        tag, classes = _tag(element), element.get("class", "").split()
+        tag, classes = name_of(element), element.get("class", "").split()
         selectors = [tag, *(f"{prefix}.{name}" for prefix in ("", tag) for name in classes), f"#{element.get('id')}"]
         for selector in selectors:
             style |= self.rules.get(selector, {})
@@ -103,14 +102,10 @@ class _Drawing:
         return style
 
 
-def _tag(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
 def _html_in(foreign_object: etree._Element) -> str:
     """Return the HTML without its colours: white words are not hidden on the shape that is drawn behind them."""
     for element in foreign_object.iter(etree.Element):
-        element.tag = _tag(element)
+        element.tag = name_of(element)
         element.attrib.pop("color", None)
         element.set("style", re.sub(r"(?<![\w-])color\s*:[^;]*", "", element.get("style", "")))
     return "".join(etree.tostring(element, method="html", encoding="unicode") for element in foreign_object)

@@ -1,16 +1,13 @@
-"""Writes Office Math (OMML), as found in Word and PowerPoint, as linear text: (a+b)/2, x², √(n−1)."""
+"""Writes Office Math (OMML), as found in Word, PowerPoint and RTF, as linear text."""
 
 import re
 from typing import Any
 
-from knowledge.parsing.inline import subscript, superscript
+from knowledge.parsing.elements import name_of
+from knowledge.parsing.equations.notation import accented, as_base, bracketed, fraction, grouped, raised, root
+from knowledge.parsing.inline import subscript
 
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_SCRIPT_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
-_SCRIPT = re.compile(r"[\d+\-−=()]+")
-_BRACKETS = {"(": ")", "[": "]", "{": "}"}
-_ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
 _OVERLINE, _UNDERLINE, _HAT = "\u0305", "\u0332", "\u0302"
 _OFF = ("0", "false", "off")
 
@@ -19,7 +16,7 @@ def linear_text(element: Any) -> str:
     """Return an lxml `m:oMath` or `m:oMathPara` as text. Each equation of a paragraph has its own line."""
     written: dict[Any, str] = {}
     for node in reversed(list(element.iter("{*}*"))):  # Children come before their parent.
-        written[node] = _write(node, [(_name(child), written.pop(child)) for child in node.iterchildren("{*}*")])
+        written[node] = _write(node, [(name_of(child), written.pop(child)) for child in node.iterchildren("{*}*")])
     return "\n".join(" ".join(line.split()) for line in written[element].split("\n"))
 
 
@@ -27,7 +24,7 @@ def _write(node: Any, children: list[tuple[str, str]]) -> str:
     parts = {name: text.strip() for name, text in children}
     arguments = [text.strip() for name, text in children if name == "e"]
     base, lower, upper = parts.get("e", ""), parts.get("sub", ""), parts.get("sup", "")
-    match _name(node):
+    match name_of(node):
         case "t":
             return node.text or ""
         case "br" | "tab":
@@ -41,28 +38,27 @@ def _write(node: Any, children: list[tuple[str, str]]) -> str:
         case "f" if _property(node, "type") == "noBar":
             return f"{parts.get('num', '')}; {parts.get('den', '')}"
         case "f":
-            return f"{_grouped(parts.get('num', ''))}/{_grouped(parts.get('den', ''))}"
+            return fraction(parts.get("num", ""), parts.get("den", ""))
         case "sSup" | "sSub" | "sSubSup":
-            return _base(base) + subscript(lower) + _raised(upper)
+            return as_base(base) + subscript(lower) + raised(upper)
         case "sPre":
-            return f" {subscript(lower)}{_raised(upper)}{_base(base)}"
+            return f" {subscript(lower)}{raised(upper)}{as_base(base)}"
         case "rad":
-            degree = parts.get("deg", "")
-            return _ROOTS[degree] + _bracketed(base) if degree in _ROOTS else f"({base})^(1/{_grouped(degree)})"
+            return root(base, parts.get("deg", ""))
         case "d":
             inside = _property(node, "sepChr", "|").join(arguments)
             return _property(node, "begChr", "(") + inside + _property(node, "endChr", ")")
         case "nary":
-            limits = "".join(sign + _grouped(limit) for sign, limit in (("_", lower), ("^", upper)) if limit)
-            return f" {_property(node, 'chr', '∫')}{limits} {_grouped(base)} "
+            limits = "".join(sign + grouped(limit) for sign, limit in (("_", lower), ("^", upper)) if limit)
+            return f" {_property(node, 'chr', '∫')}{limits} {grouped(base)} "
         case "func":
-            return f" {parts.get('fName', '')}{_bracketed(base)}"
+            return f" {parts.get('fName', '')}{bracketed(base)}"
         case "limLow" | "limUpp" if parts.get("lim"):
-            return f"{_base(base)}{'_' if _name(node) == 'limLow' else '^'}({parts['lim']})"
+            return f"{as_base(base)}{'_' if name_of(node) == 'limLow' else '^'}({parts['lim']})"
         case "acc":
-            return _accented(base, _property(node, "chr", _HAT))
+            return accented(base, _property(node, "chr", _HAT))
         case "bar":
-            return _accented(base, _OVERLINE if _property(node, "pos") == "top" else _UNDERLINE)
+            return accented(base, _OVERLINE if _property(node, "pos") == "top" else _UNDERLINE)
         case "m":
             rows = "; ".join(text for name, text in children if name == "mr")
             return rows if _fills_brackets(node) else f"[{rows}]"
@@ -90,37 +86,6 @@ def _in_sequence(parts: list[tuple[str, str]]) -> str:
     return "".join(pieces)
 
 
-def _raised(text: str) -> str:
-    if not text.strip("′″'*°"):
-        return text
-    return superscript(text) if _SCRIPT.fullmatch(text) else f"^{text}" if len(text) == 1 else f"^{_bracketed(text)}"
-
-
-def _accented(base: str, accent: str) -> str:
-    return (base if len(base) == 1 else _bracketed(base)) + accent
-
-
-def _grouped(text: str) -> str:
-    """Return one number, variable or word as it is, and anything else in brackets. A few letters are a product."""
-    core = text.rstrip(_SCRIPT_DIGITS)
-    return text if len(core) < 2 or _NUMBER.fullmatch(core) or (core.isalpha() and len(core) > 3) else _bracketed(text)
-
-
-def _base(text: str) -> str:
-    return text if len(text) < 2 or text.isalpha() or _NUMBER.fullmatch(text) else _bracketed(text)
-
-
-def _bracketed(text: str) -> str:
-    """Return the text in brackets, unless one pair encloses it already."""
-    if closing := _BRACKETS.get(text[:1]):
-        depth = 0
-        for index, character in enumerate(text):
-            depth += (character == text[0]) - (character == closing)
-            if not depth:
-                return text if index == len(text) - 1 else f"({text})"
-    return f"({text})"
-
-
 def _fills_brackets(node: Any) -> bool:
     argument = node.getparent()
     return argument is not None and argument.getparent() is not None and argument.getparent().tag == f"{MATH}d"
@@ -129,7 +94,3 @@ def _fills_brackets(node: Any) -> bool:
 def _property(node: Any, name: str, default: str = "") -> str:
     found = node.find(f"{node.tag}Pr/{MATH}{name}")
     return default if found is None else str(found.get(f"{MATH}val", ""))
-
-
-def _name(node: Any) -> str:
-    return str(node.tag.rpartition("}")[2])

@@ -23,7 +23,7 @@ from knowledge.parsing.reading import Context, Reading
 from knowledge.text.blocks import Kind
 from ragsite.text import clean_line, first_lines
 
-__all__ = ["FindPicture", "read", "read_markup", "read_page", "table_rows"]
+__all__ = ["FindPicture", "read", "read_markup", "read_page"]
 
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.I)
 
@@ -57,12 +57,6 @@ def read_markup(
     headlines = [clean_line(block.text) for block in blocks if block.kind == Kind.HEADING and block.level == 1]
     title = headlines[0] if len(headlines) == 1 and headlines[0] in title else title
     return Reading(blocks, title, _warnings(reader.embedded), properties)
-
-
-def table_rows(table: Element) -> list[list[str]]:
-    """Return the text of a table's cells by row."""
-    blocks = BlockReader(Context()).read([table])
-    return [[cell.text for cell in block.cells] or [block.text] for block in blocks]
 
 
 def _warnings(embedded: dict[str, None]) -> list[str]:

@@ -4,13 +4,12 @@ import re
 from xml.etree.ElementTree import Element
 
 from knowledge.parsing.html.tree import integer
+from knowledge.parsing.markers import numeral
 from knowledge.text.blocks import Block, Kind
 
 DEPTH = "Depth"  # An attribute of ours, on the paragraphs that Word and Outlook write in place of list items.
 TYPES = {"decimal": "1", "lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 TYPES |= {"lower-roman": "i", "upper-roman": "I"}
-_NUMERALS = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_NUMERALS |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 class Numbering:
@@ -24,11 +23,7 @@ class Numbering:
             return "-"
         number = integer(item, "value", self.number)
         self.number = number + self.step
-        style = item.get("type", self.type)
-        if style in {"a", "A", "i", "I"} and 0 < number < 4000:
-            text = _letters(number) if style in "aA" else _roman(number)
-            return f"{text.upper() if style.isupper() else text}."
-        return f"{number}."
+        return f"{numeral(number, item.get('type', self.type), repeats_letters=False)}."
 
 
 def make_item(paragraph: Block, depth: int) -> None:
@@ -36,19 +31,3 @@ def make_item(paragraph: Block, depth: int) -> None:
     if paragraph.kind == Kind.PARAGRAPH and re.match(r"\s*(?:[\Wo]|\(?[\w.]{1,9}[.)])\s", paragraph.text):
         paragraph.kind, paragraph.level = Kind.ITEM, depth - 1
         paragraph.text = re.sub(r"^(\s*)[o·•§](?=\s)", r"\1-", paragraph.text)
-
-
-def _letters(number: int) -> str:
-    text = ""
-    while number:
-        number, rest = divmod(number - 1, 26)
-        text = chr(ord("a") + rest) + text
-    return text
-
-
-def _roman(number: int) -> str:
-    text = ""
-    for numeral, value in _NUMERALS.items():
-        count, number = divmod(number, value)
-        text += numeral * count
-    return text

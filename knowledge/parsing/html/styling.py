@@ -14,11 +14,10 @@ from knowledge.parsing.html.lists import DEPTH, TYPES
 from knowledge.parsing.html.nodes import Node
 from knowledge.parsing.html.tables import COLLAPSED
 from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, has_words, replace, text_of
-from knowledge.parsing.inline import from_symbol_font
+from knowledge.parsing.inline import REDACTED, from_symbol_font
 from knowledge.parsing.reading import Context
 from ragsite.text import shorten
 
-REDACTED = "[redacted]"
 _STYLING_ATTRIBUTES = frozenset({"style", "hidden", "color", "bgcolor", "text", "face"})
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from knowledge.parsing.inline import InlineText
+from knowledge.parsing.inline import InlineText, joined_blocks
 from knowledge.parsing.prose import add_with_links, opens_with_warning
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind, TableCell
 
@@ -51,11 +51,7 @@ class BlockWriter:
     def join_title(self, index: int) -> None:
         """Make one block of a warning's title, which is at `index`, and the paragraph that follows it."""
         if [block.kind for block in self.blocks[index : index + 2]] == [Kind.WARNING] * 2:
-            title, body = self.blocks[index], self.blocks.pop(index + 1)
-            line = InlineText()
-            line.add_marked(f"{title.text}\n", title.marks)
-            line.add_marked(body.text, body.marks)
-            title.text, title.marks = line.text, line.marks
+            self.blocks[index : index + 2] = [joined_blocks(self.blocks[index : index + 2])]
 
     def place_number(self) -> None:
         """End the open block. An item that opens with code, a table or a list gets its number as a block."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from knowledge.parsing.office.text import has_words
+from knowledge.parsing.inline import has_words
 from knowledge.text.blocks import Block, Kind
 
 PAGE_NUMBER = "\ufdd0"  # Stands for one in a header or footer. Unicode reserves the code for such use.

@@ -48,6 +48,10 @@ class Omissions:
     def note_unread(self, kind: Unread) -> None:
         self._unread[kind].add(self.page)
 
+    def warn_of_black_shape(self) -> None:
+        message = gettext("A black shape is drawn over the page; any words beneath it were read like the rest.")
+        self.warnings.append(message)
+
     def report(self) -> list[str]:
         """Tell the context what is hidden or covered, and return the warnings."""
         for kind, pages in self._hidden.items():

@@ -10,6 +10,8 @@ from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.office.text import Paragraph
 from knowledge.text.blocks import Block
 
+MIN_BACKDROP_WIDTH = 150  # Points. Body text is not set on a narrower shape or picture.
+
 
 class Role(Enum):
     TITLE = auto()

@@ -6,14 +6,13 @@ from dataclasses import replace
 from django.utils.translation import gettext
 
 from knowledge.parsing.colours import UNKNOWN
-from knowledge.parsing.inline import InlineText
+from knowledge.parsing.inline import REDACTED, has_words, joined_blocks
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.stacking import MAX_FILLED_SHAPES, Stack
 from knowledge.parsing.office.tables import Cell, table
-from knowledge.parsing.office.text import has_words
-from knowledge.parsing.office.writer import REDACTED, Writer
+from knowledge.parsing.office.writer import Writer
 from knowledge.parsing.reading import Reading, check_page_count
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind
 
@@ -116,11 +115,8 @@ class _SlideReader:
     def _notes(self, slide: Slide) -> list[Block]:
         if not any(paragraph.has_words for paragraph in slide.notes) or self._omissions.leaves_out(Hidden.NOTES):
             return []
-        notes = InlineText()
-        notes.add("Speaker notes: ")
-        for block in (block for paragraph in slide.notes for block in self._writer.blocks(paragraph, UNKNOWN)):
-            notes.add_marked(f"{block.text}\n", block.marks)
-        return [Block(Kind.PARAGRAPH, notes.text, marks=notes.marks)]
+        notes = [block for paragraph in slide.notes for block in self._writer.blocks(paragraph, UNKNOWN)]
+        return [joined_blocks([Block(Kind.PARAGRAPH, "Speaker notes:"), joined_blocks(notes)], " ")] if notes else []
 
 
 def _reading_order(shape: Shape) -> tuple[bool, list[tuple[float, float]]]:
@@ -134,7 +130,5 @@ def _size(shape: Shape) -> float:
 
 def _as_one(lines: list[Block]) -> list[Block]:
     """Join the paragraphs of a title."""
-    headings, title = [line for line in lines if line.kind == Kind.HEADING], InlineText()
-    for line in headings:
-        title.add_marked(f"{line.text} ", line.marks)
-    return [replace(headings[0], text=title.text, marks=title.marks)] if headings else []
+    headings = [line for line in lines if line.kind == Kind.HEADING]
+    return [joined_blocks(headings, " ")] if headings else []

@@ -1,21 +1,14 @@
 """Formatted text, as the readers find it."""
 
-import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
-from knowledge.parsing.colours import BLACK, UNKNOWN, Colour, Fill, are_alike, contrast, is_black
+from knowledge.parsing.colours import Colour, Fill, are_alike, is_blacked_out
+from knowledge.parsing.inline import has_words, is_monospaced
 from knowledge.parsing.office.areas import Area
 from knowledge.text.blocks import Block
 
 MIN_SIZE = 2  # Points.
-MIN_CONTRAST = 1.5  # Against a black slide, shape, cell or paragraph.
-MIN_CONTRAST_ON_HIGHLIGHT = 4  # Black highlight is seldom there for its looks.
-_MONOSPACED = re.compile(
-    r"mono(?!type|ton)|courier|consol|menlo|monaco|\bcode\b|cascadia|lucida sans typewriter|fixedsys|iosevka|^hack$",
-    re.I,
-)
 
 
 class Format(NamedTuple):
@@ -41,16 +34,7 @@ class Format(NamedTuple):
 
     def is_covered(self, background: Fill) -> bool:
         """Return whether the text is blacked out, given what lies behind its paragraph."""
-        behind = self.shading or background
-        if self.is_under_black:
-            return True
-        if self.highlight and is_black(self.highlight) and not is_black(behind):
-            colour = self.colour or BLACK
-            return colour is not UNKNOWN and contrast(colour, self.highlight) < MIN_CONTRAST_ON_HIGHLIGHT
-        behind = self.highlight or behind
-        if isinstance(self.colour, tuple) and isinstance(behind, tuple) and is_black(behind):
-            return contrast(self.colour, behind) < MIN_CONTRAST
-        return False
+        return self.is_under_black or is_blacked_out(self.colour, self.shading or background, self.highlight)
 
     def blends_into(self, background: Fill) -> bool:
         return are_alike(self.colour, self.highlight or self.shading or background)
@@ -79,12 +63,3 @@ class Paragraph:
     @property
     def has_words(self) -> bool:
         return any(has_words(run.text) for run in self.runs)
-
-
-def has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
-@lru_cache(maxsize=256)
-def is_monospaced(font: str) -> bool:
-    return bool(_MONOSPACED.search(font))

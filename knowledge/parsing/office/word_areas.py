@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from knowledge.parsing.inline import is_monospaced
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.shapes import TextFrame
-from knowledge.parsing.office.text import Paragraph, Run, is_monospaced
+from knowledge.parsing.office.text import Paragraph, Run
 
 MIN_BAR_HEIGHT, MAX_BAR_HEIGHT = 5, 100  # Points. A thinner black shape is a rule, and a taller one a panel.
+MAX_BARS = 200  # On one paragraph. With more, all of it counts as covered.
 LINE_HEIGHT = 1.2  # Ems, as are the widths, which are those of Arial.
 _WIDTHS = {
     **dict.fromkeys("ijl'|", 0.22),
@@ -59,6 +61,13 @@ def under_bars(frame: TextFrame, area: Area, bars: Sequence[Area]) -> list[Parag
         )
         for each, words in zip(frame.paragraphs, word_areas(frame, area), strict=True)
     ]
+
+
+def under_own_bars(paragraph: Paragraph, column_width: float) -> list[Run]:
+    """Return a paragraph's runs, with the words under the black shapes that are anchored to it marked as such."""
+    if len(paragraph.bars) > MAX_BARS:
+        return list(map(under_black, paragraph.runs))
+    return under_bars(TextFrame([paragraph], insets=(0, 0)), Area(0, 0, column_width, 0), paragraph.bars)[0].runs
 
 
 def under_black(run: Run) -> Run:

@@ -1,30 +1,21 @@
 """Makes blocks of formatted paragraphs, with only what their readers see."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 
-from django.utils.translation import gettext
-
 from knowledge.parsing.colours import Fill
-from knowledge.parsing.inline import InlineText, from_symbol_font, subscript, superscript
+from knowledge.parsing.inline import REDACTED, InlineText, from_symbol_font, has_words, subscript, superscript
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.omissions import Hidden, Omissions
+from knowledge.parsing.office.paragraphs import TYPEWRITTEN_SHARE, is_warning, merged, typed_item
 from knowledge.parsing.office.pictures import PictureReader
-from knowledge.parsing.office.shapes import TextFrame
-from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
-from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, MIN_BAR_HEIGHT, under_bars
+from knowledge.parsing.office.text import Format, Paragraph, Run
+from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, MIN_BAR_HEIGHT, under_own_bars
 from knowledge.parsing.reading import Context, Reading
-from knowledge.text.blocks import Block, Kind, MarkKind
-
-REDACTED = "[redacted]"
-TYPEWRITTEN_SHARE = 0.95  # A document with this much of its text in a monospaced font is not code.
-_CODE_STYLE = re.compile(r"(?:html |source |inline )?(?:code(?: block| char)?|preformatted.*)|source text", re.I)
-_WARNING_STYLE = re.compile(r"warning|caution|danger", re.I)
-_WARNING_OPENING = re.compile(r"\W{0,4}(?:(?:WARNING|CAUTION|DANGER)\b|(?i:warning|caution|danger)\s*[:!])")
+from knowledge.text.blocks import Block, Kind, Mark, MarkKind
 
 
 class Writer:
@@ -44,8 +35,10 @@ class Writer:
             letters += count
             code_letters += count * run.format.is_code
         if not letters:  # An empty line may be part of a listing.
-            is_code = any(run.format.is_code for run in runs)
-            return [Block(Kind.CODE, level=paragraph.level)] * is_code + paragraph.attached
+            kind = Kind.CODE if any(run.format.is_code for run in runs) else Kind.PARAGRAPH
+            anchors = [Mark(MarkKind.ANCHOR, 0, 0, run.anchor) for run in runs if run.anchor]
+            has_meaning = kind == Kind.CODE or bool(anchors)
+            return [Block(kind, level=paragraph.level, marks=anchors)] * has_meaning + paragraph.attached
         is_code = code_letters == letters
         if paragraph.heading is None:
             self._letters += letters
@@ -58,12 +51,15 @@ class Writer:
             if run.anchor:
                 inline.add_anchor(run.anchor)
             inline.add(run.text, run.format.link, bool(code_letters) and not is_listing and run.format.is_code)
+        kind, level = Kind.PARAGRAPH, paragraph.level
         if paragraph.heading is not None:
             kind, level = Kind.HEADING, paragraph.heading
-        else:
-            is_warning = _WARNING_STYLE.search(paragraph.style_name) or _WARNING_OPENING.match(inline.text)
-            kind = Kind.ITEM if marker else Kind.CODE if is_code else Kind.WARNING if is_warning else Kind.PARAGRAPH
-            level = paragraph.level
+        elif marker or is_code:
+            kind = Kind.ITEM if marker else Kind.CODE
+        elif item := typed_item(inline):
+            kind, inline = Kind.ITEM, item
+        elif is_warning(inline.text, [paragraph.style_name]):
+            kind = Kind.WARNING
         return [Block(kind, inline.text, level, marks=inline.marks), *paragraph.attached]
 
     def add_bar(self, paragraph: Paragraph, area: Area, is_placed_from_it: bool) -> None:
@@ -73,24 +69,20 @@ class Writer:
         if is_placed_from_it and area.height <= MAX_BAR_HEIGHT:
             paragraph.bars.append(area)
         else:
-            self._warn_of_bar()
+            self.omissions.warn_of_black_shape()
 
     def finish(self, blocks: Sequence[Block]) -> Reading:
         is_typewritten = self._code_letters >= TYPEWRITTEN_SHARE * self._letters > 0
-        finished = [_as_prose(block) for block in blocks] if is_typewritten else _with_listings_joined(blocks)
+        pages = groupby(map(_as_prose, blocks) if is_typewritten else blocks, attrgetter("page"))
+        finished = [block for _, page in pages for block in merged(list(page))]
         title = next((block.text.strip() for block in finished if block.kind == Kind.HEADING and not block.level), "")
         return Reading(finished, title, [*self.omissions.report(), *self.pictures.warnings()])
 
     def _under_bars(self, paragraph: Paragraph) -> list[Run]:
-        frame = TextFrame([paragraph], insets=(0, 0))
-        runs = under_bars(frame, Area(0, 0, self.text_width, 0), paragraph.bars)[0].runs
+        runs = under_own_bars(paragraph, self.text_width)
         if not any(run.format.is_under_black for run in runs):
-            self._warn_of_bar()
+            self.omissions.warn_of_black_shape()
         return runs
-
-    def _warn_of_bar(self) -> None:
-        message = gettext("A black shape is drawn over the page; any words beneath it were read like the rest.")
-        self.omissions.warnings.append(message)
 
     def _shown(self, runs: Iterable[Run], background: Fill) -> list[Run]:
         """Return the runs as they read, without those that are struck out or cannot be seen."""
@@ -117,16 +109,6 @@ class Writer:
             return True
         self.context.has_struck_text |= style.is_struck
         return style.is_struck
-
-
-def heading_rank(style_name: str) -> int | None:
-    """Return the rank of a heading in this style, which is 0 for the title."""
-    match = re.fullmatch(r"title|heading ([1-9])", style_name, re.I)
-    return int(match[1] or 0) if match else None
-
-
-def is_code_style(name: str) -> bool:
-    return bool(name and _CODE_STYLE.fullmatch(name))
 
 
 @lru_cache(maxsize=1024)
@@ -162,16 +144,3 @@ def _as_prose(block: Block) -> Block:
     kind = Kind.PARAGRAPH if block.kind == Kind.CODE else block.kind
     cells = [replace(cell, marks=[each for each in cell.marks if each.kind != MarkKind.CODE]) for cell in block.cells]
     return replace(block, kind=kind, cells=cells, marks=[each for each in block.marks if each.kind != MarkKind.CODE])
-
-
-def _with_listings_joined(blocks: Sequence[Block]) -> list[Block]:
-    joined: list[Block] = []
-    for (is_code, *_), group in groupby(blocks, lambda block: (block.kind == Kind.CODE, block.page, block.level)):
-        lines = list(group)
-        if is_code:
-            listing = InlineText()
-            for line in lines:
-                listing.add_marked(f"{line.text}\n", line.marks)
-            lines = [replace(lines[0], text=listing.text, marks=listing.marks)]
-        joined += lines
-    return joined

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from knowledge.parsing.elements import attributes, name_of, points
+from knowledge.parsing.inline import has_words
 from knowledge.parsing.office.omissions import Hidden
+from knowledge.parsing.office.paragraphs import heading_rank
 from knowledge.parsing.office.tables import Cell, table
-from knowledge.parsing.office.text import Paragraph, has_words
-from knowledge.parsing.office.writer import Writer, heading_rank
+from knowledge.parsing.office.text import Paragraph
+from knowledge.parsing.office.writer import Writer
 from knowledge.parsing.opendocument.lists import Numbering
-from knowledge.parsing.opendocument.package import Package, attributes, integer, name_of, points, share
+from knowledge.parsing.opendocument.package import Package, integer, share
 from knowledge.parsing.opendocument.runs import UNSHOWN, RunReader
 from knowledge.parsing.opendocument.scope import Scope
 from knowledge.parsing.opendocument.shapes import SHAPES

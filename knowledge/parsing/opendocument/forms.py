@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.inline import TICKED, UNTICKED
-from knowledge.parsing.opendocument.package import attributes, integer, name_of
+from knowledge.parsing.opendocument.package import integer
 
 
 def control_text(control: Any) -> str:

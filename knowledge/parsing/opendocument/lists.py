@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.markers import bullet, numeral
-from knowledge.parsing.opendocument.package import attributes, integer, name_of
+from knowledge.parsing.opendocument.package import integer
 
 
 class Numbering:

@@ -1,4 +1,4 @@
-"""The parts of an OpenDocument package, and the names and lengths in their XML."""
+"""The parts of an OpenDocument package, and the numbers and addresses in their XML."""
 
 import posixpath
 import re
@@ -6,15 +6,12 @@ import zipfile
 from typing import Any
 from urllib.parse import unquote
 
-from django.utils.translation import gettext
 from lxml import etree
 
+from knowledge.parsing.elements import MAX_DEPTH, attributes, too_deep
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Unreadable
 
-MAX_DEPTH = 200  # Of elements.
 _PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
-_LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,20})(cm|mm|in|pt|pc|px)")
-_POINTS = {"cm": 72 / 2.54, "mm": 7.2 / 2.54, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 
 
 class Package:
@@ -38,23 +35,8 @@ class Package:
     def root(self, address: str) -> Any:
         root = etree.fromstring(self.data(address) or b"<missing/>", _PARSER)
         if root.xpath(f"boolean({'/*' * (MAX_DEPTH + 1)})"):
-            message = gettext("The file's content is nested more than {limit} deep; save it as PDF.")
-            raise Unreadable(message.format(limit=MAX_DEPTH))
+            raise too_deep()
         return root
-
-
-def name_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def attributes(element: Any) -> dict[str, str]:
-    """Return the attributes without their namespaces, which differ between versions and their extensions."""
-    return {key.rpartition("}")[2]: value for key, value in element.items()}
-
-
-def points(length: str | None) -> float:
-    match = _LENGTH.fullmatch((length or "").strip())
-    return float(match[1]) * _POINTS[match[2]] if match else 0
 
 
 def share(percentage: str | None, default: float = 1) -> float:

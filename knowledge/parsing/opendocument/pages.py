@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, WHITE, Fill
+from knowledge.parsing.elements import attributes, name_of, points
+from knowledge.parsing.office.shapes import MIN_BACKDROP_WIDTH
 from knowledge.parsing.office.text import Format
-from knowledge.parsing.opendocument.package import attributes, name_of, points
 from knowledge.parsing.opendocument.scope import Scope
 from knowledge.parsing.opendocument.shapes import SHAPES, fill_of
 from knowledge.parsing.opendocument.styles import Styles
-
-MIN_BACKDROP_WIDTH = 150  # Points. Body text is not set on a narrower shape or picture.
 
 
 def page_scope(body: Any, masters: Sequence[Any], styles: Styles, master_styles: Styles) -> Scope:

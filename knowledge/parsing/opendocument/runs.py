@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from knowledge.parsing.colours import UNKNOWN, is_black
+from knowledge.parsing.elements import attributes, name_of
+from knowledge.parsing.inline import has_words
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.office.shapes import Shape
 from knowledge.parsing.office.tables import as_notes
-from knowledge.parsing.office.text import Format, Paragraph, Run, has_words
+from knowledge.parsing.office.text import Format, Paragraph, Run
 from knowledge.parsing.opendocument.forms import fieldmark_text
-from knowledge.parsing.opendocument.package import attributes, integer, link_address, name_of
+from knowledge.parsing.opendocument.package import integer, link_address
 from knowledge.parsing.opendocument.scope import Scope
 from knowledge.parsing.opendocument.shapes import SHAPES, shape_of
 from knowledge.parsing.opendocument.styles import Style

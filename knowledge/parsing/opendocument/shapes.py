@@ -10,13 +10,14 @@ from lxml import etree
 from PIL import Image
 
 from knowledge.parsing.colours import UNKNOWN, Fill
-from knowledge.parsing.html.equations import linear_text
+from knowledge.parsing.elements import attributes, name_of, points
+from knowledge.parsing.equations.mathml import linear_text
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.pictures import Picture, Shares
 from knowledge.parsing.office.shapes import Shape
 from knowledge.parsing.opendocument.forms import control_text
-from knowledge.parsing.opendocument.package import Package, attributes, link_address, name_of, points
+from knowledge.parsing.opendocument.package import Package, link_address
 from knowledge.parsing.opendocument.styles import Style
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.blocks import Block, Kind

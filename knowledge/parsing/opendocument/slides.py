@@ -5,11 +5,11 @@ from itertools import accumulate
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, WHITE
+from knowledge.parsing.elements import attributes, name_of, points
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.shapes import Role, Shape, Slide, TextFrame
 from knowledge.parsing.office.text import Format, Paragraph, Run
 from knowledge.parsing.opendocument.flow import FlowReader
-from knowledge.parsing.opendocument.package import attributes, name_of, points
 from knowledge.parsing.opendocument.scope import Scope
 from knowledge.parsing.opendocument.shapes import SHAPES, shape_of
 from knowledge.parsing.opendocument.styles import Style

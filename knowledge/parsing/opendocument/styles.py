@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, Fill, parse_colour
+from knowledge.parsing.elements import attributes, name_of, points
+from knowledge.parsing.office.paragraphs import is_code_style
 from knowledge.parsing.office.text import Format
-from knowledge.parsing.office.writer import is_code_style
-from knowledge.parsing.opendocument.package import attributes, name_of, points, share
+from knowledge.parsing.opendocument.package import share
 
 MAX_ANCESTORS = 50
 MIN_SHIFT = 0.1  # Of the font's size.

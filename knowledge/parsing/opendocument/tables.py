@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from knowledge.parsing.colours import Fill
-from knowledge.parsing.opendocument.package import attributes, integer, name_of, points
+from knowledge.parsing.elements import attributes, name_of, points
+from knowledge.parsing.opendocument.package import integer
 from knowledge.parsing.opendocument.styles import Style, Styles
 from knowledge.parsing.reading import Context
 

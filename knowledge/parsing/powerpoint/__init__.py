@@ -11,9 +11,10 @@ from pptx.opc.package import PartFactory
 from pptx.package import Package
 from pptx.parts.presentation import PresentationPart
 
+from knowledge.parsing.elements import R
 from knowledge.parsing.office.slides import read_slides
 from knowledge.parsing.office.writer import Writer
-from knowledge.parsing.powerpoint.markup import P, R
+from knowledge.parsing.powerpoint.markup import P
 from knowledge.parsing.powerpoint.slides import Deck
 from knowledge.parsing.reading import Context, Reading
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.parsing.colours import Fill
+from knowledge.parsing.elements import A
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.powerpoint.markup import ON, A, number, points
+from knowledge.parsing.powerpoint.markup import ON, number, points
 
 FULL_TURN = 360 * 60_000
 

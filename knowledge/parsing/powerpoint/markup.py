@@ -5,15 +5,10 @@ from typing import Any
 
 from pptx.oxml import parse_xml
 
-A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+from knowledge.parsing.elements import EMUS_PER_POINT
+
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
-R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-EMU_PER_POINT = 12700
 ON, OFF = ("1", "true"), ("0", "false")
-
-
-def name_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
 
 
 def number(text: str | None, default: float = 0) -> float:
@@ -25,7 +20,7 @@ def number(text: str | None, default: float = 0) -> float:
 
 
 def points(text: str | None, default: float = 0) -> float:
-    return number(text, default * EMU_PER_POINT) / EMU_PER_POINT
+    return number(text, default * EMUS_PER_POINT) / EMUS_PER_POINT
 
 
 def first(elements: Iterable[Any], path: str) -> Any:

@@ -9,6 +9,7 @@ from lxml import etree
 
 from knowledge.parsing.charts import chart_blocks
 from knowledge.parsing.colours import UNKNOWN, Fill
+from knowledge.parsing.elements import A, R, name_of
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.office.shapes import Role, Shape, TextFrame
@@ -16,14 +17,11 @@ from knowledge.parsing.office.text import Paragraph
 from knowledge.parsing.powerpoint.geometry import Group
 from knowledge.parsing.powerpoint.markup import (
     ON,
-    A,
     P,
-    R,
     address,
     all_of,
     attribute,
     first,
-    name_of,
     number,
     points,
     related,

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from knowledge.parsing.elements import A, R
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.shapes import Shape, Slide
 from knowledge.parsing.office.text import Paragraph
-from knowledge.parsing.powerpoint.markup import OFF, A, P, R, address, first, of_kind, points, related, root_of
+from knowledge.parsing.powerpoint.markup import OFF, P, address, first, of_kind, points, related, root_of
 from knowledge.parsing.powerpoint.shapes import ShapeReader, picture_of
 from knowledge.parsing.powerpoint.text import TextReader
 from knowledge.parsing.powerpoint.theme import Theme

@@ -5,10 +5,11 @@ from itertools import accumulate
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, Fill
+from knowledge.parsing.elements import A
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.shapes import Shape, TextFrame
 from knowledge.parsing.office.text import Paragraph
-from knowledge.parsing.powerpoint.markup import ON, A, attribute, number, points
+from knowledge.parsing.powerpoint.markup import ON, attribute, number, points
 from knowledge.parsing.powerpoint.theme import Theme, stated_fill
 
 ANCHORS = {"ctr": 0.5, "b": 1.0}

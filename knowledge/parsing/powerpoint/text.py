@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, Fill
+from knowledge.parsing.elements import A, name_of
 from knowledge.parsing.equations.omml import linear_text
 from knowledge.parsing.markers import bullet, numeral
 from knowledge.parsing.office.text import Format, Paragraph, Run
-from knowledge.parsing.powerpoint.markup import A, all_of, attribute, first, name_of, number, points
+from knowledge.parsing.powerpoint.markup import all_of, attribute, first, number, points
 from knowledge.parsing.powerpoint.theme import WHOLE, Theme, stated_fill
 
 MIN_SHIFT = 10_000  # Thousandths of a per cent of the font's size.

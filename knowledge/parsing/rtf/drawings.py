@@ -3,12 +3,12 @@
 from contextlib import suppress
 
 from knowledge.parsing.colours import UNKNOWN, WHITE, Fill
+from knowledge.parsing.elements import TWIPS_PER_POINT
 from knowledge.parsing.office.areas import Area
 from knowledge.parsing.office.pictures import Picture
+from knowledge.parsing.office.shapes import MIN_BACKDROP_WIDTH
 from knowledge.parsing.rtf.groups import Group
-from knowledge.parsing.rtf.story import TWIPS_PER_POINT
 
-MIN_BACKDROP_WIDTH = 150  # Points. Body text is not set on a narrower shape or picture.
 OPAQUE = 65536
 _RECTANGLES, _LINES = (1, 2, 202), (20, 32)
 _NO_WRAP = 3

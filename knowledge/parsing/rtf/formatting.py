@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from knowledge.parsing.colours import BLACK, UNKNOWN, Colour, Fill
+from knowledge.parsing.office.paragraphs import is_code_style
 from knowledge.parsing.office.text import Format
-from knowledge.parsing.office.writer import is_code_style
 from knowledge.parsing.rtf.groups import Group, Word
 
 MAX_ANCESTORS = 50

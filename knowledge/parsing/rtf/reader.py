@@ -3,23 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from django.utils.translation import gettext
-
 from knowledge.parsing.colours import UNKNOWN, Fill, is_black
-from knowledge.parsing.inline import superscript
+from knowledge.parsing.elements import TWIPS_PER_POINT, too_deep
+from knowledge.parsing.inline import has_words, superscript
+from knowledge.parsing.office.fields import Instruction
 from knowledge.parsing.office.margins import PAGE_NUMBER, with_margins
 from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.office.tables import as_notes
-from knowledge.parsing.office.text import Run, has_words
+from knowledge.parsing.office.text import Run
 from knowledge.parsing.office.writer import Writer
-from knowledge.parsing.reading import Unreadable
 from knowledge.parsing.rtf.drawings import OPAQUE, Drawing, backgrounds, picture_of
 from knowledge.parsing.rtf.equations import equation_text
-from knowledge.parsing.rtf.fields import Field
+from knowledge.parsing.rtf.fields import form_value
 from knowledge.parsing.rtf.formatting import FORMATTING_WORDS, State, Tables
 from knowledge.parsing.rtf.groups import Group, Word
-from knowledge.parsing.rtf.story import TABLE_WORDS, TWIPS_PER_POINT, Story
+from knowledge.parsing.rtf.story import TABLE_WORDS, Story
 from knowledge.text.blocks import Block, Kind
 
 MAX_NESTING = 40  # Of fields, notes and shapes within each other.
@@ -88,8 +87,7 @@ class Reader:
     def _enter(self) -> None:
         self._nesting += 1
         if self._nesting > MAX_NESTING:
-            message = gettext("The file's content is nested more than {limit} deep; save it as PDF.")
-            raise Unreadable(message.format(limit=MAX_NESTING))
+            raise too_deep(MAX_NESTING)
 
     def _apply(self, word: Word, state: State, story: Story) -> None:
         if word.name in ("par", "sect", "nestrow"):
@@ -146,10 +144,11 @@ class Reader:
                 self._read_shape(Drawing(group), story, self._behind_shapes)
 
     def _read_field(self, group: Group, state: State, story: Story) -> None:
-        field = Field.parse(group.find("fldinst"))
+        source = group.find("fldinst")
+        field = Instruction.parse(source.text)
         if field.is_page_number and story.is_margin:
             self._write(PAGE_NUMBER, state, story)
-        elif (value := field.value) is not None:
+        elif (value := field.symbol or form_value(field.name, source.find("formfield"))) is not None:
             story.paragraph.runs.append(Run(value, self._tables.format(state)._replace(font="")))
         else:
             self._walk(group, replace(state, link=field.link or state.link), story)

@@ -4,19 +4,19 @@ import re
 from dataclasses import dataclass, field
 
 from knowledge.parsing.colours import Fill
+from knowledge.parsing.elements import TWIPS_PER_POINT
 from knowledge.parsing.markers import bullet
+from knowledge.parsing.office.paragraphs import heading_rank
 from knowledge.parsing.office.tables import Cell, table
 from knowledge.parsing.office.text import Paragraph, Run
-from knowledge.parsing.office.writer import Writer, heading_rank
+from knowledge.parsing.office.writer import Writer
 from knowledge.parsing.rtf.formatting import State, Tables
 from knowledge.parsing.rtf.groups import Word
 from knowledge.text.blocks import Block
 
-TWIPS_PER_POINT = 20
 MAX_COLUMNS = 200  # Of a table whose cells are matched to columns by their edges.
 TABLE_WORDS = {"trowd", "trhdr", "trcbpat", "cellx", "clmrg", "clvmrg", "clcbpat", "clcfpat", "clshdng"}
 _NUMBER = re.compile(r"\d|\w[.)]|^[IVX]+$|^[A-Z]$")
-_TYPED_MARKER = re.compile(r" *([•·◦▪‣●○■–-]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]) *\t")
 
 
 @dataclass
@@ -51,8 +51,6 @@ class Story:
         paragraph.style_name, paragraph.heading = style.name, heading_rank(style.name)
         if paragraph.heading is None and 0 <= words.get("outlinelevel", 9) < 9:
             paragraph.heading = words["outlinelevel"] + 1
-        if not paragraph.marker and paragraph.heading is None:
-            self._take_typed_marker(paragraph)
         paragraph.level = min(max(words.get("ilvl", 0), 0), 8) if paragraph.marker else 0
         paragraph.indent, paragraph.alignment = words.get("li", 0) / TWIPS_PER_POINT, words.get("alignment", 0) / 2
         paragraph.runs = paragraph.runs or [Run("", self.tables.format(state))]
@@ -90,17 +88,6 @@ class Story:
             self.end_paragraph(state)
         self._end_table()
         return self.blocks
-
-    def _take_typed_marker(self, paragraph: Paragraph) -> None:
-        opening = paragraph.runs[:3]
-        if (
-            opening
-            and not opening[0].format.is_code
-            and (typed := _TYPED_MARKER.match("".join(run.text for run in opening)))
-        ):
-            paragraph.marker, left = typed[1] if _NUMBER.search(typed[1]) else "-", typed.end()
-            for index, run in enumerate(opening):
-                paragraph.runs[index], left = run._replace(text=run.text[left:]), max(left - len(run.text), 0)
 
     def _end_table(self) -> None:
         if self._cells:

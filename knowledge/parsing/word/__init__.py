@@ -4,10 +4,10 @@ import zipfile
 from pathlib import Path
 
 from knowledge.parsing.office.margins import with_margins
+from knowledge.parsing.office.paragraphs import TYPEWRITTEN_SHARE, merged
 from knowledge.parsing.office.pictures import CAPTION_LENGTH
-from knowledge.parsing.office.writer import TYPEWRITTEN_SHARE
 from knowledge.parsing.reading import Context, Reading
-from knowledge.parsing.word.blocks import BlockWriter, merged
+from knowledge.parsing.word.blocks import BlockWriter
 from knowledge.parsing.word.content import Paragraph, paragraphs_in
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.margins import margin_blocks, margin_parts

@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from typing import Any
 
-from django.utils.translation import gettext
-
+from knowledge.parsing.elements import TWIPS_PER_POINT, points
 from knowledge.parsing.office.areas import Area
-from knowledge.parsing.office.shapes import TextFrame
 from knowledge.parsing.office.text import Format, Paragraph, Run
-from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, under_bars
+from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, under_own_bars
 from knowledge.parsing.word import shapes
 from knowledge.parsing.word.document import Document
-from knowledge.parsing.word.package import W, points
+from knowledge.parsing.word.package import W
 from knowledge.parsing.word.runs import RunReader
 from knowledge.parsing.word.spans import Span
 from knowledge.parsing.word.styles import Properties, properties_of, setting
 
-MAX_BARS = 200  # On one paragraph. With more, all of it counts as covered.
 _ALIGNMENTS = {"center": 0.5, "right": 1, "end": 1}
 
 
@@ -27,23 +24,18 @@ def spans_under_bars(runs: RunReader, properties: Properties, document: Document
     if not frames:
         return runs.spans
     section = properties_of(document.part.root.find(f"{W}body/{W}sectPr"))
-    margin, right = (points(setting(section, "pgMar", side) or "1in", 20) for side in ("left", "right"))
-    column = Area(0, 0, points(setting(section, "pgSz", "w") or "21cm", 20) - margin - right, 0)
-    bars = [bar for frame in frames if (bar := _area(frame, margin, column.width))]
+    margin, right = (points(setting(section, "pgMar", side) or "1in", TWIPS_PER_POINT) for side in ("left", "right"))
+    width = points(setting(section, "pgSz", "w") or "21cm", TWIPS_PER_POINT) - margin - right
+    bars = [bar for frame in frames if (bar := _area(frame, margin, width))]
     text = "".join(span.text for span in runs.spans)
     style = Format(runs.opening_format.font, runs.opening_format.size) if runs.opening_format else Format()
-    paragraph = Paragraph([Run(text, style)], alignment=_ALIGNMENTS.get(setting(properties, "jc"), 0))
-    paragraph.indent = points(setting(properties, "ind", "left"), 20)
-    if len(bars) > MAX_BARS:
-        flags = [True] * len(text)
-    else:
-        words = under_bars(TextFrame([paragraph], insets=(0, 0)), column, bars)[0].runs
-        flags = [word.format.is_under_black for word in words for _ in word.text]
+    paragraph = Paragraph([Run(text, style)], bars=bars, alignment=_ALIGNMENTS.get(setting(properties, "jc"), 0))
+    paragraph.indent = points(setting(properties, "ind", "left"), TWIPS_PER_POINT)
+    flags = [word.format.is_under_black for word in under_own_bars(paragraph, width) for _ in word.text]
     if any(flags):
         document.omissions.note_covered()
     if not any(flags) or len(bars) < len(frames):
-        message = gettext("A black shape is drawn over the page; any words beneath it were read like the rest.")
-        document.omissions.warnings.append(message)
+        document.omissions.warn_of_black_shape()
     return list(_split(runs.spans, iter(flags)))
 
 

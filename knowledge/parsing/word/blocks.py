@@ -1,23 +1,18 @@
 """Makes blocks of what a Word file shows: headings, list items, code, warnings, tables and pictures."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from knowledge.parsing.inline import InlineText
+from knowledge.parsing.office.paragraphs import is_code_style, is_warning
 from knowledge.parsing.reading import Context
 from knowledge.parsing.tables import table_blocks
 from knowledge.parsing.word.content import Content, Paragraph, Picture, Table, paragraphs_in
-from knowledge.parsing.word.formatting import is_code_style
 from knowledge.parsing.word.lists import OpenItems, labelled
 from knowledge.parsing.word.outline import Role
 from knowledge.parsing.word.pictures import PackagePictures
 from knowledge.text.blocks import Block, Kind, MarkKind, TableCell
-
-_WARNING_STYLE = re.compile(r"warning|caution|danger", re.I)
-_WARNING_OPENING = re.compile(r"\W{0,4}(?:(?:WARNING|CAUTION|DANGER)\b|(?i:warning|caution|danger)\s*(?:[:!]|\Z))")
-_WARNING_LABEL = re.compile(r"\W*(?:warning|caution|danger)\W*", re.I)
 
 
 @dataclass
@@ -48,7 +43,9 @@ class BlockWriter:
 
     def _paragraph(self, paragraph: Paragraph) -> Block:
         role = self.roles[paragraph]
-        is_code = is_code_style(paragraph.style) or (paragraph.is_monospaced and not self.is_typewritten)
+        is_code = any(map(is_code_style, paragraph.style.names)) or (
+            paragraph.is_monospaced and not self.is_typewritten
+        )
         if not paragraph.text.strip():
             return Block(Kind.CODE if is_code else Kind.PARAGRAPH, marks=paragraph.marks)
         if is_code and role.rank is None and not role.is_item:
@@ -62,8 +59,7 @@ class BlockWriter:
         elif is_item:
             kind, level = Kind.ITEM, self._open_items.open(role)
         else:
-            is_warning = _WARNING_OPENING.match(inline.text) or any(map(_WARNING_STYLE.search, paragraph.style.names))
-            kind = Kind.WARNING if is_warning else Kind.PARAGRAPH
+            kind = Kind.WARNING if is_warning(inline.text, paragraph.style.names) else Kind.PARAGRAPH
             level = self._open_items.level_of(role)
         return Block(kind, inline.text, level, paragraph.page, marks=inline.marks)
 
@@ -130,37 +126,6 @@ class BlockWriter:
                     separator = separator.replace(",", ";")
             else:
                 following.append(each)
-
-
-def merged(blocks: Sequence[Block]) -> list[Block]:
-    """Join the lines of each piece of code, and a warning to its label. Empty paragraphs pass their anchors on."""
-    groups: list[list[Block]] = []
-    anchors = []
-    for block in blocks:
-        last = groups[-1][-1] if groups else Block(Kind.PARAGRAPH)
-        is_empty = block.kind in (Kind.PARAGRAPH, Kind.CODE) and not block.text.strip()
-        if block.kind == last.kind == Kind.CODE:
-            groups[-1].append(block)
-        elif is_empty:
-            anchors += [mark._replace(start=0, end=0) for mark in block.marks if mark.kind == MarkKind.ANCHOR]
-            groups += [[Block(Kind.PARAGRAPH)]] * (last.kind == Kind.CODE)
-        elif block.kind in (Kind.PARAGRAPH, Kind.WARNING) and _is_warning_label(last):
-            groups[-1].append(block)
-        else:
-            groups.append([replace(block, marks=[*anchors, *block.marks]) if anchors and block.text else block])
-            anchors = [] if block.text else anchors
-    return [_joined_lines(group) if len(group) > 1 else group[0] for group in groups]
-
-
-def _joined_lines(blocks: Sequence[Block]) -> Block:
-    inline = InlineText()
-    for block in blocks:
-        inline.add_marked(f"{block.text}\n", block.marks)
-    return replace(blocks[0], text=inline.text, marks=inline.marks)
-
-
-def _is_warning_label(block: Block) -> bool:
-    return block.kind == Kind.WARNING and bool(_WARNING_LABEL.fullmatch(block.text))
 
 
 def _has_text(content: Sequence[Content]) -> bool:

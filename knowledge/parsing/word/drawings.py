@@ -10,11 +10,12 @@ from lxml import etree
 
 from knowledge.parsing.charts import chart_blocks
 from knowledge.parsing.colours import Colour
+from knowledge.parsing.elements import A, R, name_of
 from knowledge.parsing.office.omissions import Hidden, Unread
 from knowledge.parsing.word import shapes
 from knowledge.parsing.word.content import Picture
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.package import VML, A, R, W, name_of
+from knowledge.parsing.word.package import VML, W
 from knowledge.text.blocks import Block, Kind
 
 _SHOWN = (f"{A}blip", f"{VML}imagedata", f"{VML}textpath", "{*}chart", "{*}relIds", f"{A}t", f"{W}t")

@@ -1,15 +1,13 @@
-"""Fields and content controls: links, page numbers, symbols, tick boxes and drop-down lists."""
+"""Word's fields and content controls, and what its symbols, tick boxes and drop-down lists show."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.inline import TICKED, UNTICKED
+from knowledge.parsing.office.fields import hexadecimal, symbol_character
 from knowledge.parsing.word.package import OFF, VAL, W, integer, is_set, value_of
 
 W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
-_ARGUMENT = re.compile(r'"([^"]*)"|(\S+)')
-_SWITCHES_WITH_VALUES = {"\\l", "\\o", "\\t", "\\f", "\\s", "\\*"}
 
 
 @dataclass
@@ -22,48 +20,9 @@ class Field:
     shows_result: bool = True
 
 
-@dataclass
-class Instruction:
-    name: str
-    argument: str
-    switches: dict[str, str]
-
-    @classmethod
-    def parse(cls, text: str) -> "Instruction":
-        words = (quoted or bare for quoted, bare in _ARGUMENT.findall(text))
-        name, arguments, switches = next(words, "").upper(), [], {}
-        for word in words:
-            if len(word) == 2 and word[0] == "\\":
-                switches[word.lower()] = next(words, "") if word.lower() in _SWITCHES_WITH_VALUES else ""
-            else:
-                arguments.append(word.replace("\\\\", "\\"))
-        return cls(name, arguments[0] if arguments else "", switches)
-
-    @property
-    def link(self) -> str:
-        if self.name == "HYPERLINK":
-            return address(self.argument, self.switches.get("\\l", ""))
-        return address("", self.argument) if self.name in ("REF", "PAGEREF") and "\\h" in self.switches else ""
-
-    @property
-    def is_page_number(self) -> bool:
-        return self.name in ("PAGE", "NUMPAGES", "SECTIONPAGES")
-
-    @property
-    def symbol(self) -> str:
-        if self.name != "SYMBOL":
-            return ""
-        code = _hexadecimal(self.argument[2:]) if self.argument.lower().startswith("0x") else integer(self.argument)
-        return _character(code, self.switches.get("\\f", ""))
-
-
-def address(target: str, bookmark: str) -> str:
-    return f"{target}#{bookmark}" if bookmark else target
-
-
 def symbol_text(symbol: Any) -> str:
     """Return the character of a `w:sym`."""
-    return _character(_hexadecimal(symbol.get(f"{W}char", "")), symbol.get(f"{W}font", ""))
+    return symbol_character(hexadecimal(symbol.get(f"{W}char", "")), symbol.get(f"{W}font", ""))
 
 
 def form_value(field_start: Any) -> str | None:
@@ -87,14 +46,3 @@ def control_tick_box(control: Any) -> str:
 
 def shows_placeholder(control: Any) -> bool:
     return is_set(control, "sdtPr/showingPlcHdr")
-
-
-def _hexadecimal(text: str) -> int:
-    return int(text, 16) if re.fullmatch(r"[0-9A-Fa-f]{1,4}", text) else 0
-
-
-def _character(code: int, font: str) -> str:
-    if not 0x20 <= code <= 0xFFFD or 0xD800 <= code <= 0xDFFF:
-        return ""
-    shown = from_symbol_font(chr(code), font)
-    return "\ufffd" if "\uf000" <= shown <= "\uf0ff" else shown

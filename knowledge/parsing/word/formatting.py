@@ -1,23 +1,19 @@
 """What the formatting of a run means: whether its text is seen, struck out, raised or code."""
 
-import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from knowledge.parsing.colours import BLACK, WHITE, Colour, are_alike, contrast, is_black, parse_colour
+from knowledge.parsing.colours import Colour, are_alike, is_black, is_blacked_out, parse_colour
+from knowledge.parsing.elements import points
+from knowledge.parsing.inline import is_monospaced
 from knowledge.parsing.office.omissions import Hidden
-from knowledge.parsing.office.text import MIN_CONTRAST, MIN_CONTRAST_ON_HIGHLIGHT, MIN_SIZE, is_monospaced
-from knowledge.parsing.word.package import points
+from knowledge.parsing.office.paragraphs import is_code_style
+from knowledge.parsing.office.text import MIN_SIZE
 from knowledge.parsing.word.styles import Properties, Style, is_on, setting
 from knowledge.parsing.word.theme import Theme
 
 MIN_SHIFT = 2  # Points. Converters from PDF move ordinary text by less.
 USUAL_SIZE = 11  # Points.
-_CODE_STYLE = re.compile(
-    r"(?:html|source|inline|program|sample|[\W_])*"
-    r"(?:code(?! of\b| heading| title| caption)|preformatted|verbatim|listing$|macro(?: text)?$|typewriter|keyboard$)",
-    re.I,
-)
 
 
 class Shift(Enum):
@@ -42,16 +38,13 @@ class Formatting:
 
 def formatting_of(run: Properties, character: Style, background: Colour | None, theme: Theme) -> Formatting:
     """Interpret a run's resolved properties. `background` is what lies behind its paragraph."""
-    highlight = parse_colour(setting(run, "highlight"))
-    behind = highlight or theme.shaded(background, run.get("shd"))
+    behind = parse_colour(setting(run, "highlight")) or theme.shaded(background, run.get("shd"))
     colour = theme.text_colour(run.get("color", {}))
-    is_marked_black = is_black(behind) and behind != background
-    if colour is None and is_marked_black:
-        colour = WHITE if background and contrast(background, BLACK) < MIN_CONTRAST else BLACK
-    if "textFill" in run or any(is_on(run, effect) for effect in ("outline", "shadow", "emboss", "imprint")):
-        colour = colour if is_marked_black else None
-    needed = MIN_CONTRAST_ON_HIGHLIGHT if is_marked_black else MIN_CONTRAST
-    is_covered = bool(colour and behind and is_black(behind) and contrast(colour, behind) < needed)
+    marked = behind if behind != background else None
+    has_effect = "textFill" in run or any(is_on(run, effect) for effect in ("outline", "shadow", "emboss", "imprint"))
+    if has_effect and not is_black(marked):  # Such letters show in any colour.
+        colour = None
+    is_covered = behind is not None and is_blacked_out(colour, background, marked)
     font = setting(run, "rFonts", "ascii") or setting(run, "rFonts", "hAnsi")
     size = points(setting(run, "sz"), 2) or USUAL_SIZE
     is_vanished = is_on(run, "vanish")
@@ -65,12 +58,8 @@ def formatting_of(run: Properties, character: Style, background: Colour | None, 
         font=font,
         size=size,
         is_monospaced=is_monospaced(font),
-        has_code_style=is_code_style(character),
+        has_code_style=any(map(is_code_style, character.names)),
     )
-
-
-def is_code_style(style: Style) -> bool:
-    return any(_CODE_STYLE.match(name) for name in style.names)
 
 
 def _shift(run: Properties) -> Shift | None:

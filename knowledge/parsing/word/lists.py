@@ -1,18 +1,16 @@
 """Gives list items their bullets and numbers, and finds what stands inside each."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from knowledge.parsing.inline import InlineText
 from knowledge.parsing.markers import bullet
+from knowledge.parsing.office.paragraphs import typed_item
 from knowledge.parsing.word.outline import Role
 from knowledge.text.blocks import Mark
 
 MAX_DEPTH = 8  # Word has nine levels.
 TOLERANCE = 2  # Points by which two indents may differ and count as one.
-_TYPED_BULLET = re.compile(r"\s*(?:[•·◦▪▫‣⁃●]\s*|[-–*] +(?=[^\W\d])|[-–*o]\t)(?=\s*\S)")
-_TYPED_NUMBER = re.compile(r"\s*\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]\t")
 
 
 @dataclass
@@ -46,16 +44,14 @@ class OpenItems:
 
 def labelled(text: str, marks: Sequence[Mark], role: Role) -> tuple[InlineText, bool]:
     """Return a paragraph's text after its number or bullet, and whether it is an item, typed ones included."""
-    typed = None if role.rank is not None or role.is_item else _TYPED_BULLET.match(text)
-    cut = typed.end() if typed else 0
     inline = InlineText()
     if role.number:
         inline.add(f"{role.number} ")
-    elif typed or (role.is_item and role.rank is None):
+    elif role.is_item and role.rank is None:
         inline.add(f"{bullet(role.bullet)} ")
-    moved = [mark._replace(start=max(mark.start - cut, 0), end=max(mark.end - cut, 0)) for mark in marks]
-    inline.add_marked(text[cut:], moved)
-    return inline, bool(role.is_item or typed or _TYPED_NUMBER.match(text))
+    inline.add_marked(text, marks)
+    typed = None if role.rank is not None or role.is_item else typed_item(inline)
+    return typed or inline, role.is_item or bool(typed)
 
 
 def _is_nested(inner: Role, outer: Role) -> bool:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from knowledge.parsing.elements import R
 from knowledge.parsing.word.content import Content, Paragraph, Table, paragraphs_in
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.package import Part, R, W, is_set
+from knowledge.parsing.word.package import Part, W, is_set
 from knowledge.parsing.word.story import StoryReader
 from knowledge.text.blocks import Block, Kind
 

@@ -13,10 +13,11 @@ from typing import Any
 import docx
 from unstructured.partition import docx as partitioner
 
+from knowledge.parsing.elements import TWIPS_PER_POINT, points
 from knowledge.parsing.inline import from_symbol_font
 from knowledge.parsing.word.content import Paragraph
 from knowledge.parsing.word.document import Document
-from knowledge.parsing.word.package import VAL, W, integer, is_set, points, value_of
+from knowledge.parsing.word.package import VAL, W, integer, is_set, value_of
 from knowledge.parsing.word.styles import overlaid, properties_of, setting
 
 BODY_LEVEL = 9  # The outline level of text that is no heading.
@@ -138,5 +139,5 @@ def _role(paragraph: Paragraph, level: Any, element: Any, number: str) -> Role:
             indents = overlaid(indents, properties_of(level.find(f"{W}pPr")))
     elif setting(paragraph.properties, "numId") != "0":
         role.is_item = paragraph.style.name.startswith(("list bullet", "list number"))
-    role.indent = points(setting(indents, "ind", "left") or setting(indents, "ind", "start"), 20)
+    role.indent = points(setting(indents, "ind", "left") or setting(indents, "ind", "start"), TWIPS_PER_POINT)
     return role

@@ -11,15 +11,11 @@ from urllib.parse import unquote
 from lxml import etree
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 VML = "{urn:schemas-microsoft-com:vml}"
 VAL = f"{W}val"
 OFF = ("0", "false", "off", "f")
 
 _STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(wordprocessingml|drawingml|officeDocument)/")
-_MEASURE = re.compile(r"\s*(-?\d{0,12}\.?\d{1,12})\s*(pt|in|cm|mm|pc|pi|px|)\s*")
-_POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pc": 12, "pi": 12, "px": 0.75}
 _UNDERSTOOD_EXTENSIONS = {"wps", "wpg", "wpc", "wpi", "w14", "w15", "wp14", "a14", "v"}
 
 
@@ -96,10 +92,6 @@ class Part:
         return part.root if part else etree.Element("missing")
 
 
-def name_of(element: Any) -> str:
-    return str(element.tag.rpartition("}")[2])
-
-
 def value_of(parent: Any, path: str, default: str = "") -> str:
     """Return the `w:val` of the element at a path such as "tcPr/gridSpan"."""
     found = parent.find(W + path.replace("/", f"/{W}"))
@@ -112,12 +104,6 @@ def is_set(parent: Any, path: str) -> bool:
 
 def integer(text: str, default: int = 0) -> int:
     return int(text) if re.fullmatch(r"-?[0-9]{1,12}", text) else default
-
-
-def points(measure: str, units_per_point: float = 1) -> float:
-    """Return a length in points. It has a unit, or is a bare number of such units as twips."""
-    match = _MEASURE.fullmatch(measure)
-    return float(match[1]) * _POINTS.get(match[2], 1 / units_per_point) if match else 0
 
 
 def _choose_alternatives(root: Any) -> None:

@@ -7,16 +7,17 @@ from typing import Any
 from django.utils.translation import gettext
 
 from knowledge.parsing.colours import Colour
+from knowledge.parsing.elements import R, name_of
 from knowledge.parsing.equations.omml import MATH, linear_text
-from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.inline import REDACTED, TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.office.fields import Instruction, address
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Unread
-from knowledge.parsing.office.writer import REDACTED
 from knowledge.parsing.word import fields
 from knowledge.parsing.word.document import Document, Surroundings
-from knowledge.parsing.word.fields import Field, Instruction
+from knowledge.parsing.word.fields import Field
 from knowledge.parsing.word.formatting import Formatting
-from knowledge.parsing.word.package import OFF, R, W, name_of
+from knowledge.parsing.word.package import OFF, W
 from knowledge.parsing.word.spans import Span
 from knowledge.parsing.word.styles import Style
 
@@ -47,7 +48,7 @@ class RunReader:
                     self._read_run(element, link)
                 case "hyperlink":
                     target = self.surroundings.part.address(element.get(f"{R}id", ""))
-                    self.read(element, fields.address(target, element.get(f"{W}anchor", "")))
+                    self.read(element, address(target, element.get(f"{W}anchor", "")))
                 case "bookmarkStart":
                     self.spans += anchors(element)
                 case "fldSimple":

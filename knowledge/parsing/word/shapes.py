@@ -4,11 +4,11 @@ from math import prod
 from typing import Any
 
 from knowledge.parsing.colours import WHITE, Colour, are_alike, is_black, parse_colour
-from knowledge.parsing.word.package import OFF, VML, A, W, name_of, points
+from knowledge.parsing.elements import EMUS_PER_POINT, A, name_of, points
+from knowledge.parsing.office.word_areas import MIN_BAR_HEIGHT
+from knowledge.parsing.word.package import OFF, VML, W
 from knowledge.parsing.word.theme import Theme
 
-EMUS_PER_POINT = 12700
-MIN_LINE_HEIGHT = 6  # Points. A thinner shape is a rule.
 MIN_BACKDROP_AREA = 30_000  # Square points, for one in a header to reach the body. A smaller one is a logo.
 VML_SHAPES = tuple(VML + name for name in ("shape", "rect", "roundrect", "oval", "image", "group"))
 _PICTURES = (f"{A}blip", f"{VML}imagedata")
@@ -61,7 +61,7 @@ def is_black_bar(frame: Any, theme: Theme) -> bool:
     """Return whether a drawing is an empty black shape in front of the text, as high as a line or more."""
     shapes = [frame] if frame.tag in VML_SHAPES else frame.findall(f"{A}graphic/{A}graphicData/{{*}}wsp")
     is_in_front = _overlaps_text(frame) and not _is_behind_text(frame) and not is_hidden(frame)
-    if not (shapes and is_in_front and min(size_of(frame)) >= MIN_LINE_HEIGHT):
+    if not (shapes and is_in_front and min(size_of(frame)) >= MIN_BAR_HEIGHT):
         return False
     return is_black(fill_of(shapes[0], None, theme)) and next(frame.iter(*_CONTENT), None) is None
 
@@ -111,7 +111,7 @@ def _is_backdrop(frame: Any, theme: Theme) -> bool:
         return False
     fills = (fill_of(shape, WHITE, theme) for shape in frame.iter("{*}wsp", *VML_SHAPES))
     is_painted = next(frame.iter(*_PICTURES), None) is not None or not all(are_alike(fill, WHITE) for fill in fills)
-    return is_painted and min(size_of(frame)) >= MIN_LINE_HEIGHT
+    return is_painted and min(size_of(frame)) >= MIN_BAR_HEIGHT
 
 
 def _overlaps_text(frame: Any) -> bool:

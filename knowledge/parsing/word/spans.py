@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from knowledge.parsing.inline import TICKED, UNTICKED, InlineText, subscript, superscript
-from knowledge.parsing.office.writer import REDACTED
+from knowledge.parsing.inline import REDACTED, TICKED, UNTICKED, InlineText, subscript, superscript
 from knowledge.parsing.word.formatting import Shift
 
 MAX_SCRIPT_LENGTH = 4  # Where only its position marks it as one.

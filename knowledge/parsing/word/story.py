@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import Any
 
+from knowledge.parsing.elements import R, name_of
 from knowledge.parsing.office.omissions import Hidden
 from knowledge.parsing.word import fields, shapes
 from knowledge.parsing.word.black_bars import spans_under_bars
@@ -12,7 +13,7 @@ from knowledge.parsing.word.content import Content, Paragraph, paragraphs_in
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.drawings import DrawingReader, TextBox, has_content
 from knowledge.parsing.word.imported import imported_blocks
-from knowledge.parsing.word.package import Part, R, W, name_of
+from knowledge.parsing.word.package import Part, W
 from knowledge.parsing.word.runs import RunReader, anchors
 from knowledge.parsing.word.spans import Span, joined
 from knowledge.parsing.word.styles import Style, overlaid, properties_of, setting

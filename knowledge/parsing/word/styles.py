@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from knowledge.parsing.word.package import OFF, VAL, W, name_of, value_of
+from knowledge.parsing.elements import name_of
+from knowledge.parsing.word.package import OFF, VAL, W, value_of
 
 # The attributes of each property, by its name: {"color": {VAL: "FF0000"}}.
 Properties = dict[str, dict[str, str]]

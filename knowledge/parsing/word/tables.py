@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from knowledge.parsing.elements import name_of
 from knowledge.parsing.word.content import Cell, Content, Row, Table
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.fields import shows_placeholder
-from knowledge.parsing.word.package import OFF, VAL, W, integer, is_set, name_of, value_of
+from knowledge.parsing.word.package import OFF, VAL, W, integer, is_set, value_of
 from knowledge.parsing.word.styles import Style, setting
 
 MAX_SPAN = 63  # Word's own limit of columns.

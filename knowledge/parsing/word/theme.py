@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from knowledge.parsing.colours import BLACK, WHITE, Colour, parse_colour
-from knowledge.parsing.word.package import VAL, A, W
+from knowledge.parsing.elements import A
+from knowledge.parsing.word.package import VAL, W
 
 _THEME_NAMES = {
     **dict.fromkeys(("text1", "dark1", "tx1"), "dk1"),

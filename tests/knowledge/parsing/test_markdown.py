@@ -83,7 +83,7 @@ def test_code_within_tabs_and_admonitions_within_a_list(read):
         ("PTO\n: Time off", "PTO\n\nTime off"),
         (r"So $E = mc^2$ and $a_1 \times b_1$.", "So E = mc² and a₁ × b₁."),
         ("$$\n\\frac{a}{b}\n- c\n$$", "a/b − c"),
-        ("```math\n\\sqrt{x}\n```", "√x"),
+        ("```math\n\\sqrt{x}\n```", "√(x)"),
         (
             "From $5 to $10, or US$3 and **US$4**; $HOME/$USER_NAME.",
             "From $5 to $10, or US$3 and US$4; $HOME/$USER_NAME.",
