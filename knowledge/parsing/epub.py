@@ -26,15 +26,17 @@ def read(path: Path, context: Context) -> Reading:
         package = etree.fromstring(book.read(package_name), _PARSER)
         files = {item.get("id"): item.get("href") for item in package.iter("{*}item")}
         # Fonts are often listed here too, which is no obstacle.
-        locked = book.read("META-INF/encryption.xml").decode() if "META-INF/encryption.xml" in names else ""
+        listed = book.read("META-INF/encryption.xml").decode() if "META-INF/encryption.xml" in names else ""
+        locked = {_member_name("", address) for address in re.findall(r"""URI=["']/?([^"']*)""", listed)}
+        sheets: dict[str, str | None] = {}
         reading = Reading([], title=package.findtext(".//{*}title") or "", properties=_properties(package))
         spine = [files.get(entry.get("idref"), entry.get("idref")) for entry in package.iter("{*}itemref")]
         for number, relative in enumerate(dict.fromkeys(spine)):
             name = _member_name(package_name, relative)
-            if name in unquote(locked):
+            if not locked.isdisjoint({name, _member_name("", relative)}):
                 raise Unreadable(gettext("The book is encrypted against copying (DRM); upload a copy that is not."))
             if name in names:
-                chapter = _Chapter(book, name).read(context)
+                chapter = _Chapter(book, name, sheets).read(context)
                 reading.blocks += chapter.blocks
                 reading.warnings += chapter.warnings
             else:
@@ -48,6 +50,7 @@ def read(path: Path, context: Context) -> Reading:
 class _Chapter:
     book: zipfile.ZipFile
     name: str
+    sheets: dict[str, str | None]  # By name. The chapters share them.
 
     def read(self, context: Context) -> Reading:
         reading = read_page(self.book.read(self.name), context, self._file, self._sheet)
@@ -65,8 +68,11 @@ class _Chapter:
             return None
 
     def _sheet(self, address: str) -> str | None:
-        data = self._file(address)
-        return None if data is None else decode(data, "utf-8")
+        name = _member_name(self.name, address)
+        if name not in self.sheets:
+            data = self._file(address)
+            self.sheets[name] = None if data is None else decode(data, "utf-8")
+        return self.sheets[name]
 
     def _within_book(self, mark: Mark) -> Mark:
         """Make anchors unique in the book, and lead links between chapters to them."""

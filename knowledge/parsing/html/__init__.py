@@ -19,6 +19,7 @@ from knowledge.parsing.html.furniture import main_parts, remove_furniture
 from knowledge.parsing.html.pictures import FindPicture
 from knowledge.parsing.html.styling import Styler
 from knowledge.parsing.html.tree import parse
+from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.blocks import Kind
 from ragsite.text import clean_line, first_lines
@@ -55,7 +56,8 @@ def read_markup(
     blocks = reader.read(parts)
     # A page's own headline beats <title>, which tends to carry the site's name as well.
     headlines = [clean_line(block.text) for block in blocks if block.kind == Kind.HEADING and block.level == 1]
-    title = headlines[0] if len(headlines) == 1 and headlines[0] in title else title
+    if len(headlines) == 1 and (headlines[0] in title or REDACTED in headlines[0]):
+        title = headlines[0]
     return Reading(blocks, title, _warnings(reader.embedded), properties)
 
 

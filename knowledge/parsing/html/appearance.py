@@ -8,17 +8,17 @@ from xml.etree.ElementTree import Element
 import tinycss2
 from tinycss2.color4 import parse_color
 
+from knowledge.parsing.colours import Colour, are_alike, is_black, is_blacked_out
 from knowledge.parsing.html.stylesheets import pixels
 
-Color = tuple[float, float, float, float]  # Red, green, blue and opacity, from 0 to 1.
-BLACK, WHITE, LINK_BLUE = (0, 0, 0, 1), (1, 1, 1, 1), (0, 0, 0.93, 1)
-SAME_COLOR = 0.06  # The most that any channel differs by.
-DARK = 0.2
+Rgba = tuple[float, float, float, float]  # Red, green, blue and opacity, from 0 to 1.
+BLACK, WHITE, LINK_BLUE, MARK_YELLOW = (0, 0, 0, 1), (1, 1, 1, 1), (0, 0, 0.93, 1), (1, 1, 0, 1)
 MIN_FONT_SIZE = 2  # Pixels.
 OFF_SCREEN = 900  # Pixels before the page's edge, or five times that past it.
 _INHERITED = {"", "inherit", "unset", "currentcolor"}
-_PAINTED_BY_BROWSER = {"button", "select", "textarea", "mark", "svg"}
-_STYLED_BY_TAG = {"a", "font", "body", *_PAINTED_BY_BROWSER}
+_PAINTED_BY_BROWSER = {"button", "select", "textarea", "svg"}
+_HIGHLIGHTING_TAGS = {"span", "mark", "font", "b", "strong", "i", "em", "u"}
+_STYLED_BY_TAG = {"a", "font", "body", "mark", *_PAINTED_BY_BROWSER}
 _NAMED_BY_TAG = {"html", "body", "th", "header"}
 _OLD_STYLES = frozenset({"bgcolor", "background"})
 _VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:,([^()]*))?\)")
@@ -28,13 +28,14 @@ _VARIABLE = re.compile(r"var\( *(--[\w-]+) *(?:,([^()]*))?\)")
 class Appearance:
     """What an element passes on to its content. A colour is None where it cannot be known."""
 
-    color: Color | None = BLACK
-    background: Color | None = WHITE
+    colour: Rgba | None = BLACK
+    background: Rgba | None = WHITE
     font_size: float = 16
     is_invisible: bool = False
     is_outlined: bool = False
     font: str = ""  # Only if it is one of symbols.
     variables: dict[str, str] = field(default_factory=dict)
+    is_highlighted: bool = False  # Its background is that of a few words, on a page that is not black.
 
     def within(self, element: Element, style: dict[str, str], lacks_sheets: bool) -> "Appearance":
         # A sheet that is not here may paint and size anything that it can name.
@@ -46,47 +47,55 @@ class Appearance:
         declared = {name: value for name, value in style.items() if name.startswith("--")}
         variables = self.variables | declared if declared else self.variables
         style = {name: _substituted(value, variables) for name, value in style.items()}
-        color, background = self.color, self.background
+        colour, background = self.colour, self.background
         if element.tag == "a" and "href" in element.attrib and "color" not in style:
-            color = LINK_BLUE
+            colour = LINK_BLUE
+        if element.tag == "mark":
+            colour, background = BLACK, MARK_YELLOW
         if is_unknown or element.tag in _PAINTED_BY_BROWSER or "dark" in style.get("color-scheme", ""):
-            color = background = None
+            colour = background = None
         if style.get("position") in {"absolute", "fixed"} or "z-index" in style:  # It may lie over a picture.
             background = None
         is_resized = is_unknown or (element.tag == "font" and "size" in element.attrib)
         family = (style.get("font-family") or element.get("face", "")).partition(",")[0].strip("\"' ").lower()
         attribute = {"font": "color", "body": "text"}.get(element.tag, "")
         if (value := style.get("color") or _legacy(element.get(attribute, ""))) not in _INHERITED:
-            color = _color(value)
+            colour = _colour(value)
+        painted = _background(element, style, colour, background)
+        is_highlight = element.tag in _HIGHLIGHTING_TAGS and not (background and is_black(_opaque(background)))
         return Appearance(
-            color,
-            _background(element, style, color, background),
+            colour,
+            painted,
             _font_size(style.get("font-size", ""), 16 if is_resized else self.font_size),
             {"hidden": True, "collapse": True, "visible": False}.get(style.get("visibility", ""), self.is_invisible),
             style["text-shadow"] != "none" if "text-shadow" in style else self.is_outlined,
             (family if family.startswith(("wingdings", "symbol")) else "") if family else self.font,
             variables,
+            self.is_highlighted if painted == background else is_highlight,
         )
 
     @cached_property
     def _unknown(self) -> "Appearance":
-        return replace(self, color=None, background=None, font_size=16)
+        return replace(self, colour=None, background=None, font_size=16)
 
-    @property
-    def blends_in(self) -> bool:
-        if self.color is None or self.background is None or self.is_outlined:
-            return False
-        return all(
-            abs(a - b) <= SAME_COLOR for a, b in zip(_over(self.color, self.background), self.background, strict=True)
-        )
+    @cached_property
+    def _colours(self) -> tuple[Colour, Colour] | None:
+        """The text's colour and that behind it, if nothing else decides whether it shows."""
+        if self.colour is None or self.background is None or self.is_outlined:
+            return None
+        return _opaque(_over(self.colour, self.background)), _opaque(self.background)
 
     @property
     def is_blacked_out(self) -> bool:
-        return self.background is not None and max(self.background[:3]) < DARK and self.blends_in
+        if not self._colours:
+            return False
+        colour, behind = self._colours
+        return is_blacked_out(colour, None, behind) if self.is_highlighted else is_blacked_out(colour, behind)
 
     @cached_property
     def hides_text(self) -> bool:
-        return self.is_invisible or self.font_size < MIN_FONT_SIZE or self.blends_in
+        blends_in = self._colours is not None and are_alike(*self._colours)
+        return self.is_invisible or self.font_size < MIN_FONT_SIZE or blends_in or self.is_blacked_out
 
 
 def is_removed(element: Element, style: dict[str, str]) -> bool:
@@ -145,29 +154,34 @@ def _legacy(value: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _color(value: str) -> Color | None:
+def _colour(value: str) -> Rgba | None:
     """Return the first colour in a value."""
     for token in tinycss2.parse_component_value_list({"windowtext": "black", "window": "white"}.get(value, value)):
-        color = parse_color(token)
-        if color is not None and not isinstance(color, str) and color.space in {"srgb", "hsl", "hwb"}:
-            red, green, blue = (channel or 0 for channel in color.to("srgb").coordinates)
-            return red, green, blue, color.alpha
+        colour = parse_color(token)
+        if colour is not None and not isinstance(colour, str) and colour.space in {"srgb", "hsl", "hwb"}:
+            red, green, blue = (channel or 0 for channel in colour.to("srgb").coordinates)
+            return red, green, blue, colour.alpha
     return None
 
 
-def _background(element: Element, style: dict[str, str], color: Color | None, behind: Color | None) -> Color | None:
+def _background(element: Element, style: dict[str, str], colour: Rgba | None, behind: Rgba | None) -> Rgba | None:
     if element.get("background") or re.search(r"url\(|gradient\(|image-set\(", style.get("background-image", "")):
         return None
     value = style.get("background-color") or _legacy(element.get("bgcolor", ""))
     if value in {"", "none", "inherit", "initial", "unset", "0 0"}:
         return behind
-    own = color if value == "currentcolor" else _color(value)
+    own = colour if value == "currentcolor" else _colour(value)
     if own is None or own[3] == 1:
         return own
     return behind and _over(own, behind)
 
 
-def _over(top: Color, under: Color) -> Color:
+def _opaque(colour: Rgba) -> Colour:
+    red, green, blue = (round(channel * 255) for channel in colour[:3])
+    return red, green, blue
+
+
+def _over(top: Rgba, under: Rgba) -> Rgba:
     red, green, blue = (a * top[3] + b * (1 - top[3]) for a, b in zip(top[:3], under[:3], strict=True))
     return red, green, blue, 1
 

@@ -221,7 +221,8 @@ class BlockReader:
         is_address = address != "#" and not address.lower().startswith("javascript:")
         yield from self._children(element, link=address if is_address else "")
         words = "".join(line.pieces[start:]).removeprefix(f"{self.writer.marker} ")
-        if self.writer.kind != Kind.CODE and (needed := needed_address(address, words)):
+        needed = needed_address(address, words) if self.writer.kind != Kind.CODE else ""
+        if needed and not any(inner.tag in _STRUCK_TAGS for inner in islice(element.iter(), 10)):
             self.writer.write(f" ({needed})")
 
     def _image(self, element: Element) -> None:

@@ -24,6 +24,8 @@ from knowledge.parsing.reading import Unreadable
 FindSheet = Callable[[str], str | None]
 
 OPENS = "opens"  # A property of our own: a rule shows the element in some state, such as `:checked`.
+SVG_PROPERTIES = ("display", "visibility", "opacity")  # A drawing may state these as attributes.
+
 _IMPORT = re.compile(r"""@import\s*(?:url\()?["']?([^"')\s;]+)""")
 _STATE = re.compile(
     r"""(?<=[\w\])])(?::checked|:target|\[open\]|\[aria-(?:expanded|selected)=["']?true["']?\]
@@ -66,7 +68,10 @@ class Cascade:
             matched = [rule for _, _, _, rule in self.matcher.match(node)] if self.matcher.order else []
         except RecursionError:  # The library finds `:lang` and `:disabled` by recursion.
             raise Unreadable(TOO_COMPLEX) from None
-        if inline := node.etree_element.get("style"):
+        element = node.etree_element
+        if element.tag in {"g", "text", "tspan"}:
+            matched.insert(0, tuple((name, value, False) for name, value in element.items() if name in SVG_PROPERTIES))
+        if inline := element.get("style"):
             matched.append(parse_declarations(inline))
         if not matched:
             return {}

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from xml.etree.ElementTree import Element
 
 from django.utils.translation import gettext
 
 from knowledge.parsing.html.appearance import Appearance, is_removed, shift_of
-from knowledge.parsing.html.cascade import Cascade, FindSheet
+from knowledge.parsing.html.cascade import SVG_PROPERTIES, Cascade, FindSheet
 from knowledge.parsing.html.controls import controlled_ids, is_hidden_furniture, is_preheader, opens_on_click
 from knowledge.parsing.html.lists import DEPTH, TYPES
 from knowledge.parsing.html.nodes import Node
@@ -18,7 +19,9 @@ from knowledge.parsing.inline import REDACTED, from_symbol_font
 from knowledge.parsing.reading import Context
 from ragsite.text import shorten
 
-_STYLING_ATTRIBUTES = frozenset({"style", "hidden", "color", "bgcolor", "text", "face"})
+MAX_HEADING_ELEMENTS = 50  # One with more has not been closed, and holds the rest of the page.
+
+_STYLING_ATTRIBUTES = frozenset({"style", "hidden", "color", "bgcolor", "text", "face", *SVG_PROPERTIES})
 
 
 @dataclass
@@ -29,6 +32,13 @@ class _Frame:
     is_content: bool = False
     is_furniture: bool = False  # Text that is hidden within it is not worth a manager's notice.
     link: Element | None = None
+    heading: Element | None = None
+
+    def remove_traces(self) -> None:
+        """Take out the link's address and the heading's anchor, which may repeat words that cannot be seen."""
+        for element, attribute in ((self.link, "href"), (self.heading, "id")):
+            if element is not None:
+                element.attrib.pop(attribute, None)
 
 
 class Styler:
@@ -79,17 +89,18 @@ class Styler:
             is_whole_page = not is_content or element.tag in {"html", "body", "head"}
             if is_whole_page or (not is_furniture and opens_on_click(node, style, self.controlled)):
                 style = style | {"visibility": "inherit"}
-            elif is_out_of_sight and (
-                is_furniture or not has_words(element) or is_preheader(element, style) or self._leaves_out()
-            ):
-                self.removed.append(element)
-                return None
+            elif is_out_of_sight:
+                is_noted = not is_furniture and has_words(element) and not is_preheader(element, style)
+                if not is_noted or self._leaves_out(outer):
+                    self.removed.append(element)
+                    return None
         appearance = outer.appearance.within(element, style, self.cascade.lacks_sheets)
         if style:
             self._format(element, style)
         is_furniture = appearance.hides_text and (outer.is_furniture or is_hidden_furniture(element))
         link = element if element.tag == "a" else outer.link
-        frame = _Frame(node, node.iter_children(), appearance, is_content, is_furniture, link)
+        heading = element if element.tag in HEADINGS else outer.heading
+        frame = _Frame(node, node.iter_children(), appearance, is_content, is_furniture, link, heading)
         if appearance.is_invisible and element.tag in {"img", "input", "select"} and not self.context.reads_hidden:
             self.removed.append(element)
         element.text = self._seen(element.text, frame)
@@ -118,19 +129,17 @@ class Styler:
             return from_symbol_font(text.replace("\xa0", " "), frame.appearance.font) if frame.appearance.font else text
         if not any(map(str.isalnum, text)) or frame.is_furniture:
             return " "
-        if frame.appearance.is_blacked_out:
-            self.context.note_covered(self._place())
-            seen = text.replace(text.strip(), REDACTED)
-        elif self._leaves_out():
-            seen = " "
-        else:
-            return text
-        if frame.link is not None:  # Its address may say what its words did.
-            frame.link.attrib.pop("href", None)
-        return seen
+        if not frame.appearance.is_blacked_out:
+            return " " if self._leaves_out(frame) else text
+        self.context.note_covered(self._place())
+        frame.remove_traces()
+        return text.replace(text.strip(), REDACTED)
 
-    def _leaves_out(self) -> bool:
-        return self.context.leaves_out(self._place())
+    def _leaves_out(self, frame: _Frame) -> bool:
+        """Note hidden words within the frame's element, and return whether to leave them out."""
+        if is_left_out := self.context.leaves_out(self._place()):
+            frame.remove_traces()
+        return is_left_out
 
     def _place(self) -> str:
         if self.heading:
@@ -139,5 +148,6 @@ class Styler:
 
     def _shown_text(self, heading: Element) -> str:
         """Return a heading's text, or "" if some of it is still to be taken out."""
-        last_removed = self.removed[-1] if self.removed else None
-        return "" if any(inner is last_removed for inner in heading.iter()) else shorten(text_of(heading), 60)
+        inner = list(islice(heading.iter(), MAX_HEADING_ELEMENTS))
+        is_unfinished = len(inner) == MAX_HEADING_ELEMENTS or (self.removed and self.removed[-1] in inner)
+        return "" if is_unfinished else shorten(text_of(heading), 60)

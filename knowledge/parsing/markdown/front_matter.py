@@ -11,6 +11,7 @@ import yaml
 from ragsite.text import clean_line
 
 MAX_VALUES = 1000  # Aliases can make a small file hold any number.
+MAX_LENGTH_FOR_LIBYAML = 2000  # It is quicker, but deep nesting overflows its stack.
 _YAML = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _TOML = re.compile(r"\+\+\+[ \t]*\n(.*?\n)??\+\+\+[ \t]*(?:\n|\Z)", re.S)
 
@@ -26,8 +27,10 @@ def split_front_matter(text: str) -> tuple[dict[str, str] | None, str]:
 
 def _from_yaml(source: str) -> dict[str, Any] | None:
     """Return None if the text is prose between two horizontal rules."""
+    # Both build strings, lists and dicts only.
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ and len(source) <= MAX_LENGTH_FOR_LIBYAML else yaml.BaseLoader
     try:
-        fields = yaml.load(source, Loader=yaml.BaseLoader)  # Builds strings, lists and dicts only.
+        fields = yaml.load(source, Loader=loader)
     except (yaml.YAMLError, RecursionError):
         return dict(re.findall(r"^([\w-]+): *(.*)$", source, re.M)) or None
     if fields is None:  # Nothing but comments, which may be headings.
@@ -53,10 +56,11 @@ def _flattened(fields: dict[str, Any]) -> dict[str, str]:
         if not waiting:
             break
         key, value = waiting.popleft()
+        room = max(MAX_VALUES - len(waiting), 0)
         if isinstance(value, dict):
-            waiting += ((f"{key}.{name}", inner) for name, inner in islice(value.items(), MAX_VALUES))
+            waiting += ((f"{key}.{name}", inner) for name, inner in islice(value.items(), room))
         elif isinstance(value, list):
-            waiting += ((key, inner) for inner in value[:MAX_VALUES])
+            waiting += ((key, inner) for inner in value[:room])
         elif text := clean_line(str(value).lower() if isinstance(value, bool) else str(value)):
             values.setdefault(clean_line(key), []).append(text)
     return {key: ", ".join(dict.fromkeys(texts)) for key, texts in values.items()}

@@ -29,6 +29,11 @@ def with_margins(body: Sequence[Block], headers: Iterable[Block], footers: Itera
     return [*body[:start], above, *body[start:], below]
 
 
+def watermark_property(watermarks: Iterable[str]) -> dict[str, str]:
+    text = "; ".join(filter(None, dict.fromkeys(" ".join(words.split()) for words in watermarks)))
+    return {"watermark": text} if text else {}
+
+
 def _lines(blocks: Iterable[Block], said: set[str]) -> list[str]:
     lines = (_without_page_number(line) for block in blocks for line in block.plain_text.split("\n"))
     return [line for line in dict.fromkeys(lines) if has_words(line) and line not in said]

@@ -8,6 +8,9 @@ from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.parsing.reading import Context, page_list
 
+UNREAD_EQUATION = "[equation]"
+EQUATION_PROGRAMS = ("Equation.", "MathType", "LibreOffice.Math", "opendocument.Math")  # Of embedded objects.
+
 
 class Hidden(Enum):
     PAGE = gettext_lazy("hidden {pages}")
@@ -51,6 +54,10 @@ class Omissions:
     def warn_of_black_shape(self) -> None:
         message = gettext("A black shape is drawn over the page; any words beneath it were read like the rest.")
         self.warnings.append(message)
+
+    def warn_of_old_equation(self) -> None:
+        message = gettext("Equations in an old format were not read; “{mark}” stands for each.")
+        self.warnings.append(message.format(mark=UNREAD_EQUATION))
 
     def report(self) -> list[str]:
         """Tell the context what is hidden or covered, and return the warnings."""

@@ -17,6 +17,7 @@ _CODE_STYLE = re.compile(
     re.I,
 )
 _WARNING_STYLE = re.compile(r"warning|caution|danger", re.I)
+_NUMBERED_BOOKMARK = re.compile(r"(?:_*+(?:Toc|Ref|Hlk|RefHeading|OLE_LINK))++[\d_]*")
 _TYPED_BULLET = re.compile(r"\s*+(?:[•·◦▪▫‣⁃●]\s*+|[-–*] ++(?=[^\W\d])|[-–*o○■] *+\t)(?=\s*+\S)")
 _TYPED_NUMBER = re.compile(r"\s*+\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)] *+\t")
 
@@ -45,6 +46,11 @@ def typed_item(paragraph: InlineText) -> InlineText | None:
     moved = [mark._replace(start=max(mark.start - cut, 0), end=max(mark.end - cut, 0)) for mark in paragraph.marks]
     item.add_marked(text[cut:], moved)
     return item
+
+
+def is_numbered_bookmark(name: str) -> bool:
+    """Return whether a bookmark's name is a serial number. Other names often repeat the words that they mark."""
+    return bool(_NUMBERED_BOOKMARK.fullmatch(name))
 
 
 def merged(blocks: Sequence[Block]) -> list[Block]:

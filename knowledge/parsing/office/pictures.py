@@ -17,6 +17,8 @@ MAX_RECOGNISED = 100  # Of the pictures that stand beside other text.
 CAPTION_LENGTH = 200  # Characters. A document with less text than this is there for its pictures.
 MIN_LENGTH, MIN_BREADTH = 100, 16  # Pixels. A smaller picture has no room for a few words.
 MIN_LENGTH_ON_PAGE = 60  # Points. A smaller one is an icon, however many pixels it has.
+MIN_LENGTH_IN_MARGIN = 200  # Points. In a header or footer, a smaller one is a logo.
+
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _FAULTS = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
@@ -52,6 +54,7 @@ class PictureReader:
         key, text = (hashlib.sha256(picture.data).digest(), picture.crop, tuple(bars)), []
         if key not in self._shown or is_alone:
             self._context.report(self._context.share)
+            self._context.unpack(len(picture.data) * (any(picture.crop) or bool(bars)))  # Each is another copy.
             whole = cropped(picture.data, *picture.crop)
             data = _blacked_out(whole, bars) if bars else whole
             if key not in self._shown:
@@ -60,7 +63,17 @@ class PictureReader:
                 text = self._recognise(data, is_alone)
                 if bars and _letters(self._recognise(whole, is_alone)) > _letters(text):
                     self._omissions.note_covered()
-        return [replace(block, label=picture.description) for block in self._shown[key]] + text
+        description = "" if bars else picture.description  # It may say what they cover.
+        return [replace(block, label=description) for block in self._shown[key]] + text
+
+    def blocks_in_text(self, picture: Picture, is_scan: bool) -> list[Block]:
+        """Return the blocks of a text document's picture. `is_scan` says that the file is there for its pictures."""
+        is_alone = is_scan and not 0 < picture.length < MIN_LENGTH_ON_PAGE
+        blocks = self.blocks(picture, is_alone)
+        if is_alone and picture.data and not any(block.plain_text for block in blocks):
+            message = gettext("No text was found in picture {number}.")
+            self._omissions.warnings.append(message.format(number=len(self._shown)))
+        return blocks
 
     def warnings(self) -> list[str]:
         message = gettext("Text was looked for in only the first {limit:,} of {count:,} pictures.")

@@ -9,8 +9,9 @@ from operator import attrgetter
 from knowledge.parsing.colours import Fill
 from knowledge.parsing.inline import REDACTED, InlineText, from_symbol_font, has_words, subscript, superscript
 from knowledge.parsing.office.areas import Area
+from knowledge.parsing.office.margins import watermark_property
 from knowledge.parsing.office.omissions import Hidden, Omissions
-from knowledge.parsing.office.paragraphs import TYPEWRITTEN_SHARE, is_warning, merged, typed_item
+from knowledge.parsing.office.paragraphs import TYPEWRITTEN_SHARE, is_numbered_bookmark, is_warning, merged, typed_item
 from knowledge.parsing.office.pictures import PictureReader
 from knowledge.parsing.office.text import Format, Paragraph, Run
 from knowledge.parsing.office.word_areas import MAX_BAR_HEIGHT, MIN_BAR_HEIGHT, under_own_bars
@@ -24,6 +25,7 @@ class Writer:
         self.omissions = Omissions(context, noun)
         self.pictures = PictureReader(self.omissions)
         self.text_width = 482.0  # Points, between the margins of a text document's page.
+        self.watermarks: dict[str, None] = {}
         self._letters = self._code_letters = 0
 
     def blocks(self, paragraph: Paragraph, background: Fill) -> list[Block]:
@@ -62,6 +64,10 @@ class Writer:
             kind = Kind.WARNING
         return [Block(kind, inline.text, level, marks=inline.marks), *paragraph.attached]
 
+    def shown_text(self, run: Run, background: Fill) -> str:
+        """Return what is seen of a run that is no part of a paragraph, such as one within an equation."""
+        return "".join(each.text for each in self._shown([run], background))
+
     def add_bar(self, paragraph: Paragraph, area: Area, is_placed_from_it: bool) -> None:
         """Take an empty black shape that is drawn in front of a document's text, and anchored to this paragraph."""
         if min(area.width, area.height) < MIN_BAR_HEIGHT:
@@ -76,7 +82,8 @@ class Writer:
         pages = groupby(map(_as_prose, blocks) if is_typewritten else blocks, attrgetter("page"))
         finished = [block for _, page in pages for block in merged(list(page))]
         title = next((block.text.strip() for block in finished if block.kind == Kind.HEADING and not block.level), "")
-        return Reading(finished, title, [*self.omissions.report(), *self.pictures.warnings()])
+        warnings = [*self.omissions.report(), *self.pictures.warnings()]
+        return Reading(finished, title, warnings, watermark_property(self.watermarks))
 
     def _under_bars(self, paragraph: Paragraph) -> list[Run]:
         runs = under_own_bars(paragraph, self.text_width)
@@ -87,6 +94,7 @@ class Writer:
     def _shown(self, runs: Iterable[Run], background: Fill) -> list[Run]:
         """Return the runs as they read, without those that are struck out or cannot be seen."""
         shown: list[Run] = []
+        unseen: list[Format] = []
         for (style, anchor), group in groupby(runs, attrgetter("format", "anchor")):
             text = "".join([run.text for run in group])
             if anchor:
@@ -96,19 +104,20 @@ class Writer:
             elif style.is_covered(background):
                 self.omissions.note_covered()
                 _add_redaction(shown, text)
-            elif self._is_left_out(text, style, background):
+                unseen.append(style)
+            elif (is_hidden := self._leaves_out(text, style, background)) or style.is_struck:
+                self.context.has_struck_text |= not is_hidden
                 shown.append(Run(" " * any(map(str.isspace, text))))
+                unseen += [style] * (is_hidden and has_words(text))
             else:
                 shown.append(Run(from_symbol_font(text, style.font), style))
+        shown = _without_traces(shown, {style.link for style in unseen}) if unseen else shown
         return _with_scripts(shown) if any(run.format.shift for run in shown) else shown
 
-    def _is_left_out(self, text: str, style: Format, background: Fill) -> bool:
+    def _leaves_out(self, text: str, style: Format, background: Fill) -> bool:
         if style.is_invisible and self.omissions.leaves_out(Hidden.TEXT, has_words(text)):
             return True
-        if style.blends_into(background) and self.omissions.leaves_out(Hidden.COLOUR, has_words(text)):
-            return True
-        self.context.has_struck_text |= style.is_struck
-        return style.is_struck
+        return style.blends_into(background) and self.omissions.leaves_out(Hidden.COLOUR, has_words(text))
 
 
 @lru_cache(maxsize=1024)
@@ -126,6 +135,14 @@ def _add_redaction(shown: list[Run], covered: str) -> None:
     else:
         shown += [Run(" " * covered[0].isspace()), Run(REDACTED)]
     shown.append(Run(" " * covered[-1].isspace()))
+
+
+def _without_traces(runs: list[Run], links: set[str]) -> list[Run]:
+    """Take out the links of words that cannot be seen, and the paragraph's bookmarks. Both may repeat those words."""
+    return [
+        Run(text, style._replace(link="") if style.link in links else style, anchor * is_numbered_bookmark(anchor))
+        for text, style, anchor in runs
+    ]
 
 
 def _with_scripts(runs: list[Run]) -> list[Run]:

@@ -9,6 +9,7 @@ from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.inline import has_words
 from knowledge.parsing.office.margins import PAGE_NUMBER
 from knowledge.parsing.office.omissions import Hidden
+from knowledge.parsing.office.pictures import MIN_LENGTH_IN_MARGIN
 from knowledge.parsing.office.shapes import Shape
 from knowledge.parsing.office.tables import as_notes
 from knowledge.parsing.office.text import Format, Paragraph, Run
@@ -92,9 +93,9 @@ class RunReader:
                 self._add_group(element, style)
             case _ if name in SHAPES:
                 self._add_shape(element, style)
-            case _ if name not in UNSHOWN or str(element.tag).endswith(
-                "text:1.0}title"
-            ):  # A field; a shape's is alt text.
+            case "title" if "text:" in element.tag:  # A field. A shape's title is its description.
+                self._add_content(element, style)
+            case _ if name not in UNSHOWN:
                 self._add_content(element, style)
 
     def _is_left_out(self, element: Any, style: Format) -> bool:
@@ -126,8 +127,8 @@ class RunReader:
             self._write(f"{padding}{shape.blocks[0].text}{padding}", style._replace(font="", shift=0))
         else:
             self._paragraph.attached += shape.blocks
-        if shape.picture and not self._scope.is_margin:
-            self._paragraph.attached += self._writer.pictures.blocks(shape.picture, self._flow.is_scan)
+        if shape.picture and (not self._scope.is_margin or shape.picture.length >= MIN_LENGTH_IN_MARGIN):
+            self._paragraph.attached += self._writer.pictures.blocks_in_text(shape.picture, self._flow.is_scan)
         if not (is_worded or is_inline or self._scope.is_margin):
             self._note_bar(shape, graphic)
         behind = style.shading or self._scope.background if is_inline else self._scope.behind_shapes

@@ -7,7 +7,7 @@ from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, Fill
 from knowledge.parsing.elements import A, name_of
-from knowledge.parsing.equations.omml import linear_text
+from knowledge.parsing.equations.omml import MATH, linear_text
 from knowledge.parsing.markers import bullet, numeral
 from knowledge.parsing.office.text import Format, Paragraph, Run
 from knowledge.parsing.powerpoint.markup import all_of, attribute, first, number, points
@@ -76,14 +76,20 @@ class TextReader:
             if name == "AlternateContent" and len(element):
                 yield from self._runs(element[0], own, defaults)
             elif name == "m":
-                style = self._format(element.findall(f".//{A}rPr")[:1] + own, defaults)
-                yield Run("".join(map(linear_text, element)), style._replace(font="", shift=0))
+                yield self._equation(element, own, defaults)
             elif name == "br":
                 yield Run("\n", self._format(element.findall(f"{A}rPr") + own, defaults))
             elif name == "endParaRPr" and paragraph.find(f"{A}r") is None:
                 yield Run("", self._format([element, *own], defaults))
             elif name == "r" or (name == "fld" and element.get("type") != "slidenum"):
                 yield from self._text_runs(element.findtext(f"{A}t") or "", element.findall(f"{A}rPr") + own, defaults)
+
+    def _equation(self, element: Any, own: list[Any], defaults: list[Any]) -> Run:
+        """Return an equation as one run. If any of it is blacked out, hidden or struck out, so is the whole."""
+        styles = [self._format([stated, *own], defaults) for stated in element.iterfind(f".//{MATH}r/{A}rPr")]
+        styles.sort(key=lambda style: (not style.is_covered(None), not style.is_invisible, not style.is_struck))
+        style = styles[0] if styles else self._format(own, defaults)
+        return Run("".join(map(linear_text, element)), style._replace(font="", shift=0))
 
     def _text_runs(self, text: str, own: list[Any], defaults: list[Any]) -> Iterator[Run]:
         style = self._format(own, defaults)

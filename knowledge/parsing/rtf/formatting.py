@@ -93,12 +93,13 @@ class Tables:
         rise = words.get("up", 0) - words.get("dn", 0)
         # Zero turns highlighting off, even where the table of colours has no entry for "automatic".
         highlight = words.get("highlight") or words.get("cb") or -1
+        shading = self.shading(words, "chcbpat", "chcfpat", "chshdng")
         return Format(
             font=self._fonts.get(words.get("f", self._default_font), ""),
             size=words.get("fs", 24) / 2,
             colour=None if has_effect else self._colours.get(words.get("cf") or -1),
-            highlight=self._colours.get(highlight),
-            shading=self.shading(words, "chcbpat", "chcfpat", "chshdng")
+            highlight=self._colours.get(highlight) or (None if shading is UNKNOWN else shading),
+            shading=(UNKNOWN if shading is UNKNOWN else None)
             or self.shading(paragraph.state.paragraph | state.paragraph, "cbpat", "cfpat", "shading"),
             shift=words.get("script") or (rise >= MIN_SHIFT) - (rise <= -MIN_SHIFT),
             link=state.link,

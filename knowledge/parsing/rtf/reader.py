@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from knowledge.parsing.colours import UNKNOWN, Fill, is_black
 from knowledge.parsing.elements import TWIPS_PER_POINT, too_deep
 from knowledge.parsing.inline import has_words, superscript
 from knowledge.parsing.office.fields import Instruction
 from knowledge.parsing.office.margins import PAGE_NUMBER, with_margins
-from knowledge.parsing.office.omissions import Hidden, Unread
-from knowledge.parsing.office.pictures import Picture
+from knowledge.parsing.office.omissions import EQUATION_PROGRAMS, UNREAD_EQUATION, Hidden, Unread
+from knowledge.parsing.office.pictures import MIN_LENGTH_IN_MARGIN, Picture
 from knowledge.parsing.office.tables import as_notes
 from knowledge.parsing.office.text import Run
 from knowledge.parsing.office.writer import Writer
@@ -122,7 +123,9 @@ class Reader:
             case "upr":  # It holds its text twice: in the code page, and in Unicode.
                 self._walk(group.find("ud"), state, story)
             case "mmath" | "moMath" | "moMathPara":
-                paragraph.runs.append(Run(equation_text(group), style._replace(font="", shift=0)))
+                behind = UNKNOWN if state.is_in_table else story.background  # A cell's shading may come later.
+                text = equation_text(group, state, partial(self._shown, behind))
+                paragraph.runs.append(Run(text, style._replace(font="", shift=0)))
             case name if name in _MARGINS:
                 needed = {"f": "titlepg", "l": "facingp"}.get(name[6:])
                 if needed is None or needed in self._settings:
@@ -137,21 +140,32 @@ class Reader:
                 paragraph.attached += self._story(group, UNKNOWN, story.is_margin)
             case "pict":
                 self._add_picture(picture_of(group), story)
+            case "object" if group.find("objclass").text.startswith(EQUATION_PROGRAMS):
+                self._add_unread_equation(state, story)
             case "object":
                 self._omissions.note_unread(Unread.OBJECT)
                 self._walk(group.find("result"), state, story)
             case _:
                 self._read_shape(Drawing(group), story, self._behind_shapes)
 
+    def _shown(self, background: Fill, text: str, state: State) -> str:
+        return self._writer.shown_text(Run(text, self._tables.format(state)._replace(font="", shift=0)), background)
+
     def _read_field(self, group: Group, state: State, story: Story) -> None:
         source = group.find("fldinst")
         field = Instruction.parse(source.text)
         if field.is_page_number and story.is_margin:
             self._write(PAGE_NUMBER, state, story)
+        elif field.name == "EQ":
+            self._add_unread_equation(state, story)
         elif (value := field.symbol or form_value(field.name, source.find("formfield"))) is not None:
             story.paragraph.runs.append(Run(value, self._tables.format(state)._replace(font="")))
         else:
             self._walk(group, replace(state, link=field.link or state.link), story)
+
+    def _add_unread_equation(self, state: State, story: Story) -> None:
+        self._omissions.warn_of_old_equation()
+        story.paragraph.runs.append(Run(UNREAD_EQUATION, self._tables.format(state)._replace(font="", shift=0)))
 
     def _read_note(self, note: Group, story: Story) -> None:
         runs, blocks = story.paragraph.runs, self._story(note, self._page, story.is_margin)
@@ -162,7 +176,7 @@ class Reader:
         story.paragraph.attached += as_notes(blocks)
 
     def _add_picture(self, picture: Picture, story: Story) -> None:
-        if not story.is_margin:
+        if not story.is_margin or picture.length >= MIN_LENGTH_IN_MARGIN:
             story.paragraph.attached += self._writer.pictures.blocks(picture)
 
     def _read_shape(self, shape: Drawing, story: Story, behind: Fill) -> None:
@@ -172,13 +186,16 @@ class Reader:
             return
         if "pib" in shape.properties:
             picture = picture_of(shape.properties["pib"].find("pict"), shape.text("wzDescription"))
+            picture = replace(picture, length=max(shape.area.width, shape.area.height) or picture.length)
             left, top, right, bottom = (
                 shape.number(f"cropFrom{side}") / OPAQUE for side in ("Left", "Top", "Right", "Bottom")
             )
             self._add_picture(
                 replace(picture, crop=(left, top, right, bottom)) if left + top + right + bottom else picture, story
             )
-        if word_art := shape.text("gtextUNICODE"):
+        if (word_art := shape.text("gtextUNICODE")) and story.is_margin:
+            self._writer.watermarks[word_art] = None
+        elif word_art:
             story.paragraph.attached.append(Block(Kind.PARAGRAPH, word_art))
         if not is_worded and is_black(shape.fill) and shape.is_rectangle and shape.is_over_text:
             is_placed = shape.is_placed_from_paragraph(opens_it=not story.paragraph.runs)

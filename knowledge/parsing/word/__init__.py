@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from knowledge.parsing.office.margins import with_margins
+from knowledge.parsing.office.margins import watermark_property, with_margins
 from knowledge.parsing.office.paragraphs import TYPEWRITTEN_SHARE, merged
 from knowledge.parsing.office.pictures import CAPTION_LENGTH
 from knowledge.parsing.reading import Context, Reading
@@ -33,11 +33,11 @@ def read(path: Path, context: Context) -> Reading:
         pictures = PackagePictures(document.omissions, sum(len(each.text) for each in paragraphs) < CAPTION_LENGTH)
         blocks = merged(BlockWriter(roles, pictures, context, _is_typewritten(roles, document)).write(content))
         document.page = None
-        blocks = with_margins(blocks, margin_blocks(document, headers), margin_blocks(document, footers))
+        header, footer = (margin_blocks(document, parts, pictures) for parts in (headers, footers))
+        blocks = with_margins(blocks, header, footer)
     title = next((each.text for each in paragraphs if roles[each].rank == 0 and each.text.strip()), "")
-    watermark = "; ".join(filter(None, dict.fromkeys(" ".join(words.split()) for words in document.watermarks)))
     warnings = [*document.omissions.report(), *pictures.reader.warnings()]
-    return Reading(blocks, title, warnings, {"watermark": watermark} if watermark else {})
+    return Reading(blocks, title, warnings, watermark_property(document.watermarks))
 
 
 def _is_typewritten(roles: dict[Paragraph, Role], document: Document) -> bool:

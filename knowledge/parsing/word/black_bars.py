@@ -58,4 +58,4 @@ def _split(spans: Sequence[Span], flags: Iterator[bool]) -> Iterator[Span]:
         pairs = zip(span.text, islice(flags, len(span.text)), strict=True)
         for is_covered, group in groupby(pairs, key=lambda pair: pair[1]):
             text = "".join(character for character, _ in group)
-            yield Span(text, is_covered=True) if is_covered and text.strip() else span._replace(text=text)
+            yield Span(text, span.link, is_covered=True) if is_covered and text.strip() else span._replace(text=text)

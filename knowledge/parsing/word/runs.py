@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.utils.translation import gettext
-
 from knowledge.parsing.colours import Colour
 from knowledge.parsing.elements import R, name_of
 from knowledge.parsing.equations.omml import MATH, linear_text
-from knowledge.parsing.inline import REDACTED, TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.inline import REDACTED, TICKED, UNTICKED, from_symbol_font, has_words
 from knowledge.parsing.office.fields import Instruction, address
 from knowledge.parsing.office.margins import PAGE_NUMBER
-from knowledge.parsing.office.omissions import Unread
+from knowledge.parsing.office.omissions import EQUATION_PROGRAMS, UNREAD_EQUATION, Unread
 from knowledge.parsing.word import fields
 from knowledge.parsing.word.document import Document, Surroundings
 from knowledge.parsing.word.fields import Field
@@ -21,11 +19,9 @@ from knowledge.parsing.word.package import OFF, W
 from knowledge.parsing.word.spans import Span
 from knowledge.parsing.word.styles import Style
 
-UNREAD_EQUATION = "[equation]"
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_SHOWN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}
 _MEANINGFUL = re.compile(rf"[^\W_]|[{TICKED}{UNTICKED}]")
-_EQUATION_PROGRAMS = ("Equation.", "MathType", "LibreOffice.Math", "opendocument.Math")
 
 
 @dataclass
@@ -92,8 +88,7 @@ class RunReader:
                 case "ruby":
                     self.read(element, link)
                 case "footnoteReference" | "endnoteReference":
-                    if not formatting.is_struck:
-                        self.inserts.append((element, formatting.is_vanished))
+                    self._add_insert(element, formatting, is_inline=True)
                     self.spans.append(Span("", is_gap=True))
                     if element.get(f"{W}customMarkFollows", "0") not in OFF:
                         return
@@ -104,10 +99,17 @@ class RunReader:
 
     def _read_drawing(self, drawing: Any, formatting: Formatting) -> None:
         embedded = drawing.find("{*}OLEObject")
-        if embedded is not None and embedded.get("ProgID", "").startswith(_EQUATION_PROGRAMS):
+        if embedded is not None and embedded.get("ProgID", "").startswith(EQUATION_PROGRAMS):
             self._add_unread_equation(formatting)
         else:
-            self.inserts.append((drawing, formatting.is_vanished))
+            self._add_insert(drawing, formatting, is_inline=drawing.find("{*}inline") is not None)
+
+    def _add_insert(self, element: Any, formatting: Formatting, is_inline: bool) -> None:
+        """Keep a note or a drawing, unless the line that strikes out its run goes through it."""
+        if formatting.is_struck and is_inline:
+            self.document.context.has_struck_text = True
+        else:
+            self.inserts.append((element, formatting.is_vanished))
 
     def _read_equation(self, equation: Any, link: str) -> None:
         for run in equation.iter(f"{MATH}r"):
@@ -125,8 +127,7 @@ class RunReader:
 
     def _add_unread_equation(self, formatting: Formatting) -> None:
         if self._shows(UNREAD_EQUATION, formatting):
-            message = gettext("Equations in an old format were not read; “{mark}” stands for each.")
-            self.document.omissions.warnings.append(message.format(mark=UNREAD_EQUATION))
+            self.document.omissions.warn_of_old_equation()
             self._add(UNREAD_EQUATION, Formatting())
 
     def _read_field_character(self, character: Any, formatting: Formatting) -> None:
@@ -165,11 +166,11 @@ class RunReader:
         if not (text and current.is_in_result and current.shows_result):
             return
         if not self._shows(text, formatting):
-            has_space = any(map(str.isspace, text))
-            self.spans.append(Span("\n" * ("\n" in text), is_gap=has_space))
+            has_space, is_hidden = any(map(str.isspace, text)), bool(formatting.hidden) and has_words(text)
+            self.spans.append(Span("\n" * ("\n" in text), link or current.link, is_gap=has_space, is_hidden=is_hidden))
         elif formatting.is_covered and text.strip():
             self.page = self.page or self.document.page
-            self.spans.append(Span(text, is_covered=True))  # Without its link, which may say the same.
+            self.spans.append(Span(text, link or current.link, is_covered=True))
         else:
             if text.strip():
                 self.page = self.page or self.document.page
@@ -182,12 +183,12 @@ class RunReader:
         """Return whether text has a place in the reading, and note it if it is hidden, covered or struck out."""
         if not (formatting.hidden or formatting.is_covered or formatting.is_struck):
             return True
-        has_words = bool(_MEANINGFUL.search(text))
-        if formatting.is_covered and has_words:
+        is_meaningful = bool(_MEANINGFUL.search(text))
+        if formatting.is_covered and is_meaningful:
             self.document.omissions.note_covered()
-        if formatting.hidden and self.document.omissions.leaves_out(formatting.hidden, has_words):
+        if formatting.hidden and self.document.omissions.leaves_out(formatting.hidden, is_meaningful):
             return False
-        self.document.context.has_struck_text |= formatting.is_struck and has_words
+        self.document.context.has_struck_text |= formatting.is_struck and is_meaningful
         return not formatting.is_struck
 
 

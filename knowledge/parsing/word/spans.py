@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from knowledge.parsing.inline import REDACTED, TICKED, UNTICKED, InlineText, subscript, superscript
+from knowledge.parsing.office.paragraphs import is_numbered_bookmark
 from knowledge.parsing.word.formatting import Shift
 
 MAX_SCRIPT_LENGTH = 4  # Where only its position marks it as one.
@@ -22,6 +23,18 @@ class Span(NamedTuple):
     is_covered: bool = False
     anchor: str = ""
     is_gap: bool = False  # Words were left out here.
+    is_hidden: bool = False  # Those words are hidden, and not struck out.
+
+
+def without_traces(spans: list[Span]) -> list[Span]:
+    """Take out the links of words that cannot be seen, and the paragraph's bookmarks. Both may repeat those words."""
+    links = {span.link for span in spans if span.is_covered or span.is_hidden}
+    if not links:
+        return spans
+    return [
+        span._replace(link=span.link * (span.link not in links), anchor=span.anchor * is_numbered_bookmark(span.anchor))
+        for span in spans
+    ]
 
 
 def joined(spans: Sequence[Span]) -> InlineText:

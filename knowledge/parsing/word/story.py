@@ -15,7 +15,7 @@ from knowledge.parsing.word.drawings import DrawingReader, TextBox, has_content
 from knowledge.parsing.word.imported import imported_blocks
 from knowledge.parsing.word.package import Part, W
 from knowledge.parsing.word.runs import RunReader, anchors
-from knowledge.parsing.word.spans import Span, joined
+from knowledge.parsing.word.spans import Span, joined, without_traces
 from knowledge.parsing.word.styles import Style, overlaid, properties_of, setting
 from knowledge.parsing.word.tables import read_table
 
@@ -60,7 +60,8 @@ class StoryReader:
         shading = properties.get("shd") or surroundings.table_style.paragraph.get("shd")
         runs = RunReader(self.document, surroundings, style, self.document.theme.shaded(behind, shading))
         runs.read(element)
-        carried += runs.spans if surroundings.is_margin else spans_under_bars(runs, properties, self.document)
+        spans = runs.spans if surroundings.is_margin else spans_under_bars(runs, properties, self.document)
+        carried += without_traces(spans)
         inner = replace(surroundings, background=runs.background) if runs.inserts else surroundings
         attached = [each for insert in runs.inserts for each in self._read_insert(*insert, inner)]
         page = runs.page or self.document.page

@@ -244,7 +244,7 @@ def test_pictures_charts_and_embedded_files(shown):
     )
     assert parsed.layout.text == "Sales by month\n\nCategory | Sales\nMay | 7"
     assert (parsed.layout.spans[0].label, [each.width for each in parsed.pictures.values()]) == ("A bar", [24])
-    assert parsed.warnings == ["Not read: embedded objects."]
+    assert parsed.warnings == ["Not read: embedded objects.", "No text was found in picture 1."]
 
 
 def page(content, style=""):
