@@ -14,6 +14,7 @@ from knowledge.parsing.reading import Context, Reading
 from knowledge.parsing.tables.regions import sheet_blocks
 from knowledge.parsing.tables.rows import Hints, Row, column_letter
 from knowledge.text.blocks import TableCell
+from knowledge.text.garbage import collection_paused
 from ragsite.text import clean
 
 SEPARATORS = "\t;|,"  # Of two that fit equally well, the earlier is less likely to be part of the text.
@@ -26,6 +27,7 @@ _FENCED = re.compile(r"```[a-z]*\n(.*\n)```\n?", re.S)  # As it is copied from a
 csv.field_size_limit(2**31 - 1)
 
 
+@collection_paused()
 def read(path: Path, context: Context) -> Reading:
     rows, unclosed = rows_of(clean(read_text(path, context)))
     warning = gettext("Line {line} has a quotation mark that does not pair up; check that row.")

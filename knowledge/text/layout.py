@@ -9,6 +9,7 @@ from unicodedata import is_normalized
 
 from knowledge.text.blocks import TABLE_KINDS, Block, Box, Kind, Mark, MarkKind, TableCell
 from knowledge.text.cells.table import Row, fill_table, is_title
+from knowledge.text.garbage import collection_paused
 from knowledge.text.tables import CELL_SEPARATOR, Table
 from ragsite.text import clean, clean_line, shorten
 
@@ -47,6 +48,7 @@ class Layout:
     tables: list[Table] = field(default_factory=list)
 
 
+@collection_paused()
 def lay_out(blocks: Iterable[Block]) -> Layout:
     layout, pieces, length = Layout(), [], 0
     previous: Kind | None = None

@@ -19,10 +19,12 @@ from knowledge.parsing.sheets.visibility import REDACTED, apply_formatting, cell
 from knowledge.parsing.tables.regions import sheet_blocks
 from knowledge.parsing.tables.rows import Area, Hints, Row, joined
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind, TableCell
+from knowledge.text.garbage import collection_paused
 
 MAX_SPACER_WIDTH = 24  # Points.
 
 
+@collection_paused()
 def read_sheets(sheets: Iterable[Sheet], context: Context) -> Reading:
     reading, omissions = Reading([]), Omissions(context)
     pictures = PictureReader(omissions)

@@ -53,12 +53,13 @@ def _stands_alone(left: Sequence[Row], right: Sequence[Row], gap: int) -> bool:
     contents, left_contents = usual_contents(body), usual_contents(left_body)
     if as_labels(header.cells) is None or not all(key in row.cells for row in body[:2]):
         return False
+    # Parts that start at different heights are two tables, unless the lower is just a few stray cells.
     if body[0].line > header.line + 2 or header.line > left_body[0].line + 1:
         return body[0].line <= header.line + 2 and contrast(header.cells, body) > 0
     last, left_last = (next(row.line for row in reversed(rows) if len(row.cells) > 1) for rows in (right, left))
     if header.cells[key].text == left_header.cells[left_key].text and len(left_header.cells) > 1:
         return True
-    if contents.get(key) == Content.NUMBER:
+    if contents.get(key) == Content.NUMBER:  # Figures need the labels on their left, unless they outrun them.
         return last > left_last + 1 and left_key in left_body[0].cells and contrast(header.cells, body) > 0
     is_unbroken = all(following.line == row.line + 1 for row, following in pairwise([header, *body[:3]]))
     if header.line != left_header.line or (last != left_last and is_unbroken and not _is_total(left, last, left_last)):

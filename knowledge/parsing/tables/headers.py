@@ -90,31 +90,32 @@ def _continues(rows: Sequence[Row], index: int) -> bool:
     upper, lower = rows[index - 1].cells, rows[index].cells
     if len(lower) == 1 and min(lower) <= min(upper):
         return False  # It labels a section.
+    # Some files mark every row as a header.
     if is_marked(lower) and is_marked(upper) and not is_marked(rows[min(len(rows) - 1, index + MAX_HEADER_ROWS)].cells):
         return True
     new = {column: cell for column, cell in lower.items() if column not in upper or upper[column].text != cell.text}
     groups = _groups(upper, lower, sorted({*upper, *lower}))
     wide = [covered for covered in groups.values() if sum(column in new for column in covered) > 1]
     fits = bool(wide) and not any(covered[0] in new for covered in groups.values() if len(covered) == 1)
-    if fits and len(new) < len(lower):
-        return True  # A heading spans both rows.
-    if _is_units(new) and _contrast(rows, index) > 0:
+    score = _contrast(rows, index)
+    if (fits and len(new) < len(lower)) or (score > 0 and _is_units(new)):  # In the first, a heading spans both rows.
         return True
     labels = as_labels(new)
     if not labels or Content.NOTHING in labels.values():
         return False
     texts = [cell.text.strip() for cell in new.values()]
-    score, has_corner = _contrast(rows, index), min(upper) in new and min(upper) <= min(lower)
-    if score > 1 and not has_corner:
-        return True
     has_twins = any(left.text == right.text for left, right in pairwise(upper.values()))
+    # Words over figures are a record all the same if they have a row's label, and no groups stand over them.
+    if score > 1 and min(new) > min(rows[index + 1].cells):
+        return True
     if score > 0 and (fits or ((wide or has_twins) and score > 1)):
         return len(set(texts)) > 1
-    is_spanned = any(cell.column_span > 1 for cell in upper.values())
-    is_stated = (
-        fits and not has_corner and (is_spanned or len(wide) > 1 or (min(upper) not in lower and len(groups) > 1))
-    )
-    return (is_stated and score >= 0) or (has_twins and _period(texts[1:]) > 1) or (fits and _period(texts) > 1)
+    # Without figures below, only the shape can tell: a corner that one of the rows leaves empty, or labels that recur.
+    has_corner = min(upper) in new and min(upper) <= min(lower)
+    is_grouped = len(wide) > 1 or min(upper) not in lower or any(cell.column_span > 1 for cell in upper.values())
+    if fits and is_grouped and not has_corner and score >= 0:
+        return True
+    return (has_twins and _period(texts[1:]) > 1) or (fits and _period(texts) > 1)
 
 
 def _is_units(cells: Cells) -> bool:

@@ -7,10 +7,7 @@ from itertools import chain, takewhile
 from knowledge.parsing.tables.adjacent import side_by_side
 from knowledge.parsing.tables.blocks import blocks_of
 from knowledge.parsing.tables.headers import OPENING_ROWS
-from knowledge.parsing.tables.rows import (
-    Hints,
-    Row,
-)
+from knowledge.parsing.tables.rows import Hints, Row
 from knowledge.parsing.tables.stacked import one_below_another
 from knowledge.text.blocks import Block, Kind
 

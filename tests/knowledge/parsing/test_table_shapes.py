@@ -71,6 +71,7 @@ def test_a_header_of_three_rows(read):
         ("Key,Value / Owner,Ann / Budget,500 /  / Sponsor,Bo / Limit,20", ["Key|Value"]),
         ("Item,Budget,,Spent,Left / A,5,,2,3 / B,9,,5,4 / C,7,,,", ["Item|Budget|Spent|Left"]),
         (",2025,,,2026, / Depot,In,Out,,In,Out / A,1,2,,3,4 / B,1,2,,3,4", [DEPOTS]),
+        (",Basic,Pro / Support,Mail,Phone / Users,5,50 / Price,10,20", ["|Basic|Pro"]),
         ("Name,Team,Pay / Ann,Ops,pending / Bo,Ops,100 / Cy,IT,200", ["Name|Team|Pay"]),
     ],
 )
