@@ -23,6 +23,8 @@ command -v chromium-headless-shell chromium >/dev/null || install_from_debian ch
   install_from_debian chromium || playwright install --only-shell chromium
 command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoffice-impress ||
   echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
+[[ $(find /usr/share/fonts -name DejaVuSans.ttf 2>/dev/null) ]] || install_from_debian fonts-dejavu-core ||
+  echo "The tests of scans in other languages need the font DejaVu Sans." >&2
 if [[ $# == 0 ]]; then set -- --numprocesses 3 --dist loadfile --no-loadscope-reorder; fi
 # A worker lowers its own priority, so beside busy tests it would starve, unless all are at the lowest.
 exec nice -n 19 pytest "$@"

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils.translation import gettext
 
+from knowledge.parsing.ocr.languages import PACKS
 from knowledge.parsing.tesseract import find_tesseract
 from ragsite.inference.hub import fetch_model
 from ragsite.operations import preparation
@@ -20,6 +21,6 @@ class Command(RagsiteCommand):
         preparation.fetch_for_indexing()
         preparation.fetch_for_answering()
         fetch_model(settings.QUESTION_MODEL)
-        find_tesseract(settings.OCR_LANGUAGES)
+        find_tesseract({*settings.OCR_LANGUAGES, *(pack for packs in PACKS.values() for pack in packs.values())})
         programs.postgresql_client(str(connection.pg_version // 10000))  # type: ignore[attr-defined]
         self.stdout.write(gettext("The cache in {cache_dir} is complete.").format(cache_dir=cache_dir()))
