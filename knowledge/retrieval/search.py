@@ -281,10 +281,8 @@ class _Search:
         corpus = Corpus(Extraction.objects.filter(pk=named).values("pk"))
         own = _Search(corpus, Query.of(rest), options, Trace()).ranked(k, is_past) if corpus.size else []
         shift = leader.scores.final - own[0].scores.final if own else 0
-        own = [
-            replace(each, scores=replace(each.scores, final=each.scores.final + shift, named=leader.scores.named))
-            for each in own
-        ]
+        before = {each.chunk_id: each.scores for each in kept}
+        own = [_rescored(each, before.get(each.chunk_id, each.scores), shift) for each in own]
         return _best_first([*own, *(each for each in kept if each.extraction_id != named)])
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
@@ -295,6 +293,16 @@ class _Search:
             self.by_vector.get(chunk.pk), self.by_keyword.get(chunk.pk), fused, logit, final, round(boost, 2)
         )
         return passage_of(chunk, scores)
+
+
+def _rescored(passage: Passage, before: Scores, shift: float) -> Passage:
+    """Shift the final score. Refusals rest on the models' scores, so each stays the better of the two searches'."""
+    now = passage.scores
+    vector, rerank = (
+        max((score for score in pair if score is not None), default=None)
+        for pair in ((before.vector, now.vector), (before.rerank, now.rerank))
+    )
+    return replace(passage, scores=replace(before, vector=vector, rerank=rerank, final=now.final + shift))
 
 
 def _best_first(passages: list[Passage]) -> list[Passage]:

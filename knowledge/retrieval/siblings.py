@@ -14,6 +14,7 @@ from knowledge.text.identifiers import identifiers_in, whole_term
 from knowledge.text.terms import terms_of
 
 LEADERS = 3  # A named document must have one of this many best passages.
+OTHER_YEAR_GAP = 15.0  # In final score. "Revenue was 9, against 8 in 2023" must not lead an answer about 2023.
 MIN_JACCARD = 0.6  # Between the same clause of two documents.
 
 
@@ -42,7 +43,8 @@ def without_siblings(passages: Sequence[Passage], leader: Passage, lookup: Looku
         if each.extraction_id not in siblings:
             kept.append(each)
         elif proper <= weights[each.extraction_id].keys() | _terms_in(each):
-            final = min(each.scores.final, leader.scores.final - 1)
+            is_other_year = any(term.isdecimal() for term in proper - weights[each.extraction_id].keys())
+            final = min(each.scores.final, leader.scores.final - (OTHER_YEAR_GAP if is_other_year else 1))
             kept.append(replace(each, scores=replace(each.scores, final=final)))
     return sorted(kept, key=lambda each: -each.scores.final)
 
