@@ -21,6 +21,18 @@ from knowledge.parsing.reading import Unreadable
 MAX_DEPTH = 150  # Of lists. markdown-it recurses, and this is well within Python's stack.
 _MAX_LEVEL = 2 * MAX_DEPTH  # A list and its item are two levels, and a quotation is one.
 _MAX_INLINE_LEVEL = 20  # Brackets nested deeper stay as text.
+_SIGNS_OF_RULES = {
+    rule: re.compile(sign)
+    for rule, sign in {
+        "table": r"\|",
+        "fence": "```|~~~",
+        "blockquote": ">",
+        "html_block": "<",
+        "reference": r"\]:",
+        "lheading": r"\n[ \t>]*+[=-]++[ \t]*+(?:\n|\Z)",
+        "strikethrough": "~~",
+    }.items()
+}
 _ATTRIBUTE = r"""[.#][A-Za-z_][\w:.-]*+|[\w-]++=(?:"[^"{}]*+"|'[^'{}]*+'|[\w%.-]++)"""
 _ATTRIBUTES = re.compile(rf"\{{(?P<colon>:?) *+(?:(?:{_ATTRIBUTE}|(?<=:)(?:no_)?toc) *+){{1,9}}\}}")
 # Prices and shell variables have dollar signs too.
@@ -35,7 +47,8 @@ def to_html(text: str) -> str:
     parser.block.ruler.before("table", "depth", _refuse_if_too_deep)
     parser.core.ruler.after("block", "inline_depth", _limit_inline_depth)
     parser.core.ruler.after("inline", "anchors", _name_repeated_headings)
-    # Each rule is tried at every block or sign, so only those that the text may need are added.
+    # Each rule is tried at every block or sign, so only those that the text may need are used.
+    parser.disable([rule for rule, sign in _SIGNS_OF_RULES.items() if not sign.search(text)])
     if re.search(r"!!!|\?\?\?|:::|===[!+]* +\"", text):
         parser.use(callouts_plugin)
     if "[!" in text:
