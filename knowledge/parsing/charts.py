@@ -5,16 +5,14 @@ from typing import Any
 
 from lxml import etree
 
+from knowledge.parsing.elements import A
 from knowledge.parsing.sheets import as_displayed
 from knowledge.parsing.tables import table_blocks
 from knowledge.text.blocks import Block, Kind
 
 MAX_LEVELS = 8  # Of categories within each other.
 _Column = tuple[str, dict[int, str]]
-_NAMESPACES = {
-    "a": "http://schemas.openxmlformats.org/drawingml/2006/main",
-    "c": "http://schemas.openxmlformats.org/drawingml/2006/chart",
-}
+_NAMESPACES = {"a": A.strip("{}"), "c": "http://schemas.openxmlformats.org/drawingml/2006/chart"}
 
 
 def chart_blocks(chart_space_xml: bytes) -> list[Block]:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from knowledge.parsing.embedded_pictures import picture_blocks
 from knowledge.parsing.formats import Format, detect_format
+from knowledge.parsing.inline import has_words
 from knowledge.parsing.positions import pages_to_positions, set_position
 from knowledge.parsing.reading import NO_ROOM, Context, NoText, OverLimit, Reading, Unreadable
 from knowledge.text.blocks import Block, Kind
@@ -39,13 +40,13 @@ def read_as(file_format: Format, path: Path, context: Context) -> Reading:
         reading.warnings += context.picture_warnings
     finally:
         context.picture_warnings = outer
-    if not any(character.isalnum() for block in reading.blocks for character in block.plain_text):
+    if not any(has_words(block.plain_text) for block in reading.blocks):
         raise NoText(" ".join([gettext("The file holds no text; check that it is the right one."), *reading.warnings]))
     return reading
 
 
 def read_data_as(file_format: Format, data: bytes, context: Context) -> Reading:
-    with _on_disk(data, context) as path:
+    with on_disk(data, context) as path:
         return read_as(file_format, path, context)
 
 
@@ -78,7 +79,7 @@ def add_attachment(reading: Reading, name: str, data: bytes, context: Context) -
     """Append the text of an inner file under its name, or else a warning."""
 
     def read() -> Reading:
-        with _on_disk(data, context) as path:
+        with on_disk(data, context) as path:
             file_format = detect_format(path, name, context)
             if not file_format.is_picture:
                 return read_as(file_format, path, context)
@@ -137,7 +138,7 @@ def text_in_picture(data: bytes, context: Context) -> list[Block]:
         return []
 
     def read() -> Reading:
-        with _on_disk(data, context) as path:
+        with on_disk(data, context) as path:
             file_format = detect_format(path, "picture", context)
             return _words_in_picture(file_format, path, context) if file_format.is_picture else Reading([])
 
@@ -168,7 +169,7 @@ def _words_in_picture(file_format: Format, path: Path, context: Context) -> Read
 
 
 @contextmanager
-def _on_disk(data: bytes, context: Context) -> Iterator[Path]:
+def on_disk(data: bytes, context: Context) -> Iterator[Path]:
     context.unpack(len(data))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "inner")

@@ -12,6 +12,7 @@ EMUS_PER_POINT, TWIPS_PER_POINT = 12700, 20
 # The namespaces that all of Office Open XML uses.
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+FILLS = tuple(A + name for name in ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill"))
 
 _LENGTH = re.compile(r"\s*(-?\d{0,12}\.?\d{1,20})\s*(pt|in|cm|mm|pc|pi|px|)\s*")
 _POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "pc": 12, "pi": 12, "px": 0.75}

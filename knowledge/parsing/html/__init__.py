@@ -16,7 +16,7 @@ from knowledge.parsing.html.cascade import FindSheet
 from knowledge.parsing.html.equations import spell_out_equations
 from knowledge.parsing.html.footnotes import move_footnotes
 from knowledge.parsing.html.furniture import main_parts, remove_furniture
-from knowledge.parsing.html.pictures import FindPicture
+from knowledge.parsing.html.pictures import FindPicture, Pictures
 from knowledge.parsing.html.styling import Styler
 from knowledge.parsing.html.tree import parse
 from knowledge.parsing.inline import REDACTED
@@ -52,7 +52,7 @@ def read_markup(
     parts = main_parts(root)
     styler.apply(set(parts))
     move_footnotes(root, parts)
-    reader = BlockReader(context, base, find_picture)
+    reader = BlockReader(context, base, Pictures(context, base, find_picture))
     blocks = reader.read(parts)
     # A page's own headline beats <title>, which tends to carry the site's name as well.
     headlines = [clean_line(block.text) for block in blocks if block.kind == Kind.HEADING and block.level == 1]

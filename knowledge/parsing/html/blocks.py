@@ -9,9 +9,9 @@ from knowledge.parsing.html.classes import code_language, is_title, is_warning
 from knowledge.parsing.html.footnotes import NOTE
 from knowledge.parsing.html.inline import drawn_tick_box, emoji, field_value, needed_address, resolved
 from knowledge.parsing.html.lists import DEPTH, Numbering, make_item
-from knowledge.parsing.html.pictures import FindPicture, drawing_blocks, image_blocks
+from knowledge.parsing.html.pictures import Pictures
 from knowledge.parsing.html.tables import Table, is_for_layout
-from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, LISTS, has_words, text_of, walk
+from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, LISTS, holds_words, text_of, walk
 from knowledge.parsing.html.writer import BlockWriter
 from knowledge.parsing.inline import InlineText, subscript, superscript
 from knowledge.parsing.reading import Context
@@ -42,8 +42,8 @@ class _Scope:
 @dataclass
 class BlockReader:
     context: Context
-    base: str = ""
-    find_picture: FindPicture | None = None
+    base: str
+    pictures: Pictures
     writer: BlockWriter = field(default_factory=BlockWriter)
     scope: _Scope = field(default_factory=_Scope)
     embedded: dict[str, None] = field(default_factory=dict)  # The addresses of frames and players.
@@ -176,7 +176,7 @@ class BlockReader:
         elif tag == "br":
             self.writer.write("\n")
         elif tag in _STRUCK_TAGS:
-            self.context.has_struck_text |= has_words(element)
+            self.context.has_struck_text |= holds_words(element)
             self._write(" " if any(map(str.isspace, text_of(element))) else "")
         elif tag in {"sup", "sub"}:
             yield from self._shifted(element)
@@ -192,7 +192,7 @@ class BlockReader:
             yield from self._children(element)
             self._write(" ")
         elif tag == "svg":
-            self._set_aside(drawing_blocks(element, self.context, self.base, self.find_picture))
+            self._set_aside(self.pictures.of_drawing(element))
         elif tag in _EMBEDDING_TAGS:
             addresses = (inner.get("src") or inner.get("data") for inner in (element, *element.findall("source")))
             if (address := next(filter(None, addresses), "")) and not address.startswith(("about:", "javascript:")):
@@ -220,7 +220,8 @@ class BlockReader:
         line, start = self.writer.line, len(self.writer.line.pieces)
         is_address = address != "#" and not address.lower().startswith("javascript:")
         yield from self._children(element, link=address if is_address else "")
-        words = "".join(line.pieces[start:]).removeprefix(f"{self.writer.marker} ")
+        opening = line.pieces[start : start + 20]  # Links that are not closed each hold the rest of the page.
+        words = "".join(piece[:500] for piece in opening).removeprefix(f"{self.writer.marker} ")
         needed = needed_address(address, words) if self.writer.kind != Kind.CODE else ""
         if needed and not any(inner.tag in _STRUCK_TAGS for inner in islice(element.iter(), 10)):
             self.writer.write(f" ({needed})")
@@ -229,7 +230,7 @@ class BlockReader:
         if character := emoji(element):
             self._write(character)
         else:
-            self._set_aside(image_blocks(element, self.context, self.base, self.find_picture))
+            self._set_aside(self.pictures.of_image(element))
 
     def _set_aside(self, blocks: list[Block]) -> None:
         if self.scope.asides is None:

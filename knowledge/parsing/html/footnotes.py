@@ -5,10 +5,10 @@ from itertools import islice
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
-from knowledge.parsing.html.tree import BLOCK_TAGS, has_words, replace, text_of
+from knowledge.parsing.html.tree import BLOCK_TAGS, holds_words, replace, text_of
 
 NOTE = "Note"  # The tag of a note that has been moved. No parsed tag has a capital.
-MAX_REPEATED_LENGTH = 500  # A longer note follows only its first reference.
+MAX_REPEATED_LENGTH = 500  # Characters and elements. A longer note follows only its first reference.
 _LABEL = re.compile(r"[\[(]?([0-9]{1,4}|[a-z]|[ivx]{1,5}|[*†‡§]{1,3})(?::\d+)?[\])]?\.?", re.I)
 _REFERENCE = re.compile(r"noteref|footnote|endnote|fnref|#(?:_ftn|_edn|ftnt)\d", re.I)
 _NOTE_TAGS = {"li", "p", "div", "aside", "dd", "span", "section"}
@@ -24,6 +24,7 @@ def move_footnotes(root: Element, parts: list[Element]) -> None:
     targets = {name: element for element in reversed(order) for key in ("id", "name") if (name := element.get(key))}
     references = [(link, label) for link, label in labels.items() if _is_reference(link, parents[link])]
     moved: dict[Element, Element] = {}
+    short: set[Element] = set()
     within_notes: set[Element] = set()
     for link, label in references:
         if link.tag != "a":  # It led back from a note, and has gone.
@@ -36,8 +37,10 @@ def move_footnotes(root: Element, parts: list[Element]) -> None:
                 sibling.tail = (sibling.tail or "").strip(", ")
         if note is not None and link not in within_notes and order[note] > order[link] and note not in moved:
             moved[note] = _take(note, label)
-            within_notes.update(moved[note].iter())
-        elif note not in moved or link in within_notes or len(text_of(moved[note])) > MAX_REPEATED_LENGTH:
+            within_notes.update(inner := list(moved[note].iter()))
+            if len(inner) + len(text_of(moved[note])) <= MAX_REPEATED_LENGTH:
+                short.add(note)
+        elif note is None or note not in short or link in within_notes:
             link[:], link.text = [], f" [{label}]"
             continue
         replace(link)
@@ -78,7 +81,7 @@ def _take(note: Element, label: str) -> Element:
     replace(note)
     for element in list(taken.iter()):
         if element is not taken and element.tag in {"a", "sup", "span"} and len(element) < 4:
-            is_back = element.tag == "a" and element.get("href", "").startswith("#") and not has_words(element)
+            is_back = element.tag == "a" and element.get("href", "").startswith("#") and not holds_words(element)
             is_labelled = element.tag == "a" or "label" in element.get("class", "") or _opens(element, taken)
             if is_back or (is_labelled and text_of(element).strip(" \n[]().") == label):
                 replace(element)

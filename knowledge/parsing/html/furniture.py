@@ -15,17 +15,22 @@ _SECTIONS = {"article", "main", "blockquote", "section", "figure", "aside"}  # A
 
 
 def remove_furniture(root: Element) -> None:
-    stack = [(child, False) for child in root]
+    stack = [(child, False, False) for child in root]
     while stack:
-        element, is_in_section = stack.pop()
+        element, is_in_section, is_in_header = stack.pop()
         if element.tag == "svg":  # Its styles are its own.
             for script in element.iter("script"):
                 empty(script)
-        elif _is_furniture(element) or (element.tag == "footer" and not is_in_section):
+        elif (
+            _is_furniture(element)
+            or (element.tag == "footer" and not is_in_section)
+            or (element.tag == "header" and not is_in_header and _is_site_header(element))
+        ):
             empty(element)
         elif len(element):
             is_in_section = is_in_section or element.tag in _SECTIONS
-            stack += [(child, is_in_section) for child in element]
+            is_in_header = is_in_header or element.tag == "header"
+            stack += [(child, is_in_section, is_in_header) for child in element]
 
 
 def main_parts(root: Element) -> list[Element]:
@@ -40,7 +45,9 @@ def main_parts(root: Element) -> list[Element]:
     return parts or [root]
 
 
+def _is_site_header(header: Element) -> bool:
+    return header.find(".//nav") is not None and header.find(".//h1") is None
+
+
 def _is_furniture(element: Element) -> bool:
-    if element.tag == "header" and element.find(".//nav") is not None and element.find(".//h1") is None:
-        return True
     return element.tag in _TAGS or element.get("role") in _ROLES or not _CLASSES.isdisjoint(classes(element))

@@ -3,8 +3,8 @@
 import base64
 import binascii
 import re
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from urllib.parse import unquote_to_bytes
 from xml.etree.ElementTree import Element, tostring
 
@@ -18,6 +18,7 @@ from knowledge.text.blocks import Block, Kind
 FindPicture = Callable[[str], bytes | None]
 
 MIN_DRAWING_SIDE = 65  # Smaller ones are icons.
+MAX_ICON_LETTERS = 3
 MAX_DRAWING_DEPTH = 100
 _XML_NAME = re.compile(r"[a-z][a-z0-9-]*")
 # The HTML parser lowers their case, which SVG does not forgive.
@@ -31,35 +32,53 @@ _SVG_NAMES = {
 }
 
 
-def image_blocks(image: Element, context: Context, base: str, find_picture: FindPicture | None) -> list[Block]:
-    address, description = _address(image), image.get("alt") or image.get("title", "")
-    sides = [integer(image, side, MIN_SIDE) for side in ("width", "height") if "%" not in image.get(side, "")]
-    if not address or min(sides, default=MIN_SIDE) < MIN_SIDE:
-        return []
-    if address[:5].lower() == "data:":
-        return picture_blocks(_decoded(address), context, description)
-    if find_picture and (data := find_picture(address)) is not None:
-        return picture_blocks(data, context, description)
-    if address[:4].lower() == "cid:":  # A part of a message that is not here.
-        return []
-    return [Block(Kind.PICTURE, label=description, target=resolved(address, base))]
+@dataclass
+class Pictures:
+    context: Context
+    base: str
+    find_picture: FindPicture | None
+    _by_address: dict[str, list[Block]] = field(default_factory=dict)  # A picture may be shown many times.
+
+    def of_image(self, image: Element) -> list[Block]:
+        address, description = _address(image), image.get("alt") or image.get("title", "")
+        sides = [integer(image, side, MIN_SIDE) for side in ("width", "height") if "%" not in image.get(side, "")]
+        if not address or min(sides, default=MIN_SIDE) < MIN_SIDE:
+            return []
+        if address not in self._by_address:
+            self._by_address[address] = self._at(address)
+        return [replace(block, label=description) for block in self._by_address[address]]
+
+    def of_drawing(self, svg: Element) -> list[Block]:
+        """Return the picture and the labels of an inline SVG drawing, or nothing for an icon."""
+        if len(svg) == 1 and svg[0].tag == "image":  # How books wrap their covers.
+            return self.of_image(svg[0])
+        labels = list(_labels(svg))
+        box = re.findall(r"[0-9]{1,9}(?=[.\s,]|$)", svg.get("viewbox", "").rpartition(" ")[2])
+        width = integer(svg, "width", int(box[0]) if box and "class" not in svg.attrib else 0)
+        is_ornament = svg.get("aria-hidden") == "true" and sum(map(len, labels)) <= MAX_ICON_LETTERS
+        if is_ornament or not (labels or width >= MIN_DRAWING_SIDE):
+            return []
+        blocks = picture_blocks(_as_file(svg), self.context, svg.get("aria-label", ""))
+        return [*blocks, Block(Kind.PARAGRAPH, "\n".join(labels))] if labels else blocks
+
+    def _at(self, address: str) -> list[Block]:
+        if address[:5].lower() == "data:":
+            return picture_blocks(_decoded(address), self.context)
+        if self.find_picture and (data := self.find_picture(address)) is not None:
+            return picture_blocks(data, self.context)
+        if address[:4].lower() == "cid:":  # A part of a message that is not here.
+            return []
+        return [Block(Kind.PICTURE, target=resolved(address, self.base))]
 
 
-def drawing_blocks(svg: Element, context: Context, base: str, find_picture: FindPicture | None) -> list[Block]:
-    """Return the picture and the labels of an inline SVG drawing, or nothing for an icon."""
-    if len(svg) == 1 and svg[0].tag == "image":  # How books wrap their covers.
-        return image_blocks(svg[0], context, base, find_picture)
-    labels = [text for inner in svg.iter() if inner.tag in {"text", "foreignobject"} and (text := _label(inner))]
-    box = re.findall(r"[0-9]{1,9}(?=[.\s,]|$)", svg.get("viewbox", "").rpartition(" ")[2])
-    width = integer(svg, "width", int(box[0]) if box and "class" not in svg.attrib else 0)
-    if svg.get("aria-hidden") == "true" or not (labels or width >= MIN_DRAWING_SIDE):
-        return []
-    blocks = picture_blocks(_as_file(svg), context, svg.get("aria-label", ""))
-    return [*blocks, Block(Kind.PARAGRAPH, "\n".join(labels))] if labels else blocks
-
-
-def _label(text: Element) -> str:
-    return " ".join(piece for piece in islice(text.itertext(), 100) if piece.strip())
+def _labels(svg: Element) -> Iterator[str]:
+    stack = [svg]
+    while stack:
+        element = stack.pop()
+        if element.tag not in {"text", "foreignobject"}:
+            stack += reversed(element)
+        elif label := " ".join(piece for piece in element.itertext() if piece.strip()):
+            yield label
 
 
 def _as_file(svg: Element) -> bytes:

@@ -27,20 +27,8 @@ _LONGHANDS = {
     "-webkit-text-stroke": ["text-shadow"],
     "-webkit-text-fill-color": ["color"],
 }
-_PIXELS = {
-    "px": 1,
-    "": 1,
-    "pt": 4 / 3,
-    "pc": 16,
-    "in": 96,
-    "cm": 37.8,
-    "mm": 3.78,
-    "em": 16,
-    "rem": 16,
-    "vw": 12.8,
-    "vh": 8,
-    "%": 12.8,
-}
+_PIXELS = {"px": 1, "": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78}
+_PIXELS |= {"em": 16, "rem": 16, "vw": 12.8, "vh": 8, "%": 12.8}
 
 
 def pixels(length: str) -> float | None:

@@ -14,8 +14,8 @@ from knowledge.parsing.html.controls import controlled_ids, is_hidden_furniture,
 from knowledge.parsing.html.lists import DEPTH, TYPES
 from knowledge.parsing.html.nodes import Node
 from knowledge.parsing.html.tables import COLLAPSED
-from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, has_words, replace, text_of
-from knowledge.parsing.inline import REDACTED, from_symbol_font
+from knowledge.parsing.html.tree import BLOCK_TAGS, HEADINGS, holds_words, replace, text_of
+from knowledge.parsing.inline import REDACTED, from_symbol_font, has_words
 from knowledge.parsing.reading import Context
 from ragsite.text import shorten
 
@@ -90,7 +90,7 @@ class Styler:
             if is_whole_page or (not is_furniture and opens_on_click(node, style, self.controlled)):
                 style = style | {"visibility": "inherit"}
             elif is_out_of_sight:
-                is_noted = not is_furniture and has_words(element) and not is_preheader(element, style)
+                is_noted = not is_furniture and holds_words(element) and not is_preheader(element, style)
                 if not is_noted or self._leaves_out(outer):
                     self.removed.append(element)
                     return None
@@ -127,7 +127,7 @@ class Styler:
             return text
         if not frame.appearance.hides_text:
             return from_symbol_font(text.replace("\xa0", " "), frame.appearance.font) if frame.appearance.font else text
-        if not any(map(str.isalnum, text)) or frame.is_furniture:
+        if not has_words(text) or frame.is_furniture:
             return " "
         if not frame.appearance.is_blacked_out:
             return " " if self._leaves_out(frame) else text

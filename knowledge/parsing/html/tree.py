@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from django.utils.translation import gettext
 from lxml import etree
 
+from knowledge.parsing.inline import has_words
 from knowledge.parsing.reading import Unreadable
 from ragsite.text import clean
 
@@ -73,8 +74,8 @@ def text_of(element: Element) -> str:
     return "".join(element.itertext())
 
 
-def has_words(element: Element) -> bool:
-    return any(character.isalnum() for text in element.itertext() for character in text)
+def holds_words(element: Element) -> bool:
+    return any(map(has_words, element.itertext()))
 
 
 def classes(element: Element) -> list[str]:

@@ -14,10 +14,12 @@ from django.utils.translation import gettext_lazy
 from knowledge.parsing.dispatch import text_in_picture
 from knowledge.parsing.embedded_pictures import picture_blocks
 from knowledge.parsing.html import read_markup
+from knowledge.parsing.office.pictures import may_hold_text
 from knowledge.parsing.reading import Context, Reading
 from knowledge.text.blocks import Block, Kind
 
-MIN_PICTURE_BYTES = 10_000  # Smaller pictures within a message are logos and icons, with no words worth reading.
+# A picture within a message that is below both is a logo or an icon, with no words worth reading.
+MIN_PICTURE_BYTES, MIN_PICTURE_LENGTH = 10_000, 400
 SHOWN_HEADERS = ("From", "To", "Cc", "Date")
 ENCRYPTED = gettext_lazy("The message is encrypted; save a decrypted copy and upload that.")
 LINKED = gettext_lazy("The attachment “{name}” is a link or an embedded object; upload it by itself.")
@@ -72,7 +74,7 @@ class InlinePictures:
         return Reading(blocks, warnings=body.warnings)
 
     def _words_in(self, data: bytes) -> list[Block]:
-        if len(data) < MIN_PICTURE_BYTES:
+        if len(data) < MIN_PICTURE_BYTES and not may_hold_text(data, MIN_PICTURE_LENGTH):
             return []
         key = hashlib.sha256(data).digest()
         if key not in self.words:

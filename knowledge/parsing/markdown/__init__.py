@@ -16,7 +16,7 @@ from ragsite.text import clean, first_lines, shorten
 
 _TAG = re.compile(r"</?([a-zA-Z][\w-]*+)[^<>]*+>")
 # Docusaurus's and Mintlify's components show this attribute as their title.
-_TITLED = re.compile(r"""<(?:TabItem|Tab|Accordion|Step) [^<>]*?\b(?:label|title)="([^"<>]*)"[^<>]*>""")
+_TITLED = re.compile(r"""<(?:TabItem|Tab|Accordion|Step) (?>[^<>]*?\b(?:label|title)="([^"<>]*)")[^<>]*+>""")
 _EMPHASIS = re.compile(r"<(b|code|em|i|strong)>([^<>]*)</\1>")
 _HTML_NAMES = frozenset(
     re.findall(

@@ -59,7 +59,7 @@ class PictureReader:
             data = _blacked_out(whole, bars) if bars else whole
             if key not in self._shown:
                 self._shown[key] = picture_blocks(data, self._context)
-            if (is_alone or not 0 < picture.length < MIN_LENGTH_ON_PAGE) and _may_hold_text(data):
+            if (is_alone or not 0 < picture.length < MIN_LENGTH_ON_PAGE) and may_hold_text(data):
                 text = self._recognise(data, is_alone)
                 if bars and _letters(self._recognise(whole, is_alone)) > _letters(text):
                     self._omissions.note_covered()
@@ -96,10 +96,10 @@ class PictureReader:
         ]
 
 
-def _may_hold_text(data: bytes) -> bool:
+def may_hold_text(data: bytes, min_length: int = MIN_LENGTH) -> bool:
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            return max(image.size) >= MIN_LENGTH and min(image.size) >= MIN_BREADTH
+            return max(image.size) >= min_length and min(image.size) >= MIN_BREADTH
     except _FAULTS:
         return False
 

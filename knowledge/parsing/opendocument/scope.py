@@ -1,3 +1,5 @@
+"""What the reader of an element is told of its place: the formatting, the backgrounds and the open list."""
+
 from typing import Any, NamedTuple
 
 from knowledge.parsing.colours import UNKNOWN, Fill

@@ -24,19 +24,8 @@ from knowledge.text.blocks import Block, Kind
 
 SCREEN_DPI = 96  # Of a picture that states none.
 _LINES = {"line", "connector", "measure", "polyline"}
-SHAPES = {
-    *_LINES,
-    "frame",
-    "custom-shape",
-    "rect",
-    "ellipse",
-    "circle",
-    "polygon",
-    "regular-polygon",
-    "path",
-    "caption",
-    "control",
-}
+_OUTLINES = {"custom-shape", "rect", "ellipse", "circle", "polygon", "regular-polygon", "path", "caption"}
+SHAPES = {*_LINES, *_OUTLINES, "frame", "control"}
 _RECTANGLES = {"rectangle", "round-rectangle", "ooxml-rect", "ooxml-roundRect", "mso-spt202", "flowchart-process"}
 _TRANSFORM = re.compile(r"(\w+) ?\(([^()]*)\)")
 

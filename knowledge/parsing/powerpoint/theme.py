@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowledge.parsing.colours import UNKNOWN, WHITE, Colour, Fill, Paint, are_alike, parse_colour
-from knowledge.parsing.elements import A, name_of
+from knowledge.parsing.elements import FILLS, A, name_of
 from knowledge.parsing.powerpoint.markup import P, number
 
-FILLS = tuple(A + name for name in ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill"))
 WHOLE = 100_000  # Percentages are written in thousandths.
 
 

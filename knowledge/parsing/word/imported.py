@@ -1,11 +1,8 @@
 """Reads a `w:altChunk`: a web page, RTF or other file that Word merges into the document when it opens it."""
 
-import tempfile
-from pathlib import Path
-
 from django.utils.translation import gettext
 
-from knowledge.parsing.dispatch import MAX_NESTING, read_as, read_part
+from knowledge.parsing.dispatch import MAX_NESTING, on_disk, read_as, read_part
 from knowledge.parsing.formats import detect_format
 from knowledge.parsing.office.omissions import Unread
 from knowledge.parsing.reading import Context, NoText, OverLimit, Reading, Unreadable
@@ -31,9 +28,7 @@ def imported_blocks(part: Part | None, document: Document) -> list[Block]:
 
 
 def _read(part: Part, context: Context) -> Reading | None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "imported")
-        path.write_bytes(part.data)
+    with on_disk(part.data, context) as path:
         try:
             file_format = detect_format(path, part.name, context)
             return read_part(gettext("an embedded file"), lambda: read_as(file_format, path, context), context)

@@ -4,7 +4,7 @@ from math import prod
 from typing import Any
 
 from knowledge.parsing.colours import WHITE, Colour, are_alike, is_black, parse_colour
-from knowledge.parsing.elements import EMUS_PER_POINT, A, name_of, points
+from knowledge.parsing.elements import EMUS_PER_POINT, FILLS, A, name_of, points
 from knowledge.parsing.office.word_areas import MIN_BAR_HEIGHT
 from knowledge.parsing.word.package import OFF, VML, W
 from knowledge.parsing.word.theme import Theme
@@ -13,7 +13,6 @@ MIN_BACKDROP_AREA = 30_000  # Square points, for one in a header to reach the bo
 VML_SHAPES = tuple(VML + name for name in ("shape", "rect", "roundrect", "oval", "image", "group"))
 _PICTURES = (f"{A}blip", f"{VML}imagedata")
 _CONTENT = (f"{W}t", f"{VML}textpath", *_PICTURES)
-_FILLS = tuple(A + name for name in ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill"))
 
 
 def is_hidden(shape: Any) -> bool:
@@ -46,7 +45,7 @@ def fill_of(shape: Any, behind: Colour | None, theme: Theme) -> Colour | None:
         stated_colour = fill.get("color") or shape.get("fillcolor", "white")  # Such as "black [3213]".
         is_plain = fill.get("type", "solid") == "solid" and "opacity" not in fill
         return parse_colour(stated_colour.partition(" ")[0]) if is_plain else None
-    fills = [each for each in shape.iterfind("{*}spPr/*") if each.tag in _FILLS]
+    fills = [each for each in shape.iterfind("{*}spPr/*") if each.tag in FILLS]
     fills += [each for each in shape.iterfind(f"{{*}}style/{A}fillRef") if each.get("idx") != "0"]
     if not fills or name_of(fills[0]) == "noFill":
         return behind

@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from knowledge.parsing import picture
-from knowledge.text.blocks import Kind
+from knowledge.parsing.mail import messages
+from knowledge.text.blocks import Block, Kind
 from ragsite.errors import SetupError
 from tests.support.files import drawn, lines, saved, scan
 
@@ -95,3 +96,10 @@ def test_pictures_that_cannot_be_read_for_want_of_ocr_get_one_warning(read, monk
     assert warning.endswith("any words in pictures were not read; the server's log says why.")
     assert len(parsed.pictures) == 1 + is_inline
     assert "/srv/cache" in caplog.text
+
+
+@pytest.mark.parametrize(("size", "expected"), [((600, 40), ["Room 4"]), ((200, 60), [])])
+def test_a_picture_of_few_bytes_is_recognised_unless_it_is_as_small_as_a_logo(read, monkeypatch, size, expected):
+    monkeypatch.setattr(messages, "text_in_picture", lambda data, context: [Block(Kind.PARAGRAPH, "Room 4")])
+    data = with_inline_pictures('<p>Go to</p><img src="cid:a@mail">', a=saved(Image.new("L", size), "PNG"))
+    assert structure(read("a.eml", data)) == ["Go to", Kind.PICTURE, *expected]

@@ -230,3 +230,14 @@ def test_a_book_has_its_own_pictures_styles_and_links(read):
     parsed = read("a.epub", archive(files))
     assert (parsed.layout.text, len(parsed.pictures), len(parsed.hidden)) == ("On\n\nEnd.", 1, 1)
     assert {("link", "On", "#text-b-xhtml--end"), ("anchor", "", "text-b-xhtml--end")} <= set(marks_of(parsed))
+
+
+@pytest.mark.parametrize(("label", "expected"), [("Fire exit", "Plan\n\nFire exit"), ("i", "Plan")])
+def test_a_drawing_that_screen_readers_skip_keeps_its_labels_unless_it_is_an_icon(page, label, expected):
+    assert page(f"<p>Plan</p><svg aria-hidden=true><text>{label}</text></svg>").layout.text == expected
+
+
+def test_a_note_of_many_elements_follows_only_its_first_reference(page):
+    reference = "<p>Pay<sup><a href=#n>1</a></sup></p>"
+    parsed = page(f"{reference * 2}<p id=n>Gross.{'<b></b>' * 600}</p>")
+    assert parsed.layout.text == "Pay\n\nGross.\n\nPay [1]"
