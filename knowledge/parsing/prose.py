@@ -9,14 +9,15 @@ _ADDRESS = re.compile(
     | (?P<mail>[\w.+-]{1,64}+@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)*?\.[A-Za-z]{2,}+(?![\w-]|\.\w|:\S)))""",
     re.VERBOSE,
 )
-_LABELS = "warning|caution|danger|important|attention|achtung|warnung|vorsicht|avertissement|advertencia|precaución"
+_SIGNAL_WORDS = "WARNING|CAUTION|DANGER|WARNUNG|VORSICHT|GEFAHR|ACHTUNG|AVERTISSEMENT|ADVERTENCIA|PRECAUCIÓN|PELIGRO"
 _WARNING = re.compile(
-    rf"""\W{{0,6}}(?i:{_LABELS})(?:\*\*)?\ ?(?::|!\W{{0,3}}\s|\n|[-–—]{{1,2}}\ )
-    | \W{{0,6}}(?:WARNING|CAUTION|DANGER)\.?\s+[A-Z]
+    rf"""[^\w"“'‘(]{{0,6}}  # After a quotation mark or a bracket, the sentence only speaks of a warning.
+    (?: (?i:{_SIGNAL_WORDS}|important|attention)(?:\*\*)?(?:\ ?(?::|!\W{{0,3}}\s|\n)|\.?\ ?[-–—]{{1,2}}\ )
+      | (?:{_SIGNAL_WORDS})\.?\s+[A-ZÄÖÜ] )
     | \s*⚠""",
     re.VERBOSE,
 )
-_WARNING_LABEL = re.compile(r"\W*+(?:warning|caution|danger|achtung|warnung|vorsicht|avertissement)\W*", re.I)
+_WARNING_LABEL = re.compile(rf"""[^\w"“'‘(]*+(?:{_SIGNAL_WORDS})\W*""", re.I)
 
 
 def add_with_links(line: InlineText, text: str) -> None:

@@ -180,3 +180,16 @@ def test_a_letterhead_is_recognised_and_a_logo_is_not(read, monkeypatch, write, 
 def test_a_watermark_is_a_property(read, content):
     parsed = read("a", content)
     assert (parsed.layout.text, parsed.metadata.properties) == ("Body.", {"Watermark": "DRAFT"})
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.md", "a.txt", "a.html"])
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("GEFAHR Öl ist heiß.", "warning"),
+        ("Caution – it is hot.", "warning"),
+        ("“Warning: low” is shown.", "paragraph"),
+    ],
+)
+def test_the_words_that_open_a_warning(read, name, text, kind):
+    assert blocks_of(read(name, f"Read this first.\n\n{text}"))[-1][0] == kind
