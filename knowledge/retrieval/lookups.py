@@ -26,7 +26,7 @@ MAX_WORDS_SCORE, MAX_WHOLES_SCORE = 2.0, 4.0
 MIN_CANDIDATE_SCORE = 0.2  # A weaker match counts only for a chunk that search finds anyway.
 EXACT_WEIGHT = 3.0  # Of a document's whole name or a section's own number, which must beat a mention of it.
 PLACE_WEIGHTS = numpy.array([0.4, 0.7, 1.0])  # Of a name in the opening, in the first lines, and in the path or title.
-REPEAT_WEIGHT = 0.25  # Of a proper name, in a chunk that has it.
+REPEAT_WEIGHT = 0.25  # Of a proper name, in a document whose every chunk has it.
 WORD_WEIGHT = 0.5  # Of an ordinary word, against a proper name.
 EARLIER_WEIGHT = 0.5  # Of a name in the question that a follow-up depends on.
 MIN_EXCLUSIVITY = 0.8
@@ -128,15 +128,15 @@ class Lookup:
             ranks, total = hits.counts - 1, self.corpus.extraction_count
             rarities = numpy.array([_rarity((ranks >= rank).sum() or 1, total) for rank in range(len(PLACE_WEIGHTS))])
             weights = weight * kind * (PLACE_WEIGHTS * rarities)[ranks]
-            places, gains = self._chunks_of(named, weights)
-            # Where a chunk has the word itself the other stages have counted it, though too little if it is a number.
-            if term.isalpha() and term in self._hits:
-                gains[numpy.isin(places, self._hits[term].places)] *= REPEAT_WEIGHT if written else 0
+            # Where chunks have the word itself the other stages have counted it, though too little if it is a number.
+            has_it = numpy.bincount(using, minlength=len(extractions))[named] if term in self._hits else 0
+            counted = term.isalpha() * has_it / self._directory.sizes[named]
+            places, gains = self._chunks_of(named, weights * (1 - counted * (1 - REPEAT_WEIGHT * bool(written))))
             (by_wholes if term.startswith(WHOLE) else by_words)[places] += gains
             self.names.append(
                 Name(term, written, dict(zip(extractions[named].tolist(), weights.tolist(), strict=True)))
             )
-            if written and term in self._weights:
+            if written and term in self._weights and (not term.isalpha() or exclusivity >= MIN_EXCLUSIVITY):
                 self._spread(term, places)
         return by_words, by_wholes
 
@@ -147,11 +147,11 @@ class Lookup:
         return numpy.arange(sizes.sum()) + (firsts - sizes.cumsum() + sizes).repeat(sizes), weights.repeat(sizes)
 
     def _spread(self, term: str, places: Array) -> None:
-        """Count a name as a word of every chunk of the documents that it names, as their titles' words are."""
+        """Count a name as a word of every chunk of the documents that it names. Those that have it stay ahead."""
         counts = numpy.zeros(len(self._directory.chunks), "i2")
         counts[places] = 1
         if own := self._found.get(term):
-            counts[own.places] = own.counts
+            counts[own.places] = own.counts + 2 * counts[own.places]
         places = numpy.flatnonzero(counts)
         self._found[term] = Hits(places, counts[places])
 

@@ -271,7 +271,7 @@ class _Search:
         kept, named = without_siblings(passages, leader, self.lookup), leader.extraction_id
         if len(kept) < len(passages):
             self.trace.notes.append(gettext("The question names a document, so others of its form were left out."))
-        elif any(each.extraction_id != named for each in passages[:WITHIN_DOCUMENT]):
+        elif not self._crowds_out_namesakes(passages, leader):
             return kept
         rest = self.lookup.without_names(named)
         if sum(each.extraction_id == named for each in kept) == 1 or not terms_of(rest):
@@ -284,6 +284,13 @@ class _Search:
         before = {each.chunk_id: each.scores for each in kept}
         own = [_rescored(each, before.get(each.chunk_id, each.scores), shift) for each in own]
         return _best_first([*own, *(each for each in kept if each.extraction_id != named)])
+
+    def _crowds_out_namesakes(self, passages: list[Passage], leader: Passage) -> bool:
+        """Return whether the leader's document has all the best passages, and another candidate has its title."""
+        if any(each.extraction_id != leader.extraction_id for each in passages[:WITHIN_DOCUMENT]):
+            return False
+        others = Chunk.objects.filter(pk__in=list(self.fused)).exclude(extraction=leader.extraction_id)
+        return others.filter(extraction__title=leader.title).exists()
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
         fused = self.fused.get(chunk.pk, 0.0)
