@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from knowledge.actions.embedding_models import lock_spaces
+from knowledge.index.chunk_terms import set_terms
 from knowledge.index.segments import mark_terms_changed
 from knowledge.models import Chunk, Embedding, EmbeddingSpace, Extraction
-from knowledge.text.terms import as_tsvector, terms_of
 from ragsite.jobs import enqueue
 
 CONTEXTUALIZE_TASK = "knowledge.contextualize"
@@ -36,10 +36,12 @@ def save_generated_context(chunk: Chunk, space: EmbeddingSpace, vector: Sequence
     lock_spaces(shared=True)
     if EmbeddingSpace.objects.filter(pk=space.pk, is_active=True).exists():
         mark_terms_changed(chunk.extraction_id)
-        terms = terms_of(chunk.searchable_text)
-        chunk.terms, chunk.term_count = as_tsvector(terms), len(terms)
+        # Read under the index's lock, which a renaming takes too.
+        extraction = Extraction.objects.filter(pk=chunk.extraction_id)
+        for path, title in extraction.values_list("version__document__path", "title"):
+            set_terms(chunk, path, title, chunk.extraction.text if chunk.position == 0 else "")
         if Chunk.objects.filter(pk=chunk.pk).update(
-            generated_context=chunk.generated_context, terms=chunk.terms, term_count=len(terms)
+            generated_context=chunk.generated_context, terms=chunk.terms, term_count=chunk.term_count
         ):
             chunk.embeddings.all().delete()  # Other spaces embed it again when they are next filled.
             Embedding.objects.create(space=space, chunk=chunk, vector=vector)

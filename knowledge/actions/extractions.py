@@ -11,6 +11,7 @@ from knowledge.actions.embedding_models import lock_spaces
 from knowledge.actions.pictures import RETRY_TASK, picture_names_in
 from knowledge.actions.rereading import replace_earlier_readings
 from knowledge.actions.versions import serve_version_in_effect
+from knowledge.index.chunk_terms import index_new_path
 from knowledge.models import Acronym, Chunk, Document, Embedding, EmbeddingSpace, Extraction, Picture, Status, Table
 from knowledge.parsing import ParsedFile
 from knowledge.text.acronyms import acronyms_in
@@ -105,6 +106,8 @@ def publish_extraction(
         finished_at=timezone.now(),
     )
     if document and is_still_wanted:
+        if document.path != extraction.version.document.path:  # It was renamed while it was read.
+            index_new_path(document)
         replace_earlier_readings(document, extraction, parsed)
         take_stated_date(document, extraction.version, metadata.effective_date, metadata.date_evidence)
         serve_version_in_effect(document)

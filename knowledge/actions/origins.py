@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 
 from knowledge.actions.common import audit_document, lock_document
 from knowledge.actions.documents import start_extraction
+from knowledge.index.chunk_terms import index_new_path
 from knowledge.models import Collection, Document, Origin
 from knowledge.parsing import title_from_filename
 from knowledge.text.paths import normalise_path
@@ -62,6 +63,7 @@ def rename_document(document: Document, path: str) -> None:
     document.path, document.origin_path = free_path(document.collection, document.origin, path), path
     document.save(update_fields=["path", "origin_path"])
     document.decisions.update(path=path)
+    index_new_path(document)
     audit_document(document, OPERATOR, audit.Action.UPLOADED, renamed_from=str(old))
     # Its title or its format may have come from the old name.
     is_named_after_file = document.title == title_from_filename(old.name) != title_from_filename(document.filename)
