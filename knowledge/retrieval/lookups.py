@@ -82,9 +82,12 @@ class Lookup:
 
     def with_names(self, chunk: Chunk) -> str:
         """Return the chunk's text for the reranker, led by the question's names that only its document has."""
-        text = chunk.searchable_text
-        names = dict.fromkeys(name.written for name in self.names_of(chunk.extraction_id))
-        return " ".join([*(name for name in names if name.casefold() not in text.casefold()), text])
+        return f"{self.names_beyond(chunk.extraction_id, chunk.searchable_text)} {chunk.searchable_text}".strip()
+
+    def names_beyond(self, extraction_id: int, text: str) -> str:
+        """Return the document's proper names that the question has and the text lacks."""
+        names = dict.fromkeys(name.written for name in self.names_of(extraction_id))
+        return " ".join(name for name in names if name.casefold() not in text.casefold())
 
     def without_names(self, extraction_id: int) -> str:
         """Return the question without the proper names by which it picks this document."""

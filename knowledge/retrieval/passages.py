@@ -36,6 +36,7 @@ class Passage:
     position: int = 0
     style: str = "standard"
     language: str = ""
+    names: str = ""  # Those in the question by which it picked the document, where the title lacks them.
     effective_date: datetime.date | None = None
     is_dated: bool = False  # If not, that date is only the day of upload.
 
@@ -53,4 +54,5 @@ class Passage:
 
     @property
     def place(self) -> str:
-        return " > ".join(dict.fromkeys([self.title, *self.headings]))
+        path = " > ".join(dict.fromkeys([self.title, *self.headings]))
+        return f"{self.names} {path}".strip()

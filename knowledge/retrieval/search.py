@@ -273,7 +273,9 @@ class _Search:
             self.trace.notes.append(gettext("The question names a document, so others of its form were left out."))
         elif not self._crowds_out_namesakes(passages, leader):
             return kept
-        rest = self.lookup.without_names(named)
+        # A writer must see that "Annual report" is the one that the question asks about.
+        names, rest = self.lookup.names_beyond(named, leader.title), self.lookup.without_names(named)
+        kept = [replace(each, names=names) if each.extraction_id == named else each for each in kept]
         if sum(each.extraction_id == named for each in kept) == 1 or not terms_of(rest):
             return kept
         reranked = min(self.options.reranked, WITHIN_DOCUMENT)
@@ -282,7 +284,7 @@ class _Search:
         own = _Search(corpus, Query.of(rest), options, Trace()).ranked(k, is_past) if corpus.size else []
         shift = leader.scores.final - own[0].scores.final if own else 0
         before = {each.chunk_id: each.scores for each in kept}
-        own = [_rescored(each, before.get(each.chunk_id, each.scores), shift) for each in own]
+        own = [_rescored(replace(each, names=names), before.get(each.chunk_id, each.scores), shift) for each in own]
         return _best_first([*own, *(each for each in kept if each.extraction_id != named)])
 
     def _crowds_out_namesakes(self, passages: list[Passage], leader: Passage) -> bool:

@@ -36,6 +36,7 @@ def test_a_party_picks_its_contract_from_the_file_name_the_folder_or_the_opening
         passages = search(OPERATOR, f"With how much notice can we cancel the {party} contract?", 5)
         assert {each.path for each in passages} == {path}
         assert f"{days} days" in passages[0].text
+        assert passages[0].place == f"{party} Supply contract > Ending"
 
 
 def test_the_company_and_the_year_pick_a_report_and_a_comparison_keeps_both():
