@@ -59,7 +59,7 @@ class DeepSearch:
     def combined(self, leaders: list[Passage], passages: Sequence[Passage]) -> list[Passage]:
         """Return one ranking without repeats, which starts with the best passage of each search."""
         ordered: list[Passage] = []
-        for passage in [*leaders, *passages, *self.runners_up]:
+        for passage in sorted([*leaders, *passages, *self.runners_up], key=lambda each: each.is_sibling):
             if not any(passage.lies_within(other) for other in ordered):
                 # Scores of different searches cannot be compared, but callers expect them to fall.
                 ceiling = ordered[-1].scores.final if ordered else passage.scores.final
@@ -106,6 +106,7 @@ class DeepSearch:
         found = search(reader, query, PER_SEARCH, routed, options)
         if collection and not has_evidence(found):  # The route was a wrong guess.
             found = search(reader, query, PER_SEARCH, scope, options)
+        found = [each for each in found if not each.is_sibling]
         self.runners_up += found
         return found
 

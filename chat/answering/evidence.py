@@ -18,6 +18,7 @@ RERANK_RANGE, SIMILARITY_RANGE = 10.0, 0.3  # How far the two move, from helpful
 
 def choose_sources(passages: Sequence[Passage], leading: int = 0) -> list[Passage]:
     """Return the passages that score near the best, and at least the `leading` ones that cover a deep search."""
+    passages = [passage for passage in passages if not passage.is_sibling]
     close = sum(passage.scores.final >= passages[0].scores.final - MAX_SCORE_GAP for passage in passages)
     return list(passages[: max(min(max(close, MIN_SOURCES), MAX_SOURCES), leading)])
 

@@ -30,6 +30,12 @@ REPEAT_WEIGHT = 0.25  # Of a proper name, in a document whose every chunk has it
 WORD_WEIGHT = 0.5  # Of an ordinary word, against a proper name.
 EARLIER_WEIGHT = 0.5  # Of a name in the question that a follow-up depends on.
 MIN_EXCLUSIVITY = 0.8
+# A year in "I joined in 2024, so…" or "since 2024" is about something other than the document.
+_ASIDE = re.compile(
+    r"\b(?:since|before|after|until) (?:19|20)\d\d\b"
+    r"|(?:^|(?<=[.,;] ))(?:I|we|my)\b[^.,;?]{0,60} (?:19|20)\d\d(?=[.,;] )",
+    re.I,
+)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -187,7 +193,7 @@ def _terms_asked(query: Query) -> dict[str, float]:
     """Return the terms that may name a document, with their weights. The whole question may be a file's name."""
     asked: dict[str, float] = {}
     for text, weight in ((query.own_words, 1.0), (query.text, EARLIER_WEIGHT)):
-        for term in [whole_term(text), *map(whole_term, identifiers_in(text)), *words_of_name(text)]:
+        for term in [whole_term(text), *map(whole_term, identifiers_in(text)), *words_of_name(_ASIDE.sub("", text))]:
             asked.setdefault(term, weight)
     return dict(list(asked.items())[:MAX_TERMS])
 

@@ -1,4 +1,5 @@
 import datetime
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -37,6 +38,7 @@ class Passage:
     style: str = "standard"
     language: str = ""
     names: str = ""  # Those in the question by which it picked the document, where the title lacks them.
+    is_sibling: bool = False  # Of the document that the question names, so it ranks last, and no writer gets it.
     effective_date: datetime.date | None = None
     is_dated: bool = False  # If not, that date is only the day of upload.
 
@@ -56,3 +58,7 @@ class Passage:
     def place(self) -> str:
         path = " > ".join(dict.fromkeys([self.title, *self.headings]))
         return f"{self.names} {path}".strip()
+
+
+def best_first(passages: Iterable[Passage]) -> list[Passage]:
+    return sorted(passages, key=lambda passage: -passage.scores.final)

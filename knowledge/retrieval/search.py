@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy
 from django.utils.translation import gettext
@@ -22,15 +23,15 @@ from knowledge.retrieval.deduplication import deduplicate
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.loading import load_chunks, passage_of
 from knowledge.retrieval.lookups import Lookup
+from knowledge.retrieval.named_document import WITHIN_DOCUMENT, led_by_named_document
 from knowledge.retrieval.options import Options, live_options
-from knowledge.retrieval.passages import Passage, Scores
+from knowledge.retrieval.passages import Passage, Scores, best_first
 from knowledge.retrieval.past_versions import match_past_versions
 from knowledge.retrieval.scope import Scope, extractions_in
-from knowledge.retrieval.siblings import named_leader, without_siblings
+from knowledge.retrieval.siblings import named_leader
 from knowledge.retrieval.title_mentions import mentioned_documents
 from knowledge.text.languages import is_foreign
 from knowledge.text.scripts import is_in_these_scripts
-from knowledge.text.terms import terms_of
 from ragsite.accounts.identity import Reader
 from ragsite.errors import UserError
 from ragsite.inference.embedders import Vector
@@ -42,7 +43,6 @@ MAX_RESULTS = 100
 MAX_QUESTION_LENGTH = 4000
 CANDIDATES = 100  # From each of vector search and BM25.
 LOOKED_UP = 20  # Further candidates by vector, from among the best matches of a lookup.
-WITHIN_DOCUMENT = 8  # Passages of a named document that are reranked again.
 LOOKUP_BOOST = 2.0  # The weight of a lookup in the final score, since neither model knows names or numbers.
 QUESTION_MENTION_BOOST, PASSAGE_MENTION_BOOST = 1.0, 5.0  # Added to the final score.
 MENTIONING_PASSAGES, MENTIONS_PER_TEXT = 2, 3
@@ -120,7 +120,10 @@ class _Search:
             return []
         if leader := named_leader(passages, self.lookup):
             with trace.timed("named document"):
-                passages = self._keep_to_named_document(passages, leader, k, is_past)
+                within = partial(self._search_within, k=k, is_past=is_past)
+                passages = led_by_named_document(passages, leader, self.lookup, list(self.fused), within)
+            if passages[-1].is_sibling:
+                trace.notes.append(gettext("The question names a document, so others of its form rank last."))
         with trace.timed("postprocessing"):
             distinct = deduplicate(passages) if self.options.deduplication else passages
             results = expand_context(distinct, k, self.options.context_expansion)
@@ -219,7 +222,7 @@ class _Search:
         fused = [self.fused[chunk.pk] for chunk in best or chunks[:20]]
         self.blend = fusion.Blend.of(fused, logits, self.options.rerank_weight)
         passages = [self._passage(chunk, logit) for chunk, logit in zip(best, logits, strict=True)]
-        return _best_first([*passages, *self._rank_below(passages, rest)])
+        return best_first([*passages, *self._rank_below(passages, rest)])
 
     def _logits(self, chunks: list[Chunk]) -> list[float]:
         texts = [self.lookup.with_names(chunk) for chunk in chunks]
@@ -261,38 +264,13 @@ class _Search:
             final = max(best.scores.final, min(best.scores.final + boost, ceiling))
             scores = replace(best.scores, final=final, named=round(best.scores.named + final - best.scores.final, 2))
             by_id[best.chunk_id] = replace(best, scores=scores)
-        return _best_first(list(by_id.values()))
+        return best_first(list(by_id.values()))
 
-    def _keep_to_named_document(self, passages: list[Passage], leader: Passage, k: int, is_past: bool) -> list[Passage]:
-        """Drop the leader's siblings, and rank its own document's passages by the rest of the question.
-
-        The whole question would favour the opening, or whichever passage repeats the names.
-        """
-        kept, named = without_siblings(passages, leader, self.lookup), leader.extraction_id
-        if len(kept) < len(passages):
-            self.trace.notes.append(gettext("The question names a document, so others of its form were left out."))
-        elif not self._crowds_out_namesakes(passages, leader):
-            return kept
-        # A writer must see that "Annual report" is the one that the question asks about.
-        names, rest = self.lookup.names_beyond(named, leader.title), self.lookup.without_names(named)
-        kept = [replace(each, names=names) if each.extraction_id == named else each for each in kept]
-        if sum(each.extraction_id == named for each in kept) == 1 or not terms_of(rest):
-            return kept
+    def _search_within(self, extraction_id: int, question: str, k: int, is_past: bool) -> list[Passage]:
         reranked = min(self.options.reranked, WITHIN_DOCUMENT)
         options = replace(self.options, reranked=reranked, query_expansion=False, title_mentions=False)
-        corpus = Corpus(Extraction.objects.filter(pk=named).values("pk"))
-        own = _Search(corpus, Query.of(rest), options, Trace()).ranked(k, is_past) if corpus.size else []
-        shift = leader.scores.final - own[0].scores.final if own else 0
-        before = {each.chunk_id: each.scores for each in kept}
-        own = [_rescored(replace(each, names=names), before.get(each.chunk_id, each.scores), shift) for each in own]
-        return _best_first([*own, *(each for each in kept if each.extraction_id != named)])
-
-    def _crowds_out_namesakes(self, passages: list[Passage], leader: Passage) -> bool:
-        """Return whether the leader's document has all the best passages, and another candidate has its title."""
-        if any(each.extraction_id != leader.extraction_id for each in passages[:WITHIN_DOCUMENT]):
-            return False
-        others = Chunk.objects.filter(pk__in=list(self.fused)).exclude(extraction=leader.extraction_id)
-        return others.filter(extraction__title=leader.title).exists()
+        corpus = Corpus(Extraction.objects.filter(pk=extraction_id).values("pk"))
+        return _Search(corpus, Query.of(question), options, Trace()).ranked(k, is_past) if corpus.size else []
 
     def _passage(self, chunk: Chunk, logit: float | None, final: float | None = None) -> Passage:
         fused = self.fused.get(chunk.pk, 0.0)
@@ -302,17 +280,3 @@ class _Search:
             self.by_vector.get(chunk.pk), self.by_keyword.get(chunk.pk), fused, logit, final, round(boost, 2)
         )
         return passage_of(chunk, scores)
-
-
-def _rescored(passage: Passage, before: Scores, shift: float) -> Passage:
-    """Shift the final score. Refusals rest on the models' scores, so each stays the better of the two searches'."""
-    now = passage.scores
-    vector, rerank = (
-        max((score for score in pair if score is not None), default=None)
-        for pair in ((before.vector, now.vector), (before.rerank, now.rerank))
-    )
-    return replace(passage, scores=replace(before, vector=vector, rerank=rerank, final=now.final + shift))
-
-
-def _best_first(passages: list[Passage]) -> list[Passage]:
-    return sorted(passages, key=lambda passage: -passage.scores.final)

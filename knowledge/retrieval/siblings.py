@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from knowledge.retrieval.deduplication import words_of
 from knowledge.retrieval.lookups import Lookup
-from knowledge.retrieval.passages import Passage
+from knowledge.retrieval.passages import Passage, best_first
 from knowledge.text.document_names import words_of_name
 from knowledge.text.identifiers import identifiers_in, whole_term
 from knowledge.text.terms import terms_of
@@ -46,7 +46,7 @@ def without_siblings(passages: Sequence[Passage], leader: Passage, lookup: Looku
             is_other_year = any(term.isdecimal() for term in proper - weights[each.extraction_id].keys())
             final = min(each.scores.final, leader.scores.final - (OTHER_YEAR_GAP if is_other_year else 1))
             kept.append(replace(each, scores=replace(each.scores, final=final)))
-    return sorted(kept, key=lambda each: -each.scores.final)
+    return best_first(kept)
 
 
 def _weights(passage: Passage, lookup: Lookup) -> dict[str, float]:

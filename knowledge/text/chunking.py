@@ -1,10 +1,12 @@
 """Cuts a laid-out text into passages that follow its headings, paragraphs and sentences."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from knowledge.text.blocks import TABLE_KINDS, Kind
+from knowledge.text.cells.units import stated_in
 from knowledge.text.layout import Layout, Span
 from knowledge.text.sentences import sentence_spans
 
@@ -12,6 +14,7 @@ CountTokens = Callable[[str], int]
 
 TARGET_TOKENS = 160
 OVERLAP_TOKENS = 40
+MAX_UNIT_LINE = 100  # Characters.
 MAX_PIECE_LENGTH = 4000  # Characters. A tokenizer may count any unknown run, however long, as one token.
 MAX_TOKEN_LENGTH = 10  # Characters, on average. It bounds the passages of a script that the tokenizer does not know.
 
@@ -130,7 +133,19 @@ class _Splitter:
                 for piece in self._pieces(start, end, allowance):
                     yield _Unit(*piece, block, is_row, header)
             if span.kind == Kind.HEADER_ROW:
-                header = self._cut(self.text[span.start : span.end], room // 3)
+                header = self._cut(
+                    f"{self._unit_line(spans, block)} {self.text[span.start : span.end]}".strip(), room // 3
+                )
+
+    def _unit_line(self, spans: list[Span], header: int) -> str:
+        """Return a line such as "(in thousands)" from just above a table, which its later passages need too."""
+        above = spans[header - 1] if header else None
+        text = self.text[above.start : above.end] if above and above.kind == Kind.PARAGRAPH else ""
+        return (
+            text
+            if len(text) <= MAX_UNIT_LINE and not re.search(r"[1-9|\n]", text) and stated_in(text).scale > 1
+            else ""
+        )
 
     def _pieces(self, start: int, end: int, allowance: int) -> Iterator[tuple[int, int, int]]:
         """Yield (start, end, tokens) for a range, halving it, at a space if possible, until each piece fits."""

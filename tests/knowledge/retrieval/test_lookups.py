@@ -1,5 +1,6 @@
 import pytest
 
+from chat.answering.evidence import choose_sources
 from knowledge.actions.purging import purge_documents
 from knowledge.index import segments
 from knowledge.models import Chunk, Document, Postings
@@ -15,7 +16,8 @@ pytestmark = pytest.mark.usefixtures("database")
 
 
 def paths(query, reader=OPERATOR, **options):
-    return list(dict.fromkeys(each.path for each in search(reader, query, 10, options=Options(**options))))
+    found = search(reader, query, 10, options=Options(**options))
+    return list(dict.fromkeys(each.path for each in found if not each.is_sibling))
 
 
 def contract(days, opening=""):
@@ -34,7 +36,7 @@ def test_a_party_picks_its_contract_from_the_file_name_the_folder_or_the_opening
         ("Redwood", "c.md", 40),
     ]:
         passages = search(OPERATOR, f"With how much notice can we cancel the {party} contract?", 5)
-        assert {each.path for each in passages} == {path}
+        assert {each.path for each in choose_sources(passages)} == {path}
         assert f"{days} days" in passages[0].text
         assert passages[0].place == f"{party} Supply contract > Ending"
 
@@ -50,6 +52,16 @@ def test_the_company_and_the_year_pick_a_report_and_a_comparison_keeps_both():
     assert len(paths("What was Norvik's revenue in 2023?", lookups=False)) == 4
     history = [Message("user", "What was Norvik's revenue in 2023?"), Message("assistant", "6 million.")]
     assert paths(query_for("And in 2024?", history))[0] == "Norvik/2024.md"
+
+
+def test_siblings_rank_last_and_a_year_in_passing_picks_nothing():
+    for year in (2023, 2024, 2025):
+        publish(f"{year}.md", f"# Travel policy {year}\n\nHotels may cost {year - 1900} euros.")
+    found = search(OPERATOR, "What could hotels cost in 2024?", 3)
+    assert [(each.path == "2024.md", each.is_sibling) for each in found] == [(True, False), *[(False, True)] * 2]
+    assert found[0].scores.final > found[1].scores.final >= found[2].scores.final
+    for question in ("I joined in 2024. What may hotels cost?", "What may hotels cost for staff here since 2024?"):
+        assert len(paths(question)) == 3
 
 
 def test_a_name_leaves_the_general_document_and_those_of_other_forms():

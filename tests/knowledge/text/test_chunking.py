@@ -113,3 +113,10 @@ def test_properties_are_a_passage_of_their_own_under_the_title():
 def test_text_that_the_tokenizer_does_not_know_is_still_cut_into_passages():
     _, found = texts([Block(Kind.PARAGRAPH, "พนักงาน" * 20)] * 10, target=30, overlap=0)
     assert [text.count("\n\n") + 1 for text in found] == [2] * 5
+
+
+def test_a_tables_later_passages_keep_its_unit():
+    header = Block(Kind.HEADER_ROW, cells=[TableCell("Item"), TableCell("2026")])
+    rows = [Block(Kind.ROW, cells=[TableCell(f"Line {number}"), TableCell("1,412")]) for number in range(12)]
+    slices, _ = texts([Block(Kind.PARAGRAPH, "(in thousands)"), header, *rows], target=20)
+    assert slices[-1].table_header == "(in thousands) Item | 2026"
