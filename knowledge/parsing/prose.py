@@ -35,6 +35,11 @@ def opens_with_warning(text: str) -> bool:
     return bool(_WARNING.match(text))
 
 
+def is_warning_text(text: str) -> bool:
+    """Return whether a paragraph is a warning, or the label of one."""
+    return opens_with_warning(text) or is_warning_label(text)
+
+
 def is_warning_label(text: str) -> bool:
     """Return whether a paragraph only announces the warning that follows it."""
     return bool(_WARNING_LABEL.fullmatch(text))

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from knowledge.parsing.excel.package import Package, Relationship, is_true, name_of, target_of, targets
+from knowledge.parsing.elements import name_of
+from knowledge.parsing.excel.package import Package, Relationship, is_true, target_of, targets
 from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.office.pictures import Picture
 from knowledge.parsing.reading import Context

@@ -67,10 +67,6 @@ def targets(relationships: dict[str, Relationship], kind: str) -> list[str]:
     return [each.target for each in relationships.values() if each.kind == kind]
 
 
-def name_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
 def is_true(value: str | None) -> bool:
     return value in {"1", "true", "on"}
 

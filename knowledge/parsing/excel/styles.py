@@ -7,7 +7,8 @@ from typing import Any
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from knowledge.parsing.excel.package import is_true, name_of
+from knowledge.parsing.elements import name_of
+from knowledge.parsing.excel.package import is_true
 from knowledge.parsing.sheets import LOCAL_DATE_FORMATS
 from knowledge.parsing.sheets.styles import BLACK, WHITE, Font, Shift, Style, as_colour
 

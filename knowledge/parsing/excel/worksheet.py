@@ -10,7 +10,8 @@ from typing import Any
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
-from knowledge.parsing.excel.package import Package, areas_in, is_true, name_of, target_of, targets
+from knowledge.parsing.elements import name_of
+from knowledge.parsing.excel.package import Package, areas_in, is_true, target_of, targets
 from knowledge.parsing.excel.styles import RichText, Styles, unescaped
 from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.reading import Context

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from knowledge.parsing.inline import InlineText, joined_blocks
-from knowledge.parsing.prose import is_warning_label, opens_with_warning
+from knowledge.parsing.prose import is_warning_label, is_warning_text
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind
 
 TYPEWRITTEN_SHARE = 0.95  # A document with this much of its text in a monospaced font is not code.
@@ -33,7 +33,7 @@ def is_code_style(name: str) -> bool:
 
 
 def is_warning(text: str, style_names: Iterable[str]) -> bool:
-    return opens_with_warning(text) or is_warning_label(text) or any(map(_WARNING_STYLE.search, style_names))
+    return is_warning_text(text) or any(map(_WARNING_STYLE.search, style_names))
 
 
 def typed_item(paragraph: InlineText) -> InlineText | None:

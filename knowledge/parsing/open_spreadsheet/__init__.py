@@ -8,8 +8,9 @@ from pathlib import Path
 from lxml import etree
 from openpyxl.utils import column_index_from_string
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.open_spreadsheet.content import DrawingReader
-from knowledge.parsing.open_spreadsheet.styles import Styles, attributes, name_of
+from knowledge.parsing.open_spreadsheet.styles import Styles
 from knowledge.parsing.open_spreadsheet.table import TableReader
 from knowledge.parsing.reading import PASSWORD_PROTECTED, Context, Reading, Unreadable
 from knowledge.parsing.sheets.blocks import read_sheets

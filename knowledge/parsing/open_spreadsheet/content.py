@@ -10,9 +10,10 @@ from typing import Any
 from lxml import etree
 from PIL import Image
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.inline import TICKED, UNTICKED
 from knowledge.parsing.office.pictures import Picture, Shares
-from knowledge.parsing.open_spreadsheet.styles import Styles, attributes, colour, name_of, points
+from knowledge.parsing.open_spreadsheet.styles import Styles, colour, points
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets import link_address
 from knowledge.parsing.sheets.geometry import Rectangle

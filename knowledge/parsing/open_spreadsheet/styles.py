@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.sheets.styles import WHITE, Font, Run, Shift, Style
 
 MAX_INHERITANCE = 16
@@ -13,15 +14,6 @@ _LENGTH = re.compile(r"(\d*\.?\d+)(in|cm|mm|pt|pc|px)")
 _COLOUR = re.compile("#[0-9a-fA-F]{6}")
 
 Properties = dict[str, str]
-
-
-def name_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def attributes(element: Any) -> Properties:
-    """Return an element's attributes by their names without namespaces."""
-    return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
 def points(length: str) -> float | None:

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from contextlib import suppress
 from typing import Any
 
+from knowledge.parsing.elements import attributes, name_of
 from knowledge.parsing.open_spreadsheet.content import DrawingReader, runs_of
-from knowledge.parsing.open_spreadsheet.styles import Properties, Styles, attributes, name_of, points
+from knowledge.parsing.open_spreadsheet.styles import Properties, Styles, points
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets import Stored, as_displayed
 from knowledge.parsing.sheets.sheet import MAX_COLUMNS, MAX_ROWS, Sheet

@@ -9,15 +9,11 @@ from knowledge.parsing.pages.code import code_block, continues_code
 from knowledge.parsing.pages.lines import LEADER, MARKER, RIGHT_TO_LEFT, UNSPACED, Line, joined_marks, moved
 from knowledge.parsing.pages.lists import set_depths
 from knowledge.parsing.pages.table_rows import TableAssembler
+from knowledge.parsing.prose import is_warning_label, is_warning_text
 from knowledge.text.blocks import Block, Kind
 
 MAX_HEADING_LENGTH = 150
 _SENTENCE_END = re.compile(r"""[.!?:。！？؟]["'”’)]?$""")
-_SIGNAL_WORDS = "WARNING|CAUTION|DANGER|WARNUNG|VORSICHT|GEFAHR|ACHTUNG|AVERTISSEMENT|ADVERTENCIA|PRECAUCIÓN|PELIGRO"
-# In capitals before a sentence, or in any case before a colon or alone. "Warning signs include" is no warning.
-_WARNING = re.compile(
-    rf"[^\w\"“'‘(]{{0,3}}(?:(?:{_SIGNAL_WORDS})(?= [A-ZÄÖÜ]\w*[a-z ])|(?i:{_SIGNAL_WORDS})(?: ?[:!]|\.? [–—-]|$))"
-)
 
 
 def assemble(lines: list[Line]) -> list[Block]:
@@ -70,7 +66,7 @@ class _Assembler:
             if block.kind == Kind.HEADING and not _reads_as_heading(block.text):
                 block.kind, block.level = Kind.PARAGRAPH, 0
             is_prose = block.kind == Kind.PARAGRAPH or (block.kind == Kind.HEADING and ":" in block.text)
-            if is_prose and _WARNING.match(block.text):
+            if is_prose and is_warning_text(block.text):
                 block.kind = Kind.WARNING
         set_depths(openings)
         ranks = sorted({block.level for block in blocks if block.kind == Kind.HEADING})
@@ -103,7 +99,7 @@ class _Assembler:
         if (
             above.is_row
             or LEADER in above.text
-            or (is_finished and (_WARNING.match(line.text) or line.text[0] in "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+            or (is_finished and (is_warning_text(line.text) or line.text[0] in "⁰¹²³⁴⁵⁶⁷⁸⁹"))
             or abs(above.size - line.size) > 0.1 * line.size
             or (marker and (block.kind == Kind.ITEM or is_finished))
         ):
@@ -156,7 +152,7 @@ class _Assembler:
 def _heads_warning(block: Block, line: Line) -> bool:
     """Return whether the block is only a word such as "Caution", and the line starts the paragraph that it heads."""
     is_prose = block.kind != Kind.CODE and not (line.code or MARKER.match(line.text))
-    return is_prose and line.page == block.page and bool(_WARNING.fullmatch(block.text))
+    return is_prose and line.page == block.page and is_warning_label(block.text)
 
 
 def _reads_as_heading(text: str) -> bool:

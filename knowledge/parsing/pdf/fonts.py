@@ -6,15 +6,10 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
-from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font
+from knowledge.parsing.inline import TICKED, UNTICKED, from_symbol_font, is_monospaced
 from knowledge.parsing.pdf.calls import narrow_string
 
 _BOLD = re.compile(r"bold|black|heavy|demi|cmbx", re.I)
-_MONOSPACED = re.compile(
-    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|cascadia|(?:source|fira)-?code|lettergothic|nimbusmon|cursor"
-    r"|^(?:cm|ec|sf|tx|t1x)i?tt",
-    re.I,
-)
 _BOXES = str.maketrans(dict.fromkeys("❏❐❑❒◻⬜", UNTICKED) | dict.fromkeys("☑⊠", TICKED))
 _WINGDINGS_TICKS = "\uf0a8\uf0fb\uf0fc\uf0fd\uf0fe"
 
@@ -36,8 +31,8 @@ class Font(NamedTuple):
 
 def read_font(handle: Any) -> Font:
     name = narrow_string(raw.FPDFFont_GetBaseFontName, handle).rpartition("+")[2]
-    is_monospaced = bool(_MONOSPACED.search(name)) or _has_fixed_pitch(handle)
-    return Font(name, bool(_BOLD.search(name)), is_monospaced, name.lower().startswith(("wingdings", "webdings")))
+    is_fixed = is_monospaced(name) or _has_fixed_pitch(handle)
+    return Font(name, bool(_BOLD.search(name)), is_fixed, name.lower().startswith(("wingdings", "webdings")))
 
 
 def _has_fixed_pitch(handle: Any) -> bool:

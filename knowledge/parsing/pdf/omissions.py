@@ -7,12 +7,12 @@ from itertools import groupby
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.pages.page import Rectangle, Word, union
 from knowledge.parsing.pdf.forms import TYPED_SIZE, Field
 from knowledge.parsing.pdf.glyphs import Glyph, Space, Unseen, without
 from knowledge.parsing.reading import Context, page_list
 
-REDACTED = "[redacted]"
 MARGIN = 0.06  # Of the page's shorter side.
 MAX_SLUG_LENGTH = 200
 MIN_SLUG_PAGES = 3

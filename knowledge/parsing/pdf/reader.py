@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pypdfium2 as pdfium
 
+from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.ocr import Recogniser
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.pdf.annotations import Annotations, read_annotations
@@ -12,7 +13,7 @@ from knowledge.parsing.pdf.bidi import is_right_to_left
 from knowledge.parsing.pdf.forms import TYPED_SIZE, mark_covered
 from knowledge.parsing.pdf.glyphs import Unseen, is_garbled
 from knowledge.parsing.pdf.objects import Contents, read_contents
-from knowledge.parsing.pdf.omissions import REDACTED, Omissions
+from knowledge.parsing.pdf.omissions import Omissions
 from knowledge.parsing.pdf.pixels import switched_off
 from knowledge.parsing.pdf.scans import black_boxes, has_unread_picture, recognised
 from knowledge.parsing.pdf.signs import set_signs_as_drawn

@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.office.omissions import Omissions
 from knowledge.parsing.office.pictures import PictureReader
 from knowledge.parsing.reading import Context, Reading
@@ -15,7 +16,7 @@ from knowledge.parsing.sheets.drawings import black_out_cells, drawing_blocks
 from knowledge.parsing.sheets.merged import clear_merged, spread_merged
 from knowledge.parsing.sheets.sheet import Sheet, letter_of
 from knowledge.parsing.sheets.styles import Font, Run
-from knowledge.parsing.sheets.visibility import REDACTED, apply_formatting, cells_within, drop_hidden_lines
+from knowledge.parsing.sheets.visibility import apply_formatting, cells_within, drop_hidden_lines
 from knowledge.parsing.tables.regions import sheet_blocks
 from knowledge.parsing.tables.rows import Area, Hints, Row, joined
 from knowledge.text.blocks import Block, Kind, Mark, MarkKind, TableCell

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
+from knowledge.parsing.colours import is_black, parse_colour
 from knowledge.parsing.office.pictures import PictureReader
+from knowledge.parsing.office.word_areas import MIN_BAR_HEIGHT
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets.sheet import Drawing, Formatted, Sheet
-from knowledge.parsing.sheets.styles import BLACK, Font, Run, Sight, Style, sight
+from knowledge.parsing.sheets.styles import Font, Run, Sight, Style
 from knowledge.parsing.sheets.visibility import cells_within, spelled
 from knowledge.parsing.tables.rows import Area
 from knowledge.text.blocks import Block, Kind
-
-MIN_BAR_SIDE = 5  # Points. A thinner black shape is a rule.
 
 
 def black_out_cells(sheet: Sheet, context: Context) -> None:
@@ -58,7 +58,7 @@ def drawing_blocks(sheet: Sheet, pictures: PictureReader, context: Context) -> I
 
 
 def _is_bar(drawing: Drawing) -> bool:
-    if drawing.is_hidden or not drawing.place or sight(drawing.fill, BLACK) != Sight.COVERED:
+    if drawing.is_hidden or not drawing.place or not is_black(parse_colour(drawing.fill or "")):
         return False
     left, top, right, bottom = drawing.place
-    return min(right - left, bottom - top) >= MIN_BAR_SIDE
+    return min(right - left, bottom - top) >= MIN_BAR_HEIGHT

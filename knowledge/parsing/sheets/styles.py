@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
+from knowledge.parsing.colours import are_alike, is_blacked_out, parse_colour
 from knowledge.parsing.inline import from_symbol_font, subscript, superscript
 
 BLACK, WHITE = "000000", "FFFFFF"
-MAX_UNSEEN_DIFFERENCE = 24  # In each of red, green and blue, out of 255.
-MAX_BLACK = 40
+
 _FOOTNOTE_MARK = re.compile(r"\s*\([a-z]\)\s*")  # Its brackets keep it apart from what it follows.
 
 
@@ -64,14 +65,12 @@ class Style:
         )
 
 
+@lru_cache(maxsize=1024)
 def sight(colour: str | None, fill: str | None) -> Sight:
     if colour is None or fill is None:
         return Sight.SEEN
-    ink, paper = bytes.fromhex(colour), bytes.fromhex(fill)
-    if max(*ink, *paper) <= MAX_BLACK:
-        return Sight.COVERED
-    is_alike = all(abs(one - other) <= MAX_UNSEEN_DIFFERENCE for one, other in zip(ink, paper, strict=True))
-    return Sight.HIDDEN if is_alike else Sight.SEEN
+    ink, paper = parse_colour(colour), parse_colour(fill)
+    return Sight.COVERED if is_blacked_out(ink, paper) else Sight.HIDDEN if are_alike(ink, paper) else Sight.SEEN
 
 
 def as_colour(channels: Iterable[float]) -> str:

@@ -6,14 +6,12 @@ from dataclasses import replace
 
 from django.utils.translation import gettext
 
-from knowledge.parsing.inline import InlineText
+from knowledge.parsing.inline import REDACTED, InlineText, has_words
 from knowledge.parsing.reading import Context
 from knowledge.parsing.sheets.places import cells_place, columns_place, rows_place
 from knowledge.parsing.sheets.sheet import Formatted, Sheet
 from knowledge.parsing.sheets.styles import Sight, sight
 from knowledge.parsing.tables.rows import Area
-
-REDACTED = "[redacted]"
 
 
 def cells_within(sheet: Sheet, filled: Sequence[int], area: Area, context: Context) -> Iterator[tuple[int, int]]:
@@ -83,7 +81,7 @@ def spelled(cell: Formatted, is_recoloured: bool, context: Context) -> tuple[Inl
         seen = Sight.SEEN if is_recoloured else sight(run.font.colour, run.highlight or cell.style.fill)
         seen = Sight.HIDDEN if cell.is_concealed and seen == Sight.SEEN else seen
         seen = Sight.COVERED if cell.is_covered else seen
-        if seen != Sight.SEEN and any(map(str.isalnum, run.text)):
+        if seen != Sight.SEEN and has_words(run.text):
             sights.add(seen)
         if seen == Sight.COVERED:
             inline.add(REDACTED if previous != seen and run.text.strip() else "")
