@@ -136,6 +136,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="extraction",
+            index=models.Index(fields=["series"], name="extraction_by_series"),
+        ),
+        migrations.AddIndex(
+            model_name="extraction",
             index=models.Index(
                 condition=models.Q(("is_outdated", True)), fields=["version"], name="extraction_is_outdated"
             ),

@@ -86,6 +86,7 @@ class Extraction(Waiting):
             ),
             models.Index(fields=["id"], condition=models.Q(awaits_context=True), name="extraction_awaits_context"),
             models.Index(fields=["version"], condition=models.Q(is_outdated=True), name="extraction_is_outdated"),
+            models.Index(fields=["series"], name="extraction_by_series"),
         ]
 
     def __str__(self) -> str:

@@ -5,6 +5,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from ragsite.text import clean_line
+
 _EXTERNAL = re.compile(r"(?:https?://[^\s/\\]|mailto:|tel:)", re.I)
 _PAGE_SUFFIXES = (".md", ".html", ".htm", ".markdown", ".mdx")
 _INDEXES = ("index", "readme", "_index")
@@ -28,7 +30,7 @@ def local_address(address: str) -> LocalAddress | None:
         return None
     if parts.scheme or parts.netloc or not (parts.path or parts.fragment):
         return None
-    return LocalAddress(unquote(parts.path), unquote(parts.fragment))
+    return LocalAddress(clean_line(unquote(parts.path)), clean_line(unquote(parts.fragment)))
 
 
 def paths_meant(path: str, base: str) -> list[str]:
