@@ -6,6 +6,7 @@ from collections import Counter
 from statistics import median
 
 from knowledge.parsing.pages.code import code_block, continues_code
+from knowledge.parsing.pages.labelled_values import SAMPLE_ROWS
 from knowledge.parsing.pages.lines import LEADER, MARKER, RIGHT_TO_LEFT, UNSPACED, Line, joined_marks, moved
 from knowledge.parsing.pages.lists import set_depths
 from knowledge.parsing.pages.table_rows import TableAssembler
@@ -44,7 +45,7 @@ class _Assembler:
         while index < len(self.lines):
             line, count, end = self.lines[index], len(blocks), index + 1
             if line.is_row:
-                self.tables.add_row(blocks, line)
+                self.tables.add_row(blocks, line, self.lines[end : end + SAMPLE_ROWS])
             elif blocks and _heads_warning(blocks[-1], line):
                 blocks[-1].kind = Kind.WARNING
                 self._extend(blocks[-1], line)

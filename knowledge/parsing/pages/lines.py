@@ -31,6 +31,7 @@ class Cell:
     text: str
     box: Rectangle
     marks: Sequence[Mark] = ()
+    is_bold: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -97,7 +98,7 @@ def line_of(words: Sequence[Word], page: Page) -> Line:
 def phrases(words: Sequence[Word], size: float) -> list[list[Word]]:
     found: list[list[Word]] = []
     for word in words:
-        if found and word.box.left - found[-1][-1].box.right <= CELL_GAP * size:
+        if found and not word.opens_cell and word.box.left - found[-1][-1].box.right <= CELL_GAP * size:
             found[-1].append(word)
         else:
             found.append([word])
@@ -105,16 +106,16 @@ def phrases(words: Sequence[Word], size: float) -> list[list[Word]]:
 
 
 def cell_of(words: Sequence[Word]) -> Cell:
-    box = union(word.box for word in words)
+    box, is_bold = union(word.box for word in words), all(word.is_bold for word in words)
     if not any(word.link or word.is_code for word in words):
-        return Cell(_text_of(words), box)
+        return Cell(_text_of(words), box, (), is_bold)
     inline = InlineText()
     for (link, is_code), members in groupby(words, key=lambda word: (word.link, word.is_code)):
         part = list(members)
         if text := _text_of(part, is_first=not inline.length):
             inline.add(" " if inline.length and part[0].follows_space else "")
             inline.add(text, link, is_code)
-    return Cell(inline.text, box, inline.marks)
+    return Cell(inline.text, box, inline.marks, is_bold)
 
 
 def moved(marks: Sequence[Mark], offset: int) -> list[Mark]:
@@ -141,7 +142,7 @@ def wrapped(first: Cell, second: Cell) -> Cell:
     is_unspaced = UNSPACED.match(first.text[-1]) and UNSPACED.match(second.text)
     gap = "" if is_unspaced or re.search(r"\w-$", first.text) else " "
     marks = joined_marks(first.marks, second.marks, len(first.text + gap))
-    return Cell(first.text + gap + second.text, union([first.box, second.box]), marks)
+    return Cell(first.text + gap + second.text, union([first.box, second.box]), marks, first.is_bold and second.is_bold)
 
 
 def attach(field: Line, lines: list[Line]) -> None:

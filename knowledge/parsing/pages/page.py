@@ -72,6 +72,8 @@ class Word:
     follows_space: bool = True
     is_code: bool = False  # Its font is monospaced.
     link: str = ""
+    is_placed: bool = False  # The file moves to it, and types no space before it.
+    opens_cell: bool = False  # The side of a drawn cell is before it.
 
 
 @dataclass
@@ -81,6 +83,7 @@ class Page:
     turns: int = 0  # The quarter turns that made it upright.
     runs: list[list[Word]] = field(default_factory=list)  # Each is level, and they are in the order drawn.
     rules: list[Rectangle] = field(default_factory=list)  # Drawn lines, with no width or no height.
+    cell_edges: list[Rectangle] = field(default_factory=list)  # Where two filled cells meet.
     fields: list[Word] = field(default_factory=list)  # What was filled in, which has no place in that order.
     is_mirrored: bool = False  # So that a page in a right-to-left script is laid out like any other.
 
@@ -99,6 +102,7 @@ class Page:
             frame=self.frame.mirrored(),
             runs=[flipped(run) for run in self.runs],
             rules=[rule.mirrored() for rule in self.rules],
+            cell_edges=[edge.mirrored() for edge in self.cell_edges],
             fields=flipped(self.fields),
             is_mirrored=not self.is_mirrored,
         )

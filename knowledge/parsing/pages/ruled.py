@@ -37,8 +37,8 @@ def lines_with_tables(page: Page, grids: list[Grid]) -> list[Line]:
     tables = {grid: _table(grid, runs, page) for grid, runs in contents.items()}
     if not all(tables.values()):
         return lines_with_tables(page, [grid for grid, rows in tables.items() if rows])
-    gutters = Gutters(replace(page, runs=[item for item in order if isinstance(item, list)]))
-    return [line for item in order for line in (tables[item] if isinstance(item, Grid) else [gutters.line_of(item)])]
+    lines = iter(Gutters(replace(page, runs=[item for item in order if isinstance(item, list)])).lines())
+    return [line for item in order for line in (tables[item] if isinstance(item, Grid) else [next(lines)])]
 
 
 def _table(grid: Grid, runs: list[Phrase], page: Page) -> list[Line]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import reduce
+from itertools import takewhile
 from typing import Any
 
+from knowledge.parsing.pages.labelled_values import opens_with_values
 from knowledge.parsing.pages.lines import Cell, Line, wrapped
 from knowledge.parsing.pages.page import Rectangle, union
 from knowledge.text.blocks import Block, Kind, TableCell
@@ -51,11 +53,15 @@ def stacked(headings: Iterable[Cell]) -> Cell:
 
 
 class TableAssembler:
-    def add_row(self, blocks: list[Block], line: Line) -> None:
+    def add_row(self, blocks: list[Block], line: Line, following: Sequence[Line]) -> None:
         """Append a row's block, with a box for each cell on each page that the cell stands on."""
         parts: list[Line] = [line, *line.rests] if isinstance(line, Row) else [line]
         spans = line.spans if isinstance(line, Row) else {}
-        is_header = line.opens_table or not (blocks and blocks[-1].cells)
+        if blocks and blocks[-1].cells:  # Only a header can part a table from the one just above.
+            is_header = line.opens_table
+        else:
+            body = takewhile(lambda row: row.is_row and not row.opens_table, following)
+            is_header = not opens_with_values([line, *body])
         cells, boxes, start = [], [], 0
         for index, first in enumerate(line.cells):
             whole = Cell("", first.box)

@@ -25,7 +25,7 @@ def read(path: Path, context: Context) -> Reading:
     with closing(_open(path)) as document:
         check_page_count(len(document))
         document.init_forms()
-        reader = PageReader(document, context, _may_have_optional_forms(path))
+        reader = PageReader(document, path, context, _may_have_optional_forms(path))
         for index in range(len(document)):
             context.report(index / len(document))
             try:
@@ -35,7 +35,7 @@ def read(path: Path, context: Context) -> Reading:
                 reader.recogniser.damaged.append(index + 1)
         reader.omissions.report()
         settle_code([line for page in pages for line in page.lines])
-        reading = Reading(blocks_of(pages), warnings=reader.recogniser.warnings())
+        reading = Reading(reader.margins.added_to(blocks_of(pages)), warnings=reader.recogniser.warnings())
         reading.properties = reader.watermarks.properties(len(document))
         _add_anchors(reading.blocks)
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:

@@ -8,6 +8,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from knowledge.parsing.pages.page import Rectangle
+from knowledge.parsing.pdf.appearances import Appearances
 from knowledge.parsing.pdf.calls import narrow_string
 from knowledge.parsing.pdf.forms import Field, read_field
 from knowledge.parsing.pdf.objects import Shape
@@ -27,13 +28,17 @@ class Annotations:
     redactions: list[Rectangle] = field(default_factory=list)
 
 
-def read_annotations(document: pdfium.PdfDocument, page: pdfium.PdfPage) -> Annotations:
+def read_annotations(
+    document: pdfium.PdfDocument, page: pdfium.PdfPage, number: int, appearances: Appearances
+) -> Annotations:
     """Return the page's annotations, and black out on the loaded page what they mark for redaction."""
     found = Annotations()
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, index)
         try:
             _add(found, document, page, annotation)
+            if not raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN:
+                appearances.draw_if_missing(page, number, index, annotation)
         finally:
             raw.FPDFPage_CloseAnnot(annotation)
     for box in found.redactions:

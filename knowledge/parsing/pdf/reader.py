@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pypdfium2 as pdfium
 
@@ -9,9 +10,11 @@ from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.ocr import Recogniser
 from knowledge.parsing.pages.page import Page, Rectangle, Word
 from knowledge.parsing.pdf.annotations import Annotations, read_annotations
+from knowledge.parsing.pdf.appearances import Appearances
 from knowledge.parsing.pdf.bidi import is_right_to_left
 from knowledge.parsing.pdf.forms import TYPED_SIZE, mark_covered
 from knowledge.parsing.pdf.glyphs import Unseen, is_garbled
+from knowledge.parsing.pdf.margins import Margins
 from knowledge.parsing.pdf.objects import Contents, read_contents
 from knowledge.parsing.pdf.omissions import Omissions
 from knowledge.parsing.pdf.pixels import switched_off
@@ -28,12 +31,13 @@ from knowledge.parsing.reading import Context
 class PageReader:
     """Reads the pages of one file, and keeps what is to be said of them all."""
 
-    def __init__(self, document: pdfium.PdfDocument, context: Context, has_optional_forms: bool) -> None:
+    def __init__(self, document: pdfium.PdfDocument, path: Path, context: Context, has_optional_forms: bool) -> None:
         self.document, self.context, self.has_optional_forms = document, context, has_optional_forms
         self.recogniser, self.omissions, self.watermarks = Recogniser(context), Omissions(context), Watermarks()
+        self.margins, self.appearances = Margins(self.watermarks), Appearances(path)
 
     def read(self, source: pdfium.PdfPage, number: int) -> Page:
-        annotations = read_annotations(self.document, source)
+        annotations = read_annotations(self.document, source, number, self.appearances)
         contents = read_contents(source, self.has_optional_forms)
         around = survey(contents, annotations.covers)
         layer, glyphs = glyphs_on(source, contents, around, self.context.reads_hidden)
@@ -45,7 +49,7 @@ class PageReader:
             page = upright_page(number, glyphs, contents, source.get_rotation())
             glyphs = as_they_stand(glyphs, layer.raw, contents, page.turns)
             glyphs = self.omissions.applied_to(glyphs, number, page.frame)
-            glyphs = self.watermarks.without_stamps(glyphs, page.frame, page.rules, page.turns)
+            glyphs = self.margins.take_from(glyphs, page)
             glyphs = apply_markup(source, page, glyphs, contents, annotations, self.context)
             page = with_words(page, glyphs)
         if needs_ocr or has_unread_picture(page, contents):

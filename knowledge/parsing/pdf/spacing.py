@@ -31,11 +31,12 @@ def mend_spaces(lines: list[list[Glyph]]) -> None:
             known.add((round(tracking, 2), round(stretch[0].size)))
             _close_up(stretch, tracking)
         elif is_whole or tracking < NARROWEST_SPACE:
-            unsure.append((stretch, tracking))
+            unsure.append((stretch, (tracking, max(gaps))))  # Kerning may narrow most gaps of a short word.
     # Figures and short words could be separate ones, unless the page has words with just that spacing.
-    for stretch, tracking in unsure:
-        if any(abs(tracking - other) <= TOLERANCE and size == round(stretch[0].size) for other, size in known):
-            _close_up(stretch, tracking)
+    for stretch, trackings in unsure:
+        others = [other for other, size in known if size == round(stretch[0].size)]
+        if matches := [own for own in trackings if any(abs(own - other) <= TOLERANCE for other in others)]:
+            _close_up(stretch, matches[0])
 
 
 def _wide_stretches(line: list[Glyph]) -> list[tuple[list[Glyph], bool]]:

@@ -11,6 +11,7 @@ from knowledge.parsing.pages.lines import RIGHT_TO_LEFT
 from knowledge.parsing.pages.page import Page, union
 from knowledge.parsing.pdf.annotations import Annotations
 from knowledge.parsing.pdf.bidi import clustered, in_logical_order, in_visual_order, is_right_to_left
+from knowledge.parsing.pdf.cell_edges import Edges, edges_between_fills
 from knowledge.parsing.pdf.formatting import GlyphIndex, bars_near_text, struck_by, with_scripts
 from knowledge.parsing.pdf.glyphs import Glyph, without
 from knowledge.parsing.pdf.objects import Contents
@@ -28,7 +29,8 @@ def upright_page(number: int, glyphs: list[Glyph], contents: Contents, rotation:
     turns = angles.most_common(1)[0][0] if angles else -rotation // 90 % 4
     for glyph in glyphs if turns else ():
         glyph.box = glyph.box.turned(turns)
-    return Page(number, contents.frame.turned(turns), turns, rules=[rule.turned(turns) for rule in contents.rules])
+    rules, edges = [rule.turned(turns) for rule in contents.rules], edges_between_fills(contents.shapes, turns)
+    return Page(number, contents.frame.turned(turns), turns, rules=rules, cell_edges=edges)
 
 
 def as_they_stand(glyphs: list[Glyph], layer: Any, contents: Contents, turns: int) -> list[Glyph]:
@@ -90,5 +92,6 @@ def with_words(page: Page, glyphs: list[Glyph]) -> Page:
     if RIGHT_TO_LEFT.search(text):
         lines = [in_logical_order(line, is_mirrored) for line in lines]
     page = page.mirrored() if is_mirrored else page
-    page.runs = [words_of(with_scripts(line, page.turns)) for line in lines]
+    edges, rules = Edges(page.cell_edges), Edges(page.rules)
+    page.runs = [words_of(with_scripts(line, page.turns), edges, rules) for line in lines]
     return page.mirrored() if is_mirrored else page

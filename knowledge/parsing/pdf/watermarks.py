@@ -1,4 +1,4 @@
-"""Finds watermarks and the stamps that run up a margin, which are no part of a page's text."""
+"""Finds watermarks, which are no part of a page's text."""
 
 import re
 from collections import Counter
@@ -14,8 +14,8 @@ from ragsite.text import clean_line, shorten
 
 LARGE, HUGE = 24, 40  # Font sizes.
 PALE = 150  # Lightness, of 255.
+MIN_OPACITY = 0.65
 MIN_SLANT = 10  # Degrees. A crooked scan has less.
-MARGIN = 0.09  # Of the page's width.
 MAX_LENGTH = 200
 MAX_NAMED = 3
 MIN_BODY = 300  # Glyphs.
@@ -46,7 +46,7 @@ class Watermarks:
             text, box = stretch[0].source, union(glyph.box for glyph in stretch)
             phrases = [clean_line(phrase.text) for phrase in phrases_at_angle(stretch, text.angle)]
             words = " ".join(dict.fromkeys(phrases))
-            is_pale = text.opacity < 0.65 or (lightness(text.colour) > PALE and text not in around.on_dark)
+            is_pale = text.opacity < MIN_OPACITY or (lightness(text.colour) > PALE and text not in around.on_dark)
             if _is_diagonal(text):
                 is_large = text.size >= LARGE and len(words) <= MAX_LENGTH and bool(others or contents.pictures)
                 is_mark = is_pale or text.is_artifact or is_large
@@ -60,21 +60,12 @@ class Watermarks:
                     self.found[words] = None
         return marks
 
-    def without_stamps(self, glyphs: list[Glyph], frame: Rectangle, rules: list[Rectangle], turns: int) -> list[Glyph]:
-        """Return an upright page's glyphs without sideways text in a side margin, clear of all text and tables."""
-        sideways = {glyph for glyph in glyphs if (glyph.source.angle + 90 * turns) % 180 == 90}
-        if not sideways or len(sideways) == len(glyphs):
-            return glyphs
-        upright = [glyph.box for glyph in glyphs if glyph not in sideways]
-        body = union([*upright, *(rule for rule in rules if rule.height < rule.width < 0.95 * frame.width)])
-        left = min(body.left, frame.left + MARGIN * frame.width)
-        right = max(body.right, frame.right - MARGIN * frame.width)
-        stamp = [glyph for glyph in glyphs if glyph in sideways and not left < glyph.box.centre[0] < right]
-        if stamp:
-            phrases = phrases_at_angle(stamp, stamp[0].source.angle + 90 * turns)
-            self.stamps[clean_line(" ".join(phrase.text for phrase in phrases))] += 1
-        stamped = set(stamp)
-        return [glyph for glyph in glyphs if glyph not in stamped]
+    def takes_stamp(self, words: str, text: TextObject) -> bool:
+        """Return whether sideways text in a margin is a watermark, being pale or a word such as DRAFT, and note it."""
+        is_mark = text.opacity < MIN_OPACITY or lightness(text.colour) > PALE or bool(_STATUS.fullmatch(words))
+        if is_mark:
+            self.stamps[words] += 1
+        return is_mark
 
     def properties(self, page_count: int) -> dict[str, str]:
         """Return the watermarks' words as a property. A stamp counts if every page has it."""

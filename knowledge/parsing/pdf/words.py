@@ -7,10 +7,12 @@ from itertools import groupby, pairwise
 from knowledge.parsing.pages.lines import CELL_GAP, LINE_END_HYPHENS
 from knowledge.parsing.pages.page import Rectangle, Word, union
 from knowledge.parsing.pdf.bidi import in_logical_order, in_visual_order
+from knowledge.parsing.pdf.cell_edges import Edges
 from knowledge.parsing.pdf.glyphs import LETTER_GAP, Glyph, Space, text_of
 from knowledge.parsing.pdf.spacing import mend_spaces
 
 MAX_SKEW = 20  # Degrees.
+MIN_JUMP = 0.06  # Of a glyph's height. Two cells may stand as close as this.
 _HYPHENS = (*LINE_END_HYPHENS, "-")
 
 
@@ -31,18 +33,26 @@ def lines_of(glyphs: list[Glyph]) -> list[list[Glyph]]:
     return lines
 
 
-def words_of(line: list[Glyph]) -> list[Word]:
-    starts = [0]
+def words_of(line: list[Glyph], cell_edges: Edges, rules: Edges) -> list[Word]:
+    starts = [(0, False, False)]
     for index, (previous, glyph) in enumerate(pairwise(line), 1):
-        box = glyph.box
+        box, source = glyph.box, glyph.source
+        gap = (box.left - previous.box.right) / (box.top - box.bottom or 1)
+        opens_cell = is_placed = False
+        if source is not previous.source:
+            opens_cell = not source.font.is_monospaced and cell_edges.part(previous, glyph)
+            is_placed = glyph.space != Space.TYPED and (gap > MIN_JUMP or rules.part(previous, glyph))
         if (
             glyph.space
-            or box.left - previous.box.right > LETTER_GAP * (box.top - box.bottom)
+            or opens_cell
+            or is_placed
+            or gap > LETTER_GAP
             or glyph.link != previous.link
-            or glyph.source.font.is_monospaced != previous.source.font.is_monospaced
+            or source.font.is_monospaced != previous.source.font.is_monospaced
         ):
-            starts.append(index)
-    return [_word(line[start:end]) for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
+            starts.append((index, is_placed or glyph.space == Space.INFERRED, opens_cell))
+    ends = [*(start for start, _, _ in starts[1:]), len(line)]
+    return [_word(line[start:end], *flags) for (start, *flags), end in zip(starts, ends, strict=True)]
 
 
 def with_turned_phrases(glyphs: list[Glyph], turns: int) -> list[Glyph]:
@@ -87,8 +97,8 @@ def _levelled(glyph: Glyph, angle: int) -> Rectangle:
     return Rectangle(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
 
-def _word(glyphs: list[Glyph]) -> Word:
+def _word(glyphs: list[Glyph], is_placed: bool, opens_cell: bool) -> Word:
     first, text = glyphs[0], "".join([glyph.text for glyph in glyphs])
     font, box = first.source.font, union([glyph.box for glyph in glyphs])
     is_code = font.is_monospaced and first.source.opacity > 0  # A scan's text layer may have any font.
-    return Word(text, box, first.size, font.is_bold, bool(first.space), is_code, first.link)
+    return Word(text, box, first.size, font.is_bold, bool(first.space), is_code, first.link, is_placed, opens_cell)

@@ -61,3 +61,20 @@ def test_a_print_shops_footer_is_left_out(reading):
         return draw
 
     assert reading(drawn(page(1, "One."), page(2, "Two."))) == (["One.", "Two."], {})
+
+
+@pytest.mark.parametrize(("size", "notes"), [(9, ["Form HR-12"]), (5, [])])
+def test_sideways_text_in_the_margin_is_read_unless_it_is_a_print_shops(reading, size, notes):
+    assert reading(page_of(text("Form HR-12", 30, 690, size, angle=90), PROSE)) == ([" ".join(BODY), *notes], {})
+
+
+def test_sideways_text_on_each_page_is_read_once_and_splits_no_sentence(reading):
+    def page(body):
+        def draw(canvas):
+            lines(body)(canvas)
+            text("Form HR-12", 30, 300, angle=90)(canvas)
+
+        return draw
+
+    pdf = drawn(page("Claims close on the last day"), page("of November."))
+    assert reading(pdf) == (["Claims close on the last day of November.", "Form HR-12"], {})

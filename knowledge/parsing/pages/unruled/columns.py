@@ -12,6 +12,7 @@ from knowledge.parsing.pages.unruled.levels import Fragment, Level
 
 MAX_HEADER_LEVELS = 6
 MAX_SPACE = 2.5  # In font sizes. A wider gap is a gutter, even if most rows have text there.
+MAX_INDENT = 4  # In font sizes.
 
 
 def find_columns(levels: list[Level]) -> list[Rectangle]:
@@ -72,11 +73,13 @@ def _close_wide_spaces(levels: list[Level]) -> None:
 
 
 def _with_strays_joined(groups: list[list[Fragment]], header: set[Fragment]) -> list[list[Fragment]]:
-    """Join a heading, or dashes for nothing, to the cells of their column where these are aligned otherwise."""
+    """Join a heading, dashes for nothing or one indented text to their column, where that is aligned otherwise."""
     index = 0
     while index < len(groups):
         group = groups[index]
         is_stray = all(fragment in header or fragment.text in "-–—" for fragment in group)
+        if index > 1 and len(group) == 1 and not is_amount(group[0].text):
+            is_stray |= _distance(group, groups[index - 1]) < MAX_INDENT * group[0].line.size
         free = [
             other
             for other in (index - 1, index + 1)

@@ -7,9 +7,8 @@ from itertools import pairwise
 from knowledge.parsing.pages.figures import is_amount
 from knowledge.parsing.pages.lines import Line, line_of, phrases
 from knowledge.parsing.pages.page import Page, Word
+from knowledge.parsing.pages.unruled.narrow_gutters import ALIGNMENT, MIN_GUTTER, narrow_gutters
 
-MIN_GUTTER = 0.45  # In font sizes. A space is about 0.3.
-ALIGNMENT = 1.2  # Points.
 MIN_ROWS = 2
 
 
@@ -22,13 +21,16 @@ class Gutters:
         self.lefts = sorted(phrase[0].box.left for phrase in cells)
         self.rights = sorted(phrase[-1].box.right for phrase in cells if is_amount(phrase[-1].text))
 
-    def line_of(self, words: list[Word]) -> Line:
+    def lines(self) -> list[Line]:
+        """Return a line for each of the page's runs."""
+        return list(map(self._line_of, self.page.runs, narrow_gutters(self.page.runs)))
+
+    def _line_of(self, words: list[Word], cuts: list[int]) -> Line:
         line = line_of(words, self.page)
-        if len(self.lefts) < MIN_ROWS:
-            return line
-        gaps = [(after.box.left - before.box.right) / line.size for before, after in pairwise(words)]
-        wide = [index for index, gap in enumerate(gaps) if MIN_GUTTER < gap <= 1]
-        cuts = [index + 1 for index in wide if self._opens_cell(words[index + 1]) and _stands_out(gaps, index)]
+        if len(self.lefts) >= MIN_ROWS:
+            gaps = [(after.box.left - before.box.right) / line.size for before, after in pairwise(words)]
+            wide = [index for index, gap in enumerate(gaps) if MIN_GUTTER < gap <= 1]
+            cuts = sorted({*cuts, *(i + 1 for i in wide if self._opens_cell(words[i + 1]) and _stands_out(gaps, i))})
         if not cuts:
             return line
         parts = (line_of(words[start:end], self.page) for start, end in pairwise([0, *cuts, len(words)]))

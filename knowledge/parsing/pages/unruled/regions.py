@@ -67,6 +67,8 @@ def _body(strips: list[Strip], first: int) -> tuple[list[Strip], int]:
 def _belongs(stretch: list[Strip], body: list[Strip], is_crossed: bool) -> bool:
     """Return whether the last strip of a stretch is a row of the table that its first is in."""
     above, strip = stretch[0], stretch[-1]
+    if len(body) == 1 and _is_prose(above) and (_straddles(above, strip) or strip.lines[0].is_bold):
+        return False
     has_label = any(_is_label(lower, upper, body) for upper, lower in pairwise(stretch[:-1]))
     usual = min((gap for pair in pairwise(body) if (gap := _gap(*pair)) > 0), default=1)
     is_apart = has_label or is_crossed or max(_gap(*pair) for pair in pairwise(stretch)) > min(usual, 1.5) + 1
@@ -86,6 +88,12 @@ def _belongs(stretch: list[Strip], body: list[Strip], is_crossed: bool) -> bool:
         return strip.has_amounts and (label.endswith(":") or strip.lines[0].text[0].islower() or is_unit_line(label))
     is_wrapped = strip.lines[0].text[0].islower() and _gap(stretch[-2], strip) < WRAP_GAP
     return not has_label or strip.has_amounts or len(strip.fragments) > 2 or is_wrapped
+
+
+def _is_prose(strip: Strip) -> bool:
+    """Return whether a strip has lines of running text side by side."""
+    long = [each.box for each in strip.fragments if each.text.count(" ") > 3 and not each.line.is_bold]
+    return len(long) > 2 and min(box.right for box in long) < max(box.left for box in long)
 
 
 def _heads_amounts(strip: Strip, body: list[Strip]) -> bool:
@@ -176,7 +184,8 @@ def _crosses(strip: Strip, row: Strip) -> bool:
 def _straddles(strip: Strip, row: Strip) -> bool:
     """Return whether any text in the strip lies across two of the row's cells."""
     for fragment in strip.fragments:
-        under = [other.box for other in row.fragments if other.box.shares_column_with(fragment.box)]
+        inner = fragment.box.grown(-1)  # Cells that only touch it do not count.
+        under = [other.box for other in row.fragments if other.box.shares_column_with(inner)]
         if under and min(box.right for box in under) < max(box.left for box in under):
             return True
     return False

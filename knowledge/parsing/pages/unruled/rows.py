@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from statistics import median_low
 
-from knowledge.parsing.pages.figures import is_figure
+from knowledge.parsing.pages.figures import is_amount, is_figure
 from knowledge.parsing.pages.lines import UNSPACED
 from knowledge.parsing.pages.page import Rectangle
 from knowledge.parsing.pages.unruled.levels import Fragment, Level
@@ -77,6 +77,9 @@ class _Cutter:
             return True
         if any(is_figure(above.text) for above, _ in figures):
             return has_label or not (is_tight and (self.bound[index] or self.rules_each_row)) or pitch < MIN_PITCH
+        is_apart = pitch > MAX_WRAP_PITCH and not (is_tight or self.rules_each_row)
+        if is_apart and 0 in lowest and _is_labelled(level) and level.fragments[0].text[0].isupper():
+            return True  # Whatever the order of drawing: values may be added to a page afterwards.
         if pitch < MIN_PITCH or (self.bound[index] and (is_tight or not _is_fresh(level) or not self.is_padded)):
             return False
         if figures and has_label and len(lowest) > 1 and _is_fresh(level):
@@ -97,6 +100,8 @@ class _Cutter:
             return has_label or len(level.fragments) > 1 or not pairs or not _is_prose(*pairs[0])
         if not pairs or figures or (len(pairs) < len(level.fragments) and not has_label):
             return True
+        if has_label and pairs[0][0].text[0].islower() and any(is_amount(above.text) for above, _ in pairs[1:]):
+            return True  # In a table of small letters, only an amount shows that a row is complete.
         wraps = [self._wraps(above, below) for above, below in pairs]
         return not (wraps[0] if has_label else any(wraps))
 
