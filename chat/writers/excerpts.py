@@ -14,6 +14,8 @@ from knowledge.text.sentences import sentence_spans
 MAX_LIST_CHARS = 700
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
 
+_KEYWORDS = re.compile(r"(?:Keywords|Tags): [^\n.]*, ")  # They lead to a document, and answer nothing.
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -55,7 +57,7 @@ def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
         else:
             excerpts += [Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *block.span())]
         header = ""
-    return excerpts
+    return [each for each in excerpts if not _KEYWORDS.match(passage.body, each.start)]
 
 
 def rerank_scores(query: str, excerpts: Sequence[Excerpt]) -> list[float]:

@@ -41,7 +41,10 @@ class ParsedFile:
 
 def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFile:
     context = context or Context()
-    file_format = detect_format(path, filename, context)
+    return _parse_as(detect_format(path, filename, context), path, filename, context)
+
+
+def _parse_as(file_format: Format, path: Path, filename: str, context: Context) -> ParsedFile:
     reading = (_read_picture if file_format.is_picture else _read)(file_format, path, context)
     metadata = describe(reading, path, filename, file_format)
     layout = lay_out(reading.blocks)
@@ -59,10 +62,8 @@ def parse(path: Path, filename: str, context: Context | None = None) -> ParsedFi
 
 def parse_or_unpack(path: Path, filename: str, folder: Path, context: Context) -> ParsedFile | Unpacked:
     """Parse a file, or extract an archive's members into `folder`."""
-    sniffed = Context()
-    if detect_format(path, filename, sniffed) != ZIP:
-        return parse(path, filename, context)
-    context.unpack(sniffed.unpacked)
+    if (file_format := detect_format(path, filename, context)) != ZIP:
+        return _parse_as(file_format, path, filename, context)
     with as_unreadable(ZIP):
         return unpack(path, folder, context)
 

@@ -1,5 +1,6 @@
 """Joins a parser's blocks into the one text that all offsets refer to."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from ragsite.text import clean, clean_line, shorten
 MAX_LABEL_LENGTH = 300
 MAX_TARGET_LENGTH = 2000
 MAX_TITLE_LINES = 4
+_ITEM_NUMBER = re.compile(r"(?:[^\W\d]{3,} (?=\d))?[(\[]?(\w+(?:[.-]\w+)*)")  # Also in "Step 1:".
 
 
 class Span(NamedTuple):
@@ -66,8 +68,8 @@ def lay_out(blocks: Iterable[Block]) -> Layout:
         start = length + len(gap)
         length = start + len(text)
         pieces += [gap, text]
-        if block.kind == Kind.ITEM and (marker := text.partition(" ")[0].strip(".()")).replace(".", "").isalnum():
-            label = marker
+        if block.kind == Kind.ITEM and (number := _ITEM_NUMBER.match(text)):
+            label = number[1]
         span = Span(block.kind, start, length, block.level, list(map(len, cells)), label)
         if cells:
             rows[len(layout.spans)] = Row(start, cells, block.cells)

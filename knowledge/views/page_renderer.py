@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 WIDTH, MAX_HEIGHT = 1300, 4000  # Pixels.
+_SHAPES = (raw.FPDF_ANNOT_LINE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_POLYLINE)
 
 Edges = tuple[float, float, float, float]  # Left, bottom, right, top.
 
@@ -38,6 +39,21 @@ def render_page(page: pdfium.PdfPage, lines: list[dict[str, Any]]) -> dict[str, 
     image.save(picture, "WEBP", quality=80, method=1)
     encoded = base64.b64encode(picture.getvalue()).decode()
     return {"width": bitmap.width, "height": bitmap.height, "marks": marks, "image": encoded}
+
+
+def _with_shapes(page: pdfium.PdfPage, number: int) -> pdfium.PdfPage:
+    """Add the lines and polygons that other viewers draw and PDFium does not, since they may cover words."""
+    appearances = None
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        is_shown = not raw.FPDFAnnot_GetFlags(annotation) & (raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW)
+        if is_shown and raw.FPDFAnnot_GetSubtype(annotation) in _SHAPES:
+            from knowledge.parsing.pdf.appearances import Appearances  # It brings all the parsers, which takes a while.
+
+            appearances = appearances or Appearances(sys.stdin.buffer)
+            appearances.draw_if_missing(page, number, index, annotation)
+        raw.FPDFPage_CloseAnnot(annotation)
+    return page
 
 
 def _redactions(page: pdfium.PdfPage) -> list[Edges]:
@@ -77,7 +93,9 @@ def main() -> None:
     document = pdfium.PdfDocument(sys.stdin.buffer)
     document.init_forms()
     wanted = [(min(number, len(document)), lines) for number, lines in json.loads(sys.argv[1])]
-    pages = [{"number": number, **render_page(document[number - 1], lines)} for number, lines in wanted]
+    pages = [
+        {"number": number, **render_page(_with_shapes(document[number - 1], number), lines)} for number, lines in wanted
+    ]
     json.dump({"count": len(document), "pages": pages}, sys.stdout)
 
 

@@ -15,6 +15,7 @@ from knowledge.actions.originals import open_original
 from knowledge.models import Extraction
 from knowledge.text.blocks import Box
 from ragsite.errors import UserError
+from ragsite.runtime.children import child_environment
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +57,9 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
     try:
         with _render_slots, open_original(extraction.version) as original:
             os.lseek(original.fileno(), 0, os.SEEK_SET)  # The child shares this offset, and not Python's buffer.
-            rendered = subprocess.run(command, stdin=original, capture_output=True, timeout=TIMEOUT_S, check=True)
+            rendered = subprocess.run(
+                command, stdin=original, capture_output=True, timeout=TIMEOUT_S, check=True, env=child_environment()
+            )
     except UserError as error:
         logger.warning("A page of extraction %d could not be drawn. %s", extraction.pk, error)
         return None

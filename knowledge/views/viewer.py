@@ -79,7 +79,8 @@ def view_of(
     first = max(0, min(first, len(spans) - WINDOW))
     shown = spans[first : first + WINDOW]
     if shown and shown[0].kind == Kind.ROW:
-        shown[:0] = [span for span in spans[:first] if span.kind == Kind.HEADER_ROW][-1:]
+        above = next((span for span in reversed(spans[:first]) if span.kind != Kind.ROW), None)
+        shown[:0] = [above] if above and above.kind == Kind.HEADER_ROW else []
     return DocumentView(
         extraction,
         _Window(reader, extraction, own_url, shown, mark).parts(),

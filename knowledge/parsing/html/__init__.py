@@ -18,6 +18,7 @@ from knowledge.parsing.html.footnotes import move_footnotes
 from knowledge.parsing.html.furniture import main_parts, remove_furniture
 from knowledge.parsing.html.pictures import FindPicture, Pictures
 from knowledge.parsing.html.styling import Styler
+from knowledge.parsing.html.tabs import label_panels
 from knowledge.parsing.html.tree import parse
 from knowledge.parsing.inline import REDACTED
 from knowledge.parsing.reading import Context, Reading
@@ -51,6 +52,7 @@ def read_markup(
     remove_furniture(root)
     parts = main_parts(root)
     styler.apply(set(parts))
+    label_panels(root)
     move_footnotes(root, parts)
     reader = BlockReader(context, base, Pictures(context, base, find_picture))
     blocks = reader.read(parts)

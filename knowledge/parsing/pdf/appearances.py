@@ -3,7 +3,7 @@
 import ctypes
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -21,8 +21,8 @@ class _Style(NamedTuple):
 class Appearances:
     """Those that one file lacks."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, file: Path | IO[bytes]) -> None:
+        self.file = file
 
     def draw_if_missing(self, page: pdfium.PdfPage, number: int, index: int, annotation: Any) -> None:
         """Add a path for such an annotation to the loaded page, above all that is there."""
@@ -57,7 +57,7 @@ class Appearances:
         import pypdf  # Few files need it.
 
         try:
-            return pypdf.PdfReader(self.path).pages
+            return pypdf.PdfReader(self.file).pages
         except Exception:  # As above. The file is not tried again for each annotation.
             return []
 

@@ -152,3 +152,10 @@ def test_selectors_that_would_take_too_long_are_refused(page, monkeypatch, selec
     monkeypatch.setattr("knowledge.parsing.html.nodes.MAX_STEPS", 1000)
     with pytest.raises(Unreadable, match="too complex"):
         page("<div>" * 100, selector + "{ display: none }")
+
+
+def test_a_tabs_label_stands_in_its_panel(read):
+    page = b"""<div role=tablist><button role=tab aria-controls=a>Linux<i hidden>secret</i></button>
+    <button role=tab id=w>Windows</button></div><div id=a role=tabpanel>Run the script.</div>
+    <div aria-labelledby=w role=tabpanel hidden>Run the MSI.</div>"""
+    assert read("a.html", page).layout.text == "Linux:\n\nRun the script.\n\nWindows:\n\nRun the MSI."

@@ -32,7 +32,8 @@ def test_a_link_finds_its_document_as_a_site_generator_would(site, people, addre
 
 def test_links_follow_the_readers_rights_and_only_safe_ones_lead_out(site, people):
     closed = publish("pay.md", "# Pay\n\nIntro.\n\n## Pay bands\n\nThree.", audience=Audience(users=[people.hana]))
-    page = b"""<p><a href="pay.md#pay-bands">bands</a> <a href="go%00ne(.md">gone</a> <a href="javascript:alert(1)">run</a>
+    page = b"""<p><a href="pay.md#pay-bands">bands</a> <a href="go%00ne(.md">gone</a>
+    <a href="javascript:alert(1)">run</a>
     <a href='https://example.com/?a="b'>site</a> <a href="#end">down</a> <code>ls &lt;dir&gt;</code></p>
     <p id="end">End.</p>"""
     document, eli, hana = publish("index.html", page), Visitor(site, "eli"), Visitor(site, "hana")

@@ -11,6 +11,7 @@ from knowledge.parsing import Context
 from knowledge.parsing.tesseract import recognise
 from knowledge.views.page_view import page_view_of
 from ragsite.operations.demo.files import render_file
+from tests.knowledge.parsing.pdf_makers import FIGURE, SENTENCE, annotated, page_of, text
 from tests.support.clients import Visitor
 from tests.support.documents import publish
 
@@ -60,3 +61,12 @@ def test_a_page_that_cannot_be_drawn_is_shown_as_text(site, people):
     original.storage.delete(original.name)
     page = eli.get(f"/documents/{document.pk}").text
     assert ("could not be drawn" in page, QUOTE in page) == (True, True)
+
+
+def test_a_shape_that_pdfium_does_not_draw_still_covers_its_words(database):
+    line = {"L": [FIGURE[0], 704, FIGURE[0] + FIGURE[2], 704], "C": [0, 0, 0], "BS": {"W": 14}}
+    extraction = publish("pay.pdf", annotated(page_of(text(SENTENCE)), "Line", **line)).live_extraction
+    [page] = page_view_of(extraction, (0, 0)).pages
+    picture, scale = Image.open(io.BytesIO(base64.b64decode(page["image"]))).convert("L"), page["width"] / 595.3
+    box = (FIGURE[0] + 2, 841.9 - 708, FIGURE[0] + FIGURE[2] - 2, 841.9 - 700)
+    assert picture.crop([round(edge * scale) for edge in box]).getextrema()[1] < 40
