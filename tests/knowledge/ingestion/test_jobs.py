@@ -98,7 +98,7 @@ def test_a_dead_workers_job_is_tried_again_but_not_for_ever():
 
 
 def test_an_unforeseen_error_fails_the_document_and_a_second_upload_retries(monkeypatch):
-    monkeypatch.setattr(pipeline.chunking, "split", lambda *_: 1 / 0)
+    monkeypatch.setattr(pipeline, "chunks_of", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in state_of(publish("parking.md", PARKING)).error
     monkeypatch.undo()
     state = state_of(publish("parking.md", PARKING))

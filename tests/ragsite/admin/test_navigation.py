@@ -9,11 +9,11 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.admin.navigation import PAGES
 from tests.support.documents import LEAVE, publish
 
-MANAGING = {"Knowledge": ["Documents", "Collections", "Decisions"]}
+MANAGING = {"Knowledge": ["Documents", "Collections", "Editions", "Decisions"]}
 REVIEWING = {"Quality": ["Review queue", "Verified answers", "Insights"]}
 ADMINISTERING = {
     "": ["Home"],
-    "Knowledge": ["Documents", "Sources", "Collections", "Decisions"],
+    "Knowledge": ["Documents", "Sources", "Collections", "Editions", "Decisions"],
     "Quality": ["Insights", "Evaluation", "Playground"],
     "People": ["Users", "Groups", "Audit log"],
     "Settings": ["Answers", "Models", "Company"],
