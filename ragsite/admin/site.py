@@ -16,7 +16,7 @@ from ragsite.errors import Forbidden
 MANAGER_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
     *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
-    *(f"knowledge_document_{name}" for name in ("passages", "versions", "download")),
+    *(f"knowledge_document_{name}" for name in ("passages", "versions", "download", "editions")),
     *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
 }
 

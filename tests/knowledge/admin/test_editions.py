@@ -1,4 +1,6 @@
+from knowledge.actions.collections import save_collection
 from knowledge.queries.editions import suggested_editions
+from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.support.console import Console
 from tests.support.documents import found, publish
@@ -48,3 +50,14 @@ def test_a_manager_confirms_or_turns_down_a_suggestion(site, people):
     text = found("hotel limit", deduplication=False)
     assert ["124 euros" in text, "125 euros" in text, " 24 euros" in text, suggested()] == [False, True, True, []]
     assert admin.post(PAGE, pair="a:b", confirm="").status_code == 404
+
+
+def test_a_manager_sees_and_settles_only_the_pairs_of_their_collections(site, people):
+    pairs = {}
+    for name in ("Sales", "Legal"):
+        old, new = (publish(f"{year}.md", edition(f"{name} travel {year}", year), name) for year in (2024, 2025))
+        pairs[name] = f"{old.pk}:{new.pk}"
+    save_collection(OPERATOR, "Sales", None, None, Audience(users=[people.hana]))
+    hana = Console(site, "hana")
+    assert {name for name, pair in pairs.items() if pair in hana.get(PAGE).text} == {"Sales"}
+    assert [hana.post(PAGE, pair=pair, confirm="").status_code for pair in pairs.values()] == [302, 404]
