@@ -161,10 +161,11 @@ def people_who_read(document: Document) -> QuerySet[User]:
 
 
 def get_document(reader: Reader, document_id: UUID | str) -> Document:
-    try:
-        return readable_documents(reader).get(pk=UUID(str(document_id)))
-    except (ValueError, Document.DoesNotExist):
-        raise NotFound(gettext("There is no such document.")) from None
+    return _document_among(readable_documents(reader), document_id)
+
+
+def get_managed_document(reader: Reader, document_id: UUID | str) -> Document:
+    return _document_among(managed_documents(reader), document_id)
 
 
 def get_collection(reader: Reader, name: str) -> Collection:
@@ -172,6 +173,13 @@ def get_collection(reader: Reader, name: str) -> Collection:
         return readable_collections(reader).get(name=clean_line(name))
     except Collection.DoesNotExist:
         raise NotFound(gettext("There is no collection named “{name}”.").format(name=clean_line(name))) from None
+
+
+def _document_among(documents: QuerySet[Document], document_id: UUID | str) -> Document:
+    try:
+        return documents.get(pk=UUID(str(document_id)))
+    except (ValueError, Document.DoesNotExist):
+        raise NotFound(gettext("There is no such document.")) from None
 
 
 @lru_cache(maxsize=256)

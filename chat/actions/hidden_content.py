@@ -1,8 +1,10 @@
 """Keeps from spreading what was answered from content that a later reading of its file leaves out as hidden."""
 
+from collections.abc import Iterable
+
 from django.db import transaction
 
-from chat.models import AnswerDependency, Citation, VerifiedAnswer
+from chat.models import AnswerDependency, VerifiedAnswer
 from chat.text.markdown import as_plain_text
 from knowledge.models import Extraction
 from knowledge.text.quotes import QuoteFinder, words_of
@@ -17,20 +19,24 @@ def withhold_answers(extraction_id: int, successor_id: int) -> None:
     shown = QuoteFinder(texts[successor_id])
     hidden_words = set(words_of(texts[extraction_id].casefold())) - set(words_of(texts[successor_id].casefold()))
 
-    def repeats_hidden(text: str, quotes: list[str], question: str, other_quotes: list[str]) -> bool:
-        own = set(words_of(text.casefold())) - set(words_of(" ".join([question, *other_quotes]).casefold()))
-        return not all(map(shown.find, quotes)) or not hidden_words.isdisjoint(own)
+    def repeats_hidden(text: str, question: str, quotes: Iterable[tuple[int, str]]) -> bool:
+        """Each quote comes with its extraction. Words of the question, or of other sources' quotes, do not count."""
+        elsewhere = [question]
+        for extraction, quote in quotes:
+            if extraction != extraction_id:
+                elsewhere.append(quote)
+            elif not shown.find(quote):
+                return True
+        own = set(words_of(text.casefold())) - set(words_of(" ".join(elsewhere).casefold()))
+        return not hidden_words.isdisjoint(own)
 
     for dependency in AnswerDependency.objects.filter(extraction=extraction_id).select_related("answer__turn"):
-        answer, citations = dependency.answer, Citation.objects.filter(answer=dependency.answer_id)
-        quotes = list(citations.filter(source__chunk__extraction=extraction_id).values_list("quote", flat=True))
-        others = list(citations.exclude(source__chunk__extraction=extraction_id).values_list("quote", flat=True))
-        if repeats_hidden(
-            " ".join([as_plain_text(answer.text), *answer.searches]), quotes, answer.turn.question, others
-        ):
+        answer = dependency.answer
+        text = " ".join([as_plain_text(answer.text), *answer.searches])
+        quotes = answer.citations.values_list("source__chunk__extraction", "quote")
+        if repeats_hidden(text, answer.turn.question, quotes):
             AnswerDependency.objects.filter(pk=dependency.pk).update(is_hidden_content=True)
     for verified in VerifiedAnswer.objects.filter(dependencies__extraction=extraction_id, is_retired=False):
-        quotes = list(verified.evidence.filter(chunk__extraction=extraction_id).values_list("quote", flat=True))
-        others = list(verified.evidence.exclude(chunk__extraction=extraction_id).values_list("quote", flat=True))
-        if repeats_hidden(verified.text, quotes, verified.question, others):
+        evidence = verified.evidence.values_list("chunk__extraction", "quote")
+        if repeats_hidden(verified.text, verified.question, evidence):
             VerifiedAnswer.objects.filter(pk=verified.pk).update(is_retired=True)

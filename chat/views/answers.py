@@ -135,12 +135,9 @@ def citation(request: HttpRequest, user: User, answer_id: UUID, number: int) -> 
     place = numbers.index(number)
     steps = {"number": number, "count": len(urls), "previous": urls[:place][-1:], "next": urls[place + 1 :][:1]}
     extraction = access.whole_source_of(user, cited)
-    is_as_cited = extraction == cited.source.chunk.extraction
-    mark = (
-        (cited.start, cited.end)
-        if is_as_cited
-        else extraction and find_quote(cited.quote, extraction.text, cited.start)
-    )
+    mark: tuple[int, int] | None = (cited.start, cited.end)
+    if extraction and extraction != cited.source.chunk.extraction:
+        mark = find_quote(cited.quote, extraction.text, cited.start)
     if not (extraction and mark):
         return _quote_alone(request, user, cited, steps)
     return source_response(

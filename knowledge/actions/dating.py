@@ -10,8 +10,8 @@ from knowledge.models import DateSource, Document, DocumentVersion
 def date_version(
     document: Document, version: DocumentVersion, date: datetime.date, source: DateSource, evidence: str = ""
 ) -> None:
-    """Set the date of the locked document's version, and move with it the day on which it supersedes others."""
-    before = document.versions.values_list("effective_date", "serves_from").get(pk=version.pk)
+    """Date a freshly loaded version of the locked document, and move the day on which it supersedes others."""
+    before = (version.effective_date, version.serves_from)
     document.versions.filter(pk=version.pk).update(effective_date=date, date_source=source, date_evidence=evidence)
     refresh_serving_days(document)
     if not document.versions.filter(number__gt=version.number).exists():

@@ -1,7 +1,5 @@
 """The page on which managers confirm or turn down suggested editions."""
 
-from uuid import UUID
-
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -10,11 +8,9 @@ from django.utils.translation import gettext, ngettext
 
 from knowledge import access
 from knowledge.actions.details import confirm_edition, dismiss_edition
-from knowledge.models import Document
 from knowledge.queries.editions import MAX_SUGGESTIONS, suggested_editions
 from ragsite.accounts.admin.base import render_page
-from ragsite.accounts.identity import Reader, signed_in_user
-from ragsite.errors import NotFound
+from ragsite.accounts.identity import signed_in_user
 
 
 def editions_page(request: HttpRequest) -> HttpResponse:
@@ -28,18 +24,11 @@ def editions_page(request: HttpRequest) -> HttpResponse:
     is_confirmed, pairs = "confirm" in request.POST, request.POST.getlist("pair")[:MAX_SUGGESTIONS]
     with transaction.atomic():
         for pair in pairs:
-            older, _, newer = pair.partition(":")
-            (confirm_edition if is_confirmed else dismiss_edition)(user, _managed(user, newer), _managed(user, older))
+            older, newer = (access.get_managed_document(user, each) for each in pair.partition(":")[::2])
+            (confirm_edition if is_confirmed else dismiss_edition)(user, newer, older)
     if not pairs:
         messages.warning(request, gettext("Tick the pairs that you mean."))
     elif is_confirmed:
         message = ngettext("Superseded {count:,} document.", "Superseded {count:,} documents.", len(pairs))
         messages.success(request, message.format(count=len(pairs)))
     return redirect("admin:knowledge_document_editions")
-
-
-def _managed(reader: Reader, document_id: str) -> Document:
-    try:
-        return access.managed_documents(reader).get(pk=UUID(document_id))
-    except (ValueError, Document.DoesNotExist):
-        raise NotFound(gettext("There is no such document.")) from None

@@ -95,9 +95,7 @@ def download(request: HttpRequest, document_id: UUID, extraction_id: int) -> Htt
 
 
 def _document(request: HttpRequest, document_id: UUID) -> Document:
-    if (document := access.managed_documents(signed_in_user(request)).filter(pk=document_id).first()) is None:
-        raise NotFound(gettext("There is no such document."))
-    return document
+    return access.get_managed_document(signed_in_user(request), document_id)
 
 
 def _render(request: HttpRequest, document: Document, tab: str, context: dict[str, Any]) -> HttpResponse:

@@ -14,7 +14,7 @@ MIN_SIDE = 8  # Smaller ones are spacers and rules.
 MAX_SVG_BYTES = 2**21
 MAX_PICTURES, MAX_TOTAL_BYTES = 1000, 2**26  # For one file and everything inside it.
 SVG = "image/svg+xml"
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+RASTER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 
 
 def picture_blocks(data: bytes | Image.Image, context: Context, description: str = "") -> list[Block]:
@@ -37,7 +37,7 @@ def cropped(data: bytes, left: float, top: float, right: float, bottom: float) -
     if max(left, top, right, bottom) <= 0:
         return data
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(data), formats=RASTER_FORMATS) as image:
             width, height = image.size
             box = (
                 max(left, 0) * width,
@@ -57,7 +57,7 @@ def _for_display(data: bytes | Image.Image) -> Picture | None:
     if isinstance(data, bytes) and SVG_OPENING.match(data[:4096].decode("utf-8-sig", "replace")):
         return Picture(SVG, data, 0, 0) if len(data) <= MAX_SVG_BYTES else None
     try:
-        source = Image.open(io.BytesIO(data), formats=_FORMATS) if isinstance(data, bytes) else data
+        source = Image.open(io.BytesIO(data), formats=RASTER_FORMATS) if isinstance(data, bytes) else data
         source.draft("RGB", (MAX_SIDE, MAX_SIDE))
         image = ImageOps.exif_transpose(source)
         if image.mode.startswith("I"):  # Converting would clip 16 bits, not scale them.

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from knowledge.text.quotes import words_of
+
 _MARK = re.compile(
     r"""(?<![^\W_])(?:
       (?:fy\ ?)?(?P<year>(?:19|20)\d\d)(?:[/–-]\d\d(?:\d\d)?(?:-\d\d)?)?
@@ -25,5 +27,5 @@ def edition_of(title: str, file_title: str) -> Edition:
     marks = [*_MARK.finditer(title), *_MARK.finditer(file_title)]
     year = next((int(mark["year"]) for mark in marks if mark["year"]), 0)
     version = next(filter(None, (mark["version"] or mark["ordinal"] for mark in marks)), "")
-    series = " ".join(re.findall(r"[^\W_]+", _MARK.sub(" ", title).casefold()))
+    series = " ".join(words_of(_MARK.sub(" ", title).casefold()))
     return Edition(series, year, tuple(map(int, filter(None, version.split(".")))))

@@ -13,7 +13,6 @@ def words_of(text: str) -> list[str]:
 
 class QuoteFinder:
     def __init__(self, text: str) -> None:
-        self.text = text
         self.ranges = [match.span() for match in _WORD.finditer(text)]
         self.joined = " " + "".join(f"{text[start:end]} " for start, end in self.ranges)
         self.starts = list(accumulate((end - start + 1 for start, end in self.ranges), initial=0))

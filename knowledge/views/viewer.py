@@ -1,7 +1,6 @@
 """The text view of an extraction: its blocks with their links and pictures, and one range of text marked."""
 
 import datetime
-import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,6 +11,7 @@ from django.utils import timezone
 from knowledge.models import Extraction
 from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
 from knowledge.text.layout import Span, page_at, position_at
+from knowledge.text.quotes import words_of
 from knowledge.views.links import Addresses, Link, ShownPicture
 from ragsite.accounts.identity import Reader
 
@@ -104,7 +104,7 @@ def range_of_anchor(extraction: Extraction, anchor: str) -> tuple[int, int]:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return "".join(words_of(text.casefold()))
 
 
 class _Window:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 from PIL import Image, ImageDraw
 
 from knowledge.parsing.dispatch import text_in_picture
-from knowledge.parsing.embedded_pictures import cropped, picture_blocks
+from knowledge.parsing.embedded_pictures import RASTER_FORMATS, cropped, picture_blocks
 from knowledge.parsing.office.omissions import Omissions, Unread
 from knowledge.text.blocks import Block, Kind
 
@@ -19,7 +19,6 @@ MIN_LENGTH, MIN_BREADTH = 100, 16  # Pixels. A smaller picture has no room for a
 MIN_LENGTH_ON_PAGE = 60  # Points. A smaller one is an icon, however many pixels it has.
 MIN_LENGTH_IN_MARGIN = 200  # Points. In a header or footer, a smaller one is a logo.
 
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _FAULTS = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 Shares = tuple[float, float, float, float]  # Of a picture's width and height: left, top, right, bottom.
@@ -98,7 +97,7 @@ class PictureReader:
 
 def may_hold_text(data: bytes, min_length: int = MIN_LENGTH) -> bool:
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(data), formats=RASTER_FORMATS) as image:
             return max(image.size) >= min_length and min(image.size) >= MIN_BREADTH
     except _FAULTS:
         return False
@@ -108,7 +107,7 @@ def _blacked_out(data: bytes, bars: Sequence[Shares]) -> bytes:
     """Return the picture with the bars painted on it, or nothing if that cannot be done."""
     output = io.BytesIO()
     try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as source:
+        with Image.open(io.BytesIO(data), formats=RASTER_FORMATS) as source:
             image = source.convert("RGBA")
         width, height = image.size
         for left, top, right, bottom in bars:
