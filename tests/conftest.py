@@ -10,6 +10,7 @@ from django.db import connections
 from chat.answering import executor
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
+from ragsite.inference.judge import Judge
 from ragsite.inference.networks.converted import Converted
 from ragsite.operations import server
 from tests.support.clients import PASSWORD
@@ -32,6 +33,7 @@ def remembered_inference():
     remembered = functools.lru_cache(maxsize=2000)(Converted.run)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Converted, "run", lambda network, texts: copy.deepcopy(remembered(network, tuple(texts))))
+        patch.setattr(Judge, "first_tokens", functools.lru_cache(maxsize=5000)(Judge.first_tokens))
         yield
 
 

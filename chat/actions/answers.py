@@ -177,8 +177,7 @@ def _save_citations(answer: Answer, draft: Draft, passages: Sequence[Passage]) -
         answer.citations.filter(pk__in=outdated).delete()
     for key, cite in wanted.items():
         if key not in stored:
-            passage = passages[cite.source]
-            _add_citation(answer, cite, passage.body[cite.start - passage.start : cite.end - passage.start])
+            _add_citation(answer, cite, passages[cite.source].quote(cite.start, cite.end))
 
 
 def _add_citation(answer: Answer, cite: Cite, quote: str, is_closest: bool = False) -> None:

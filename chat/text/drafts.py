@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 _MARKERS = re.compile(r"\s*(?:\[\d+\])+")
 
@@ -37,6 +38,9 @@ class Draft:
     notice: str = ""
     checks: tuple[Check, ...] = ()
     withheld: int = 0  # Sentences that strict checking left out.
+    stance: Literal["yes", "no", ""] = ""  # For a yes-or-no question that the sources settle.
+    confidence: float | None = None  # The chance that a quoted answer is right.
+    is_unsure: bool = False  # That chance is low enough for the asker to be told.
 
     def with_text(self, text: str) -> "Draft":
         return replace(self, text=self.text + text)

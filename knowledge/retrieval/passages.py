@@ -1,7 +1,9 @@
 import datetime
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
+
+from knowledge.text.surroundings import Surroundings
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Passage:
     is_sibling: bool = False  # Of the document that the question names, so it ranks last, and no writer gets it.
     effective_date: datetime.date | None = None
     is_dated: bool = False  # If not, that date is only the day of upload.
+    surroundings: Surroundings | None = field(default=None, compare=False, repr=False)  # Loaded for quoting.
 
     @property
     def own_date(self) -> datetime.date | None:
@@ -48,6 +51,12 @@ class Passage:
 
     def lies_within(self, other: "Passage") -> bool:
         return self.extraction_id == other.extraction_id and other.start <= self.start and self.end <= other.end
+
+    def quote(self, start: int, end: int) -> str:
+        """Return the extraction's text between these offsets, which lie in the body or its surroundings."""
+        if self.surroundings:
+            return self.surroundings.text_between(start, end)
+        return self.body[start - self.start : end - self.start]
 
     @property
     def text(self) -> str:

@@ -43,7 +43,7 @@ def fetch_model(name: str, revision: str = "") -> LocalModel:
 
 
 def cached_model(name: str, revision: str = "") -> LocalModel | None:
-    if name.startswith(("/", ".", "~")) or Path(name).is_dir():
+    if is_folder(name):
         folder = Path(name).expanduser().resolve()
         if not folder.is_dir():
             raise SetupError(gettext("The model folder {folder} does not exist.").format(folder=folder))
@@ -51,6 +51,11 @@ def cached_model(name: str, revision: str = "") -> LocalModel | None:
     folders = [path for path in _home(name).glob(revision or "*") if path.suffix != ".partial"]
     newest = max(folders, key=lambda path: path.stat().st_mtime, default=None)
     return LocalModel(newest, newest.name) if newest else None
+
+
+def is_folder(name: str) -> bool:
+    """Return whether a model's name is a path on this machine, and not a name on the Hub."""
+    return name.startswith(("/", ".", "~")) or Path(name).is_dir()
 
 
 def _home(name: str) -> Path:

@@ -1,0 +1,74 @@
+"""The judge: an instruction-tuned T5 model on CTranslate2, in int8. It is asked how likely each of a few replies is."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+from django.conf import settings
+from django.utils.translation import gettext
+
+from ragsite.errors import SetupError, first_line
+from ragsite.inference.executor import infer, on_inference_thread
+from ragsite.inference.judge_files import TOKENIZER, fetch_judge
+from ragsite.inference.networks.converted import CORES
+
+WINDOW = 512  # Tokens. A longer prompt loses its middle, since the instruction is at its start or its end.
+MAX_UNKNOWN_SHARE = 0.25  # Of a text's letters.
+
+
+def load_judge() -> None:
+    infer(_load, settings.JUDGE_MODEL)
+
+
+def log_odds(prompts: Sequence[str], yes: str = "yes", no: str = "no") -> list[float]:
+    """Return, for each prompt, the log-odds that the reply starts with `yes` and not with `no`."""
+    return [first - second for first, second in log_probabilities(prompts, (yes, no))]
+
+
+@on_inference_thread
+def log_probabilities(prompts: Sequence[str], replies: Sequence[str]) -> list[list[float]]:
+    """Return, for each prompt, the log-probability of each reply's first token. No prompt affects another's."""
+    return _load(settings.JUDGE_MODEL).first_tokens(tuple(prompts), tuple(replies)) if prompts else []
+
+
+@on_inference_thread
+def can_read(text: str) -> bool:
+    """Return whether the judge's vocabulary has the text's letters. FLAN-T5's has those of Western Europe alone."""
+    tokenizer = _load(settings.JUDGE_MODEL).tokenizer
+    encoding, unknown = tokenizer.encode(text), tokenizer.token_to_id("<unk>")
+    lost = "".join(
+        text[start:end] for id_, (start, end) in zip(encoding.ids, encoding.offsets, strict=True) if id_ == unknown
+    )
+    return sum(map(str.isalpha, lost)) <= MAX_UNKNOWN_SHARE * sum(map(str.isalpha, text))
+
+
+class Judge:
+    def __init__(self, name: str) -> None:
+        import ctranslate2
+        from tokenizers import Tokenizer
+
+        folder = fetch_judge(name)
+        try:
+            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self.model = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=min(CORES, 8))
+        except Exception as error:  # Neither library has an error class of its own.
+            message = gettext("The model {name} could not be loaded ({reason}).")
+            raise SetupError(message.format(name=name, reason=first_line(error))) from error
+        self.tokenizer.no_truncation()
+        self.tokenizer.no_padding()
+
+    def first_tokens(self, prompts: tuple[str, ...], replies: tuple[str, ...]) -> list[list[float]]:
+        ids = [self.tokenizer.encode(reply).ids[0] for reply in replies]
+        options: dict[str, Any] = {"beam_size": 1, "max_decoding_length": 1, "return_logits_vocab": True}
+        results = self.model.translate_batch(list(map(self._tokens, prompts)), **options)
+        rows = [numpy.array(result.logits[0][0]) for result in results]
+        return [(row[ids] - numpy.logaddexp.reduce(row)).tolist() for row in rows]
+
+    def _tokens(self, prompt: str) -> list[str]:
+        # A document's "</s>" would otherwise end the prompt.
+        tokens: list[str] = self.tokenizer.encode(prompt.replace("<", " ")).tokens
+        return tokens if len(tokens) <= WINDOW else [*tokens[: WINDOW * 3 // 4], *tokens[-WINDOW // 4 :]]
+
+
+_load = functools.cache(Judge)

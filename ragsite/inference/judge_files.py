@@ -1,0 +1,58 @@
+"""Fetches the judge and converts it to int8. Of a download, only the converted weights are kept: a quarter of it."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from django.utils.translation import gettext
+
+from ragsite.errors import SetupError
+from ragsite.inference.hub import cached_model, fetch_model, is_folder
+from ragsite.runtime.children import child_environment
+from ragsite.runtime.folders import cache_dir
+from ragsite.runtime.locks import exclusively
+
+TOKENIZER, WEIGHTS = "tokenizer.json", "model.bin"
+
+
+def cached_judge(name: str) -> Path | None:
+    folder = _home(name)
+    return folder if (folder / WEIGHTS).is_file() else None
+
+
+def fetch_judge(name: str) -> Path:
+    """Return the folder of the converted model, making it if need be."""
+    if cached := cached_judge(name):
+        return cached
+    with exclusively(cache_dir() / "judges.lock"):
+        return cached_judge(name) or _convert(name)
+
+
+def _home(name: str) -> Path:
+    if is_folder(name) and (own := cached_model(name)):
+        key = hashlib.sha256(f"{own.folder}:{own.revision}".encode()).hexdigest()[:32]
+        return own.folder if (own.folder / WEIGHTS).is_file() else cache_dir() / "judges" / key
+    return cache_dir() / "judges" / name.replace("/", "--")
+
+
+def _convert(name: str) -> Path:
+    source, folder = fetch_model(name).folder, _home(name)
+    draft = folder.with_name(f"{folder.name}.partial")
+    print(gettext("Preparing the model {name} for this processor…").format(name=name), file=sys.stderr, flush=True)
+    command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(source)]
+    command += ["--output_dir", str(draft), "--force", "--quantization", "int8", "--copy_files", TOKENIZER]
+    result = subprocess.run(
+        command, env=child_environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True, umask=0o022
+    )
+    if result.returncode:
+        shutil.rmtree(draft, ignore_errors=True)
+        reason = result.stderr.strip().rpartition("\n")[2] if result.returncode > 0 else ""
+        message = gettext("The model {name} could not be loaded ({reason}).")
+        raise SetupError(message.format(name=name, reason=reason or gettext("converting it was cut short")))
+    shutil.rmtree(folder, ignore_errors=True)
+    draft.rename(folder)
+    if not is_folder(name):
+        shutil.rmtree(source.parent)
+    return folder
