@@ -1,5 +1,16 @@
+"""A labelled question, and the test of whether a text answers it."""
+
+import re
+import unicodedata
 from dataclasses import dataclass, field, fields
 from typing import Any
+
+MAX_SHORT_ANSWER_WORDS = 6  # An answer this short is a value to be found; a longer one may be worded in many ways.
+_NUMBERING = re.compile(r"(?<!\\)\[\d{1,3}\]|^[ >]*\d{1,3}[.)] ", re.M)  # Citation markers, and a list's numbers.
+_LINK_ADDRESS = re.compile(r"(?<=\])\((?:<[^>\n]*>|[^\s)]*)\)")
+_THOUSANDS_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Japanese and Chinese put no space between words.
+_WORD = re.compile(rf"(?:(?<![\w%-])-)?\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 
 
 @dataclass(frozen=True)
@@ -20,5 +31,31 @@ class Case:
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _STORED}
 
+    def is_answered_by(self, text: str) -> bool:
+        """Return whether the text holds an accepted answer or, if none of those is short, a piece of the evidence.
+
+        A bare “yes” or “no” is not looked for, since those words occur in any text.
+        """
+        answers = [answer for answer in self.answers if _words(answer) not in ("yes", "no")]
+        phrases = answers if any(map(is_short, answers)) else [*answers, *self.evidence]
+        return any(holds_phrase(text, phrase) for phrase in phrases)
+
 
 _STORED = [each.name for each in fields(Case) if each.name != "omitted"]
+
+
+def is_short(answer: str) -> bool:
+    return len(answer.split()) <= MAX_SHORT_ANSWER_WORDS
+
+
+def holds_phrase(text: str, phrase: str) -> bool:
+    """Return whether the phrase occurs as whole words and numbers. Case, punctuation and Markdown are ignored."""
+    wanted = _words(_NUMBERING.sub(" ", phrase))
+    text = _NUMBERING.sub(" ", text)
+    # A phrase may run across a link, or be its address.
+    return bool(wanted) and any(f" {wanted} " in f" {_words(each)} " for each in (text, _LINK_ADDRESS.sub("", text)))
+
+
+def _words(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold().replace("\\", "").replace("\u2212", "-")
+    return " ".join(_WORD.findall(_THOUSANDS_SEPARATOR.sub("", text)))
