@@ -100,6 +100,7 @@ def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> 
         if (checks := [asdict(check) for check in draft.checks]) != answer.checks:
             _add_event(answer, Kind.VERDICT, checks=checks)
         answer.text, answer.notice, answer.checks, answer.withheld = draft.text, draft.notice, checks, draft.withheld
+        answer.stance, answer.confidence, answer.is_unsure = draft.stance, draft.confidence, draft.is_unsure
         _save_citations(answer, draft, passages)
 
 

@@ -56,7 +56,17 @@ def purge_document(document_id: UUID) -> None:
 def _erase_answers(answers: list[UUID]) -> None:
     end_answers(Answer.objects.filter(pk__in=answers), Answer.Status.INTERRUPTED)
     Answer.objects.filter(pk__in=answers).update(
-        is_erased=True, text="", searches=[], checks=[], runners_up=[], withheld=0, outcome="", notice=str(ERASED)
+        is_erased=True,
+        text="",
+        searches=[],
+        checks=[],
+        runners_up=[],
+        withheld=0,
+        outcome="",
+        notice=str(ERASED),
+        stance="",
+        confidence=None,
+        is_unsure=False,
     )
     Turn.objects.filter(answers__in=answers).update(query="")  # A model may have rewritten it from the history.
     for model in (AnswerDependency, AnswerEvent, AnswerSource, Feedback, Notice, Review):

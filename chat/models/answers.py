@@ -29,6 +29,10 @@ class Answer(models.Model):
         ANSWERED = "answered"
         NOT_FOUND = "not_found"
 
+    class Stance(models.TextChoices):
+        YES = "yes", gettext_lazy("Yes")
+        NO = "no", gettext_lazy("No")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="answers")
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
@@ -42,6 +46,10 @@ class Answer(models.Model):
     # `drafts.Check` for each sentence, and how many strict checking left out. Older answers have neither.
     checks = models.JSONField(default=list)
     withheld = models.PositiveSmallIntegerField(default=0)
+    # As in `drafts.Draft`.
+    stance = models.CharField(max_length=3, choices=Stance, blank=True)
+    confidence = models.FloatField(null=True)
+    is_unsure = models.BooleanField(default=False)
     runners_up = models.JSONField(default=list)  # [chunk, start, end] of what was found but not given to the writer.
     # Erased by a purge. Its turn and the later ones stay closed to everyone but the asker.
     is_erased = models.BooleanField(default=False)

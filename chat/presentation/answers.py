@@ -58,13 +58,16 @@ class ShownAnswer:
     notice: str = ""
     html: SafeString = field(default_factory=SafeString)
     citations: list[Source] = field(default_factory=list)
-    nearest: list[Source] = field(default_factory=list)  # The documents searched, while none is cited.
+    nearest: list[Source] = field(default_factory=list)  # The uncited documents, while none is cited or it is unsure.
     closest: Source | None = None
     checks: list[Check] = field(default_factory=list)
     feedback: Feedback | None = None
     verdict: Verdict | None = None  # The latest.
     correction: Verdict | None = None  # The latest with a correction that stands.
     chunks: dict[int, Chunk] = field(default_factory=dict)  # By the id of their `AnswerSource`.
+    stance: str = ""
+    confidence: float | None = None
+    is_unsure: bool = False
 
     @property
     def confirmed(self) -> int:
@@ -185,11 +188,27 @@ def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: 
     checks = [Check(**check) for check in answer.checks]
     texts = [*(chunk.text for chunk in chunks.values()), *(source.quote for source in cited.values())]
     html = markdown.render(answer.text, buttons, texts, checks)
-    extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks.values()}
-    searched = [Source(extraction, reverse("document", args=[pk])) for pk, extraction in extractions.items()]
-    nearest = [] if cited else [source for source in searched if not source.is_withdrawn][:MAX_NEAREST_DOCUMENTS]
-    shown = ShownAnswer(answer, False, answer.text, answer.notice, mark_safe(html), list(cited.values()), nearest)
-    return replace(shown, closest=closest, checks=checks, chunks=chunks)
+    return ShownAnswer(
+        answer,
+        text=answer.text,
+        notice=answer.notice,
+        html=mark_safe(html),
+        citations=list(cited.values()),
+        nearest=_nearest(chunks.values(), cited.values()) if answer.is_unsure or not cited else [],
+        closest=closest,
+        checks=checks,
+        chunks=chunks,
+        stance=answer.stance if cited else "",
+        confidence=answer.confidence,
+        is_unsure=answer.is_unsure and bool(cited),
+    )
+
+
+def _nearest(chunks: Iterable[Chunk], cited: Iterable[Source]) -> list[Source]:
+    listed = {source.extraction.version.document_id for source in cited}
+    extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks}
+    others = [Source(each, reverse("document", args=[pk])) for pk, each in extractions.items() if pk not in listed]
+    return [source for source in others if not source.is_withdrawn][:MAX_NEAREST_DOCUMENTS]
 
 
 def _source(citation: Citation, extraction: Extraction) -> Source:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from chat.models import Feedback
+from chat.models import Answer, Feedback
 from chat.presentation.answers import ShownAnswer, Source
 from knowledge.schemas import QuestionContextIn
 
@@ -79,8 +79,11 @@ class AnswerOut(BaseModel):
     id: UUID
     outcome: str
     answer: str
+    stance: Answer.Stance | None = Field(None, description="For a yes-or-no question that the sources settle.")
+    confidence: float | None = Field(None, description="The estimated chance that a quoted answer is right.")
+    unsure: bool = Field(False, description="The quote may not answer the question. Say so when you pass it on.")
     citations: list[CitationOut]
-    nearest: list[NearestOut]
+    nearest: list[NearestOut] = Field(description="With `not_found` or `unsure`: other documents to look in.")
     writer: str
     notice: str
     timings: dict[str, int]
@@ -117,6 +120,9 @@ class AnswerOut(BaseModel):
             conversation_id=shown.answer.turn.conversation_id,
             outcome=shown.answer.outcome,
             answer=shown.text,
+            stance=Answer.Stance(shown.stance) if shown.stance else None,
+            confidence=shown.confidence,
+            unsure=shown.is_unsure,
             citations=[cited(source) for source in shown.citations],
             nearest=[NearestOut(**about(source)) for source in shown.nearest],
             writer=shown.answer.writer,
