@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import MD5
 
 from chat import access
-from chat.models import Answer, AnswerDependency, Conversation, Turn
+from chat.models import Answer, AnswerDependency, Citation, Conversation, Turn
 from chat.models.answers import SMALL_TALK
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
@@ -37,7 +37,7 @@ def history_of(conversation: Conversation, reader: Reader, before: Turn | None =
     for turn in reversed(turns):
         history.messages.append(Message("user", turn.question))
         if answer := answers.get(turn.pk):
-            history.messages.append(Message("assistant", answer.text))
+            history.messages.append(Message("assistant", answer.text, _cited_by(answer)))
             history.dependencies.update(answer.extractions)
     return history
 
@@ -58,7 +58,7 @@ def traced_history(messages: Sequence[Message], reader: Reader) -> History:
     for message in messages:
         answer = answers.get(message.content.strip()) if message.role == "assistant" else None
         if answer is None or answer in visible:
-            history.messages.append(message)
+            history.messages.append(replace(message, cited=_cited_by(answer)) if answer else message)
             history.dependencies.update(answer.extractions if answer else ())
         elif history.messages and history.messages[-1].role == "user":
             history.messages.pop()
@@ -68,7 +68,16 @@ def traced_history(messages: Sequence[Message], reader: Reader) -> History:
 def _with_dependencies(answers: QuerySet[Answer]) -> Any:
     """Annotate `extractions` in the query that reads the text, so that no purge can come between the two."""
     extractions = AnswerDependency.objects.filter(answer=OuterRef("pk")).values("extraction")
-    return answers.annotate(extractions=ArraySubquery(extractions)).only("turn", "text")
+    citations = Citation.objects.filter(answer=OuterRef("pk"), is_closest=False).order_by("claim_start", "pk")
+    return answers.annotate(
+        extractions=ArraySubquery(extractions),
+        cited_extractions=ArraySubquery(citations.values("source__chunk__extraction")),
+        cited_offsets=ArraySubquery(citations.values("start")),
+    ).only("turn", "text")
+
+
+def _cited_by(answer: Any) -> tuple[tuple[int, int], ...]:
+    return tuple(dict.fromkeys(zip(answer.cited_extractions, answer.cited_offsets, strict=True)))
 
 
 def _digest(text: str) -> str:

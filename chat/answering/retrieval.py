@@ -9,12 +9,15 @@ from chat.answering.evidence import MAX_DEEP_SOURCES
 from chat.answering.request import AnswerRequest
 from chat.answering.run import AnswerRun
 from chat.text.markdown import without_markers
+from knowledge.index.corpus import Corpus
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.factory import configured_model
 from knowledge.retrieval.followups import Query, query_for
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
+from knowledge.retrieval.scope import extractions_in
 from knowledge.retrieval.search import Trace, search
+from knowledge.retrieval.subjects import source_of, with_subject
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line
 
@@ -32,6 +35,8 @@ class RetrievalResult:
     passages: list[Passage]
     parts: tuple[str, ...] = ()  # The sub-questions of a deep search. Each gets a share of the answer.
     leading: int = 0  # How many of the first passages it takes to cover them.
+    is_follow_up: bool = False  # It depends on an earlier turn.
+    subject: Passage | None = None  # What the last answer on a follow-up's topic came from. Among the first three.
 
 
 def retrieve(
@@ -53,7 +58,12 @@ def retrieve(
     question = query.text if query.own_words == query.text else request.question
     parts = separate_questions(question) or sides_compared(question)
     if not passages or not (request.deep or (request.deep is None and options.query_decomposition and parts)):
-        return RetrievalResult(query.text, passages)
+        is_follow_up, subject = query.text != query.own_words, None
+        if is_follow_up and passages and request.history[-1].role == "assistant":
+            corpus = Corpus(extractions_in(request.scope, request.reader))
+            if chunk := source_of(request.history[-1], query.text, corpus):
+                passages, subject = with_subject(passages, chunk, options.context_expansion)
+        return RetrievalResult(query.text, passages[:k], is_follow_up=is_follow_up, subject=subject)
     with trace.timed("deep"):
         deep = DeepSearch(request, query.text, llm, run)
         leaders, parts = deep.run(passages, parts)

@@ -35,6 +35,7 @@ _TERMS_BEFORE_PRONOUN = 3  # With more than this ahead of it, a pronoun has its 
 class Message:
     role: Literal["user", "assistant"]
     content: str
+    cited: tuple[tuple[int, int], ...] = ()  # For a stored answer, each quote's extraction and offset.
 
 
 @dataclass(frozen=True)
