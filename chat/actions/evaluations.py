@@ -60,6 +60,7 @@ def add_case_from_verdict(reader: Reader, verdict_id: int) -> EvalCase:
     case.question, case.is_answerable, case.is_model_labelled = answer.turn.query, is_answerable, False
     case.answers = [reference.text] if is_answerable and reference.text else []
     case.evidence = [each.quote for each in reference.evidence] if is_answerable else []
+    case.stance = answer.stance if is_answerable and verdict.result == Verdict.Result.RIGHT else ""
     case.save()
     case.reviewed_evidence.set(reference.evidence)
     case.dependencies.all().delete()

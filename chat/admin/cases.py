@@ -47,7 +47,16 @@ class CaseAdmin(admin.ModelAdmin):
     list_display = ["question", "expected", "eval_set", "is_answerable", "is_model_labelled"]
     list_filter = ["eval_set", "is_answerable", "is_model_labelled"]
     search_fields = ["question"]
-    fields = ["eval_set", "question", "is_answerable", "evidence", "documents", "answers", "is_model_labelled"]
+    fields = [
+        "eval_set",
+        "question",
+        "is_answerable",
+        "evidence",
+        "documents",
+        "answers",
+        "stance",
+        "is_model_labelled",
+    ]
 
     @admin.display(description=gettext_lazy("expected"))
     def expected(self, case: EvalCase) -> str:

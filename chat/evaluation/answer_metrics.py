@@ -1,55 +1,94 @@
-"""Answer metrics. Where RAGAS asks a language model, a local entailment model or the embedder stands in."""
+"""Answer metrics. Where RAGAS asks a language model, the local checker or the embedder stands in."""
 
-import re
+import functools
 from collections.abc import Sequence
 from statistics import fmean
 
-from chat.checking.entailment import is_supported
-from chat.text.cases import Case
-from chat.text.markdown import without_markers
+from chat.checking.statements import Statement
+from chat.evaluation.claims import Quote, Reply
+from chat.text.cases import Case, holds_phrase, is_short, stance_of
 from knowledge.index.embedding_models import active_space, embedder_of
-from knowledge.text.sentences import sentence_spans
-
-MAX_EXACT_MATCH_WORDS = 6  # A reference this short is a value to be found, not a statement to be entailed.
 
 
-def answer_metrics(
-    case: Case, answer: str | None, sources: Sequence[str], citations: Sequence[tuple[str, str]]
-) -> dict[str, float]:
-    """Score an answer, which is None for a refusal. Each citation is a (claim, quote) pair."""
+def answer_metrics(case: Case, reply: Reply | None, sources: Sequence[str]) -> dict[str, float]:
+    """Score an answer, which is None for a refusal. A metric is left out if the case lacks the labels for it."""
     if not case.is_answerable:
-        return {"right_refusals": float(answer is None)}
-    figures = {"wrong_refusals": float(answer is None)}
-    if answer is None or not (statements := _statements(answer)):
-        return figures | ({"correctness": 0.0} if case.answers else {})
-    text = " ".join(statements)
-    figures["faithfulness"] = fmean(is_supported(statement, "\n".join(sources)) for statement in statements)
-    figures["answer_relevancy"] = _closeness(case.question, text)
-    if citations:
-        figures["citation_precision"] = fmean(is_supported(" ".join(_statements(c)), quote) for c, quote in citations)
+        return {"right_refusals": float(reply is None)}
+    figures = {"wrong_refusals": float(reply is None)}
+    stance = reply.stance if reply else ""
+    is_opposite = {case.stance, stance} == {"yes", "no"}
+    if case.stance:
+        figures |= {"stance_right": float(stance == case.stance), "stance_wrong": float(is_opposite)}
+    # A quote that holds the answer does not make up for a wrong yes or no above it.
+    candidate = None if is_opposite else reply
+    if case.has_short_answer or case.evidence:
+        is_right = candidate is not None and _holds_answer(case, candidate, len(candidate.text))
+        figures["wrong_answers"] = float(reply is not None and not is_right)
+        figures["leads_right"] = float(candidate is not None and _holds_answer(case, candidate, candidate.opening_end))
     if case.answers:
-        figures["correctness"] = max(_correctness(statements, reference) for reference in case.answers)
+        figures["correctness"] = max(_correctness(candidate, each) for each in case.answers) if candidate else 0.0
+    if reply and reply.claims:
+        evidence = "\n".join([*sources, *(quote.text for quote in reply.quotes)])
+        figures["faithfulness"] = fmean(reply.is_supported(claim, evidence) for claim in reply.claims)
+        figures["answer_relevancy"] = _closeness(case.question, _prose(reply))
+        if verdicts := _citation_verdicts(reply):
+            figures["citation_precision"] = fmean(verdicts)
     return figures
 
 
-def _correctness(statements: list[str], reference: str) -> float:
+def _holds_answer(case: Case, reply: Reply, end: int) -> bool:
+    """Return whether the reply answers the case before `end`. With no short answer, citing the evidence does."""
+    quotes = [] if case.has_short_answer else [quote.text for quote in reply.quotes if quote.claim_start < end]
+    return case.is_answered_by(reply.text[reply.body_start : end]) or any(
+        holds_phrase(quote, evidence) or holds_phrase(evidence, quote) for quote in quotes for evidence in case.evidence
+    )
+
+
+def _citation_verdicts(reply: Reply) -> list[bool]:
+    """Return, for each citation of a claim, whether the claim's quotes together support it and this one helps."""
+    is_supported = functools.cache(reply.is_supported)
+
+    def suffice(quotes: Sequence[Quote], claims: Sequence[Statement]) -> bool:
+        return all(is_supported(claim, "\n".join(quote.text for quote in quotes)) for claim in claims)
+
+    verdicts = []
+    for quote in reply.quotes:
+        if claims := list(filter(quote.is_for, reply.claims)):
+            together = [each for each in reply.quotes if any(map(each.is_for, claims))]
+            others = [each for each in together if each != quote]
+            verdicts.append(
+                suffice(together, claims)
+                and (
+                    not others
+                    or holds_phrase(reply.text[quote.claim_start : quote.claim_end], quote.text)
+                    or any(is_supported(claim, quote.text) for claim in claims)
+                    or not suffice(others, claims)
+                )
+            )
+    return verdicts
+
+
+def _correctness(reply: Reply, reference: str) -> float:
     """Return 0.75 × factual F1 + 0.25 × semantic similarity, or an exact match for a short reference."""
-    answer = " ".join(statements)
-    if len(reference.split()) <= MAX_EXACT_MATCH_WORDS:
-        return float(f" {_words(reference)} " in f" {_words(answer)} ")
-    recall = fmean(is_supported(fact, answer) for fact in _statements(reference) or [reference])
-    precision = fmean(is_supported(each, reference) or is_supported(reference, each) for each in statements)
+    if stance := stance_of(reference):
+        return float(stance == (reply.stance or stance_of("".join(reply.text.split()[:1]))))
+    if is_short(reference):
+        return float(holds_phrase(reply.body, reference))
+    expected, answer = Reply(reference), _prose(reply)
+    if not (reply.claims and expected.claims):
+        return float(holds_phrase(reply.body, reference))
+    recall = fmean(expected.is_supported(fact, answer) for fact in expected.claims)
+    precision = fmean(
+        reply.is_supported(claim, reference)
+        or any(expected.is_supported(fact, claim.words) for fact in expected.claims)
+        for claim in reply.claims
+    )
     f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0
-    return 0.75 * f1 + 0.25 * _closeness(reference, answer)
+    return 0.75 * f1 + 0.25 * _closeness(_prose(expected), answer)
 
 
-def _statements(markdown: str) -> list[str]:
-    text = re.sub(r"(?m)^\s*(?:[-*]|\d+\.) |^[| -]+$|\\|\*\*", "", without_markers(markdown))
-    return [text[start:end] for start, end in sentence_spans(text) if any(map(str.isalnum, text[start:end]))]
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+", text.casefold()))
+def _prose(reply: Reply) -> str:
+    return "\n".join(claim.words for claim in reply.claims)
 
 
 def _closeness(first: str, second: str) -> float:

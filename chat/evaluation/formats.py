@@ -29,6 +29,7 @@ _NAMES = {
     "answerable": ("answerable",),
     "model_labelled": ("model_labelled",),
     "history": ("history",),
+    "stance": ("stance",),
 }
 _FIELDS = {"answerable": "is_answerable", "model_labelled": "is_model_labelled"}
 
@@ -140,6 +141,7 @@ def _case(row: Any) -> Case:
         evidence=_texts(given["evidence"]),
         documents=_texts(given["documents"]),
         is_model_labelled=_flag(given["model_labelled"], False),
+        stance=_stance(given["stance"]),
         omitted=frozenset(_FIELDS.get(ours, ours) for ours, names in _NAMES.items() if row.keys().isdisjoint(names)),
     )
 
@@ -158,6 +160,12 @@ def _flag(value: Any, default: bool) -> bool:
     return default if value is None else BOOLEAN_WORDS[str(value).strip().lower()]
 
 
+def _stance(value: Any) -> str:
+    if value is None or not str(value).strip():
+        return ""
+    return "yes" if _flag(value, False) else "no"
+
+
 def _history(value: Any) -> list[dict[str, str]]:
     try:
         turns = json.loads(value) if isinstance(value, str) else value or []
@@ -172,7 +180,7 @@ def _history(value: Any) -> list[dict[str, str]]:
 def _row(case: Case) -> dict[str, Any]:
     lists = {"answers": case.answers, "evidence": case.evidence, "documents": case.documents}
     flags = {"answerable": case.is_answerable, "model_labelled": case.is_model_labelled}
-    return {"question": case.question, **lists, **flags, "history": case.history}
+    return {"question": case.question, **lists, **flags, "history": case.history, "stance": case.stance}
 
 
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> bytes:

@@ -15,6 +15,10 @@ RETRIEVAL_METRICS = {
     "context_recall": gettext_lazy("Context recall"),
 }
 ANSWER_METRICS = {
+    "leads_right": gettext_lazy("Opens with the answer"),
+    "wrong_answers": gettext_lazy("Wrong answers"),
+    "stance_right": gettext_lazy("Right yes or no"),
+    "stance_wrong": gettext_lazy("Wrong yes or no"),
     "faithfulness": gettext_lazy("Faithfulness"),
     "answer_relevancy": gettext_lazy("Answer relevancy"),
     "correctness": gettext_lazy("Correctness"),
@@ -23,7 +27,7 @@ ANSWER_METRICS = {
     "wrong_refusals": gettext_lazy("Wrong refusals"),
 }
 LABELS = RETRIEVAL_METRICS | ANSWER_METRICS
-LOWER_IS_BETTER = {"wrong_refusals"}
+LOWER_IS_BETTER = {"wrong_answers", "stance_wrong", "wrong_refusals"}
 
 
 def summarise(results: Iterable[Mapping[str, float]]) -> dict[str, float]:

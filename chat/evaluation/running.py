@@ -13,10 +13,13 @@ from chat.answering.evidence import choose_sources
 from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
 from chat.evaluation.answer_metrics import answer_metrics
+from chat.evaluation.claims import Quote, Reply
 from chat.evaluation.metrics import summarise
 from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_metrics
 from chat.models import Answer, Conversation, EvalResult, EvalRun
 from chat.text.cases import Case
+from chat.text.drafts import Cite, Draft
+from chat.writers.extractive import ExtractiveWriter
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope
@@ -70,19 +73,25 @@ def _score(run: EvalRun, result: EvalResult) -> None:
             given = list(answer.sources.select_related("chunk__extraction"))
             texts = [source.chunk.extraction.text[source.start : source.end] for source in given]
             documents |= set(answer.dependencies.values_list("extraction__version__document", flat=True))
-            citations = answer.citations.filter(is_closest=False)
-            cited = [(answer.text[c.claim_start : c.claim_end], _as_shown(c)) for c in citations]
+            reply = _reply(answer) if answer.outcome == Answer.Outcome.ANSWERED else None
         finally:
             answer.turn.conversation.delete()  # The user did not ask it.
         result.answer = answer.text
-        text = answer.text if answer.outcome == Answer.Outcome.ANSWERED else None
-        figures |= answer_metrics(case, text, [*texts, *(quote for _, quote in cited)], cited)
+        figures |= answer_metrics(case, reply, texts)
     result.figures = figures
     result.passages = [
         {"path": each.path, "text": each.text, "is_given": rank < len(sources)}
         for rank, each in enumerate(retrieved.passages[:DEPTH])
     ]
     evaluations.save_result(result, documents)
+
+
+def _reply(answer: Answer) -> Reply:
+    citations = list(answer.citations.filter(is_closest=False).select_related("source__chunk"))
+    cites = (Cite(c.number, index, c.start, c.end, c.claim_start, c.claim_end) for index, c in enumerate(citations))
+    draft = Draft(answer.text, tuple(cites)).unmarked()
+    quotes = [Quote(_as_shown(citations[cite.source]), cite.claim_start, cite.claim_end) for cite in draft.citations]
+    return Reply(draft.text, quotes, answer.stance, is_quoted=answer.writer == ExtractiveWriter.kind)
 
 
 def _as_shown(citation: Any) -> str:

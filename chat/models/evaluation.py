@@ -2,6 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext, gettext_lazy
 
+from chat.models.answers import Answer
 from knowledge.models import Collection, Document
 
 
@@ -39,6 +40,13 @@ class EvalCase(models.Model):
     history = models.JSONField(default=list, blank=True)
     is_answerable = models.BooleanField(gettext_lazy("the documents answer it"), default=True)
     answers = models.JSONField(default=list, blank=True)  # Any one of these is right.
+    stance = models.CharField(
+        gettext_lazy("yes or no"),
+        max_length=3,
+        choices=Answer.Stance,
+        blank=True,
+        help_text=gettext_lazy("The right reply, if the question is of that form."),
+    )
     evidence = models.JSONField(default=list, blank=True)  # All of these are needed.
     documents = models.JSONField(default=list, blank=True)
     is_model_labelled = models.BooleanField(gettext_lazy("model-labelled"), default=False)

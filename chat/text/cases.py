@@ -22,6 +22,7 @@ class Case:
     evidence: list[str] = field(default_factory=list)
     documents: list[str] = field(default_factory=list)
     is_model_labelled: bool = False
+    stance: str = ""  # "yes" or "no", for a question of that form.
     omitted: frozenset[str] = field(default=frozenset(), compare=False)  # Fields that an imported file lacks.
 
     @classmethod
@@ -31,13 +32,17 @@ class Case:
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _STORED}
 
+    @property
+    def has_short_answer(self) -> bool:
+        return any(is_short(answer) and not stance_of(answer) for answer in self.answers)
+
     def is_answered_by(self, text: str) -> bool:
         """Return whether the text holds an accepted answer or, if none of those is short, a piece of the evidence.
 
         A bare “yes” or “no” is not looked for, since those words occur in any text.
         """
-        answers = [answer for answer in self.answers if _words(answer) not in ("yes", "no")]
-        phrases = answers if any(map(is_short, answers)) else [*answers, *self.evidence]
+        answers = [answer for answer in self.answers if not stance_of(answer)]
+        phrases = answers if self.has_short_answer else [*answers, *self.evidence]
         return any(holds_phrase(text, phrase) for phrase in phrases)
 
 
@@ -46,6 +51,11 @@ _STORED = [each.name for each in fields(Case) if each.name != "omitted"]
 
 def is_short(answer: str) -> bool:
     return len(answer.split()) <= MAX_SHORT_ANSWER_WORDS
+
+
+def stance_of(text: str) -> str:
+    """Return "yes" or "no" if that is all that the text says, and else nothing."""
+    return word if (word := _words(text)) in ("yes", "no") else ""
 
 
 def holds_phrase(text: str, phrase: str) -> bool:

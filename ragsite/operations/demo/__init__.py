@@ -16,6 +16,7 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.operations.demo.files import render_file
 
 SOURCES = Path(__file__).parent / "documents"
+QUESTIONS = Path(__file__).parent / "questions.jsonl"  # Model-labelled; see docs/evaluation.md.
 COLLECTION = "Larkspur demo"
 
 

@@ -3,7 +3,6 @@ import math
 import pytest
 
 from chat.evaluation import formats
-from chat.evaluation.answer_metrics import answer_metrics
 from chat.evaluation.retrieval_metrics import Retrieved, retrieval_metrics
 from chat.text.cases import Case
 from ragsite.errors import UserError
@@ -11,6 +10,7 @@ from ragsite.errors import UserError
 CASES = [
     Case('=Is "it", é?', [{"role": "user", "content": "Hi"}], True, ["-5", "two"], ["a, b"], ["hr/a.md"], True),
     Case("Unknown?", is_answerable=False),
+    Case("May I?", stance="no"),
 ]
 SOURCE = "Employees get 27 days of paid annual leave each year. Unused days expire on 31 March."
 
@@ -38,23 +38,14 @@ def test_by_document_each_takes_one_place():
     assert retrieval_metrics(Case("?"), ranked, 3) == {}
 
 
-def test_answer_metrics_tell_a_true_answer_from_a_false_one(database):
-    case = Case("How much leave do I get?", answers=["Staff have 27 days of paid leave a year."])
-    true, false = (
-        answer_metrics(case, f"{claim} [1]", [SOURCE], [(claim, SOURCE)])
-        for claim in ("Each year, employees get 27 days of paid leave.", "The canteen serves fish on Fridays.")
-    )
-    assert [(each["faithfulness"], each["citation_precision"]) for each in (true, false)] == [(1, 1), (0, 0)]
-    assert true["correctness"] > 0.8 > 0.2 > false["correctness"]
-    assert true["answer_relevancy"] > false["answer_relevancy"] + 0.2
-    assert answer_metrics(Case("?", answers=["7 days"]), "You get 27 days.", [SOURCE], [])["correctness"] == 0
-    assert answer_metrics(case, None, [], []) == {"wrong_refusals": 1, "correctness": 0}
-    assert answer_metrics(CASES[1], None, [], []) == {"right_refusals": 1}
-
-
 @pytest.mark.parametrize("write", [formats.as_csv, formats.as_jsonl])
 def test_what_is_exported_imports_the_same(write):
     assert formats.read_cases(write(CASES)) == CASES
+
+
+def test_a_stance_is_any_word_for_yes_or_no():
+    assert [case.stance for case in formats.read_cases(b"question,stance\nA?,YES\nB?,false\nC?, ")] == ["yes", "no", ""]
+    assert formats.read_cases(b'{"question": "A?", "stance": false}')[0].stance == "no"
 
 
 def test_a_spreadsheet_gets_no_formula():
@@ -79,6 +70,7 @@ def test_a_csv_however_it_was_saved():
         (b"", "no questions"),
         (b"a,b\n1,2", "no column named"),
         (b"question,answerable\nWhy?,perhaps", "Row 2 has “perhaps”"),
+        (b"question,stance\nMay I?,maybe", "Row 2 has “maybe”"),
         (b"question,answer\nWhy, then?,Because", "Row 2 has more cells"),
         (b'{"question": "A?"}\n{oops', "Line 2 is not valid JSON"),
         (b'{"question": "A?", "history": [1]}', "Line 1 has a history"),

@@ -43,9 +43,15 @@ def test_from_questions_to_two_runs_compared_and_options_gone_live(admin, people
     assert "has no questions" in admin.post(page, do="run", **DEFAULTS).text
     assert "no column named" in admin.post(page, do="import", files={"file": ("q.csv", b"a,b")}).text
     admin.post(page, do="import", files={"file": ("q.csv", QUESTIONS)})
-    typed = {"question": "When is a note needed?", "evidence": "fourth day", "is_answerable": "on"}
+    typed = {
+        "question": "Do I need a note on the first day of illness?",
+        "evidence": "fourth day",
+        "is_answerable": "on",
+        "stance": "no",
+    }
     admin.post("/admin/chat/evalcase/add/", eval_set=EvalSet.objects.get().pk, **typed)
-    assert formats.read_cases(admin.get(f"{page}export/csv/").content)[-1].evidence == ["fourth day"]
+    exported = formats.read_cases(admin.get(f"{page}export/csv/").content)[-1]
+    assert (exported.evidence, exported.stance) == (["fourth day"], "no")
 
     admin.post(page, do="run", with_answers="on", **DEFAULTS)
     admin.post(page, do="run", user=people.eli.pk, **DEFAULTS | {"reranked": 7})
@@ -56,7 +62,9 @@ def test_from_questions_to_two_runs_compared_and_options_gone_live(admin, people
     assert (second.figures["recall@10"], "correctness" in second.figures) == (0.6667, False)
     assert (live_options(), Conversation.objects.count()) == (Options(), 0)
 
-    assert admin.get(page).text.count("<circle") == 2 * 7 + 6
+    assert admin.get(page).text.count("<circle") == 2 * 7 + 10
+    report = admin.get(f"{RUNS}{first.pk}/").text
+    assert all(words in report for words in ("Opens with the answer", "Wrong answers", "Wrong yes or no", ": No. "))
     compared = admin.get(f"{RUNS}{second.pk}/?against={first.pk}").text
     assert compared.index("Where do bicycles go?") < compared.index(LEAVE_QUESTION)
     assert "1.00 → <b>0.67</b>" in compared

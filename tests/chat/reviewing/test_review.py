@@ -5,7 +5,7 @@ import re
 import pytest
 from django.db import IntegrityError
 
-from chat.models import EvalCase, Evidence, Feedback, Review, Verdict, VerifiedAnswer
+from chat.models import Answer, EvalCase, Evidence, Feedback, Review, Verdict, VerifiedAnswer
 from knowledge.actions.details import set_review_date
 from knowledge.actions.purging import purge_documents
 from knowledge.models import Document
@@ -173,6 +173,15 @@ def test_the_receipt_names_the_version_that_was_used(site, people, eli, rae, lea
     )
     assert used in eli.get(url).text
     assert "27 days" in rae.get(receipt["citations"][0]["url"]).text
+
+
+def test_a_case_expects_the_stance_only_of_an_answer_that_was_right(rae, flagged):
+    Answer.objects.update(stance="yes")
+    rae.post(flagged["review"], result="right")
+    rae.post(f"/review/verdicts/{Verdict.objects.get().pk}/case")
+    assert EvalCase.objects.get().stance == "yes"
+    rae.post(f"{correct(rae, flagged)}/case")
+    assert EvalCase.objects.get().stance == ""
 
 
 def test_a_purge_reaches_everything_that_a_review_made(rae, flagged):

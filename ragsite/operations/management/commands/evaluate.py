@@ -43,6 +43,17 @@ def threshold(text: str) -> tuple[str, float]:
     return name, float(value)
 
 
+def failure(name: str, limit: float, figures: dict[str, float]) -> str:
+    """Return a sentence that says how the figure misses its limit, or nothing if it meets it."""
+    if name not in figures:
+        return gettext("No question of this run gives a figure for {name}.").format(name=name)
+    if gain(name, limit, figures[name]) >= 0:
+        return ""
+    over = gettext("{name} is {value}, which is over {limit}.")
+    under = gettext("{name} is {value}, which is under {limit}.")
+    return (over if name in LOWER_IS_BETTER else under).format(name=name, value=figures[name], limit=limit)
+
+
 class Command(RagsiteCommand):
     help = gettext("Scores search and answers on a question set. The run also appears in the console.")
     example = "questions.csv --as ana --option reranked=30 --fail-under recall@5=0.8"
@@ -88,14 +99,8 @@ class Command(RagsiteCommand):
             except OSError as error:
                 message = gettext("{path} cannot be written ({reason}).")
                 raise UserError(message.format(path=options["ragas"], reason=error.strerror)) from error
-        for name, limit in fail_under:
-            if name not in run.figures:
-                raise UserError(gettext("No question of this run gives a figure for {name}.").format(name=name))
-            if gain(name, limit, run.figures[name]) < 0:
-                over = gettext("{name} is {value}, which is over {limit}.")
-                under = gettext("{name} is {value}, which is under {limit}.")
-                message = over if name in LOWER_IS_BETTER else under
-                raise UserError(message.format(name=name, value=run.figures[name], limit=limit))
+        if failures := [text for name, limit in fail_under if (text := failure(name, limit, run.figures))]:
+            raise UserError(" ".join(failures))
 
     def _question_set(self, questions: str, collection: str | None) -> EvalSet:
         chosen = get_collection(OPERATOR, collection) if collection else None
