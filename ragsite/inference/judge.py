@@ -14,6 +14,7 @@ from ragsite.inference.judge_files import TOKENIZER, fetch_judge
 from ragsite.inference.networks.converted import CORES
 
 WINDOW = 512  # Tokens. A longer prompt loses its middle, since the instruction is at its start or its end.
+AT_ONCE = 2  # Prompts, on shared weights. Cores that split one prompt wait for each other on a busy machine.
 MAX_UNKNOWN_SHARE = 0.25  # Of a text's letters.
 
 
@@ -51,7 +52,8 @@ class Judge:
         folder = fetch_judge(name)
         try:
             self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-            self.model = ctranslate2.Translator(str(folder), compute_type="int8", intra_threads=min(CORES, 8))
+            threads = {"inter_threads": AT_ONCE, "intra_threads": min(max(CORES // AT_ONCE, 1), 4)}
+            self.model = ctranslate2.Translator(str(folder), compute_type="int8", **threads)
         except Exception as error:  # Neither library has an error class of its own.
             message = gettext("The model {name} could not be loaded ({reason}).")
             raise SetupError(message.format(name=name, reason=first_line(error))) from error
@@ -61,7 +63,7 @@ class Judge:
     def first_tokens(self, prompts: tuple[str, ...], replies: tuple[str, ...]) -> list[list[float]]:
         ids = [self.tokenizer.encode(reply).ids[0] for reply in replies]
         options: dict[str, Any] = {"beam_size": 1, "max_decoding_length": 1, "return_logits_vocab": True}
-        results = self.model.translate_batch(list(map(self._tokens, prompts)), **options)
+        results = self.model.translate_batch(list(map(self._tokens, prompts)), max_batch_size=1, **options)
         rows = [numpy.array(result.logits[0][0]) for result in results]
         return [(row[ids] - numpy.logaddexp.reduce(row)).tolist() for row in rows]
 
