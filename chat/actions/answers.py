@@ -3,23 +3,23 @@
 import datetime
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext
 
 from chat import access
+from chat.actions.citations import save_citations, save_closest
 from chat.actions.queue import queue_for_review
 from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Conversation, Turn
-from chat.text.drafts import Cite, Draft
+from chat.text.drafts import Draft
 from knowledge.models import Extraction
 from knowledge.retrieval.passages import Passage
-from knowledge.text.layout import position_at
 from ragsite.accounts import audit
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.errors import Conflict
@@ -91,8 +91,10 @@ def append_sources(answer_id: UUID, passages: Sequence[Passage]) -> None:
             audit.record(conversation.owner or OPERATOR, audit.Action.ANSWERED, answer_id, documents=documents)
 
 
-def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> None:
+def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage], writer: str) -> None:
     with _running(answer_id) as answer:
+        save_citations(answer, draft, passages)
+        answer.writer = writer
         if not draft.text.startswith(answer.text):
             _add_event(answer, Kind.REPLACE, text=draft.text)
         elif draft.text != answer.text:
@@ -101,13 +103,12 @@ def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage]) -> 
             _add_event(answer, Kind.VERDICT, checks=checks)
         answer.text, answer.notice, answer.checks, answer.withheld = draft.text, draft.notice, checks, draft.withheld
         answer.stance, answer.confidence, answer.is_unsure = draft.stance, draft.confidence, draft.is_unsure
-        _save_citations(answer, draft, passages)
 
 
 def record_closest(answer_id: UUID, source: int, span: tuple[int, int], quote: str) -> None:
     """Store the nearest quote, which a refusal offers in place of an answer."""
     with _running(answer_id) as answer:
-        _add_citation(answer, Cite(1, source, span[0], span[1], claim_start=0, claim_end=0), quote, is_closest=True)
+        save_closest(answer, source, span, quote)
 
 
 def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
@@ -168,20 +169,3 @@ def _add_event(answer: Answer, kind: str, **data: Any) -> None:
     AnswerEvent.objects.create(answer=answer, number=answer.event_count, kind=kind, data=data)
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_notify(%s, %s)", [NOTIFY_CHANNEL, str(answer.pk)])
-
-
-def _save_citations(answer: Answer, draft: Draft, passages: Sequence[Passage]) -> None:
-    fields = ("number", "source__rank", "start", "end", "claim_start", "claim_end")
-    stored = {row[1:]: row[0] for row in answer.citations.values_list("pk", *fields)}
-    wanted = {astuple(cite): cite for cite in draft.citations}
-    if outdated := [pk for key, pk in stored.items() if key not in wanted]:
-        answer.citations.filter(pk__in=outdated).delete()
-    for key, cite in wanted.items():
-        if key not in stored:
-            _add_citation(answer, cite, passages[cite.source].quote(cite.start, cite.end))
-
-
-def _add_citation(answer: Answer, cite: Cite, quote: str, is_closest: bool = False) -> None:
-    source = answer.sources.annotate(positions=F("chunk__extraction__positions")).get(rank=cite.source)
-    position = position_at(source.positions, cite.start)
-    answer.citations.create(**asdict(cite) | {"source": source}, quote=quote, position=position, is_closest=is_closest)

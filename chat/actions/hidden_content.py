@@ -6,6 +6,7 @@ from django.db import transaction
 
 from chat.models import AnswerDependency, VerifiedAnswer
 from chat.text.markdown import as_plain_text
+from chat.text.tokens import addresses_in
 from knowledge.models import Extraction
 from knowledge.text.quotes import QuoteFinder, words_of
 
@@ -32,11 +33,11 @@ def withhold_answers(extraction_id: int, successor_id: int) -> None:
 
     for dependency in AnswerDependency.objects.filter(extraction=extraction_id).select_related("answer__turn"):
         answer = dependency.answer
-        text = " ".join([as_plain_text(answer.text), *answer.searches])
+        text = " ".join([as_plain_text(answer.text), *addresses_in(answer.text), *answer.searches])
         quotes = answer.citations.values_list("source__chunk__extraction", "quote")
         if repeats_hidden(text, answer.turn.question, quotes):
             AnswerDependency.objects.filter(pk=dependency.pk).update(is_hidden_content=True)
     for verified in VerifiedAnswer.objects.filter(dependencies__extraction=extraction_id, is_retired=False):
         evidence = verified.evidence.values_list("chunk__extraction", "quote")
-        if repeats_hidden(verified.text, verified.question, evidence):
+        if repeats_hidden(" ".join([verified.text, *addresses_in(verified.markdown)]), verified.question, evidence):
             VerifiedAnswer.objects.filter(pk=verified.pk).update(is_retired=True)

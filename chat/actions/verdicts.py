@@ -120,6 +120,6 @@ def _retire_contradicted(reader: Reader, review: Review, verdict: Verdict) -> No
     upheld = [correction.correction] if correction else []
     contradicted = verified_answers_behind(reader, review.answer)
     if verdict.result == Verdict.Result.RIGHT:
-        contradicted = contradicted.filter(verdict__review=review)
+        contradicted = contradicted.filter(verdict__review=review).exclude(verdict__correction="")
         upheld.append(as_plain_text(review.answer.text))
     contradicted.exclude(text__in=upheld).update(is_retired=True)

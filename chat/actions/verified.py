@@ -11,7 +11,6 @@ from chat import access
 from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
 from chat.models.answers import VERIFIED
 from chat.queries.reference_answers import reference_answer_for
-from chat.text.markdown import escape
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
@@ -33,6 +32,8 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
         question=question,
         key=question_key(question),
         text=reference.text,
+        markdown=reference.markdown,
+        stance=reference.stance,
         verdict=reference.verdict,
         published_by=user_of(reader),
     )
@@ -63,7 +64,7 @@ def verified_answers_behind(reader: Reader, answer: Answer) -> QuerySet[Verified
     related = Q(verdict__in=access.readable_verdicts(reader).filter(review=answer.pk))
     if answer.writer == VERIFIED:
         for served in VerifiedAnswer.objects.filter(key=question_key(answer.turn.query)):
-            if re.fullmatch(rf"{re.escape(escape(served.text))}(\s*\[\d+\])+", answer.text):
+            if re.fullmatch(rf"{re.escape(served.served_text)}(\s*\[\d+\])+", answer.text):
                 # The same text may have been published for other wordings of the question.
                 related |= Q(text=served.text, evidence__in=served.evidence.all())
     return unretired.filter(pk__in=VerifiedAnswer.objects.filter(related).values("pk"))

@@ -73,7 +73,7 @@ class AnswerRun:
         if draft == self._shown:
             self.check_for_stop()
             return
-        answers.record_draft(self.answer_id, draft, self._originals)
+        answers.record_draft(self.answer_id, draft, self._originals, self.writer)
         self._shown = draft
         if draft.text:
             self.note_time("first_text_ms")
@@ -83,7 +83,7 @@ class AnswerRun:
         outcome = Answer.Outcome.ANSWERED if draft.text else Answer.Outcome.NOT_FOUND
         if not draft.text:
             refusal = draft.with_text(gettext("I could not find an answer in the documents that you can read."))
-            answers.record_draft(self.answer_id, refusal, self._originals)
+            answers.record_draft(self.answer_id, refusal, self._originals, self.writer)
             if self.closest:
                 answers.record_closest(self.answer_id, self.closest.source, self.closest.span, self.closest.text)
         self.note_time("total_ms")

@@ -20,13 +20,13 @@ from chat.presentation.answers import ShownAnswer, show_answer
 from chat.presentation.schemas import AnswerOut
 from chat.streaming.events import Frame
 from chat.streaming.sse import event_stream, event_text, rendered_frames
-from chat.text.markdown import escape
+from chat.text.markdown import escape, link
 from knowledge.retrieval.followups import Message
 from knowledge.schemas import QuestionContextIn
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError
 from ragsite.request_context import site_url_of
-from ragsite.text import clean
+from ragsite.text import clean, clean_line
 
 router = Router(tags=["OpenAI's protocol"])
 
@@ -77,9 +77,7 @@ def complete(request: HttpRequest, body: CompletionIn) -> Any:
     if last.role != "user":
         raise UserError(gettext("The last message must be the user's question."))
     spoken = [each for each in earlier if each.role in ("user", "assistant")]
-    history = [
-        Message("user" if each.role == "user" else "assistant", each.text.partition(FOOTER)[0]) for each in spoken
-    ]
+    history = [Message("user" if each.role == "user" else "assistant", _without_footer(each.text)) for each in spoken]
     answer_request = AnswerRequest(user, last.text, history, body.scope(), body.deep)
     if body.stream:
         answer = ask_without_waiting(answer_request, Conversation.Channel.API)
@@ -139,19 +137,33 @@ def _stable_prefix(shown: ShownAnswer) -> str:
 
 
 def _footer(reply: AnswerOut) -> str:
-    """Return the citations, unconfirmed sentences and notice as Markdown, since a chat client shows only text."""
-    lines = [
-        f"[{cited.n}] [{escape(cited.title)}]({cited.url})"
+    """Return the notice, sources and unconfirmed sentences as Markdown, since a chat client shows only text.
+
+    The answer itself stays as it is stored, so that it is known again when it comes back as history.
+    """
+    lines = [reply.notice] if reply.notice else []
+    lines += [
+        f"[{cited.n}] {link(escape(cited.title), cited.url)}"
         + (gettext(", page {page}").format(page=cited.page) if cited.page else "")
         for cited in reply.citations
     ]
+    moved = [(address, url) for cited in reply.citations for address, url in cited.links.items() if url != address]
+    lines += [gettext("Link: {link}").format(link=link(escape(address), url)) for address, url in dict.fromkeys(moved)]
     lines += [
-        gettext("Not confirmed by the sources: “{text}”").format(text=escape(each.text))
+        gettext("Not confirmed by the sources: “{text}”").format(text=escape(clean_line(each.text)))
         for each in reply.sentences
         if not each.confirmed
     ]
-    lines += [reply.notice] if reply.notice else []
+    lines += [
+        gettext("Also look in: {document}").format(document=link(escape(each.title), each.url))
+        for each in reply.nearest
+        if reply.unsure
+    ]
     return FOOTER + "\n\n".join(lines) if lines else ""
+
+
+def _without_footer(text: str) -> str:
+    return text.rsplit(FOOTER, 1)[0]  # The last, since quoted code may have such a line too.
 
 
 def _envelope(answer: Answer, kind: str, choice: dict[str, Any], reply: AnswerOut | None) -> dict[str, Any]:

@@ -65,7 +65,10 @@ async def search(context: Context, query: str, k: int = 8, collections: Collecti
 
 @tool
 async def ask(context: Context, question: str, collections: Collections = None) -> AnswerOut:
-    """Answer a question from the documents. Each [n] in the answer is a citation, with an exact quote and a link."""
+    """Answer a question from the documents. Each [n] in the answer is a citation, with an exact quote and a link.
+
+    With `unsure`, the quote may not answer the question: tell the user so. Pass on code exactly as it is given.
+    """
 
     def work(user: User, site_url: str) -> AnswerOut:
         answer_request = AnswerRequest(user, question, (), QuestionContextIn(collections=collections).scope())  # type: ignore[call-arg]

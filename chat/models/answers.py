@@ -12,6 +12,7 @@ from chat.models.conversations import Turn
 from knowledge.models import Chunk
 
 SMALL_TALK, VERIFIED = "courtesy", "verified"  # Kinds of `Answer.writer` that need no search.
+QUOTING = "quoting"
 ABOUT_THE_PAST = models.Q(answer__turn__scope__as_of__regex=r"^\d")  # For rows that belong to an answer.
 
 
@@ -123,6 +124,8 @@ class Citation(models.Model):
     quote = models.TextField()
     position = models.TextField(blank=True, db_default="")  # In a file without pages, such as a time in a transcript.
     is_closest = models.BooleanField(default=False)  # The best match, shown with a refusal, so it has no claim.
+    links = models.JSONField(default=list)  # Those of the answer's addresses that the cited document has.
+    code_blocks = models.JSONField(default=list)  # [start, end, language] of each, within a closest match's quote.
 
     def get_absolute_url(self) -> str:
         return reverse("citation", args=[self.answer_id, self.number])

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy
 
 from chat.models.answers import Answer
+from chat.text.markdown import escape
 from knowledge.models import Chunk, Extraction
 
 
@@ -105,6 +106,8 @@ class VerifiedAnswer(models.Model):
     question = models.TextField()
     key = models.CharField(max_length=64, db_index=True)  # Equal for the same question, however it is typed.
     text = models.TextField()
+    markdown = models.TextField(blank=True)  # The text with its code, lists and links. Older rows have none.
+    stance = models.CharField(max_length=3, choices=Answer.Stance, blank=True)
     evidence = models.ManyToManyField(Evidence, related_name="verified_answers")
     verdict = models.ForeignKey(Verdict, models.SET_NULL, null=True, related_name="verified_answers")
     published_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
@@ -113,3 +116,9 @@ class VerifiedAnswer(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+    @property
+    def served_text(self) -> str:
+        """Return the Markdown that its markers follow. After a table they need a line of their own."""
+        text = self.markdown or escape(self.text)
+        return f"{text}\n\n" if self.markdown.endswith(("|", "~~~")) else text

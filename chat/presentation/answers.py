@@ -4,48 +4,26 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from uuid import UUID
 
 from django.db.models import Count, Prefetch, QuerySet
-from django.urls import reverse
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 
 from chat import access
-from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, Notice, Verdict
+from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, Verdict
+from chat.models.answers import QUOTING
+from chat.presentation.links import LinkResolver
+from chat.presentation.sources import Source, cited_source, nearest_documents
 from chat.queries.staleness import with_outdated, with_staleness
-from chat.text import markdown
+from chat.text.addresses import Links
 from chat.text.drafts import Check
-from knowledge.access import readable_extractions
+from chat.text.markdown import as_plain_text, escape_outside_code
+from chat.text.rendering import render
 from knowledge.models import Chunk, Extraction
-from knowledge.queries.successors import successor_of
-from knowledge.text.diffs import Piece, pieces_between
-from knowledge.text.layout import page_at
 from ragsite.accounts.identity import Reader
 from ragsite.errors import NotFound
-
-MAX_NEAREST_DOCUMENTS = 3
-
-
-@dataclass(frozen=True)
-class Source:
-    extraction: Extraction
-    url: str
-    page: int | None = None
-    number: int = 0
-    quote: str = ""
-    staleness: str = ""  # A `Notice.Kind`.
-    position: str = ""
-    difference: list[Piece] = field(default_factory=list)  # From the quote to what stands in its place now.
-
-    @property
-    def is_withdrawn(self) -> bool:
-        return self.extraction.version.document.withdrawn_at is not None
-
-    @property
-    def is_replaced(self) -> bool:
-        live = self.extraction.version.document.live_extraction
-        return live is None or live.version_id != self.extraction.version_id
 
 
 @dataclass(frozen=True)
@@ -56,7 +34,6 @@ class ShownAnswer:
     is_hidden: bool = False
     text: str = ""
     notice: str = ""
-    html: SafeString = field(default_factory=SafeString)
     citations: list[Source] = field(default_factory=list)
     nearest: list[Source] = field(default_factory=list)  # The uncited documents, while none is cited or it is unsure.
     closest: Source | None = None
@@ -70,6 +47,27 @@ class ShownAnswer:
     is_unsure: bool = False
 
     @property
+    def html(self) -> SafeString:
+        buttons = {source.number: (source.url, source.extraction.title) for source in self.citations}
+        # A tick on a quote would say nothing, and would be read as "this answers you".
+        checks = [check for check in self.checks if not (check.is_confirmed and (self.is_quoted or self.is_unsure))]
+        return render(self.text, buttons, self.links_from(""), checks, bool(self.stance))
+
+    @property
+    def correction_html(self) -> SafeString:
+        return render(escape_outside_code(self.correction.correction if self.correction else ""))
+
+    @property
+    def is_quoted(self) -> bool:
+        return self.answer.writer == QUOTING
+
+    @property
+    def warning(self) -> str:
+        """Return what to say ahead of the answer."""
+        warning = gettext("I am not sure that this answers your question. It is the closest that I found.")
+        return warning if self.is_unsure else ""
+
+    @property
     def confirmed(self) -> int:
         return sum(check.is_confirmed for check in self.checks)
 
@@ -77,6 +75,14 @@ class ShownAnswer:
     def doubts(self) -> list[tuple[str, str]]:
         """Return each unconfirmed sentence with the reason."""
         return [(self.sentence_of(check), check.reason) for check in self.checks if not check.is_confirmed]
+
+    @property
+    def citations_by_place(self) -> list[list[Source]]:
+        """Group the citations of one page or position, so that it is listed once."""
+        groups = defaultdict[object, list[Source]](list)
+        for source in self.citations:
+            groups[source.extraction.pk, source.page, source.position].append(source)
+        return list(groups.values())
 
     @property
     def stale(self) -> list[Source]:
@@ -95,7 +101,10 @@ class ShownAnswer:
         return _date(self.answer.settings.get("verified_on"))
 
     def sentence_of(self, check: Check) -> str:
-        return markdown.as_plain_text(self.text[check.start : check.end])
+        return as_plain_text(self.text, check.start, check.end)
+
+    def links_from(self, site_url: str) -> Links:
+        return {source.number: source.links_from(site_url) for source in self.citations}
 
 
 def show_conversation(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
@@ -117,7 +126,8 @@ def show_streaming(reader: Reader, answer_id: UUID, earlier: ShownAnswer | None)
         if len(chunks) < answer.source_count:  # Load only as many as the access check above covered.
             chunks = {source.pk: source.chunk for source in _sources().filter(answer=answer)[: answer.source_count]}
         answer.turn = earlier.answer.turn if earlier else answer.turn
-        return _shown(reader, answer, chunks, answer.citations.order_by("number") if chunks else ())
+        cited = _cited(answer.citations.order_by("number") if chunks else (), chunks)
+        return _shown(reader, answer, chunks, cited, LinkResolver(reader, cited))
     return show_answer(reader, answer_id)
 
 
@@ -157,74 +167,59 @@ def _show(
         verdicts = access.quotable_verdicts(reader) if verdicts is None else verdicts
         for verdict in with_outdated(verdicts.filter(review__in=reviewed)):
             given[verdict.review_id].append(verdict)
+    chunks = {each.pk: {source.pk: source.chunk for source in each.sources.all()} for each in loaded}
+    cited = {each.pk: _cited(each.citations.all(), chunks[each.pk]) for each in loaded if each.pk in visible}
+    links = LinkResolver(reader, chain.from_iterable(cited.values()))
     return [
-        _with_review(reader, each, given[each.pk]) if each.pk in visible else ShownAnswer(each, is_hidden=True)
+        _with_review(_shown(reader, each, chunks[each.pk], cited[each.pk], links), given[each.pk])
+        if each.pk in visible
+        else ShownAnswer(each, is_hidden=True)
         for each in loaded
     ]
 
 
-def _with_review(reader: Reader, answer: Answer, verdicts: list[Verdict]) -> ShownAnswer:
-    chunks = {source.pk: source.chunk for source in answer.sources.all()}
+def _cited(citations: Iterable[Citation], chunks: dict[int, Chunk]) -> list[tuple[Citation, Extraction]]:
+    # While an answer streams, a citation may be stored after its sources were read.
+    return [(each, chunks[each.source_id].extraction) for each in citations if each.source_id in chunks]
+
+
+def _with_review(shown: ShownAnswer, verdicts: list[Verdict]) -> ShownAnswer:
     return replace(
-        _shown(reader, answer, chunks, answer.citations.all()),
-        feedback=getattr(answer, "feedback", None),
+        shown,
+        feedback=getattr(shown.answer, "feedback", None),
         verdict=next(reversed(verdicts), None),
         correction=next((each for each in reversed(verdicts) if each.standing_correction), None),
     )
 
 
-def _shown(reader: Reader, answer: Answer, chunks: dict[int, Chunk], citations: Iterable[Citation]) -> ShownAnswer:
+def _shown(
+    reader: Reader,
+    answer: Answer,
+    chunks: dict[int, Chunk],
+    citations: Iterable[tuple[Citation, Extraction]],
+    links: LinkResolver,
+) -> ShownAnswer:
     cited: dict[int, Source] = {}
     closest = None
-    for citation in citations:
-        # While it streams, a citation may be stored between the query for sources and this one.
-        if citation.source_id in chunks:
-            source = _source(citation, chunks[citation.source_id].extraction)
-            if citation.is_closest:
-                closest = source
-            else:
-                cited[citation.number] = replace(source, difference=_difference(reader, source))
-    buttons = {number: (source.url, source.extraction.title) for number, source in cited.items()}
-    checks = [Check(**check) for check in answer.checks]
-    texts = [*(chunk.text for chunk in chunks.values()), *(source.quote for source in cited.values())]
-    html = markdown.render(answer.text, buttons, texts, checks)
+    for citation, extraction in citations:
+        source = cited_source(reader, citation, extraction, links.urls_of(citation, extraction))
+        if citation.is_closest:
+            closest = source
+        else:
+            cited[citation.number] = source
     return ShownAnswer(
         answer,
         text=answer.text,
         notice=answer.notice,
-        html=mark_safe(html),
         citations=list(cited.values()),
-        nearest=_nearest(chunks.values(), cited.values()) if answer.is_unsure or not cited else [],
+        nearest=nearest_documents(chunks.values(), cited.values()) if answer.is_unsure or not cited else [],
         closest=closest,
-        checks=checks,
+        checks=[Check(**check) for check in answer.checks],
         chunks=chunks,
         stance=answer.stance if cited else "",
         confidence=answer.confidence,
         is_unsure=answer.is_unsure and bool(cited),
     )
-
-
-def _nearest(chunks: Iterable[Chunk], cited: Iterable[Source]) -> list[Source]:
-    listed = {source.extraction.version.document_id for source in cited}
-    extractions = {chunk.extraction.version.document_id: chunk.extraction for chunk in chunks}
-    others = [Source(each, reverse("document", args=[pk])) for pk, each in extractions.items() if pk not in listed]
-    return [source for source in others if not source.is_withdrawn][:MAX_NEAREST_DOCUMENTS]
-
-
-def _source(citation: Citation, extraction: Extraction) -> Source:
-    page, staleness = page_at(extraction.page_starts, citation.start), getattr(citation, "staleness", "")
-    return Source(
-        extraction, citation.get_absolute_url(), page, citation.number, citation.quote, staleness, citation.position
-    )
-
-
-def _difference(reader: Reader, source: Source) -> list[Piece]:
-    if source.staleness not in (Notice.Kind.CHANGED, Notice.Kind.SUPERSEDED):
-        return [Piece("removed", source.quote)] if source.staleness else []
-    document = source.extraction.version.document
-    current = document.superseded_by_id if source.staleness == Notice.Kind.SUPERSEDED else document.pk
-    live = readable_extractions(reader).filter(live_for__in=[current]).values_list("pk", flat=True).first()
-    return pieces_between(source.quote, successor_of(source.quote, live) if live else "")
 
 
 def _date(text: str | None) -> datetime.date | None:

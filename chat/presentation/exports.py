@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from uuid import UUID
 
 from channels.db import database_sync_to_async
-from django.utils.translation import gettext
 from pydantic import BaseModel, Field
 
 from chat import access
 from chat.models import Conversation
 from chat.presentation.answers import ShownAnswer, show_conversation
 from chat.presentation.schemas import AnswerOut
+from chat.presentation.transcribing import answer_as_markdown
 from chat.text.markdown import escape
 from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
@@ -55,25 +55,6 @@ class Transcript(ConversationOut):
 def transcript_of(reader: Reader, conversation: Conversation, site_url: str) -> Transcript:
     turns = [TurnOut.of(shown, site_url) for shown in show_conversation(reader, conversation)]
     return Transcript(**dict(ConversationOut.model_validate(conversation)), turns=turns)
-
-
-def answer_as_markdown(shown: ShownAnswer, site_url: str) -> str:
-    """Return the answer with its unconfirmed sentences, correction and sources, so that a copy keeps its caveats."""
-    if shown.is_hidden:
-        return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
-    parts = [shown.text]
-    parts += [gettext("Not confirmed: “{words}”").format(words=escape(words)) for words, _reason in shown.doubts]
-    if shown.correction:
-        correction = gettext("A reviewer's correction: {correction}")
-        outdated = gettext(" (out of date)") if shown.is_correction_outdated else ""
-        parts.append(correction.format(correction=escape(shown.correction.correction)) + outdated)
-    for source in shown.citations:
-        page = gettext(", page {page}").format(page=source.page) if source.page else ""
-        stale = gettext(" (out of date)") if source.staleness else ""
-        quote = escape(source.quote).replace("\n", "\n> ")
-        link = f"[{escape(source.extraction.title)}{page}]({site_url}{source.url})"
-        parts.append(f"[{source.number}] {link}{stale}\n> {quote}")
-    return "\n\n".join(filter(None, parts))
 
 
 def conversation_as_markdown(reader: Reader, conversation: Conversation, site_url: str) -> str:

@@ -11,6 +11,7 @@ from chat.models import Citation, Verdict
 from chat.presentation.answers import show_inspected
 from chat.presentation.schemas import AnswerOut
 from chat.queries.staleness import with_outdated
+from chat.text.markdown import as_plain_text
 from knowledge.models import Extraction
 from ragsite.accounts.identity import Reader
 
@@ -94,7 +95,9 @@ def _verdict(verdict: Verdict, citations: list[Citation], text: str) -> VerdictO
         is_retracted=verdict.is_retracted,
         is_outdated=getattr(verdict, "is_outdated", False),
         citations=[
-            CitationVerdictOut(n=each.number, claim=text[each.claim_start : each.claim_end], support=support)
+            CitationVerdictOut(
+                n=each.number, claim=as_plain_text(text, each.claim_start, each.claim_end), support=support
+            )
             for each in citations
             if (support := verdict.citations.get(str(each.pk)))
         ],

@@ -8,7 +8,8 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from chat.models import Answer, Feedback
-from chat.presentation.answers import ShownAnswer, Source
+from chat.presentation.answers import ShownAnswer
+from chat.presentation.sources import Source
 from knowledge.schemas import QuestionContextIn
 
 
@@ -46,7 +47,7 @@ class SentenceOut(BaseModel):
     text: str
     start: int = Field(description="In the answer's text, in characters.")
     end: int
-    confirmed: bool
+    confirmed: bool = Field(description="A source says this. It may still not answer the question.")
     score: float
     reason: str
 
@@ -66,6 +67,7 @@ class CitationOut(BaseModel):
     properties: dict[str, str] = Field(description="The document's own, such as its owner.")
     review_overdue_since: datetime.date | None
     stale: str | None = Field(None, description="`changed`, `superseded` or `withdrawn`, if that has happened since.")
+    links: dict[str, str] = Field({}, description="The URL for each address in `answer` that this document has.")
 
 
 class NearestOut(BaseModel):
@@ -112,6 +114,7 @@ class AnswerOut(BaseModel):
                 properties=dict(source.extraction.properties),
                 review_overdue_since=source.extraction.overdue_since,
                 stale=source.staleness or None,
+                links={address: url for address, url in source.links_from(site_url).items() if url},
                 **about(source),
             )
 
@@ -126,7 +129,7 @@ class AnswerOut(BaseModel):
             citations=[cited(source) for source in shown.citations],
             nearest=[NearestOut(**about(source)) for source in shown.nearest],
             writer=shown.answer.writer,
-            notice=shown.notice,
+            notice=f"{shown.warning} {shown.notice}".strip(),
             timings=shown.answer.timings,
             sentences=[
                 SentenceOut(**asdict(check), text=shown.sentence_of(check), confirmed=check.is_confirmed)

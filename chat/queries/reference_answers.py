@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from chat import access
 from chat.models import Answer, Evidence, Verdict
 from chat.queries.provenance import undeclared_sources
-from chat.text.markdown import as_plain_text
+from chat.text.markdown import as_plain_text, escape_outside_code, with_urls, without_markers
 from ragsite.accounts.identity import Reader
 
 
@@ -14,6 +14,19 @@ class ReferenceAnswer:
     verdict: Verdict
     text: str  # Empty if the verdict does not say what is right.
     evidence: list[Evidence]
+
+    @property
+    def markdown(self) -> str:
+        """Return the text as it is to be served. An answer that was judged right keeps its cited documents' links."""
+        if self.verdict.correction:
+            return escape_outside_code(self.verdict.correction)
+        answer = self.verdict.review.answer
+        links = {each.number: {address: address for address in each.links} for each in answer.citations.all()}
+        return without_markers(with_urls(answer.text, links))
+
+    @property
+    def stance(self) -> str:
+        return "" if self.verdict.correction else self.verdict.review.answer.stance
 
     def dependencies_with(self, question: str) -> set[int]:
         """Return the evidence's extractions, plus any other of the review's whose terms the text or question uses."""

@@ -14,6 +14,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions.verdicts import VerdictInput
 from chat.models import Answer, Citation, Evidence, Verdict
+from chat.models.answers import QUOTING, VERIFIED
 from chat.text.drafts import Check
 from chat.text.markdown import as_plain_text
 from chat.writers.markers import locate
@@ -37,6 +38,9 @@ class Offer:
     token: str  # Signed, or a reviewer could name any span of a version that no longer serves.
     label: str = ""
 
+    def lies_within(self, extraction_id: int, start: int, end: int) -> bool:
+        return self.chunk.extraction_id == extraction_id and start <= self.start and self.start + len(self.text) <= end
+
 
 @dataclass(frozen=True)
 class Sentence:
@@ -57,7 +61,8 @@ def offers(within: QuerySet[Extraction], places: Iterable[Place], label: str = "
 
 def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
     """Return the retrieved but uncited passages. No answer quotes them, so their versions must be readable."""
-    cited = {citation.source_id for citation in answer.citations.all() if not citation.is_closest}
+    citations = [citation for citation in answer.citations.all() if not citation.is_closest]
+    cited = {citation.source_id for citation in citations}
     given = [
         (source.chunk_id, *((source.start, source.end) if source.end else (source.chunk.start, source.chunk.end)))
         for source in answer.sources.all()
@@ -65,7 +70,13 @@ def unused_passages(reader: Reader, answer: Answer) -> list[Offer]:
     ]
     readable = readable_extractions(reader)
     runners_up = offers(readable, answer.runners_up, gettext("Ranked too low"))
-    return offers(readable, given, gettext("In context")) + runners_up
+    # A quote may reach beyond its own passage, and take in others.
+    quoted = [(each.source.chunk.extraction_id, each.start, each.end) for each in citations]
+    return [
+        offer
+        for offer in offers(readable, given, gettext("In context")) + runners_up
+        if not any(offer.lies_within(*place) for place in quoted)
+    ]
 
 
 class VerdictForm(forms.Form):
@@ -106,14 +117,19 @@ class VerdictForm(forms.Form):
             )
 
     def sentences(self) -> list[Sentence]:
-        """Split the answer into sentences with their citations. Unchecked text, such as a lead-in, is included."""
+        """Split the answer into sentences with their citations. Unchecked text, such as a lead-in, is included.
+
+        A quoted or verified answer is shown whole, so it gives its citations alone.
+        """
+        if self.answer.writer in (QUOTING, VERIFIED):
+            return [Sentence("", None, [self._cited(citation) for citation in self.citations])]
         text, checks = self.answer.text, {(each["start"], each["end"]): Check(**each) for each in self.answer.checks}
         claims = checks or {(citation.claim_start, citation.claim_end) for citation in self.citations}
         edges = sorted({0, len(text), *(edge for span in claims for edge in span)})
         sentences = []
         for start, end in pairwise(edges):
             cited = [self._cited(citation) for citation in self.citations if start < citation.claim_end <= end]
-            words = as_plain_text(text[start:end]).strip(" \n|")
+            words = as_plain_text(text, start, end).strip(" \n|")
             if cited or any(map(str.isalpha, words)):
                 sentences.append(Sentence(words, checks.get((start, end)), cited))
         return sentences

@@ -1,29 +1,15 @@
-"""Render an answer's Markdown as safe HTML: no raw HTML, no images, and only links that its sources contain."""
+"""From text to an answer's Markdown, and back. Code stays exactly as it is either way."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-import nh3
-from django.utils.translation import gettext
-from markdown_it import MarkdownIt
-from markdown_it.common.utils import escapeHtml
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+from chat.text.addresses import Links, url_of
+from chat.text.spans import Kind, Span, inline_spans_in, spans_in
 
-from chat.text.drafts import Check
-
-_MARKER = re.compile(r"\[(\d{1,3})\]")
-_ADDRESS = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]]""")
-_BEFORE_PUNCTUATION = re.compile(r"<button [^>]*>\d+</button>[.,;:!?]+")  # Kept on one line with its button.
-_TAGS = {
-    *("a", "blockquote", "br", "button", "code", "em", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "li", "ol"),
-    *("p", "pre", "s", "span", "strong", "table", "tbody", "td", "th", "thead", "tr", "ul"),
-}
-_ATTRIBUTES = {"a": {"href"}, "ol": {"start"}, "button": {"type", "data-citation", "data-url", "aria-label"}}
-_ATTRIBUTES["span"] = {"class", "role", "title", "aria-label"}
-# These stand for the verdicts' tags while the Markdown is parsed. As punctuation, they disturb no emphasis.
-_UNCONFIRMED_START, _UNCONFIRMED_END, _CONFIRMED = "\u2e04\u2e05\u2e06"
+_HEADING_OR_BOLD = re.compile(r"(?<=\n) {0,3}#{1,6} +|\*\*")
+_LAST_MARKERS = re.compile(r"(?:\[\d+\])+ *$", re.M)
+_INDENT = re.compile(r"(?:\A|(?<=\n))[ \t>]*\Z")
 
 
 def escape(text: str) -> str:
@@ -32,79 +18,123 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d*)((?<=\d)[.)](?= )|(?<!\d)[#>+=-])", r"\1\\\2", text, flags=re.M)
 
 
+def fenced(code: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language.replace('`', '')}\n{code}\n{fence}"
+
+
+def with_code_blocks(text: str, blocks: Sequence[tuple[int, int, str]]) -> str:
+    """Return plain text as Markdown, in which these spans are code blocks of the given language."""
+    return _with_code(text, [Span(Kind.CODE_BLOCK, start, end, text[start:end], name) for start, end, name in blocks])
+
+
+def escape_outside_code(text: str) -> str:
+    """Escape what someone typed, but keep as code what they put between fences or indented."""
+    return _with_code(text, [span for span in spans_in(text) if span.kind == Kind.CODE_BLOCK])
+
+
 def without_markers(text: str) -> str:
-    return re.sub(rf" ?{_MARKER.pattern}", "", text)
+    kept, follows_marker = "", False
+    for span in spans_in(text):
+        if span.kind != Kind.MARKER:
+            kept += text[span.start : span.end]
+        elif not follows_marker:
+            kept = _before_marker(kept, text, span)
+        follows_marker = span.kind == Kind.MARKER
+    return kept
 
 
-def as_plain_text(text: str) -> str:
-    return re.sub(r"\\(\W|_)|\*\*", r"\1", without_markers(text))
+def as_plain_text(text: str, start: int = 0, end: int | None = None) -> str:
+    """Return the words and code of the text, or of a part of it, without markers, fences and links' addresses."""
+    return _plain(text, _between(spans_in(text), start, len(text) if end is None else end), None)
 
 
-def render(
-    text: str, citations: Mapping[int, tuple[str, str]], sources: Sequence[str] = (), checks: Sequence[Check] = ()
-) -> str:
-    """Return sanitised HTML with citation buttons and verdicts. `citations` maps a number to (URL, source name)."""
-    addresses = {address for source in sources for address in _ADDRESS.findall(source)}
-
-    def keep_known_links(tag: str, attribute: str, value: str) -> str | None:
-        # A prompt injection could make a model put what it has read into an address.
-        return value if attribute != "href" or value in addresses else None
-
-    html = _parser.render(_with_verdicts(text, checks), {"citations": citations})
-    html = _BEFORE_PUNCTUATION.sub(r'<span class="unbroken">\g<0></span>', html)
-    return nh3.clean(
-        html.translate(str.maketrans(_verdict_tags())),
-        tags=_TAGS,
-        attributes=_ATTRIBUTES,
-        attribute_filter=keep_known_links,
-        set_tag_attribute_values={"a": {"target": "_blank"}},
-    )
+def as_text_to_paste(text: str, links: Links) -> str:
+    """Return plain text that keeps its markers, has each link's URL in brackets, and its code unindented in fences."""
+    return _plain(text, spans_in(text), links)
 
 
-def _with_verdicts(text: str, checks: Sequence[Check]) -> str:
-    # Replace the placeholder characters and their entities, so that no document or model can forge a verdict.
-    text = re.sub(f"[{_UNCONFIRMED_START}{_UNCONFIRMED_END}{_CONFIRMED}]", "\ufffd", text)
-    text = re.sub(r"(?i)&#(?:x0*2e0[4-6]|0*1178[0-2]);", lambda entity: "\ufffd" * len(entity[0]), text)
-    for check in sorted(checks, key=lambda check: -check.start):
-        opening, closing = ("", _CONFIRMED) if check.is_confirmed else (_UNCONFIRMED_START, _UNCONFIRMED_END)
-        text = f"{text[: check.start]}{opening}{text[check.start : check.end]}{closing}{text[check.end :]}"
-    return text
+def with_urls(text: str, links: Links) -> str:
+    """Return the Markdown with each link's URL in place of its address. One that has none becomes its label."""
+    spans, written = spans_in(text), []
+    for span, url in zip(spans, _urls(spans, links), strict=True):
+        if span.kind == Kind.LINK:
+            written.append(link(span.content, url) if url else span.content)
+        else:
+            written.append(text[span.start : span.end])
+    return "".join(written)
 
 
-def _read_citation(state: StateInline, silent: bool) -> bool:
-    marker = _MARKER.match(state.src, state.pos, state.posMax)
-    if marker is None or int(marker[1]) not in state.env["citations"]:
-        return False
-    if not silent:
-        state.push("citation", "", 0).meta["number"] = int(marker[1])
-    state.pos = marker.end()
-    return True
+def link(label: str, url: str) -> str:
+    """Return a link with this label, which is Markdown."""
+    url = re.sub(r"[\\<>|]|&(?=#?\w+;)", r"\\\g<0>", url)
+    return f"[{label}](<{url}>)" if re.search(r"[\s()]", url) else f"[{label}]({url})"
 
 
-def _render_citation(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    number = tokens[index].meta["number"]
-    url, name = env["citations"][number]
-    label = gettext("Source {number}: {name}").format(number=number, name=name)
-    return (
-        f'<button type="button" data-citation="{number}" data-url="{escapeHtml(url)}" '
-        f'aria-label="{escapeHtml(label)}">{number}</button>'
-    )
+def _with_code(text: str, blocks: Sequence[Span]) -> str:
+    parts, position = [], 0
+    for block in blocks:
+        parts += [_as_prose(text[position : block.start]), fenced(block.content, block.target)]
+        position = block.end
+    return "\n\n".join(filter(None, [*parts, _as_prose(text[position:])]))
 
 
-def _render_image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
-    return escapeHtml(tokens[index].content)
+def _as_prose(text: str) -> str:
+    return escape(re.sub(r"(?m)^[ \t]+", "", text).strip())  # An indented line would be code, and show its escapes.
 
 
-_parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
-_parser.inline.ruler.before("link", "citation", _read_citation)
-_parser.add_render_rule("citation", _render_citation)
-_parser.add_render_rule("image", _render_image)
+def _between(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    """Return the spans that overlap the range. Only text is cut at its edges."""
+    return [
+        replace(span, start=max(span.start, start), end=min(span.end, end)) if span.kind == Kind.TEXT else span
+        for span in spans
+        if span.start < end and start < span.end
+    ]
 
 
-def _verdict_tags() -> dict[str, str]:
-    unconfirmed, confirmed = escapeHtml(gettext("Not confirmed")), escapeHtml(gettext("Found in the source"))
-    return {
-        _UNCONFIRMED_START: '<span class="unconfirmed">',
-        _UNCONFIRMED_END: f'</span><span class="verdict is-unconfirmed">{unconfirmed}</span>',
-        _CONFIRMED: f'<span class="verdict" role="img" aria-label="{confirmed}" title="{confirmed}"></span>',
-    }
+def _urls(spans: Sequence[Span], links: Links) -> list[str]:
+    def backwards() -> Iterator[str]:
+        number = 0
+        for span in reversed(spans):
+            number = int(span.content) if span.kind == Kind.MARKER else number
+            yield url_of(span.target, number, links) if span.kind == Kind.LINK else ""
+
+    return list(backwards())[::-1]
+
+
+def _plain(text: str, spans: Sequence[Span], links: Links | None) -> str:
+    """With `links`, keep the markers, the fences and the URLs."""
+    plain, previous = "", Kind.TEXT
+    for span, url in zip(spans, _urls(spans, links or {}), strict=True):
+        if span.kind == Kind.TEXT:
+            opening = "\n" if span.start == 0 or text[span.start - 1] == "\n" else " "
+            plain += _HEADING_OR_BOLD.sub("", opening + text[span.start : span.end])[1:]
+        elif span.kind == Kind.CODE_BLOCK:
+            plain = _INDENT.sub("", plain)
+            plain += "\n" if plain[-1:] not in ("", "\n") else ""
+            plain += span.content if links is None else fenced(span.content, span.target)
+        elif span.kind == Kind.LINK:
+            label = _label(span.content)
+            plain += f"{label} ({url})" if url and url.removeprefix("mailto:") != label else label
+        elif span.kind != Kind.MARKER:
+            plain += span.content
+        elif links is not None:
+            plain += f"[{span.content}]"
+        elif previous != Kind.MARKER:
+            plain = _before_marker(plain, text, span)
+        previous = span.kind
+    return plain
+
+
+def _before_marker(kept: str, text: str, marker: Span) -> str:
+    """Return the text before a marker without the space that led to it, or without its line if it stands alone."""
+    is_last = _LAST_MARKERS.match(text, marker.start)
+    return re.sub(r"(?:\n[ >]*| )\Z" if is_last else r" \Z", "", kept)
+
+
+def _label(markdown: str) -> str:
+    label, position = "", 0
+    for span in inline_spans_in(markdown, 0, len(markdown)):
+        label += markdown[position : span.start].replace("**", "") + span.content
+        position = span.end
+    return label + markdown[position:].replace("**", "")

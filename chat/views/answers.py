@@ -17,8 +17,9 @@ from chat.answering.asking import ask_in_conversation
 from chat.answering.request import AnswerRequest
 from chat.models import Answer, Citation, Feedback
 from chat.presentation.answers import show_answer, show_conversation
-from chat.presentation.exports import answer_as_markdown
 from chat.presentation.receipts import receipt_of
+from chat.presentation.transcribing import answer_as_text
+from chat.text.markdown import as_text_to_paste
 from chat.views.filters import FilterForm
 from chat.views.sidebar import sidebar
 from chat.views.suggestions import suggestions_for
@@ -105,8 +106,8 @@ def feedback(request: HttpRequest, user: User, answer_id: UUID) -> JsonResponse:
 
 
 @for_signed_in
-def answer_markdown(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
-    text = answer_as_markdown(show_answer(user, answer_id), site_url_of(request))
+def answer_text(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
+    text = answer_as_text(show_answer(user, answer_id), site_url_of(request))
     return HttpResponse(text, content_type="text/plain; charset=utf-8")
 
 
@@ -124,7 +125,8 @@ def receipt(request: HttpRequest, user: User, answer_id: UUID) -> HttpResponse:
     record = receipt_of(user, answer_id, site_url_of(request))
     if "download" in request.GET:
         return attachment(record.model_dump_json(indent=2).encode(), f"receipt-{answer_id}.json")
-    return render(request, "chat/receipt.html", {"receipt": record})
+    text = as_text_to_paste(record.answer, {each.n: each.links for each in record.citations})
+    return render(request, "chat/receipt.html", {"receipt": record, "text": text})
 
 
 @for_signed_in

@@ -1,6 +1,6 @@
 // A conversation: sends questions, and shows their answers as they stream.
 
-import { copy } from "./clipboard.js";
+import { copy, showCopied } from "./clipboard.js";
 import { edit, question, setQuestion, showProblem, takeQuestions } from "./composer.js";
 import { takeFeedback } from "./feedback.js";
 import { chosenFilters } from "./filters.js";
@@ -12,7 +12,6 @@ import { growing, scrollToEnd } from "./scrolling.js";
 const byId = (id) => document.getElementById(id);
 const { conversation } = byId("composer").elements;
 const thread = byId("thread");
-const COPIED_MS = 1500;
 
 let sending = false;
 let runningTurn = null;
@@ -67,7 +66,7 @@ function followLastTurn() {
       turn.removeAttribute("aria-busy");
       setRunning(null);
       // Announced once, when complete, or a screen reader would restart at each piece.
-      const spoken = turn.querySelectorAll(".answer-text, .answer > .notice, .ending, .doubts summary");
+      const spoken = turn.querySelectorAll(".unsure, .answer-text, .answer > .notice, .ending, .doubts summary");
       announce([...spoken].map((part) => part.innerText).join(" "));
     },
   });
@@ -86,9 +85,7 @@ function announce(text) {
 
 async function copyAnswer(button) {
   await copy(await (await request(button.dataset.copyAnswer)).text());
-  announce(gettext("Copied"));
-  button.dataset.done = gettext("Copied");
-  setTimeout(() => delete button.dataset.done, COPIED_MS);
+  showCopied(button);
 }
 
 function rename() {

@@ -1,6 +1,8 @@
 // Makes an element show new HTML while keeping the nodes that stay, so that a click, the focus or a
 // selection survives the next frame. The HTML is the server's, and already sanitised.
 
+const SET_BY_SCRIPTS = ["data-done", "aria-current", "aria-describedby"];
+
 export function patch(element, html) {
   const template = document.createElement("template");
   template.innerHTML = html;
@@ -14,10 +16,16 @@ function patchChildren(element, wanted) {
     const old = present[index];
     if (!old) element.append(node);
     else if (old.nodeType === Node.TEXT_NODE && node.nodeType === Node.TEXT_NODE) patchText(old, node.data);
-    else if (old.cloneNode().isEqualNode(node.cloneNode())) patchChildren(old, node);
+    else if (asSent(old).isEqualNode(node.cloneNode())) patchChildren(old, node);
     else old.replaceWith(node);
   });
   present.slice(nodes.length).forEach((node) => node.remove());
+}
+
+function asSent(node) {
+  const clone = node.cloneNode();
+  for (const name of SET_BY_SCRIPTS) clone.removeAttribute?.(name);
+  return clone;
 }
 
 function patchText(node, text) {

@@ -10,12 +10,13 @@ let leaving = 0;
 
 function show(trigger) {
   const address = trigger.dataset.url ?? trigger.getAttribute("href");
-  const link = trigger.closest(".answer").querySelector(`[data-quote][href="${address}"]`);
-  if (!link) return;
+  const cited = trigger.closest(".answer").querySelector(`[data-quote]:is([href="${address}"], [data-url="${address}"])`);
+  if (!cited) return;
+  const link = cited.closest("a");
   hide();
   const part = (tag, textContent) => Object.assign(document.createElement(tag), { textContent, dir: "auto" });
   const title = [".source-title", ".muted"].map((name) => link.querySelector(name).textContent).join(" · ");
-  preview.replaceChildren(part("b", title), part("span", link.dataset.quote));
+  preview.replaceChildren(part("b", title), part("span", cited.dataset.quote));
   preview.hidden = false;
   owner = trigger;
   owner.setAttribute("aria-describedby", preview.id);

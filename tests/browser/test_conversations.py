@@ -25,7 +25,7 @@ def test_from_a_suggestion_to_a_shared_link(site, people, open_page):
     expect(page.locator("#conversations a")).to_have_text([LEAVE_QUESTION])
     page.get_by_role("button", name="Copy with citations").click()
     expect(page.locator("#announcer")).to_have_text("Copied")
-    assert f"[1] [Leave policy]({site}/answers/" in page.evaluate("navigator.clipboard.readText()")
+    assert f"[1] Leave policy ({site}/answers/" in page.evaluate("navigator.clipboard.readText()")
 
     page.get_by_role("button", name="More").click()
     page.get_by_role("button", name="Rename").click()

@@ -11,7 +11,6 @@ from chat.answering.run import AnswerRun
 from chat.models import Evidence, VerifiedAnswer
 from chat.models.answers import VERIFIED
 from chat.text.drafts import Draft
-from chat.text.markdown import escape
 from knowledge.retrieval.followups import standalone_query
 from knowledge.retrieval.loading import passage_of
 from knowledge.retrieval.passages import Passage
@@ -33,7 +32,7 @@ class VerifiedStrategy:
         run.depend_on([each.extraction_id for each in verified.dependencies.all()])
         run.describe(query, {"writer": VERIFIED, "verified_on": str(timezone.localdate(verified.created_at))})
         sources = list(map(_as_passage, verified.evidence.select_related("chunk__extraction__version__document")))
-        draft = Draft(escape(verified.text))
+        draft = Draft(verified.served_text, stance=verified.stance)  # type: ignore[arg-type]
         claim = (0, len(draft.text))
         for number, source in zip(run.add_sources(sources), sources, strict=True):
             draft = draft.with_citation(number, source.start, source.end, claim)

@@ -17,7 +17,7 @@ REPEATS = says(f"How many spaces has the car park of {WORD} [1]?")  # Serves as 
 def shown_to_asker(visitor, api, chat):
     """Everything that the asker can fetch about an answer."""
     answer, conversation = f"/answers/{chat['answer']}", f"/conversations/{chat['conversation']}"
-    pages = (conversation, f"{conversation}/markdown", "/conversations/export", f"{answer}/markdown")
+    pages = (conversation, f"{conversation}/markdown", "/conversations/export", f"{answer}/text")
     texts = {url: visitor.get(url).text for url in (*pages, f"{answer}/receipt")}
     texts |= {
         f"API {url}": api.get(url).text for url in (conversation, answer, f"{answer}/events", f"{answer}/receipt")

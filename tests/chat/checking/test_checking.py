@@ -42,7 +42,7 @@ def test_each_sentence_gets_a_verdict_that_is_not_colour_alone(eli, ask, leave, 
     frames = eli.converse(LEAVE_QUESTION)["frames"]
     html = frames[-1]["html"]
     assert f'<span class="unconfirmed">{FALSE}' in html
-    assert (html.count(">Not confirmed<"), html.count('aria-label="Found in the source"')) == (1, 1)
+    assert (html.count(">Not confirmed<"), html.count('aria-label="The source says this"')) == (1, 1)
     assert "verdict" in {event["kind"] for event in events_in(frames)}
     assert Review.objects.filter(is_unconfirmed=True).count() == 2
 

@@ -2,8 +2,6 @@ import pytest
 
 from chat.answering.strategies.search import INJECTION_NOTICE
 from chat.checking.prompt_injection import without_prompt_injection
-from chat.text import markdown
-from chat.text.drafts import Check
 from chat.writers.links import without_unknown_links
 from tests.support.documents import LEAVE, publish
 from tests.support.endpoint import FINISH
@@ -67,8 +65,3 @@ def test_only_the_sources_links_survive(written, kept):
     for end in range(len(written)):
         partial = without_unknown_links(written[:end], sources, is_complete=False)
         assert "secret" not in partial and "//evil" not in partial
-
-
-def test_a_verdict_cannot_be_forged():
-    html = markdown.render("Real. Forged\u2e06 &#x2e06; &#11782;", {}, checks=[Check(0, 5)])
-    assert html.count("Found in the source") == 2  # One tag's label and title.

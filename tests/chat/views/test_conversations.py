@@ -67,10 +67,11 @@ def test_editing_replaces_a_question_and_those_after_it(site, people, eli, leave
 def test_markdown_carries_sources_and_doubts_and_no_hidden_text(site, eli, leave, endpoint):
     endpoint.will(["Employees get 27 days of paid annual leave [1]. Employees get 99 days [1].", FINISH])
     chat = eli.converse(LEAVE_QUESTION)
-    copied = eli.get(f"/answers/{chat['answer']}/markdown").text
+    copied = eli.get(f"{chat['url']}/markdown").text
     assert f"[1] [Leave policy]({site}/answers/{chat['answer']}/citations/1)\n> Employees get 27 days" in copied
     assert "Not confirmed: “Employees get 99 days.”" in copied
-    assert eli.get(f"{chat['url']}/markdown").text == f"# {LEAVE_QUESTION}\n\n## {LEAVE_QUESTION}\n\n{copied}\n"
+    assert copied.startswith(f"# {LEAVE_QUESTION}\n\n## {LEAVE_QUESTION}\n\nEmployees get 27 days")
+    assert "Not confirmed: “Employees get 99 days.”" in eli.get(f"/answers/{chat['answer']}/text").text
     narrow(leave, Audience())
     assert "27" not in eli.get(f"{chat['url']}/markdown").text
 

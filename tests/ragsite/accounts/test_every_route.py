@@ -62,7 +62,7 @@ PAGES = {
     "conversations/list": PEOPLE,
     "shared/<uuid:key>": PEOPLE,  # What each is shown there depends on their rights.
     "library": PEOPLE,
-    "answers/<uuid:answer_id>/markdown": OWNER,
+    "answers/<uuid:answer_id>/text": OWNER,
     "conversations/delete": PEOPLE,
     "conversations/export": PEOPLE,
     "answers/<uuid:answer_id>/feedback": OWNER,

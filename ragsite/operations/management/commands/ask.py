@@ -8,6 +8,7 @@ from chat.answering.executor import interrupt_answers
 from chat.models import Conversation
 from chat.presentation.answers import show_answer
 from chat.presentation.schemas import AnswerOut
+from chat.text.markdown import as_text_to_paste
 from ragsite.operations.command import QuestionCommand
 from ragsite.operations.preparation import fetch_for_answering
 
@@ -23,11 +24,13 @@ class Command(QuestionCommand):
             answer = ask_and_wait(request, Conversation.Channel.COMMAND)
         finally:
             interrupt_answers()  # After Ctrl-C.
-        reply = AnswerOut.of(show_answer(request.reader, answer.pk), settings.PUBLIC_URL)
+        shown = show_answer(request.reader, answer.pk)
+        reply = AnswerOut.of(shown, settings.PUBLIC_URL)
         if options["json"]:
             self.stdout.write(reply.model_dump_json(indent=2))
             return
-        self.stdout.write(f"{reply.answer}\n\n")
+        for part in filter(None, [shown.warning, as_text_to_paste(shown.text, shown.links_from(settings.PUBLIC_URL))]):
+            self.stdout.write(f"{part}\n\n")
         for citation in reply.citations:
             page = gettext(", page {page}").format(page=citation.page) if citation.page else ""
             version = gettext("version {version}{page}").format(version=citation.version, page=page)
@@ -42,9 +45,11 @@ class Command(QuestionCommand):
             self.stdout.write(gettext("Sentences withheld as unconfirmed: {withheld}").format(withheld=reply.withheld))
         if reply.closest:
             message = gettext("Closest passage, in {title}: “{quote}”")
+            if "\n" in reply.closest.quote:
+                message = gettext("Closest passage, in {title}:\n\n{quote}\n")
             self.stdout.write(message.format(title=reply.closest.title, quote=reply.closest.quote))
         for document in reply.nearest:
             message = gettext("Nearest: {title} ({filename})")
             self.stdout.write(message.format(title=document.title, filename=document.filename))
-        if reply.notice:
-            self.stderr.write(reply.notice, style_func=str)
+        if shown.notice:
+            self.stderr.write(shown.notice, style_func=str)
