@@ -4,25 +4,42 @@ import re
 from collections.abc import Sequence
 
 from knowledge.retrieval.passages import Passage
+from knowledge.text.polarity import count_negations
+from knowledge.text.quantities import quantities_in
 from knowledge.text.scripts import LETTERS
+from knowledge.text.tokens import tokens_of
 
 MIN_JACCARD = 0.9
 _WORD = re.compile(rf"[\w{LETTERS}]+")  # With vowel signs, which are no letters to `\w`.
+_DECISIVE = re.compile(
+    r""".*\d.* | [-<>≤≥≠=±+%$€£¥] | not? | never | cannot | .+n't | before | after | more | less | fewer | above | below
+    | m(?:in|ax)imum | must | may | only""",
+    re.VERBOSE,
+)
 
 
 def deduplicate(passages: Sequence[Passage]) -> list[Passage]:
     """Keep the first of each set of near-duplicates. Two that differ in a figure or a "not" disagree, so both stay."""
-    kept: list[tuple[Passage, set[str], list[str]]] = []
+    kept: list[tuple[Passage, set[str]]] = []
     for passage in passages:
         words = words_of(passage)
-        facts = re.findall(r"[\d⁰¹²³⁴-⁹]+|\bnot?\b|\bnever\b|n['’]t\b", passage.body.casefold())
         if not any(
-            facts == theirs and len(words & others) >= MIN_JACCARD * len(words | others) for _, others, theirs in kept
+            len(words & theirs) >= MIN_JACCARD * len(words | theirs) and _agree(passage.body, other.body)
+            for other, theirs in kept
         ):
-            kept.append((passage, words, facts))
-    return [passage for passage, _, _ in kept]
+            kept.append((passage, words))
+    return [passage for passage, _ in kept]
 
 
 def words_of(passage: Passage) -> set[str]:
     # A short text owes its meaning to its heading: "Yes, with a receipt."
     return set(_WORD.findall(" ".join([*passage.headings[-1:], passage.body]).casefold()))
+
+
+def _agree(one: str, other: str) -> bool:
+    return one == other or _facts(one) == _facts(other)
+
+
+def _facts(text: str) -> tuple[object, ...]:
+    quantities = [(each.value, each.unit, each.bound) for each in quantities_in(text)]
+    return quantities, count_negations(text), list(filter(_DECISIVE.fullmatch, tokens_of(text)))
