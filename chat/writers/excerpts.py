@@ -1,6 +1,7 @@
 """Split passages into excerpts that can stand as an answer, and format them as Markdown."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,12 +9,14 @@ from chat.text.drafts import Check, Draft
 from chat.text.markdown import escape
 from knowledge.index.embedding_models import active_space, reranker_of
 from knowledge.retrieval.passages import Passage
+from knowledge.text.blocks import TABLE_KINDS, Kind
 from knowledge.text.layout import CELL_SEPARATOR
 from knowledge.text.sentences import sentence_spans
 
 MAX_LIST_CHARS = 700
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
-
+_LINE = re.compile(r"[^\n]+")
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,2}\d[\d.,]*(?: ?\S+)?")
 _KEYWORDS = re.compile(r"(?:Keywords|Tags): [^\n.]*, ")  # They lead to a document, and answer nothing.
 
 
@@ -26,6 +29,7 @@ class Excerpt:
     start: int
     end: int
     table_header: str = ""
+    is_row: bool = False  # Its table may have no header.
 
     @property
     def text(self) -> str:
@@ -46,18 +50,41 @@ class Excerpt:
 
 
 def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
-    excerpts = []
-    header = passage.table_header
-    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", passage.body):
-        lines = list(re.compile(r"[^\n]+").finditer(passage.body, *block.span()))
-        if not header and len(lines) > 1 and all(CELL_SEPARATOR in line[0] for line in lines):
-            header = lines.pop(0)[0]
-        if header:
-            excerpts += [Excerpt(source, passage, *line.span(), header) for line in lines]
+    excerpts, header = [], passage.table_header
+    lines = list(_LINE.finditer(passage.body))
+    kinds = _stored_kinds(passage, lines) if passage.surroundings else _guessed_kinds(passage)
+    for line, kind, following in zip(lines, kinds, [*kinds[1:], None], strict=False):
+        if kind == Kind.HEADER_ROW and following == Kind.ROW:
+            header = line[0]
+        elif kind in TABLE_KINDS:
+            excerpts.append(Excerpt(source, passage, *line.span(), header if kind == Kind.ROW else "", is_row=True))
         else:
-            excerpts += [Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *block.span())]
-        header = ""
+            header = ""
+            excerpts += [Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *line.span())]
     return [each for each in excerpts if not _KEYWORDS.match(passage.body, each.start)]
+
+
+def _stored_kinds(passage: Passage, lines: Sequence[re.Match[str]]) -> list[Kind]:
+    """Return the kind of the block that each line lies in."""
+    assert passage.surroundings
+    spans = [span for span in passage.surroundings.spans if span.start < span.end]
+    indexes = (bisect_right(spans, passage.start + line.start(), key=lambda span: span.start) for line in lines)
+    return [spans[index - 1].kind if index else Kind.PARAGRAPH for index in indexes]
+
+
+def _guessed_kinds(passage: Passage) -> list[Kind]:
+    """Return each line's kind by its looks. A first row with a figure in it is no header, unless that is a year."""
+    kinds: list[Kind] = []
+    for block in re.finditer(r"[^\n]+(?:\n[^\n]+)*", passage.body):
+        lines = block[0].split("\n")
+        if passage.table_header and not kinds:
+            kinds += [Kind.ROW] * len(lines)
+        elif len(lines) > 1 and all(CELL_SEPARATOR in line for line in lines):
+            has_figure = any(map(_FIGURE.fullmatch, lines[0].split(CELL_SEPARATOR)))
+            kinds += [Kind.ROW if has_figure else Kind.HEADER_ROW, *[Kind.ROW] * (len(lines) - 1)]
+        else:
+            kinds += [Kind.PARAGRAPH] * len(lines)
+    return kinds
 
 
 def rerank_scores(query: str, excerpts: Sequence[Excerpt]) -> list[float]:
@@ -77,7 +104,7 @@ def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage
 def expand_excerpt(excerpt: Excerpt) -> Excerpt:
     """Extend a sentence to what it needs: the list that it opens or is a step of, or the answer to its question."""
     body, start, end = excerpt.passage.body, excerpt.start, excerpt.end
-    if excerpt.table_header:
+    if excerpt.is_row:
         return excerpt
     following = sentence_spans(body, end)
     if following and excerpt.text.endswith(("?", ":")) and "\n\n\n" not in body[end : following[0][0]]:
