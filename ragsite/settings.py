@@ -34,7 +34,6 @@ RERANKER_PROTOCOL = environment.choice("RAGSITE_RERANKER_PROTOCOL", ["vllm", "te
 JUDGE_MODEL = environment.text("RAGSITE_JUDGE_MODEL", "google/flan-t5-large")
 READER_MODEL = environment.text("RAGSITE_READER_MODEL", ENGLISH_READER)
 SECOND_READER_MODEL = environment.text("RAGSITE_SECOND_READER_MODEL", "deepset/roberta-base-squad2")
-ENTAILMENT_MODEL = environment.text("RAGSITE_ENTAILMENT_MODEL", "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
 QUESTION_MODEL = environment.text("RAGSITE_QUESTION_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 LOCAL_MODEL = environment.text("RAGSITE_LOCAL_MODEL")
 LLM_URL = environment.web_address("RAGSITE_LLM_URL")

@@ -1,24 +1,39 @@
-"""Whether a text supports a claim, by the entailment model. It errs in both directions."""
+"""Natural language inference by the judge, with the prompt that FLAN was tuned on for ANLI."""
 
 import re
+from typing import NamedTuple
 
-from knowledge.text.sentences import sentence_spans
-from knowledge.text.terms import terms_of
-from ragsite.inference.entailment import entailment_logit
+import numpy
 
-NEAREST_SENTENCES = 3
+from knowledge.text.tokens import with_plain_signs
+from ragsite.inference.judge import log_probabilities
+
+PROMPT = """{premise}
+
+Based on the paragraph above can we conclude that "{claim}"?
+
+OPTIONS:
+- Yes
+- It's impossible to say
+- No"""
+REPLIES = ("Yes", "It", "No")
+# The judge's vocabulary lacks most of these.
+_SIGN_NAMES = {"≥": "at least", "≤": "at most", "≠": "not", "<": "less than", ">": "more than", "±": "plus or minus"}
+_SIGN = re.compile(r" ?([≥≤≠±]|(?<![-=])[<>](?= ?-?[$€£¥]?\d)) ?")
 
 
-def is_supported(claim: str, evidence: str) -> bool:
-    if (words := _words(claim)) and f" {words} " in f" {_words(evidence)} ":
-        return True
-    sentences = [evidence[start:end] for start, end in sentence_spans(evidence)]
-    terms = set(terms_of(claim))
-    nearest = sorted(sentences, key=lambda sentence: -len(terms.intersection(terms_of(sentence))))[:NEAREST_SENTENCES]
-    # The model was trained on short premises, and does worse on a whole passage.
-    premises = dict.fromkeys([*nearest[:1], " ".join(sentence for sentence in sentences if sentence in nearest)])
-    return any(entailment_logit(premise, claim) > 0 for premise in premises if premise)
+class Entailment(NamedTuple):
+    """The log-odds of each of these two against the other and "impossible to say" together."""
+
+    entailed: float
+    contradicted: float
 
 
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def entailment_of(premise: str, claim: str) -> Entailment:
+    prompt = PROMPT.format(premise=_with_named_signs(premise), claim=_with_named_signs(claim))
+    [[yes, neutral, no]] = log_probabilities([prompt], REPLIES)
+    return Entailment(float(yes - numpy.logaddexp(neutral, no)), float(no - numpy.logaddexp(neutral, yes)))
+
+
+def _with_named_signs(text: str) -> str:
+    return _SIGN.sub(lambda found: f" {_SIGN_NAMES[found[1]]} ", with_plain_signs(text))

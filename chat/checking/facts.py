@@ -1,48 +1,15 @@
-"""Exact comparisons of two texts' numbers, dates, names and negation. The word lists are English."""
+"""Exact comparisons of two texts' numbers, bounds, dates, names and negation. The word lists are mostly English."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
 from decimal import Decimal
 
 from django.utils.translation import gettext
 
+from knowledge.text.polarity import Clause, clauses_of
+from knowledge.text.quantities import Quantity, quantities_in, without_numbers
 from knowledge.text.terms import terms_of
 
-
-def _words(text: str) -> list[str]:
-    return text.split()
-
-
-_SMALL = _words(
-    """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen"""
-)
-_TENS = _words("twenty thirty forty fifty sixty seventy eighty ninety")
-_ORDINALS = _words("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth")
-_VALUES = (
-    {word: value for value, word in enumerate(_SMALL)}
-    | {word: 10 * value for value, word in enumerate(_TENS, 2)}
-    | {word: value for value, word in enumerate(_ORDINALS, 1)}
-    | {"once": 1, "twice": 2, "dozen": 12}
-)
-_AMBIGUOUS_NUMBERS = {"one", "once", "first", "second"}  # "One of the", "once you have", "first, open".
-_SCALES = {"hundred": 100, "thousand": 10**3, "k": 10**3, "million": 10**6, "billion": 10**9}
-_UNITS = {
-    **{unit: unit for unit in _words("second minute hour day week month year % $ € £ ¥ km mile kg gb mb am pm")},
-    **{"min": "minute", "hr": "hour", "percent": "%", "per cent": "%", "kilometre": "km", "kilometer": "km"},
-    **{"dollar": "$", "usd": "$", "euro": "€", "eur": "€", "gbp": "£", "a.m": "am", "p.m": "pm"},
-}
-_QUANTITY = re.compile(
-    rf"""(?:(?P<currency>[$€£¥]|\b(?:usd|eur|gbp))\ ?)?
-    (?: (?P<digits>\d+(?:[.,]\d+)*)(?::00)?
-      | \b(?P<words>(?:{"|".join(_TENS)})[-\ ](?:{"|".join(_SMALL[1:10])})|{"|".join(_VALUES)})\b )
-    (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?
-    (?:\)?[-\ ]?(?:(?:working|business|calendar|paid|full|unused)\ )?
-       (?P<unit>{"|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})s?(?!\w))?""",
-    re.I | re.VERBOSE,
-)
-MONTHS = _words("January February March April May June July August September October November December")
+MONTHS = re.findall(r"\w+", "January February March April May June July August September October November December")
 _WEEKDAY = re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day", re.I)
 _MONTH = rf"(?:{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|Sept)\b"
 _DATE = re.compile(
@@ -52,29 +19,10 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _NAME = re.compile(r"(?<=[\w,;] )[(“\"]?([^\W\d_]{2,})")
-_NEGATION = re.compile(r"\b(?:not(?! only)|no(?![,.])|never|cannot|none|neither|nobody|nothing)\b|n['’]t\b", re.I)
-_CLAUSE_END = re.compile(r"[;:()]|[.!?](?:\s|$)|\b(?:but|unless|if|although|however|while|whereas|because)\b|, and\b")
-MIN_CLAUSE_OVERLAP = 0.75  # The share of a clause's words that another must have.
-
-
-@dataclass(frozen=True)
-class Quantity:
-    value: Decimal
-    unit: str
-    written: str
-
-
-def quantities_in(text: str, include_ambiguous: bool = False) -> list[Quantity]:
-    quantities = []
-    for found in _QUANTITY.finditer(unicodedata.normalize("NFKC", text)):
-        words = (found["words"] or "").lower()
-        if words in _AMBIGUOUS_NUMBERS and not (include_ambiguous or (words == "one" and found["unit"])):
-            continue
-        value = sum(_VALUES.get(word, 0) for word in re.split("[- ]", words)) if words else _value(found["digits"])
-        unit = _UNITS.get((found["currency"] or found["unit"] or "").lower(), "")
-        value = value * _SCALES[found["scale"].lower()] if found["scale"] else value
-        quantities.append(Quantity(Decimal(value), unit, found[0]))
-    return quantities
+_LABEL = re.compile(r"^\d{1,3}[.)] |\b[A-Z]{2,}-?\d+\b")  # A step's number, or a code such as SEV-1.
+_DECREASE = re.compile(r"\b(?:f[ae]ll|drop|decreas|declin|reduc|shr[aiu]nk|los[est]|deficit|down\b|below|lower)", re.I)
+MIN_CLAUSE_OVERLAP = 0.75  # The share of a clause's words that another must have, to be the same clause.
+MIN_BOUND_OVERLAP = 0.5  # Likewise, where the two have a quantity in common.
 
 
 def dates_in(text: str) -> set[tuple[str, int]]:
@@ -99,56 +47,131 @@ def unknown_names(claim: str, evidence: str) -> list[str]:
 
 
 def mismatch(claim: str, evidence: str) -> str:
-    """Return a sentence naming a number or date that the evidence lacks, or a negation that it flips; else ""."""
+    """Return a sentence naming a number or date that the evidence lacks, or saying what it reverses; else ""."""
+    if fact := missing_fact(claim, evidence):
+        return gettext("The source does not give “{fact}” for this.").format(fact=fact)
+    if phrase := other_bound(claim, evidence):
+        return gettext("The source says “{fact}”.").format(fact=phrase)
+    is_opposite = flips_negation(claim, evidence) or flips_order(claim, evidence)
+    return gettext("The source seems to say the opposite.") if is_opposite else ""
+
+
+def missing_fact(claim: str, evidence: str) -> str:
+    """Return the claim's first quantity or date that the evidence lacks, or ""."""
     given = quantities_in(evidence, include_ambiguous=True)
     for quantity in quantities_in(claim):
-        units = {other.unit for other in given if other.value == quantity.value}
+        units = {other.unit for other in given if other.value in _readings(quantity, claim, evidence)}
         is_an_article = quantity.value == 1 and re.search(rf"\ban? {re.escape(quantity.unit)}\b", evidence)
-        if not (is_an_article or (units and (not quantity.unit or units & {quantity.unit, ""}))):
-            return gettext("The source does not give “{fact}” for this.").format(fact=quantity.written)
+        is_given = is_an_article or (units and (not quantity.unit or units & {quantity.unit, ""}))
+        if not (is_given or _may_be_counted(quantity, given)):
+            return quantity.written
     dates = dates_in(evidence)
     for name, day in sorted(dates_in(claim)):
         days = {other for other_name, other in dates if other_name == name}
         if not days or (day and not days & {day, 0}):
-            return gettext("The source does not give “{fact}” for this.").format(fact=f"{day} {name}" if day else name)
-    return gettext("The source seems to say the opposite.") if flips_negation(claim, evidence) else ""
+            return f"{day} {name}" if day else name
+    return ""
+
+
+def other_bound(claim: str, evidence: str) -> str:
+    """Return the evidence's words where it bounds a quantity of the claim otherwise, as "at most 5" does; else ""."""
+    theirs = [(clause, each) for clause in clauses_of(evidence) for each in quantities_in(clause.text)]
+    for clause in clauses_of(claim):
+        for quantity in quantities_in(clause.text):
+            rivals = [
+                (other.is_negated == clause.is_negated, each)
+                for other, each in theirs
+                if each.value == quantity.value
+                and len(clause.terms & other.terms) >= MIN_BOUND_OVERLAP * len(clause.terms)
+            ]
+            if (
+                quantity.bound
+                and rivals
+                and all(is_alike and each.bound and not each.shares_bound(quantity) for is_alike, each in rivals)
+            ):
+                return rivals[0][1].phrase
+    return ""
 
 
 def flips_negation(claim: str, evidence: str) -> bool:
     """Return whether the evidence has a clause of the claim only with a negation added or removed."""
-    theirs = _clauses(evidence)
-    for terms, is_negated in _clauses(claim):
-        shared = [(len(terms & other), negated) for other, negated in theirs if len(terms & other) >= len(other) / 2]
-        most = max((count for count, _ in shared), default=0)
-        if most >= max(2, MIN_CLAUSE_OVERLAP * len(terms)) and (most, is_negated) not in shared:
+    theirs = clauses_of(evidence)
+    for clause in clauses_of(claim):
+        similar = [other for other in theirs if len(clause.terms & other.terms) >= len(other.terms) / 2]
+        most = max((len(clause.terms & other.terms) for other in similar), default=0)
+        if most >= max(2, MIN_CLAUSE_OVERLAP * len(clause.terms)) and all(
+            other.is_negated != clause.is_negated and not _may_cancel_negation(clause, other)
+            for other in similar
+            if len(clause.terms & other.terms) == most
+        ):
             return True
     return False
 
 
+def flips_order(claim: str, evidence: str) -> bool:
+    """Return whether the evidence only has two things of the claim the other way round, in time or in size."""
+    theirs = [(clause, ordering) for clause in clauses_of(evidence) if (ordering := clause.ordering())]
+    for clause in clauses_of(claim):
+        if (ordering := clause.ordering()) and not any(ordering.agrees_with(other) for _, other in theirs):
+            for other, reverse in theirs:
+                is_similar = len(clause.terms & other.terms) >= MIN_BOUND_OVERLAP * len(clause.terms)
+                if is_similar and other.is_negated == clause.is_negated and ordering.reverses(reverse):
+                    return True
+    return False
+
+
 def differ(one: str, other: str) -> bool:
-    """Return whether the texts give different dates or values of one unit, or one negates the other."""
-    ours, theirs = quantities_in(one), quantities_in(other)
-    for unit in {quantity.unit for quantity in ours}:
-        first, second = ({each.value for each in side if each.unit == unit} for side in (ours, theirs))
-        if first - second and second - first:
-            return True
+    return differ_in_figures(one, other) or flips_negation(one, other) or bool(other_bound(one, other))
+
+
+def differ_in_figures(one: str, other: str) -> bool:
+    """Return whether each text gives a date, or a value of one unit or thing, that the other lacks."""
+    ours, theirs = (quantities_in(_LABEL.sub(" ", text)) for text in (one, other))
+    shared = {each.value for each in ours} & {each.value for each in theirs}
+    first, second = (
+        {each.unit or each.next_word for each in side if each.value not in shared} for side in (ours, theirs)
+    )
     first_dates, second_dates = dates_in(one), dates_in(other)
-    return bool(first_dates - second_dates and second_dates - first_dates) or flips_negation(one, other)
+    return bool(first & second or (first_dates - second_dates and second_dates - first_dates))
+
+
+def with_fixed_figures(text: str) -> str:
+    """Return the text with one value for every number and one for every date, to compare what else it says."""
+    text = _DATE.sub("May", _WEEKDAY.sub("Monday", _LABEL.sub(" ", text)))
+    return " ".join(without_numbers(text, "10").split())
 
 
 def topic_terms(text: str) -> set[str]:
     """Return the text's terms without its numbers and negations, which are compared exactly."""
-    return set(terms_of(_NEGATION.sub(" ", _QUANTITY.sub(lambda found: f" {found['unit'] or ''} ", text))))
+    return {term for clause in clauses_of(without_numbers(text)) for term in clause.terms}
 
 
-def _clauses(text: str) -> list[tuple[set[str], bool]]:
-    spelled_out = re.sub(r"\b(?:can|won)['’]t\b|n['’]t\b", " not", text, flags=re.I)
-    clauses = _CLAUSE_END.split(re.sub(r"^(?:Yes|No)[,.] ", "", spelled_out))
-    return [(set(terms_of(_NEGATION.sub(" ", clause))), bool(_NEGATION.search(clause))) for clause in clauses]
+def _readings(quantity: Quantity, claim: str, evidence: str) -> list[Decimal | str]:
+    """Return the values that can state the quantity: a fall of 5 is a change of -5, and accounts write that as (5)."""
+    value = quantity.value
+    if isinstance(value, str):
+        return [value]
+    is_bracketed = value < 0 and any(
+        each.value == -value for part in re.findall(r"\(([^()a-z]+)\)", evidence) for each in quantities_in(part)
+    )
+    says_decrease = bool(_DECREASE.search(evidence if value < 0 else claim))
+    only_one_does = says_decrease and not _DECREASE.search(claim if value < 0 else evidence)
+    return [value, -value] if is_bracketed or only_one_does else [value]
 
 
-def _value(digits: str) -> Decimal:
-    """Parse a number. A last group of three digits is read as thousands, after a comma or a full stop alike."""
-    *groups, last = re.split("[.,]", digits)
-    is_whole = not groups or (len(last) == 3 and groups != ["0"] and len(set(re.findall("[.,]", digits))) == 1)
-    return Decimal("".join(groups) + ("" if is_whole else ".") + last)
+def _may_be_counted(quantity: Quantity, given: list[Quantity]) -> bool:
+    """Return whether the writer may have counted, as in "there are two plans", with no other count given."""
+    is_count = quantity.written.isalpha() and not (quantity.unit or quantity.bound)
+    return is_count and all(other.next_word != quantity.next_word for other in given)
+
+
+def _may_cancel_negation(one: Clause, other: Clause) -> bool:
+    """Return whether other words may make up for a negation: "not required" is "optional", "not over 5" "at most 5"."""
+    if one.terms - other.terms and other.terms - one.terms:
+        return True
+    ours, theirs = one.ordering(), other.ordering()
+    return bool(ours and theirs and ours.reverses(theirs)) or any(
+        first.value == second.value and first.opposes(second)
+        for first in quantities_in(one.text)
+        for second in quantities_in(other.text)
+    )

@@ -3,20 +3,26 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.checking import facts
+from chat.checking.entailment import entailment_of
+from knowledge.text.polarity import count_negations
 from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
-from ragsite.inference.entailment import entailment_logit
+from knowledge.text.tokens import tokens_of
+from ragsite.inference.judge import can_read
 
-MAX_PREMISE_CHARS = 500  # The model was trained on short premises, and does worse on a whole passage.
+MAX_PREMISE_CHARS = 600  # The judge's time grows with it.
 MIN_SUPPORT_SCORE = 0.5
-# The support score is a logistic function with these weights, chosen on the claims that docs/benchmarks.md describes.
-BIAS, ENTAILMENT_WEIGHT, OVERLAP_WEIGHT = 0.8, 0.4, 1.0
+# The support score is a logistic function with these weights, fitted on the claims that docs/benchmarks.md describes.
+BIAS, ENTAILED_WEIGHT, CONTRADICTED_WEIGHT, NEW_TERMS_WEIGHT, NEW_NAME_WEIGHT = 0.8, 0.3, -0.27, -0.9, -1.0
+MIN_SHARED_STEMS, STEM_CHARS = 0.95, 4
 NOT_STATED = gettext_lazy("The sources do not seem to say this.")
+_BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)]) ")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _SOURCES = r"(?:the\ )?(?:provided\ |given\ )?(?:sources?|documents?|text|context|information)(?:\ provided|\ \d+)?"
 _PREAMBLE = re.compile(
     rf"""^(?: (?:yes|no)[,.!] | (?:based\ on|according\ to)\ {_SOURCES}, | {_SOURCES}\ (?:states?|says?)\ that
@@ -47,25 +53,54 @@ def verify(claim: str, evidence: str) -> SupportResult:
 def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResult:
     """Score how well the sentences support one claim. `place` is their title and headings, which count as evidence."""
     claim = _PREAMBLE.sub("", claim)
-    for index, sentence in enumerate(sentences):
-        if _words(claim) and _words(claim) == _words(sentence):
-            return SupportResult(1.0, supporting=(index,))
-    wanted = set(terms_of(claim))
-    needed, chosen = _select_premise(wanted, sentences)
+    if tokens := _tokens(claim):
+        for index, sentence in enumerate(sentences):
+            if tokens == _tokens(sentence):
+                return SupportResult(1.0, supporting=(index,))
+    needed, chosen = _select_premise(set(terms_of(claim)), sentences)
     if not chosen:
         return SupportResult(0.0, str(NOT_STATED))
     premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
     if reason := facts.mismatch(claim, premise):
         return SupportResult(0.0, reason)
-    everything = " ".join([place, *sentences])
-    if names := facts.unknown_names(claim, everything):
-        return SupportResult(0.0, gettext("The source does not mention “{name}”.").format(name=names[0]))
-    overlap = len(wanted.intersection(terms_of(everything))) / len(wanted)
-    logit = BIAS + ENTAILMENT_WEIGHT * entailment_logit(premise, claim) + OVERLAP_WEIGHT * overlap
+    if can_read(claim):
+        result = _judge(claim, premise, " ".join([place, *sentences]))
+    else:
+        result = _compare_wording(claim, " ".join(sentences[index] for index in needed), place)
+    return replace(result, supporting=tuple(sorted(needed))) if result.is_supported else result
+
+
+def _judge(claim: str, premise: str, everything: str) -> SupportResult:
+    """Weigh the judge's opinion of the premise against what the claim adds to the whole evidence."""
+    entailment, names = entailment_of(premise, claim), facts.unknown_names(claim, everything)
+    new_terms = set(terms_of(claim)).difference(terms_of(everything))
+    logit = (
+        BIAS
+        + ENTAILED_WEIGHT * entailment.entailed
+        + CONTRADICTED_WEIGHT * entailment.contradicted
+        + NEW_TERMS_WEIGHT * math.log1p(len(new_terms))
+        + NEW_NAME_WEIGHT * bool(names)
+    )
     score = round(1 / (1 + math.exp(-logit)), 3)
-    if score < MIN_SUPPORT_SCORE:
-        return SupportResult(score, str(NOT_STATED))
-    return SupportResult(score, supporting=tuple(sorted(needed)))
+    if score >= MIN_SUPPORT_SCORE:
+        return SupportResult(score)
+    if names:
+        return SupportResult(score, gettext("The source does not mention “{name}”.").format(name=names[0]))
+    return SupportResult(score, str(NOT_STATED))
+
+
+def _compare_wording(claim: str, evidence: str, place: str) -> SupportResult:
+    """For a script that the judge cannot read: confirm a claim only if it shortens or reorders the evidence."""
+    stems = _stems(claim)
+    share = len(stems & _stems(f"{place} {evidence}")) / max(len(stems), 1)
+    if share >= MIN_SHARED_STEMS and bool(count_negations(claim)) == bool(count_negations(evidence)):
+        return SupportResult(round(share, 3))
+    return SupportResult(0.0, gettext("The source's wording differs, and the checker cannot read this language."))
+
+
+def _stems(text: str) -> set[str]:
+    """Return each word's first letters, and each character of the scripts that have no spaces."""
+    return {word[:STEM_CHARS] for word in tokens_of(_UNSPACED.sub(r" \g<0> ", text))}
 
 
 def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:
@@ -87,5 +122,5 @@ def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[in
     return needed, chosen
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+|[$€£¥%?<>]", text.casefold())
+def _tokens(sentence: str) -> list[str]:
+    return tokens_of(_PREAMBLE.sub("", _BULLET.sub("", sentence)))

@@ -16,8 +16,9 @@ from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import UNCITED
 from chat.writers.protocol import Writer, WriterInput
 from knowledge.retrieval.passages import Passage
+from knowledge.text.quantities import quantities_in
 from knowledge.text.terms import terms_of
-from ragsite.inference.entailment import load_entailment_model
+from ragsite.inference.judge import load_judge
 
 MAX_UNCITED_SOURCES = 2  # How many sources are tried besides those that a sentence cites.
 
@@ -43,7 +44,7 @@ class CheckedWriter:
 
     def warm_up(self) -> None:
         self.writer.warm_up()
-        load_entailment_model()
+        load_judge()
         if self.judge:
             self.judge.warm_up()
 
@@ -83,7 +84,7 @@ class Checking:
         for statement in complete:
             own = [cite for cite in citations if statement.start < cite.claim_end <= _marker_limit(statement)]
             words = statement.words
-            if statement.is_lead_in and not ((own and words) or facts.quantities_in(words) or facts.dates_in(words)):
+            if statement.is_lead_in and not ((own and words) or quantities_in(words) or facts.dates_in(words)):
                 continue
             support = self._support(statement, tuple(dict.fromkeys(cite.source for cite in own)))
             result = support.result

@@ -26,7 +26,7 @@ def start_run(
     space = active_space()
     run.models_used = {"embedder": space.model, "reranker": reranker_in_use(space)}
     if with_answers:
-        run.models_used |= {"writer": configured_writer().model_name, "judge": settings.ENTAILMENT_MODEL}
+        run.models_used |= {"writer": configured_writer().model_name, "judge": settings.JUDGE_MODEL}
     create_run(actor, run, limit)
     return run
 

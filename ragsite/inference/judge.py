@@ -15,6 +15,7 @@ from ragsite.inference.networks.converted import CORES
 
 WINDOW = 512  # Tokens. A longer prompt loses its middle, since the instruction is at its start or its end.
 AT_ONCE = 2  # Prompts, on shared weights. Cores that split one prompt wait for each other on a busy machine.
+LAST_LATIN_LETTER = "\u024f"
 MAX_UNKNOWN_SHARE = 0.25  # Of a text's letters.
 
 
@@ -38,9 +39,9 @@ def can_read(text: str) -> bool:
     """Return whether the judge's vocabulary has the text's letters. FLAN-T5's has those of Western Europe alone."""
     tokenizer = _load(settings.JUDGE_MODEL).tokenizer
     encoding, unknown = tokenizer.encode(text), tokenizer.token_to_id("<unk>")
-    lost = "".join(
-        text[start:end] for id_, (start, end) in zip(encoding.ids, encoding.offsets, strict=True) if id_ == unknown
-    )
+    pieces = ((id_, text[start:end]) for id_, (start, end) in zip(encoding.ids, encoding.offsets, strict=True))
+    # It has four in five Cyrillic letters, but no Russian.
+    lost = "".join(piece for id_, piece in pieces if id_ == unknown or max(piece, default="") > LAST_LATIN_LETTER)
     return sum(map(str.isalpha, lost)) <= MAX_UNKNOWN_SHARE * sum(map(str.isalpha, text))
 
 

@@ -78,7 +78,7 @@ def fetch_for_answering() -> None:
 def answering_models(space: EmbeddingSpace | None) -> list[str]:
     """Return the names of the models that answering needs. Any writer needs the readers, as quoting is its fallback."""
     names = [reranker.name for reranker in local_rerankers(space)] if space else []
-    names += [settings.READER_MODEL, settings.SECOND_READER_MODEL, settings.ENTAILMENT_MODEL]
+    names += [settings.READER_MODEL, settings.SECOND_READER_MODEL]
     return list(filter(None, names if configuration().server else [*names, settings.LOCAL_MODEL]))
 
 

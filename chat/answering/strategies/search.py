@@ -57,7 +57,7 @@ def _settings(request: AnswerRequest, writer: Writer) -> dict[str, Any]:
         "embedding_space": space.pk,
         "embedder": f"{space.model}@{space.revision}",
         "reranker": reranker_in_use(space),
-        "checker": settings.ENTAILMENT_MODEL if isinstance(writer, CheckedWriter) else "",
+        "checker": settings.JUDGE_MODEL if isinstance(writer, CheckedWriter) else "",
         "options": asdict(request.options),
         "writer": writer.kind,
         "model": writer.model_name,

@@ -24,7 +24,7 @@ class Converted:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self.metadata = Metadata(**json.loads((folder / METADATA).read_text()))
+        self.metadata = Metadata(json.loads((folder / METADATA).read_text())["window"])
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         # Small models get many texts, and do best with a core for each. Large ones get one text, and share it out.
         self.has_many_texts = kind in (Kind.EMBEDDER, Kind.RERANKER)

@@ -10,7 +10,7 @@ import numpy
 from ragsite.inference.executor import device, loading, precision
 from ragsite.inference.networks.protocol import Kind, Metadata, Text
 
-WINDOWS = {Kind.RERANKER: 384, Kind.CLASSIFIER: 512, Kind.READER: 512}
+WINDOWS = {Kind.RERANKER: 384, Kind.READER: 512}
 
 
 class Original:
@@ -18,8 +18,7 @@ class Original:
         self.kind = kind
         with loading(name):
             self.model, self.library_tokenizer = _load(kind, str(folder))
-        labels = self.model.config.id2label if kind == Kind.CLASSIFIER else {}
-        self.metadata = Metadata(WINDOWS.get(kind) or self.model.max_seq_length, [labels[n] for n in sorted(labels)])
+        self.metadata = Metadata(WINDOWS.get(kind) or self.model.max_seq_length)
         self.tokenizer = copy.deepcopy(self.library_tokenizer.backend_tokenizer)
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(self.metadata.window)
@@ -52,12 +51,8 @@ def _load(kind: Kind, folder: str) -> tuple[Any, Any]:
     import torch
     import transformers
 
-    if kind in (Kind.CLASSIFIER, Kind.READER):
-        is_reader = kind == Kind.READER
-        loader = (
-            transformers.AutoModelForQuestionAnswering if is_reader else transformers.AutoModelForSequenceClassification
-        )
-        model = loader.from_pretrained(folder, dtype=precision()).to(device())
+    if kind == Kind.READER:
+        model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder, dtype=precision()).to(device())
         return model, transformers.AutoTokenizer.from_pretrained(folder)
 
     from sentence_transformers import CrossEncoder, SentenceTransformer

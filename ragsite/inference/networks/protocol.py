@@ -9,14 +9,12 @@ Text = str | tuple[str, str]
 class Kind(StrEnum):
     EMBEDDER = "embedder"  # A text gives a vector.
     RERANKER = "reranker"  # A pair gives a logit.
-    CLASSIFIER = "classifier"  # A pair gives a logit for each label.
     READER = "reader"  # A pair gives two logits for each token: that an answer starts there, and that one ends.
 
 
 @dataclass(frozen=True)
 class Metadata:
     window: int  # Tokens.
-    labels: list[str]
 
 
 class Network(Protocol):

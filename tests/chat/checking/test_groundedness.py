@@ -1,7 +1,8 @@
-"""The checker with its real model, through the API."""
+"""The checker with its real model."""
 
 import pytest
 
+from chat.checking.groundedness import verify
 from tests.support.clients import api_client
 
 EVIDENCE = """Employees get 27 days of paid annual leave each year. Unused days expire on 31 March.
@@ -41,3 +42,36 @@ def test_verify(site, people):
 def test_odd_input(site, people, body, status):
     reply = api_client(site, people.eli).post("/verify", json=body)
     assert (reply.status_code, reply.json().get("supported", False)) == (status, False)
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("Store it at 20 °C.", "Store it at -20 °C."),
+        ("It keeps for 1.5 hours.", "It keeps for 1-5 hours."),
+        ("The alarm sounds at ≥ 15 °C.", "The alarm sounds at ≤ 15 °C."),
+        ("Guests may park.", "No guests may park."),
+        ("No guests may park.", "No, guests may park."),
+        ("The scribe leads the call.", "The commander leads the call. The scribe records the timeline."),
+        ("A code is optional for email.", "A code is mandatory for email and optional for the wiki."),
+        ("Write to Maria Berg.", "Write to Maria Lind."),
+    ],
+)
+def test_nearly_the_same_words_are_not_confirmed(claim, evidence):
+    assert (verify(claim, evidence).is_supported, verify(evidence, evidence).score) == (False, 1.0)
+
+
+def test_the_judge_reads_comparison_signs():
+    assert verify("A score of at least 80 is a pass.", "You pass with a score ≥ 80.").is_supported
+
+
+@pytest.mark.parametrize(
+    ("evidence", "true", "false"),
+    [
+        ("Отпуск утверждает начальник отдела.", "Начальник утверждает отпуск.", "Отпуск утверждает бухгалтер."),
+        ("Гости не могут парковаться здесь.", "Здесь гости не могут парковаться.", "Гости могут парковаться здесь."),
+        ("员工每年有15天带薪年假。", "员工每年有15天年假。", "员工每年有15天病假。"),
+    ],
+)
+def test_what_the_judge_cannot_read_is_confirmed_only_by_its_wording(evidence, true, false):
+    assert [verify(claim, evidence).is_supported for claim in (true, false)] == [True, False]
