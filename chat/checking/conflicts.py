@@ -9,16 +9,18 @@ from django.template.defaultfilters import date as format_date
 from django.utils.translation import gettext
 
 from chat.checking import facts
+from chat.checking.subjects import are_separate_cases, have_other_subjects
 from chat.text.drafts import Draft
 from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, rerank_scores, without_spans
 from chat.writers.protocol import WriterInput
 from knowledge.index.embedding_models import active_space, embedder_of
-from knowledge.text.terms import name_of, terms_of
+from knowledge.text.quantities import quantities_in
 
 MIN_TERM_OVERLAP = 0.5  # The share of the shorter sentence's terms that the other must have.
 MIN_SIMILARITY = 0.6  # The embedder's closeness.
 MAX_RERANK_GAP = 3.0  # The reranker's logits below the best sentence.
 MAX_PAIRS = 20
+MAX_JUDGED_PAIRS = 3
 _PAST_TENSE = re.compile(r"\b(?:was|were|until|used to|previous|former)", re.I)
 
 
@@ -71,7 +73,7 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
         if one.passage.document_id != other.passage.document_id
         and len(terms[one] & terms[other]) >= max(2, MIN_TERM_OVERLAP * min(len(terms[one]), len(terms[other])))
         and facts.differ(one.prose, other.prose)
-        and not _have_other_subjects(one, other, writer_input.query)
+        and not have_other_subjects(one, other, writer_input.query, excerpts)
         and not (_rival_source_agrees(one, other, excerpts) or _rival_source_agrees(other, one, excerpts))
     ][:MAX_PAIRS]
     if not pairs:
@@ -81,9 +83,10 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
     ]
     relevance = dict(zip(scored, rerank_scores(writer_input.query, scored), strict=True))
     best = max(relevance.values())
-    for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]]):
+    for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]])[:MAX_JUDGED_PAIRS]:
         least, most = sorted(relevance[each] for each in pair)
-        if most == best and least >= best - MAX_RERANK_GAP and _closeness(*pair) >= MIN_SIMILARITY:
+        is_relevant = most == best and least >= best - MAX_RERANK_GAP
+        if is_relevant and _closeness(*pair) >= MIN_SIMILARITY and not are_separate_cases(*pair):
             leading, other = _by_precedence(pair, today)
             return SourceConflict(leading, other, today)
     return None
@@ -100,20 +103,6 @@ def _by_precedence(pair: tuple[Excerpt, Excerpt], today: datetime.date) -> list[
     return sorted(pair, key=precedence)
 
 
-def _have_other_subjects(one: Excerpt, other: Excerpt, question: str) -> bool:
-    """Return whether the excerpts are about different named things, like the opening hours of two offices."""
-    asked = set(terms_of(question))
-    lacking = []
-    for ours, theirs in ((one, other), (other, one)):
-        elsewhere = f"{theirs.passage.place} {theirs.passage.text}"
-        names = facts.unknown_names(ours.prose, elsewhere)
-        for name in (name_of(ours.passage.title), *map(name_of, names)):
-            if asked >= set(name.split()) and not set(terms_of(elsewhere)) >= set(name.split()):
-                return True
-        lacking.append(names)
-    return all(lacking)
-
-
 def _rival_source_agrees(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerpt]) -> bool:
     """Return whether the rival's passage also gives the excerpt's quantities, so the rival is about something else."""
     quantities, wording = _quantities(excerpt), facts.topic_terms(excerpt.prose)
@@ -127,7 +116,7 @@ def _rival_source_agrees(excerpt: Excerpt, rival: Excerpt, excerpts: list[Excerp
 
 
 def _quantities(excerpt: Excerpt) -> set[object]:
-    return {(each.value, each.unit) for each in facts.quantities_in(excerpt.prose)}
+    return {(each.value, each.unit) for each in quantities_in(excerpt.prose)}
 
 
 def _closeness(one: Excerpt, other: Excerpt) -> float:
