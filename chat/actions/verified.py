@@ -1,6 +1,5 @@
 """Publishing and retiring verified answers."""
 
-import hashlib
 import re
 
 from django.db import transaction
@@ -11,13 +10,12 @@ from chat import access
 from chat.models import Answer, Evidence, VerifiedAnswer, VerifiedDependency
 from chat.models.answers import VERIFIED
 from chat.queries.reference_answers import reference_answer_for
+from chat.text.questions import question_key, question_terms
 from knowledge.access import searchable_documents
 from knowledge.models import Chunk
 from ragsite.accounts.identity import OPERATOR, Reader, user_of
 from ragsite.errors import NotFound, UserError
 from ragsite.text import clean_line
-
-_FILLERS = {"a", "an", "the", "please"}
 
 
 @transaction.atomic
@@ -31,6 +29,7 @@ def publish_verified_answer(reader: Reader, verdict_id: int, question: str) -> V
     verified = VerifiedAnswer.objects.create(
         question=question,
         key=question_key(question),
+        terms=question_terms(question),
         text=reference.text,
         markdown=reference.markdown,
         stance=reference.stance,
@@ -63,7 +62,7 @@ def verified_answers_behind(reader: Reader, answer: Answer) -> QuerySet[Verified
     unretired = access.readable_verified_answers(reader).filter(is_retired=False)
     related = Q(verdict__in=access.readable_verdicts(reader).filter(review=answer.pk))
     if answer.writer == VERIFIED:
-        for served in VerifiedAnswer.objects.filter(key=question_key(answer.turn.query)):
+        for served in VerifiedAnswer.objects.filter(evidence__chunk__in=answer.sources.values("chunk")).distinct():
             if re.fullmatch(rf"{re.escape(served.served_text)}(\s*\[\d+\])+", answer.text):
                 # The same text may have been published for other wordings of the question.
                 related |= Q(text=served.text, evidence__in=served.evidence.all())
@@ -75,11 +74,3 @@ def verified_answers_within(reader: Reader, chunks: QuerySet[Chunk]) -> QuerySet
     same_version = chunks.filter(extraction__version=OuterRef("chunk__extraction__version"))
     outside = Evidence.objects.filter(~Exists(same_version), verified_answers=OuterRef("pk"))
     return access.servable_verified_answers(reader).filter(~Exists(outside))
-
-
-def question_key(question: str) -> str:
-    """Hash the normalised question. The match is exact, since embeddings confuse "before" with "after"."""
-    words = re.findall(r"\d+(?:[.,]\d+)*|\w+[+#]*|[<>$€£%]", re.sub("['’]", "", question.casefold()))
-    # Only a lower-case "a" is an article: plan A is not plan B.
-    kept = [word for word in words if word not in _FILLERS or (word == "a" and re.search(r"\w A\b", question))]
-    return hashlib.sha256(" ".join(kept).encode()).hexdigest()

@@ -1,6 +1,7 @@
 # No page names these rows, so Django's own __str__ will do.
 # ruff: noqa: DJ008
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy
 
@@ -105,6 +106,7 @@ class VerifiedAnswer(models.Model):
 
     question = models.TextField()
     key = models.CharField(max_length=64, db_index=True)  # Equal for the same question, however it is typed.
+    terms = ArrayField(models.TextField(), default=list)  # The question's, by which its rewordings find it.
     text = models.TextField()
     markdown = models.TextField(blank=True)  # The text with its code, lists and links. Older rows have none.
     stance = models.CharField(max_length=3, choices=Answer.Stance, blank=True)
