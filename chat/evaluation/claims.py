@@ -9,12 +9,12 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from chat.checking.groundedness import verify
-from chat.checking.statements import Statement, plain, statements_in
+from chat.checking.statements import Statement, statements_in
 from chat.text.cases import stance_of
 
 _ONE_WORD_PARAGRAPH = re.compile(r"[^\w\n]*\w+[^\w\n]*\n\n")
-_CALLOUT_LABEL = re.compile(r"\*\*[^*]+\*\*:? +")  # As in “> **Warning** …”.
-_MARKUP = re.compile(r"[\\*_`~|]")
+_MARKUP = re.compile(r"\]\((?:<[^>]*>|[^\s)]*)\)|[\\*_`~|\[\]]")  # A link's address, or a sign.
+_AUTOLINK = re.compile(r"<([^\s<>]+[:@][^\s<>]+)>")
 _parser = MarkdownIt("js-default")
 
 
@@ -66,20 +66,19 @@ class Reply:
         """Return whether the evidence supports one of the claims. No model reads code, or a verbatim quote."""
         if claim.is_code:
             return _is_verbatim(claim.words, evidence)
-        written = self.text[claim.start : claim.end]
-        if self._line_opening(claim).strip() == ">" and (label := _CALLOUT_LABEL.match(written)):
-            written = written[label.end() :]
-        is_copied = _is_verbatim(_MARKUP.sub("", plain(written)), _MARKUP.sub("", evidence))
+        is_copied = _is_verbatim(_without_markup(self.text[claim.start : claim.end]), _without_markup(evidence))
         return is_copied or verify(claim.words, evidence).is_supported
 
     def _is_claim(self, statement: Statement) -> bool:
-        if statement.is_lead_in or (not statement.is_code and self._line_opening(statement).lstrip().startswith("#")):
+        line_opening = self.text[statement.outer[0] : statement.start]
+        if statement.is_lead_in or line_opening.lstrip().startswith("#"):
             return False
         is_cited = any(quote.is_for(statement) for quote in self.quotes)
         return is_cited or not (self.is_quoted or statement.words.endswith(":"))
 
-    def _line_opening(self, statement: Statement) -> str:
-        return self.text[self.text.rfind("\n", 0, statement.start) + 1 : statement.start]
+
+def _without_markup(text: str) -> str:
+    return _MARKUP.sub("", _AUTOLINK.sub(r"\1", text))
 
 
 def _is_verbatim(text: str, evidence: str) -> bool:

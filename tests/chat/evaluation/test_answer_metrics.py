@@ -101,13 +101,14 @@ def test_a_quoted_answer_is_faithful_without_asking_a_model(monkeypatch):
     monkeypatch.delattr(claims, "verify")
     heading = "#### " + " › ".join(["A heading of five words"] * 3)
     answer = reply(
-        f"Nein.\n\n{heading}\n\n«{STEPS_SHOWN}»\n\n> «**Warning** {EXPIRY}»\n\nIt depends.\n\n«{TABLE}» |\n\n"
+        f"Nein.\n\n{heading}\n\n«{STEPS_SHOWN}»\n\n> «**Warning:** [Stuck? Ask](a.md) <it@example.com>.»\n\n"
+        f"It depends.\n\n«{TABLE}» |\n\n"
         f"**The sources seem to disagree.** An older one, dated 1 January 2025, says:\n\n«{LEAVE} {EXPIRY}»",
-        *(STEPS, EXPIRY, "City | Limit\nBerlin | €160", f"{LEAVE} {EXPIRY}"),
+        *(STEPS, "Warning: Stuck? Ask it@example.com.", "City | Limit\nBerlin | €160", f"{LEAVE} {EXPIRY}"),
         stance="no",
         is_quoted=True,
     )
-    assert len(answer.claims) == 6
+    assert len(answer.claims) == 7
     assert score(answer, "faithfulness", "citation_precision") == (1, 1)
 
 
