@@ -10,7 +10,7 @@ from chat import access
 from chat.actions.answers import interrupt_abandoned_answers, stop_hidden_answers
 from chat.actions.conversations import add_turn, rename_conversation, start_conversation, title_for
 from chat.answering.executor import require_room, start_answer
-from chat.answering.history import History, history_of, traced_history
+from chat.answering.history import History, first_asking, history_of, traced_history
 from chat.answering.request import AnswerRequest
 from chat.models import Answer, Conversation, Turn
 from knowledge.retrieval.scope import chunks_in
@@ -20,12 +20,17 @@ from ragsite.runtime.database import release_connection
 
 
 def ask_in_conversation(
-    request: AnswerRequest, conversation: Conversation | None = None, replacing: Turn | None = None
+    request: AnswerRequest,
+    conversation: Conversation | None = None,
+    replacing: Turn | None = None,
+    repeating: Turn | None = None,
 ) -> Answer:
-    history = history_of(conversation, request.reader, replacing) if conversation else History()
+    """Start an answer. A question that edits a turn, or asks it again, has the history which that turn had."""
+    before = replacing or (first_asking(repeating) if repeating else None)
+    history = history_of(conversation, request.reader, before) if conversation else History()
     answer = _begin(_with_history(history, request), Conversation.Channel.WEB, conversation, replacing)[0]
     # The title follows the first real question, unless the owner has chosen one.
-    if conversation and not history.messages and _has_automatic_title(conversation):
+    if conversation and not (history.messages or repeating) and _has_automatic_title(conversation):
         rename_conversation(conversation, title_for(answer.turn.question))
     return answer
 

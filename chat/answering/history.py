@@ -12,10 +12,9 @@ from django.db.models.functions import MD5
 from chat import access
 from chat.models import Answer, AnswerDependency, Citation, Conversation, Turn
 from chat.models.answers import SMALL_TALK
+from knowledge.retrieval.conversations import MAX_TURNS
 from knowledge.retrieval.followups import Message
 from ragsite.accounts.identity import Reader
-
-MAX_TURNS = 6
 
 
 @dataclass
@@ -34,12 +33,20 @@ def history_of(conversation: Conversation, reader: Reader, before: Turn | None =
     usable = access.answers_for_history(reader).filter(turn__in=turns).order_by("created_at")
     answers = {answer.turn_id: answer for answer in _with_dependencies(usable)}
     history = History()
+    asked: set[tuple[str, str]] = set()
     for turn in reversed(turns):
-        history.messages.append(Message("user", turn.question))
+        history.messages.append(Message("user", turn.question, is_repeat=(turn.question, turn.query) in asked))
+        asked.add((turn.question, turn.query))
         if answer := answers.get(turn.pk):
             history.messages.append(Message("assistant", answer.text, _cited_by(answer)))
             history.dependencies.update(answer.extractions)
     return history
+
+
+def first_asking(turn: Turn) -> Turn:
+    """Return the turn at which this one's question was first asked in the same sense."""
+    same = turn.conversation.turns.filter(is_replaced=False, question=turn.question, query=turn.query)
+    return same.filter(pk__lte=turn.pk).order_by("pk").first() or turn
 
 
 def traced_history(messages: Sequence[Message], reader: Reader) -> History:
@@ -54,12 +61,16 @@ def traced_history(messages: Sequence[Message], reader: Reader) -> History:
     latest = own.filter(digest__in=digests).exclude(outcome=Answer.Outcome.NOT_FOUND).order_by("text", "-created_at")
     answers = {answer.text: answer for answer in _with_dependencies(latest.distinct("text"))}
     visible = set(access.visible_answers(reader).filter(pk__in=[each.pk for each in answers.values()]).only("pk"))
+    refused = own.filter(digest__in=digests, outcome=Answer.Outcome.NOT_FOUND)
+    refusals = set(refused.values_list("text", flat=True).distinct())
     history = History()
     for message in messages:
-        answer = answers.get(message.content.strip()) if message.role == "assistant" else None
-        if answer is None or answer in visible:
-            history.messages.append(replace(message, cited=_cited_by(answer)) if answer else message)
-            history.dependencies.update(answer.extractions if answer else ())
+        text = message.content.strip() if message.role == "assistant" else None
+        if (answer := answers.get(text)) is None:
+            history.messages.append(replace(message, cited=()) if text in refusals else message)
+        elif answer in visible:
+            history.messages.append(replace(message, cited=_cited_by(answer)))
+            history.dependencies.update(answer.extractions)
         elif history.messages and history.messages[-1].role == "user":
             history.messages.pop()
     return history

@@ -12,16 +12,19 @@ from chat.text.markdown import without_markers
 from knowledge.index.corpus import Corpus
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.llm.factory import configured_model
-from knowledge.retrieval.followups import Query, query_for
+from knowledge.retrieval.conversations import Dialogue
+from knowledge.retrieval.followups import Query
 from knowledge.retrieval.passages import Passage
-from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
+from knowledge.retrieval.query_decomposition import has_all_sides, separate_questions, sides_compared
+from knowledge.retrieval.query_rewriting import Rewrite
 from knowledge.retrieval.scope import extractions_in
 from knowledge.retrieval.search import Trace, search
-from knowledge.retrieval.subjects import source_of, with_subject
+from knowledge.retrieval.subjects import subject_among
 from knowledge.text.terms import terms_of
 from ragsite.text import clean_line
 
 HYDE_MAX_TERMS = 4  # A longer question is near enough to its answer without it.
+MIN_COMPARISON_LOGIT = 2.0  # Below this, a passage that has both sides may only list them.
 REWRITE = (
     "Rewrite the last question so that it can be understood without the conversation. Keep its language, names and "
     "numbers. If it is about a new topic, repeat it unchanged. Reply with the question only."
@@ -45,31 +48,44 @@ def retrieve(
     """Return the `k` best passages. With a `run`, deep search reports its steps there, and can be stopped."""
     trace, options, model = trace or Trace(), request.options, configured_model()
     llm = AuxiliaryLLM(model, on_tick=run.check_for_stop if run else lambda: None) if model else None
-    query = query_for(request.question, request.history if options.use_history else ())
-    if llm and request.history and options.use_history and options.query_rewriting:
+    query, dialogue = Query.of(request.question), None
+    if request.history and options.use_history:
         with trace.timed("rewrite"):
-            query = _rewritten(request, llm) or query
+            corpus = Corpus(extractions_in(request.scope, request.reader))
+            dialogue = Dialogue(request.question, request.history, corpus)
+            query = (_rewritten(request, llm) if llm and options.query_rewriting else None) or dialogue.query()
     if llm and options.hyde and len(terms_of(query.text)) <= HYDE_MAX_TERMS:
         with trace.timed("hyde"):
             query = replace(query, hypothetical_answer=llm.ask(HYDE, query.text, 120))
             trace.notes.append(gettext("Hypothetical answer: {text}").format(text=query.hypothetical_answer))
     passages = search(request.reader, query, k, request.scope, options, trace)
-    # Not the earlier questions that a follow-up was joined to.
-    question = query.text if query.own_words == query.text else request.question
-    parts = separate_questions(question) or sides_compared(question)
-    if not passages or not (request.deep or (request.deep is None and options.query_decomposition and parts)):
-        is_follow_up, subject = query.text != query.own_words, None
-        if is_follow_up and passages and request.history[-1].role == "assistant":
-            corpus = Corpus(extractions_in(request.scope, request.reader))
-            if chunk := source_of(request.history[-1], query.text, corpus):
-                passages, subject = with_subject(passages, chunk, options.context_expansion)
-        return RetrievalResult(query.text, passages[:k], is_follow_up=is_follow_up, subject=subject)
-    with trace.timed("deep"):
-        deep = DeepSearch(request, query.text, llm, run)
-        leaders, parts = deep.run(passages, parts)
-    trace.notes += [gettext("Deep mode also looked for: {query}").format(query=each) for each in deep.searched[1:]]
-    passages = deep.combined(leaders, passages)[:k]
-    return RetrievalResult(query.text, passages, tuple(parts), min(len(leaders), MAX_DEEP_SOURCES))
+    result = RetrievalResult(query.text, passages)
+    parts = _parts_of(dialogue.current.rewrite if dialogue and query.background else Rewrite(query.text), passages)
+    if passages and (request.deep or (request.deep is None and options.query_decomposition and parts)):
+        with trace.timed("deep"):
+            deep = DeepSearch(request, query.text, llm, run)
+            leaders, parts = deep.run(passages, parts)
+        note = gettext("Deep mode also looked for: {query}")
+        trace.notes += [note.format(query=each) for each in deep.searched[1:]]
+        passages = deep.combined(leaders, passages)[:k]
+        result = RetrievalResult(query.text, passages, tuple(parts), min(len(leaders), MAX_DEEP_SOURCES))
+    # A language model that repeats the question has found it to be on a new topic.
+    if not (dialogue and dialogue.is_follow_up) or (query.text == request.question and not query.background):
+        return result
+    if not result.parts:  # The best passage of each part keeps its place.
+        passages = dialogue.arranged(passages, options.context_expansion)[:k]
+    subject = subject_among(passages, dialogue.subject) if dialogue.subject else None
+    return replace(result, passages=passages, is_follow_up=True, subject=subject)
+
+
+def _parts_of(rewrite: Rewrite, passages: list[Passage]) -> list[str]:
+    """Return the sub-questions, each with a follow-up's topic. A comparison that the best passage makes has none."""
+    parts = separate_questions(rewrite.question)
+    if not parts and (parts := sides_compared(rewrite.question)) and passages:
+        best = passages[0]
+        if (best.scores.rerank or 0) > MIN_COMPARISON_LOGIT and has_all_sides(f"{best.place} {best.text}", parts):
+            return []
+    return [replace(rewrite, question=part).text for part in parts]
 
 
 def _rewritten(request: AnswerRequest, llm: AuxiliaryLLM) -> Query | None:

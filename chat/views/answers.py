@@ -72,7 +72,9 @@ def ask(request: HttpRequest, user: User) -> JsonResponse:
     question = request.POST.get("question", "")
     answer_request = AnswerRequest(user, question, (), filters.scope(), filters.cleaned_data["deep"])
     edited = access.get_own_answer(user, request.POST["replacing"]).turn if request.POST.get("replacing") else None
-    answer = ask_in_conversation(answer_request, edited.conversation if edited else current, edited)
+    repeated = access.get_own_answer(user, request.POST["repeating"]).turn if request.POST.get("repeating") else None
+    earlier = edited or repeated
+    answer = ask_in_conversation(answer_request, earlier.conversation if earlier else current, edited, repeated)
     current = answer.turn.conversation
     return JsonResponse(
         {

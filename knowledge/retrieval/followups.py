@@ -1,49 +1,43 @@
-"""Query rewriting without a language model: joins a follow-up to the earlier questions that it depends on."""
+"""A conversation's messages, and the query that search takes. `conversations` makes the one from the other."""
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from knowledge.text.keywords import weighted_keywords
 from knowledge.text.terms import terms_of
 
-MAX_EARLIER_QUESTIONS = 2
-FOLLOW_UP_WEIGHT, STANDALONE_WEIGHT = 0.5, 0.25  # The weight of the last turn, against the question's 1.
 MAX_BACKGROUND = 600  # Characters.
 FULL_WEIGHT_TERMS = 8
-_CONTINUES = re.compile(
-    r"(?:(?:ok|okay|thanks|great|right)\W+)?"
-    r"(?:and|but|or|so|also|then|even|what about|how about|what if|i mean[t]?)\b",
-    re.I,
-)
-# Lower case only, so that the IT department is not taken for a pronoun.
-_ANAPHOR = re.compile(
-    r"""\b(?:[Ii]ts?|[Tt]hey|them|[Tt]heir|[Hh]e|[Ss]he|him|his|her|[Tt]hese|[Tt]hose|same|else|instead|ones
-    |[Tt]his(?!\ (?:year|quarter|month|week|company))
-    |(?<!\bis\ )(?<!\bIs\ )(?<!\bare\ )(?<!\bAre\ )there(?!\ (?:is|are))
-    |that(?!\ (?:I|we|you|the|an?|is|are|was|were|has|have|can)\b))\b""",
-    re.VERBOSE,
-)
-_DUMMY_IT = re.compile(r"\b(?:is it \w+ (?:to|if|that|for)|it(?: is|'s|’s) \w+ to|does it (?:take|cost) to)\b", re.I)
-_FRAGMENT = re.compile(r"(?:(?P<preposition>for|in|at|on|with|by|from)|how|why|when|where|which)\b", re.I)
-_TERMS_BEFORE_PRONOUN = 3  # With more than this ahead of it, a pronoun has its subject in the same question.
+_MARKUP = re.compile(r"\[\d+(?:, ?\d+)*\]|(?<=\])\([^()\s]*\)|```\w*")  # Markers, addresses of links, and fences.
 
 
 @dataclass(frozen=True)
 class Message:
     role: Literal["user", "assistant"]
     content: str
-    cited: tuple[tuple[int, int], ...] = ()  # For a stored answer, each quote's extraction and offset.
+    cited: tuple[tuple[int, int], ...] | None = None  # Each quote's extraction and offset, if the answer is stored.
+    is_repeat: bool = False  # A question that was asked again, so it means what it meant before.
+
+    @property
+    def prose(self) -> str:
+        """The start of the text, without the markup that would count as words."""
+        return _MARKUP.sub("", self.content[: 2 * MAX_BACKGROUND])[:MAX_BACKGROUND].strip()
+
+
+class Section(NamedTuple):
+    extraction_id: int
+    headings: list[str]
 
 
 @dataclass(frozen=True)
 class Query:
-    text: str  # The standalone query: `own_words`, after any earlier questions that they depend on.
+    text: str  # The standalone query: `own_words`, with what they need from earlier questions.
     own_words: str
     background: tuple[tuple[str, float], ...] = ()  # Texts from the conversation, each with its weight.
     hypothetical_answer: str = ""  # The hypothetical document of HyDE.
+    subject: Section | None = None  # What a follow-up is about. Search favours it, and the rest of its document.
 
     @classmethod
     def of(cls, text: str) -> "Query":
@@ -60,40 +54,3 @@ class Query:
             for term, own_weight in weighted_keywords(text).items():
                 weights[term] = max(weights.get(term, 0), share * own_weight)
         return weights
-
-
-def query_for(question: str, history: Sequence[Message]) -> Query:
-    """Return the query, with the last turn as background. That weighs in the first stage, but not in reranking."""
-    text = standalone_query(question, history)
-    asked = [message.content for message in history if message.role == "user"]
-    if not asked:
-        return Query.of(question)
-    earlier = text.removesuffix(question) or asked[-1]
-    weight = STANDALONE_WEIGHT if text == question else FOLLOW_UP_WEIGHT
-    answered = history[-1].content if history[-1].role == "assistant" else ""
-    return Query(text, question, ((earlier[-MAX_BACKGROUND:], weight), (answered[:MAX_BACKGROUND], weight)))
-
-
-def standalone_query(question: str, history: Sequence[Message]) -> str:
-    """Prefix a follow-up with the questions before it. Any other is left alone, since it may change the topic."""
-    earlier = [message.content for message in history if message.role == "user"]
-    chain = [question]
-    while earlier and _is_follow_up(chain[0]):
-        chain.insert(0, earlier.pop())
-    if len(chain) > MAX_EARLIER_QUESTIONS + 1:
-        chain = [chain[0], *chain[-MAX_EARLIER_QUESTIONS:]]  # The first is what names the topic.
-    return " ".join(chain)
-
-
-def _is_follow_up(question: str) -> bool:
-    if _CONTINUES.match(question) or not terms_of(question):
-        return True
-    if len(question.split()) <= 4 and (opening := _FRAGMENT.match(question)):
-        return bool(opening["preposition"]) or len(terms_of(question)) <= 1 or _has_pronoun(question)
-    return _has_pronoun(question)
-
-
-def _has_pronoun(question: str) -> bool:
-    question = _DUMMY_IT.sub("", question)
-    pronoun = _ANAPHOR.search(question)
-    return pronoun is not None and len(terms_of(question[: pronoun.start()])) <= _TERMS_BEFORE_PRONOUN

@@ -40,7 +40,7 @@ class Passage:
     style: str = "standard"
     language: str = ""
     names: str = ""  # Those in the question by which it picked the document, where the title lacks them.
-    is_sibling: bool = False  # Of the document that the question names, so it ranks last, and no writer gets it.
+    is_sibling: bool = False  # Beside the document that the question means, so it ranks last, and no writer gets it.
     effective_date: datetime.date | None = None
     is_dated: bool = False  # If not, that date is only the day of upload.
     surroundings: Surroundings | None = field(default=None, compare=False, repr=False)  # Loaded for quoting.

@@ -2,17 +2,22 @@
 
 import re
 
+from knowledge.retrieval.follow_up_cues import cues_in, topic_words
+from knowledge.retrieval.query_rewriting import Rewrite
 from knowledge.text.terms import terms_of
 
 MAX_PARTS = 4
 _ASKS = r"(?:what|when|where|which|who|whom|whose|why|how|can I|do I|is there|am I)\b"
-_NEXT_QUESTION = re.compile(rf"(?<=\?)\s+(?=\w)|[,;]?\s+(?:and|also|plus)(?: also)?,?\s+(?={_ASKS})", re.I)
+_INDIRECT = r" (?:I|we|you|they|to)\b"  # "…and when they must book" is part of one question.
+_NEXT_QUESTION = re.compile(
+    rf"(?<=\?)\s+(?=\w)|[,;]?\s+(?:and|also|plus)(?: also)?,?\s+(?={_ASKS}(?!{_INDIRECT}))", re.I
+)
 _A, _B = r"(?P<a>[^,?]+?)", r"(?P<b>[^,?]+?)"
 _REST = r"(?P<after>[,?.].*|$)"
 _COMPARISONS = [
     re.compile(pattern, re.I)
     for pattern in (
-        rf"(?P<before>.*?)\b(?:differences?|similarit\w+|choose) between {_A} and {_B}{_REST}",
+        rf"(?P<before>.*?)(?:\bthe )?\b(?:differences?|similarit\w+|choose) between {_A} and {_B}{_REST}",
         rf"(?P<before>.*?)\bcompare {_A} (?:and|with|to) {_B}{_REST}",
         rf"(?P<before>)how (?:does|do|is|are) {_A} (?:compare[d]? (?:to|with)|differ(?:ent)? from) {_B}{_REST}",
         rf"(?P<before>){_A} (?:vs\.?|versus) {_B}{_REST}",
@@ -23,18 +28,17 @@ _COMPARISONS = [
 _NAME = r"[A-Z][\w'’.-]*(?: (?:(?:of|the|de|van|von) )*[A-Z\d][\w'’.-]*)*"
 _TWO_NAMES = re.compile(rf"(?P<before>.+? )(?P<a>{_NAME}),? (?:and|or) (?:the )?(?P<b>{_NAME})(?P<after>.*)")
 _COMPARES = re.compile(
-    r"\b(?:both|same|between|more|less|first|[a-z]{3,}(?:ier|iest)|(?:old|young|high|long|larg)er)\b", re.I
+    r"^between\b|\b(?:both|same|more|less|first|[a-z]{3,}(?:ier|iest)|(?:old|young|high|long|larg)er)\b", re.I
 )
-_ANAPHOR = re.compile(r"\b(?:it|its|they|them|their|that|those|there)\b")
 
 
 def separate_questions(question: str) -> list[str]:
     """Return the questions in a message that holds several, else []."""
     first, *rest = (part.strip() for part in _NEXT_QUESTION.split(question))
     rest = [part for part in rest if part.endswith("?") or re.match(_ASKS, part, re.I)]
-    if not rest or not terms_of(first) or not (first.endswith("?") or re.search(_ASKS, first, re.I)):
+    if not rest or not topic_words(first) or not (first.endswith("?") or re.search(_ASKS, first, re.I)):
         return []
-    standalone = (f"{first} {part}" if _ANAPHOR.search(part) or not terms_of(part) else part for part in rest)
+    standalone = (Rewrite(first).followed_by(part, True).text if cues_in(part).has_anaphor else part for part in rest)
     return [first, *standalone][:MAX_PARTS]
 
 
@@ -45,3 +49,9 @@ def sides_compared(question: str) -> list[str]:
         if (match := pattern.match(question)) and terms_of(match["a"]) and terms_of(match["b"]):
             return [" ".join(f"{match['before']} {match[side]}{match['after']}".split()) for side in "ab"]
     return []
+
+
+def has_all_sides(text: str, sides: list[str]) -> bool:
+    """Return whether the text has every term that sets one side of a comparison apart from another."""
+    terms = [set(terms_of(side)) for side in sides]
+    return set.union(*terms) - set.intersection(*terms) <= set(terms_of(text))

@@ -3,6 +3,7 @@
 Query rewriting, HyDE and query decomposition come before it, in `chat.answering.retrieval`.
 """
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ from knowledge.retrieval.passages import Passage, Scores, best_first
 from knowledge.retrieval.past_versions import match_past_versions
 from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.siblings import named_leader
+from knowledge.retrieval.subjects import subject_scores
 from knowledge.retrieval.title_mentions import mentioned_documents
 from knowledge.text.languages import is_foreign
 from knowledge.text.scripts import is_in_these_scripts
@@ -43,6 +45,7 @@ MAX_RESULTS = 100
 MAX_QUESTION_LENGTH = 4000
 CANDIDATES = 100  # From each of vector search and BM25.
 LOOKED_UP = 20  # Further candidates by vector, from among the best matches of a lookup.
+NEAR_SUBJECT = 5  # Further candidates by vector, from the document that a follow-up is about.
 LOOKUP_BOOST = 2.0  # The weight of a lookup in the final score, since neither model knows names or numbers.
 QUESTION_MENTION_BOOST, PASSAGE_MENTION_BOOST = 1.0, 5.0  # Added to the final score.
 MENTIONING_PASSAGES, MENTIONS_PER_TEXT = 2, 3
@@ -166,7 +169,8 @@ class _Search:
         if forms := query_expansion.acronym_variants(expanded, self.corpus, self.embedder.tokens):
             expanded = f"{expanded} ({', '.join(forms)})"
         if expanded != typed:
-            self.query = replace(self.query, text=self.query.text.removesuffix(typed) + expanded, own_words=expanded)
+            text = re.sub(re.escape(typed), lambda _: expanded, self.query.text, count=1, flags=re.I)
+            self.query = replace(self.query, text=text, own_words=expanded)
             self.trace.notes.append(gettext("Read as: {query}").format(query=expanded))
 
     def _embed_query(self) -> Vector:
@@ -178,7 +182,11 @@ class _Search:
         texts, weights = zip(*query.weighted_texts(), strict=True)
         own, *others = vectors = self.embedder.embed_queries(texts)
         closeness = max((self.embedder.closeness(float(own @ other)) for other in others), default=1)
-        if query.text == query.own_words and not query.hypothetical_answer and closeness < MIN_TOPIC_CLOSENESS:
+        if (
+            query.text == query.own_words
+            and not (query.hypothetical_answer or query.subject)
+            and closeness < MIN_TOPIC_CLOSENESS
+        ):
             self.query, weights = Query.of(query.text), (1.0, *[0.0] * len(others))
             self.trace.notes.append(gettext("The topic has changed, so the conversation was left out."))
         return numpy.dot(weights, vectors)
@@ -190,6 +198,9 @@ class _Search:
         self.vector_floor = self.embedder.closeness(min(cosines.values(), default=0))
         # Among hundreds of documents of one form, the nearest vectors may all be of the wrong ones.
         cosines |= similarities(self.lookup.best_chunks(), self.space, self.vector, LOOKED_UP)
+        if subject := self.query.subject:
+            within = nearest(self.chunks.filter(extraction=subject.extraction_id), self.space, self.vector)
+            cosines |= {pk: 1 - distance for pk, distance in within[:NEAR_SUBJECT]}
         return {pk: self.embedder.closeness(cosine) for pk, cosine in cosines.items()}
 
     def _fuse(self, by_document: dict[int, float]) -> dict[int, float]:
@@ -199,6 +210,9 @@ class _Search:
         in_document = {pk: by_document.get(extraction, 0.0) for pk, (extraction, _) in extractions.items()}
         weights = (self.options.vector_weight, self.options.document_weight)
         self.looked_up = self.lookup.scores(list(extractions))
+        if subject := self.query.subject:
+            for pk, score in subject_scores(subject, list(extractions)).items():
+                self.looked_up[pk] = self.looked_up.get(pk, 0.0) + score
         # A lookup's candidates may be far from the question, which must not stretch the scale for the others.
         by_vector = {pk: max(score, self.vector_floor) for pk, score in self.by_vector.items()}
         return fusion.fuse(by_vector, self.by_keyword, in_document, self.looked_up, *weights)

@@ -16,13 +16,13 @@ const thread = byId("thread");
 let sending = false;
 let runningTurn = null;
 
-async function ask(text, edited = null) {
+async function ask(text, edited = null, repeating = "") {
   if (sending || runningTurn || !text.trim()) return;
   sending = true;
   showProblem("");
   try {
     const fields = { question: text, conversation: conversation.value, replacing: edited?.dataset.answer ?? "" };
-    const reply = await (await post(byId("composer").action, { ...chosenFilters(), ...fields })).json();
+    const reply = await (await post(byId("composer").action, { ...chosenFilters(), ...fields, repeating })).json();
     showConversation(reply);
     if (edited) replaceFrom(edited);
     else if (question.value === text) setQuestion("");
@@ -34,6 +34,10 @@ async function ask(text, edited = null) {
   } finally {
     sending = false;
   }
+}
+
+function askAgain(turn) {
+  return ask(turn.querySelector(".question").textContent, null, turn.dataset.answer);
 }
 
 function replaceFrom(turn) {
@@ -103,7 +107,7 @@ const clicks = {
   "[data-copy-answer]": copyAnswer,
   "[data-suggestion]": (button) => ask(button.dataset.suggestion),
   "[data-edit]": (button) => edit(button.closest(".turn")),
-  "[data-ask-again]": (button) => ask(button.closest(".turn").querySelector(".question").textContent),
+  "[data-ask-again]": (button) => askAgain(button.closest(".turn")),
 };
 
 document.addEventListener("click", ({ target }) => {

@@ -17,7 +17,7 @@ from chat.models import Evidence, VerifiedAnswer
 from chat.models.answers import VERIFIED
 from chat.text.drafts import Draft
 from chat.text.questions import question_key, question_terms
-from knowledge.retrieval.followups import standalone_query
+from knowledge.retrieval.conversations import standalone_query
 from knowledge.retrieval.loading import passage_of
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import chunks_in
@@ -67,7 +67,7 @@ def _match(query: str, available: QuerySet[VerifiedAnswer], is_follow_up: bool) 
     ranked = sorted(questions, key=lambda pk: (-overlaps[pk], -pk))[:MAX_COMPARED]
     if ranked and overlaps[ranked[0]] == math.inf:
         return available.filter(pk=ranked[0]).first()
-    if is_follow_up:  # Its query holds the earlier question, whose answer it does not want again.
+    if is_follow_up:  # Its query has words of the earlier question, whose answer it does not want again.
         return None
     alike = islice((pk for pk in ranked if have_same_facts(query, questions[pk])), MAX_JUDGED)
     found = next((pk for pk in alike if is_rewording(query, questions[pk])), None)

@@ -45,6 +45,13 @@ def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, as
     assert "Deep mode:" not in eli.converse(LEAVE_QUESTION)["frames"][-1]["html"]
 
 
+def test_a_comparison_is_split_unless_one_passage_makes_it():
+    publish("alerts.md", "# Alerts\n\nAn alert differs from a notification: an alert needs a person to act.")
+    assert retrieve(AnswerRequest(OPERATOR, "How does an alert differ from a notification?"), 3).parts == ()
+    split = retrieve(AnswerRequest(OPERATOR, "How does annual leave differ from sick leave?"), 3)
+    assert split.parts == ("annual leave?", "sick leave?")
+
+
 def test_deep_mode_is_the_callers_choice_and_keeps_to_its_budget(monkeypatch):
     def steps(question, deep, **options):
         return searches_for(AnswerRequest(OPERATOR, question, deep=deep, options=Options(**options)))[0]
@@ -71,9 +78,9 @@ def test_a_model_plans_routes_and_judges_within_the_readers_rights(endpoint, peo
     ("script", "query"),
     [
         (["<think>Hm.</think>How many spaces has the car park?", FINISH], "How many spaces has the car park?"),
-        (["Certainly! I am glad to help.", FINISH], "Where can I park? How many spaces has it?"),
-        (["How many spaces"], "Where can I park? How many spaces has it?"),
-        ((500, {}), "Where can I park? How many spaces has it?"),
+        (["Certainly! I am glad to help.", FINISH], "Regarding park, how many spaces has it?"),
+        (["How many spaces"], "Regarding park, how many spaces has it?"),
+        ((500, {}), "Regarding park, how many spaces has it?"),
     ],
 )
 def test_a_model_rewrites_follow_ups_and_is_done_without_when_it_fails(endpoint, script, query):

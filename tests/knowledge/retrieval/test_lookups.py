@@ -5,7 +5,8 @@ from knowledge.actions.purging import purge_documents
 from knowledge.index import segments
 from knowledge.models import Chunk, Document, Postings
 from knowledge.retrieval import search as searching
-from knowledge.retrieval.followups import Message, query_for
+from knowledge.retrieval.conversations import Dialogue
+from knowledge.retrieval.followups import Message
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.search import search
 from knowledge.text.terms import as_tsvector, terms_of
@@ -51,7 +52,7 @@ def test_the_company_and_the_year_pick_a_report_and_a_comparison_keeps_both():
     assert set(paths("Revenue of Norvik and Tessel in 2023")[:2]) == {"Norvik/2023.md", "Tessel/2023.md"}
     assert len(paths("What was Norvik's revenue in 2023?", lookups=False)) == 4
     history = [Message("user", "What was Norvik's revenue in 2023?"), Message("assistant", "6 million.")]
-    assert paths(query_for("And in 2024?", history))[0] == "Norvik/2024.md"
+    assert paths(Dialogue("And in 2024?", history).query())[0] == "Norvik/2024.md"
 
 
 def test_siblings_rank_last_and_a_year_in_passing_picks_nothing():

@@ -5,7 +5,8 @@ import pytest
 from knowledge.actions.collections import ensure_collection
 from knowledge.admin.embedding_models import language_offer
 from knowledge.models import Collection
-from knowledge.retrieval.followups import Message, query_for
+from knowledge.retrieval.conversations import Dialogue
+from knowledge.retrieval.followups import Message
 from knowledge.retrieval.options import Options
 from knowledge.retrieval.query_decomposition import separate_questions, sides_compared
 from knowledge.retrieval.search import Trace, search
@@ -125,14 +126,6 @@ def test_languages(text, language):
     assert language_of(text) == language
 
 
-def test_the_same_follow_up_finds_what_each_conversation_was_about(database):
-    publish("leave.md", LEAVE)
-    publish("vouchers.md", "# Lunch vouchers\n\nYou get 20 lunch vouchers a month. Unused ones expire on 30 June.")
-    for asked, answered, date in [("annual leave days", "27.", "31 March"), ("lunch vouchers", "20.", "30 June")]:
-        history = [Message("user", f"How many {asked} do I get?"), Message("assistant", answered)]
-        assert date in traced(query_for("When do they expire?", history))[0][0].body
-
-
 def test_a_new_topic_is_searched_as_if_there_were_no_history_and_a_related_one_is_not(database):
     publish("leave.md", LEAVE)
     publish("parking.md", PARKING)
@@ -140,7 +133,7 @@ def test_a_new_topic_is_searched_as_if_there_were_no_history_and_a_related_one_i
     for question, is_new in [("Where do bikes go?", True), ("When is a doctor's note needed for sick leave?", False)]:
         alone, after = (
             [(each.chunk_id, round(each.scores.vector, 4), each.scores.keyword) for each in traced(query)[0]]
-            for query in (question, query_for(question, history))
+            for query in (question, Dialogue(question, history).query())
         )
         assert (alone == after) is is_new
 
@@ -149,8 +142,11 @@ def test_a_new_topic_is_searched_as_if_there_were_no_history_and_a_related_one_i
     ("question", "parts"),
     [
         ("What is the hotel limit, and who books flights?", ["What is the hotel limit", "who books flights?"]),
-        ("Is there a gym? When does it open?", ["Is there a gym?", "Is there a gym? When does it open?"]),
+        ("Is there a gym? When does it open?", ["Is there a gym?", "Regarding gym, when does it open?"]),
         ("What are the terms and conditions?", []),
+        ("How much and how often do I pay in?", []),
+        ("What are the rules on who can travel and when they must book?", []),
+        ("What lies between Lyon and Leeds?", []),
         ("I moved house. Who do I tell?", []),
     ],
 )

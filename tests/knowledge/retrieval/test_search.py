@@ -1,11 +1,9 @@
 import datetime
 
-import pytest
-
 from knowledge.index import bm25
 from knowledge.index.corpus import Corpus
 from knowledge.models import Chunk
-from knowledge.retrieval.followups import Message, Query, standalone_query
+from knowledge.retrieval.followups import Query
 from knowledge.retrieval.scope import Scope, extractions_in
 from knowledge.retrieval.search import search
 from ragsite.accounts.identity import OPERATOR
@@ -75,22 +73,3 @@ def test_scopes(database):
     leave.superseded_from = datetime.date(2021, 1, 1)
     leave.save()
     assert found() == {"parking.md"}
-
-
-@pytest.mark.parametrize(
-    ("question", "leans"),
-    [
-        ("And for contractors?", True),
-        ("Can I carry them over?", True),
-        ("who approves that", True),
-        ("For how long?", True),
-        ("How do I reach IT?", False),
-        ("Is there a gym in the building?", False),
-        ("Is it possible to work from home?", False),
-        ("My laptop screen broke on a trip, who repairs it?", False),
-    ],
-)
-def test_only_a_follow_up_is_joined_to_the_question_before(question, leans):
-    history = [Message("user", "Where do I park?"), Message("user", "How many vacation days do I get?")]
-    expected = f"How many vacation days do I get? {question}" if leans else question
-    assert standalone_query(question, history) == expected

@@ -1,0 +1,86 @@
+"""Topic shift detection: whether a question goes on from the last turn, by its cues and by what the corpus has."""
+
+import math
+from functools import reduce
+from typing import NamedTuple
+
+import numpy
+
+from knowledge.index.bm25 import bm25_search
+from knowledge.index.corpus import Corpus
+from knowledge.index.vectors import nearest, vector_search
+from knowledge.models import Chunk, EmbeddingSpace
+from knowledge.retrieval.follow_up_cues import Cues, topic_words
+from knowledge.text.keywords import weighted_keywords
+from knowledge.text.terms import terms_of
+from ragsite.inference.embedders import CalibratedEmbedder
+
+PEOPLE = ("employees", "people", "family")
+MIN_PEOPLE_CLOSENESS = 0.42
+MIN_OWN_CLOSENESS = 0.25  # Between a fragment and a passage, for it to be a topic of its own.
+
+
+class Signals(NamedTuple):
+    has_anaphor: float
+    length: float  # The logarithm of the number of topic words.
+    to_last_turn: float  # This and the next two are the question's closeness to a text.
+    to_cited_document: float  # To its nearest passage.
+    to_corpus: float
+    novelty: float  # The rarity, from 0 to 1, of its rarest term that the cited document lacks.
+
+
+# A logistic regression, fitted to model-labelled conversations. docs/search.md has the method.
+WEIGHTS, BIAS = Signals(3.7, -2.8, 4.7, 1.4, -11.3, -5.0), 8.2
+
+
+class TopicShifts:
+    def __init__(self, corpus: Corpus, space: EmbeddingSpace, embedder: CalibratedEmbedder) -> None:
+        self.corpus, self.space, self.embedder = corpus, space, embedder
+
+    def continues(self, cues: Cues, last_turn: str, source: Chunk | None) -> bool:
+        """Return whether a whole question needs the last turn. Without a source, that turn's best match stands in."""
+        cited = [source.extraction_id] if source else list(bm25_search(self.corpus, weighted_keywords(last_turn), 1)[1])
+        signals = self.signals(cues, last_turn, cited[0]) if cited else None
+        return bool(numpy.dot(WEIGHTS, signals) + BIAS > 0) if signals else cues.has_anaphor
+
+    def signals(self, cues: Cues, last_turn: str, extraction_id: int) -> Signals | None:
+        """Return None if the cited extraction has no vectors, as a past version has none."""
+        own, last = self.embedder.embed_queries([cues.question, last_turn])
+        within = nearest(Chunk.objects.filter(extraction=extraction_id), self.space, own)[:1]
+        if not (cited := [1 - distance for _, distance in within]):
+            return None
+        best = max([*cited, *vector_search(self.corpus, self.space, own, 1).values()])
+        closeness = map(self.embedder.closeness, (float(own @ last), cited[0], best))
+        words = topic_words(cues.question)
+        to_last_turn, to_cited_document, to_corpus = closeness
+        novelty = self._novelty(terms_of(" ".join(words)), extraction_id)
+        return Signals(cues.has_anaphor, math.log1p(len(words)), to_last_turn, to_cited_document, to_corpus, novelty)
+
+    def _novelty(self, terms: list[str], extraction_id: int) -> float:
+        hits, corpus = self.corpus.hits(terms), self.corpus
+        having = [
+            numpy.unique(corpus.directory.extractions[corpus.owners[hits[term].places]]) if term in hits else ()
+            for term in terms
+        ]
+        counts = [len(extractions) for extractions in having if extraction_id not in extractions]
+        return 1 - math.log1p(min(counts)) / math.log1p(corpus.extraction_count) if counts else 0.0
+
+    def is_own_topic(self, fragment: str, earlier: str) -> bool:
+        """Return whether a fragment is a new topic ("And mileage?"), and not a case of the earlier question.
+
+        It is if it names a thing that some passage is about, and no passage has it with the earlier question's words.
+        """
+        terms, asked = set(terms_of(fragment)), set(terms_of(" ".join(topic_words(earlier))))
+        hits = self.corpus.hits(sorted(terms | asked))
+        if not terms <= hits.keys():
+            return False
+        places = reduce(numpy.intersect1d, (hits[term].places for term in terms))
+        rarity = {term: math.log1p(self.corpus.size / len(hits[term].places)) for term in asked - terms if term in hits}
+        shared = sum(weight * numpy.isin(places, hits[term].places) for term, weight in rarity.items())
+        if not len(places) or 2 * numpy.max(shared) > sum(rarity.values()):
+            return False
+        own, *people = self.embedder.embed_queries([fragment, *PEOPLE])
+        if max(self.embedder.closeness(float(own @ each)) for each in people) >= MIN_PEOPLE_CLOSENESS:
+            return False
+        best = max(vector_search(self.corpus, self.space, own, 1).values(), default=0)
+        return self.embedder.closeness(best) >= MIN_OWN_CLOSENESS
