@@ -113,18 +113,22 @@ class Dialogue:
     def _continues(self, cues: Cues, last: int) -> bool:
         if _leans_on_pronoun(cues):
             return True
+        if cues.announces_new_topic:
+            return False
         if not self.corpus:
-            return cues.has_anaphor
+            return cues.suggest_follow_up
         return self._shifts(self.corpus).continues(cues, " ".join(self._texts(last)), self._source(last))
 
     def _on_topic(self, cues: Cues, earlier: int) -> Resolution:
-        rewrite = self._resolution(earlier).rewrite.followed_by(cues.question, cues.has_anaphor)
+        rewrite = self._resolution(earlier).rewrite.followed_by(cues.question, cues.suggest_follow_up)
         return Resolution(rewrite, cues.question, earlier)
 
     def _elliptical(self, cues: Cues, earlier: int, may_shift: bool = True) -> Resolution:
         before, fragment = self._resolution(earlier).rewrite, cues.fragment
         if rewrite := before.substituted(fragment, embedder_of(active_space())):
             return Resolution(rewrite, fragment, earlier, is_other_case=True)
+        if cues.is_foreign:  # The frames below are English.
+            return self._on_topic(cues, earlier)
         # A preposition, a name or a number marks a case.
         may_shift &= not re.match(rf"{PREPOSITION}\b", fragment, re.I) and not re.search(r"[A-Z][a-z]|\d", fragment)
         if may_shift and self.corpus and self._shifts(self.corpus).is_own_topic(fragment, before.text):

@@ -17,11 +17,20 @@ _FILLERS = re.compile(
     r"(?:(?:ok|okay|thanks|thank you|great|right|oh|sorry|now|btw)[\s,.!]+|(?:yes|no)[,.!]\s*)*", re.I
 )
 _CONNECTIVE = re.compile(r"(?:(?:and|but|or|so|also|then|even|plus)[\s,]+)+", re.I)
+_NEW_TOPIC = re.compile(
+    r"(?:\w+\W+){0,2}?(?:also,|btw|by the way|unrelated|separately|(?:another|different|new) (?:question|topic))", re.I
+)
 _FOREIGN_CONNECTIVE = re.compile(r"¿?(?:und|aber|et|mais|y|pero|maar|och|og|а|и)[\s,]+|那么?|还有", re.I)
 _WHAT_ABOUT = re.compile(
     r"(?:what about|how about|i meant?|same for|was ist mit|qu['’]en est-il d\w+|qué (?:hay de|pasa con))\s+", re.I
 )
-_CONDITION = re.compile(r"(?:what )?(?=if\b)", re.I)
+# Not a whole question, such as "If I resign, who do I tell?".
+_CONDITION = re.compile(rf"what if |if (?!.*(?:[,;]|\b{_ASKS}\b|\b{_AUXILIARY} (?:I|we|it|they|there)\b))", re.I)
+# Not a compound, such as "on call stipend".
+_OPENS_FRAGMENT = re.compile(
+    rf"(?:and|but|or|even)\b|(?!(?:on|in|after|over|to) (?!(?:an?|the|my|our) )(?-i:[a-z]+ [a-z])){PREPOSITION} ", re.I
+)
+_CLAUSE = re.compile(rf"\b(?:{_ASKS}|{_AUXILIARY})\b|[.?!,;] ", re.I)
 _RETURN = re.compile(
     rf"""(?:(?:(?:going|getting|coming|go|let['’]s\ go)\ )?back\ (?:to|on)|return(?:ing)?\ to)\ (?P<marked>.{{1,60}}?)
         (?:\s*[:,;.—–]\s*|\ -+\ |\ (?=(?:{_ASKS}|{_AUXILIARY}|and)\b)|[?!]?$)
@@ -32,8 +41,9 @@ _RETURN = re.compile(
 _REFERS_BACK = re.compile(r"\b(?:again|earlier|before|first|previous|question|topic|thing)\b", re.I)
 # Lower case only, so that the IT department is not taken for a pronoun.
 _ANAPHOR = re.compile(
-    r"""\b(?:[Ii]ts?|[Tt]hey|them|[Tt]heir|[Hh]e|[Ss]he|him|his|her|[Tt]hese|[Tt]hose|same|else|instead|ones
-    |one(?=\W*$)|the\ \w+\ one|afterwards?|(?:step|item|option|point)\ \d+
+    r"""\b(?:[Ii]ts?(?!\ (?:support|desk|team|department|helpdesk|ticket))
+    |[Tt]hey|them|[Tt]heir|[Hh]e|[Ss]he|him|his|her|[Tt]hese|[Tt]hose|same|else|instead|ones
+    |one(?=\W*$)|the\ \w+\ one|afterwards?|(?:step|item|option|point)\ \d+\b(?!\ (?:of|in|for)\ )
     |[Tt]his(?!\ (?:year|quarter|month|week|company))
     |(?<!\bis\ )(?<!\bIs\ )(?<!\bare\ )(?<!\bAre\ )there(?!\ (?:is|are))
     |that(?!\ (?:I|we|you|the|an?|is|are|was|were|has|have|can)\b))\b""",
@@ -60,30 +70,32 @@ class Cues:
     question: str  # Without an opening such as "ok, and".
     fragment: str = ""  # Of an elliptical question: "in London", from "what about in London?".
     has_anaphor: bool = False
-    has_connective: bool = False
+    has_weak_cue: bool = False  # "What if…" and "Und…" often go on from the last turn, but may open a topic too.
+    is_foreign: bool = False
+    announces_new_topic: bool = False
+
+    @property
+    def suggest_follow_up(self) -> bool:
+        return self.has_anaphor or self.has_weak_cue
 
 
 def cues_in(message: str) -> Cues:
     text = _after(_FILLERS, message)
     is_foreign = bool(_FOREIGN_CONNECTIVE.match(text))
     question = _after(_FOREIGN_CONNECTIVE if is_foreign else _CONNECTIVE, text)
-    has_connective = question != text
+    has_anaphor = _has_anaphor(question) or not topic_words(question)
     if condition := _CONDITION.match(question):
-        rest = question[condition.end() :]
-        if not _CLAUSE_END.search(rest) or condition[0]:  # "If I resign, who do I tell?" is whole.
-            return Cues(f"What happens i{rest[1:]}", has_anaphor=True, has_connective=has_connective)
+        return Cues(f"What happens if {question[condition.end() :]}", has_anaphor=has_anaphor, has_weak_cue=True)
     rest = _after(_WHAT_ABOUT, question).rstrip("?？!. 呢")
-    if _WHAT_ABOUT.match(question) or question.rstrip("?？").endswith("呢"):
-        is_fragment = len(topic_words(rest)) <= MAX_FRAGMENT_WORDS
+    if _WHAT_ABOUT.match(question):
+        is_fragment = True
     elif is_foreign:
         is_fragment = len(rest.split()) <= MAX_FOREIGN_FRAGMENT_WORDS
     else:
-        is_marked = has_connective or bool(re.match(rf"{PREPOSITION}\b", rest, re.I))
-        is_clause = re.search(rf"\b(?:{_ASKS}|{_AUXILIARY})\b|[.?!,;] ", rest, re.I)
-        is_fragment = is_marked and not is_clause and len(topic_words(rest)) <= MAX_FRAGMENT_WORDS
-    has_anaphor = _has_anaphor(question) or not topic_words(question)
-    fragment = rest if is_fragment and not has_anaphor and topic_words(rest) else ""
-    return Cues(question, fragment, has_anaphor, has_connective or bool(_WHAT_ABOUT.match(question)))
+        is_fragment = bool(_OPENS_FRAGMENT.match(text)) and not _CLAUSE.search(rest)
+    is_fragment &= not has_anaphor and 0 < len(topic_words(rest)) <= MAX_FRAGMENT_WORDS
+    is_new = bool(_NEW_TOPIC.match(message)) and not has_anaphor
+    return Cues(question, rest if is_fragment else "", has_anaphor, is_foreign, is_foreign, is_new)
 
 
 def named_topic(message: str) -> tuple[str, str]:

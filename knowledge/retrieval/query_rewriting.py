@@ -38,14 +38,14 @@ class Rewrite:
         is_name = opening.isupper() or bool(terms_of(opening))
         return f"Regarding {self.topic}, {opening if is_name else opening.lower()}{space}{rest}"
 
-    def followed_by(self, question: str, has_anaphor: bool) -> "Rewrite":
+    def followed_by(self, question: str, refers_back: bool) -> "Rewrite":
         """Return a whole question on this one's topic, with the topic's words that it lacks."""
         own = topic_words(self.question) if self.adds_to_topic else []
         words = dict.fromkeys([*self.topic.split(), *own][:MAX_TOPIC_WORDS] + topic_words(self.case))
         asked = set(terms_of(question))
         lacking = [word for word in words if not asked.issuperset(terms_of(word))]
         # A word that both have stays in the topic, for the questions to come.
-        return Rewrite(question, " ".join(words if lacking else ()), adds_to_topic=not (has_anaphor and lacking))
+        return Rewrite(question, " ".join(words if lacking else ()), adds_to_topic=not (refers_back and lacking))
 
     def substituted(self, fragment: str, embedder: CalibratedEmbedder) -> "Rewrite | None":
         """Return this question with the fragment in place of its counterpart: London for Paris. None if it has none."""

@@ -21,7 +21,7 @@ MIN_OWN_CLOSENESS = 0.25  # Between a fragment and a passage, for it to be a top
 
 
 class Signals(NamedTuple):
-    has_anaphor: float
+    cue: float
     length: float  # The logarithm of the number of topic words.
     to_last_turn: float  # This and the next two are the question's closeness to a text.
     to_cited_document: float  # To its nearest passage.
@@ -29,8 +29,9 @@ class Signals(NamedTuple):
     novelty: float  # The rarity, from 0 to 1, of its rarest term that the cited document lacks.
 
 
-# A logistic regression, fitted to model-labelled conversations. docs/search.md has the method.
-WEIGHTS, BIAS = Signals(3.7, -2.8, 4.7, 1.4, -11.3, -5.0), 8.2
+# A logistic regression, fitted to model-labelled conversations.
+WEIGHTS, BIAS = Signals(3.6, -2.1, 3.1, 1.9, -11.2, -4.6), 7.0
+MIN_LOGIT = 0.6  # Above even odds, since a topic that is wrongly kept does more harm than one that is lost.
 
 
 class TopicShifts:
@@ -41,7 +42,7 @@ class TopicShifts:
         """Return whether a whole question needs the last turn. Without a source, that turn's best match stands in."""
         cited = [source.extraction_id] if source else list(bm25_search(self.corpus, weighted_keywords(last_turn), 1)[1])
         signals = self.signals(cues, last_turn, cited[0]) if cited else None
-        return bool(numpy.dot(WEIGHTS, signals) + BIAS > 0) if signals else cues.has_anaphor
+        return bool(numpy.dot(WEIGHTS, signals) + BIAS > MIN_LOGIT) if signals else cues.suggest_follow_up
 
     def signals(self, cues: Cues, last_turn: str, extraction_id: int) -> Signals | None:
         """Return None if the cited extraction has no vectors, as a past version has none."""
@@ -49,12 +50,16 @@ class TopicShifts:
         within = nearest(Chunk.objects.filter(extraction=extraction_id), self.space, own)[:1]
         if not (cited := [1 - distance for _, distance in within]):
             return None
-        best = max([*cited, *vector_search(self.corpus, self.space, own, 1).values()])
-        closeness = map(self.embedder.closeness, (float(own @ last), cited[0], best))
-        words = topic_words(cues.question)
-        to_last_turn, to_cited_document, to_corpus = closeness
-        novelty = self._novelty(terms_of(" ".join(words)), extraction_id)
-        return Signals(cues.has_anaphor, math.log1p(len(words)), to_last_turn, to_cited_document, to_corpus, novelty)
+        best, words = vector_search(self.corpus, self.space, own, 1), topic_words(cues.question)
+        terms = terms_of(" ".join(words))
+        return Signals(
+            cue=1.0 if cues.has_anaphor else 0.5 * cues.has_weak_cue,
+            length=math.log1p(len(words)),
+            to_last_turn=self.embedder.closeness(float(own @ last)),
+            to_cited_document=self.embedder.closeness(cited[0]),
+            to_corpus=self.embedder.closeness(max([*cited, *best.values()])),
+            novelty=self._novelty(terms, extraction_id),
+        )
 
     def _novelty(self, terms: list[str], extraction_id: int) -> float:
         hits, corpus = self.corpus.hits(terms), self.corpus

@@ -20,7 +20,7 @@ The hotel limit is €160 per night, or €210 in London. Your director approves
 
 ## Using your own car
 
-Mileage is repaid at €0.34 per kilometre.
+Mileage is repaid at €0.34 per kilometre. Parking and tolls are repaid in full.
 """
 TRAINING = "# Training\n\nThe training budget is €900 a year. Your mentor approves each course. It expires on 30 June."
 REINDEX = "# Catalogue\n\n## Missing products\n\nRebuild the index with `shop reindex`.\n\nWarning: checkout stops."
@@ -61,6 +61,8 @@ def test_a_new_topic_keeps_nothing_of_the_last(documents):
     for question, query, words in [
         ("And mileage?", "What about mileage?", "€0.34"),
         ("Also, where can I park?", "where can I park?", "18 spaces"),
+        ("What if I need a doctor's note?", "What happens if I need a doctor's note?", "fourth day"),
+        ("Where can I park?", "Where can I park?", "18 spaces"),
         ("And do we get a company pension?", "do we get a company pension?", ""),
     ]:
         found = after([BUDGET, HOTEL], question)
