@@ -15,7 +15,7 @@ from knowledge.llm.factory import configured_model
 from knowledge.retrieval.conversations import Dialogue
 from knowledge.retrieval.followups import Query
 from knowledge.retrieval.passages import Passage
-from knowledge.retrieval.query_decomposition import has_all_sides, separate_questions, sides_compared
+from knowledge.retrieval.query_decomposition import compares_sides, separate_questions, sides_compared
 from knowledge.retrieval.query_rewriting import Rewrite
 from knowledge.retrieval.scope import extractions_in
 from knowledge.retrieval.search import Trace, search
@@ -83,7 +83,7 @@ def _parts_of(rewrite: Rewrite, passages: list[Passage]) -> list[str]:
     parts = separate_questions(rewrite.question)
     if not parts and (parts := sides_compared(rewrite.question)) and passages:
         best = passages[0]
-        if (best.scores.rerank or 0) > MIN_COMPARISON_LOGIT and has_all_sides(f"{best.place} {best.text}", parts):
+        if (best.scores.rerank or 0) > MIN_COMPARISON_LOGIT and compares_sides(best, parts):
             return []
     return [replace(rewrite, question=part).text for part in parts]
 

@@ -88,14 +88,15 @@ def cues_in(message: str) -> Cues:
         return Cues(f"What happens if {question[condition.end() :]}", has_anaphor=has_anaphor, has_weak_cue=True)
     rest = _after(_WHAT_ABOUT, question).rstrip("?？!. 呢")
     if _WHAT_ABOUT.match(question):
-        is_fragment = True
+        is_fragment = not _CLAUSE_END.search(rest)
     elif is_foreign:
         is_fragment = len(rest.split()) <= MAX_FOREIGN_FRAGMENT_WORDS
     else:
         is_fragment = bool(_OPENS_FRAGMENT.match(text)) and not _CLAUSE.search(rest)
     is_fragment &= not has_anaphor and 0 < len(topic_words(rest)) <= MAX_FRAGMENT_WORDS
     is_new = bool(_NEW_TOPIC.match(message)) and not has_anaphor
-    return Cues(question, rest if is_fragment else "", has_anaphor, is_foreign, is_foreign, is_new)
+    has_weak_cue = is_foreign or bool(_WHAT_ABOUT.match(question))
+    return Cues(question, rest if is_fragment else "", has_anaphor, has_weak_cue, is_foreign, is_new)
 
 
 def named_topic(message: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import re
 
 from knowledge.retrieval.follow_up_cues import cues_in, topic_words
+from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.query_rewriting import Rewrite
 from knowledge.text.terms import terms_of
 
@@ -51,7 +52,9 @@ def sides_compared(question: str) -> list[str]:
     return []
 
 
-def has_all_sides(text: str, sides: list[str]) -> bool:
-    """Return whether the text has every term that sets one side of a comparison apart from another."""
+def compares_sides(passage: Passage, sides: list[str]) -> bool:
+    """Return whether the passage has every side of a comparison, and is not headed by one of them alone."""
     terms = [set(terms_of(side)) for side in sides]
-    return set.union(*terms) - set.intersection(*terms) <= set(terms_of(text))
+    distinct = [each - set.intersection(*terms) for each in terms]
+    place, text = set(terms_of(passage.place)), set(terms_of(passage.text))
+    return all(each <= place | text for each in distinct) and len({each <= place for each in distinct}) == 1

@@ -46,8 +46,10 @@ def test_a_question_with_two_parts_gets_both_answers_and_shows_its_steps(eli, as
 
 
 def test_a_comparison_is_split_unless_one_passage_makes_it():
-    publish("alerts.md", "# Alerts\n\nAn alert differs from a notification: an alert needs a person to act.")
+    publish("alerts.md", "# Monitoring\n\nAn alert differs from a notification: an alert needs a person to act.")
     assert retrieve(AnswerRequest(OPERATOR, "How does an alert differ from a notification?"), 3).parts == ()
+    publish("demo.md", "# Sprint demo\n\nThe demo shows finished work, and comes before the retrospective.")
+    assert len(retrieve(AnswerRequest(OPERATOR, "How does the demo differ from the retrospective?"), 3).parts) == 2
     split = retrieve(AnswerRequest(OPERATOR, "How does annual leave differ from sick leave?"), 3)
     assert split.parts == ("annual leave?", "sick leave?")
 
