@@ -22,7 +22,7 @@ _NAME = re.compile(r"(?<=[\w,;] )[(“\"]?([^\W\d_]{2,})")
 _LABEL = re.compile(r"^\d{1,3}[.)] |\b[A-Z]{2,}-?\d+\b")  # A step's number, or a code such as SEV-1.
 _DECREASE = re.compile(r"\b(?:f[ae]ll|drop|decreas|declin|reduc|shr[aiu]nk|los[est]|deficit|down\b|below|lower)", re.I)
 MIN_CLAUSE_OVERLAP = 0.75  # The share of a clause's words that another must have, to be the same clause.
-MIN_BOUND_OVERLAP = 0.5  # Likewise, where the two have a quantity in common.
+MIN_BOUND_OVERLAP = 0.6  # Likewise, where the two compare the same things.
 
 
 def dates_in(text: str) -> set[tuple[str, int]]:
@@ -60,7 +60,8 @@ def missing_fact(claim: str, evidence: str) -> str:
     """Return the claim's first quantity or date that the evidence lacks, or ""."""
     given = quantities_in(evidence, include_ambiguous=True)
     for quantity in quantities_in(claim):
-        units = {other.unit for other in given if other.value in _readings(quantity, claim, evidence)}
+        readings = _readings(quantity, claim, evidence)
+        units = {other.unit for other in given if other.value in readings}
         is_an_article = quantity.value == 1 and re.search(rf"\ban? {re.escape(quantity.unit)}\b", evidence)
         is_given = is_an_article or (units and (not quantity.unit or units & {quantity.unit, ""}))
         if not (is_given or _may_be_counted(quantity, given)):
@@ -77,19 +78,17 @@ def other_bound(claim: str, evidence: str) -> str:
     """Return the evidence's words where it bounds a quantity of the claim otherwise, as "at most 5" does; else ""."""
     theirs = [(clause, each) for clause in clauses_of(evidence) for each in quantities_in(clause.text)]
     for clause in clauses_of(claim):
-        for quantity in quantities_in(clause.text):
+        for quantity in (each for each in quantities_in(clause.text) if each.bound):
+            subject = clause.terms.difference(terms_of(quantity.phrase))
             rivals = [
-                (other.is_negated == clause.is_negated, each)
+                (each, other.is_negated == clause.is_negated)
                 for other, each in theirs
                 if each.value == quantity.value
-                and len(clause.terms & other.terms) >= MIN_BOUND_OVERLAP * len(clause.terms)
+                and (each.unit == quantity.unit or not (each.unit and quantity.unit))
+                and len(subject & other.terms) >= MIN_BOUND_OVERLAP * len(subject)
             ]
-            if (
-                quantity.bound
-                and rivals
-                and all(is_alike and each.bound and not each.shares_bound(quantity) for is_alike, each in rivals)
-            ):
-                return rivals[0][1].phrase
+            if rivals and all(is_alike and each.bound and not each.shares_bound(quantity) for each, is_alike in rivals):
+                return rivals[0][0].phrase
     return ""
 
 

@@ -2,8 +2,10 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from django.utils.translation import gettext, gettext_lazy
 
@@ -16,6 +18,7 @@ from knowledge.text.tokens import tokens_of
 from ragsite.inference.judge import can_read
 
 MAX_PREMISE_CHARS = 600  # The judge's time grows with it.
+MAX_SENTENCE_CHARS = 1200
 MIN_SUPPORT_SCORE = 0.5
 # The support score is a logistic function with these weights, fitted on the claims that docs/benchmarks.md describes.
 BIAS, ENTAILED_WEIGHT, CONTRADICTED_WEIGHT, NEW_TERMS_WEIGHT, NEW_NAME_WEIGHT = 0.8, 0.3, -0.27, -0.9, -1.0
@@ -57,14 +60,16 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
         for index, sentence in enumerate(sentences):
             if tokens == _tokens(sentence):
                 return SupportResult(1.0, supporting=(index,))
-    needed, chosen = _select_premise(set(terms_of(claim)), sentences)
+    wanted = set(terms_of(claim))
+    everything, sentences = " ".join([place, *sentences]), [_narrowed(each, wanted) for each in sentences]
+    needed, chosen = _select_premise(wanted, sentences)
     if not chosen:
         return SupportResult(0.0, str(NOT_STATED))
     premise = " ".join([*([f"{place}."] if place else []), *(sentences[index] for index in sorted(chosen))])
     if reason := facts.mismatch(claim, premise):
         return SupportResult(0.0, reason)
     if can_read(claim):
-        result = _judge(claim, premise, " ".join([place, *sentences]))
+        result = _judge(claim, premise, everything)
     else:
         result = _compare_wording(claim, " ".join(sentences[index] for index in needed), place)
     return replace(result, supporting=tuple(sorted(needed))) if result.is_supported else result
@@ -101,6 +106,14 @@ def _compare_wording(claim: str, evidence: str, place: str) -> SupportResult:
 def _stems(text: str) -> set[str]:
     """Return each word's first letters, and each character of the scripts that have no spaces."""
     return {word[:STEM_CHARS] for word in tokens_of(_UNSPACED.sub(r" \g<0> ", text))}
+
+
+def _narrowed(sentence: str, wanted: set[str]) -> str:
+    """Return the sentence, or of an overlong one, such as a transcript's, the part with the most wanted terms."""
+    if len(sentence) <= MAX_SENTENCE_CHARS:
+        return sentence
+    parts = map(" ".join, pairwise(textwrap.wrap(sentence, MAX_SENTENCE_CHARS // 2, break_on_hyphens=False)))
+    return max(parts, key=lambda part: len(wanted.intersection(terms_of(part))), default=" ".join(sentence.split()))
 
 
 def _select_premise(wanted: set[str], sentences: Sequence[str]) -> tuple[list[int], list[int]]:

@@ -70,6 +70,7 @@ def test_what_counts_as_differing():
         ("Book up to 5 days.", "Book more than 5 days."),
         ("Book no more than 5 days.", "Book more than 5 days."),
         ("Expenses over $500 need approval.", "Expenses under $500 need approval."),
+        ("Stay at most 3 days.", "Stay at least 3 days."),
         ("Claim within 30 days.", "Claim after 30 days."),
         ("Apply before March 31.", "Apply after March 31."),
         ("Ask 2 weeks before the trip.", "Ask 2 weeks after the trip."),
@@ -110,6 +111,7 @@ def test_a_sign_a_point_a_comparison_or_a_negation_makes_another_fact(one, other
         ("A code is not required for the wiki.", "A code is optional for the wiki."),
         ("You pay for what you use.", "You pay for what you use, with no contract."),
         ("You cannot enter without a badge.", "You can enter with a badge."),
+        ("Logs are deleted after 30 days.", "Logs are kept for up to 30 days."),
         ("There are two plans.", "The plans are Basic and Plus."),
     ],
 )

@@ -61,6 +61,11 @@ def test_nearly_the_same_words_are_not_confirmed(claim, evidence):
     assert (verify(claim, evidence).is_supported, verify(evidence, evidence).score) == (False, 1.0)
 
 
+def test_the_middle_of_a_text_without_full_stops_is_read():
+    filler = "so then we went on to the next slide and " * 80
+    assert verify("The office closes at 6pm.", f"{filler}the office closes at 6pm and {filler}").is_supported
+
+
 def test_the_judge_reads_comparison_signs():
     assert verify("A score of at least 80 is a pass.", "You pass with a score ≥ 80.").is_supported
 
