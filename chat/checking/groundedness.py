@@ -21,7 +21,7 @@ MAX_PREMISE_CHARS = 600  # The judge's time grows with it.
 MAX_SENTENCE_CHARS = 1200
 MIN_SUPPORT_SCORE = 0.5
 # The support score is a logistic function with these weights, fitted on the claims that docs/benchmarks.md describes.
-BIAS, ENTAILED_WEIGHT, CONTRADICTED_WEIGHT, NEW_TERMS_WEIGHT, NEW_NAME_WEIGHT = 0.8, 0.3, -0.27, -0.9, -1.0
+BIAS, ENTAILED_WEIGHT, CONTRADICTED_WEIGHT, NEW_TERMS_WEIGHT, NEW_NAME_WEIGHT = 0.95, 0.35, -0.23, -1.66, -1.16
 MIN_SHARED_STEMS, STEM_CHARS = 0.95, 4
 NOT_STATED = gettext_lazy("The sources do not seem to say this.")
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)]) ")
@@ -78,12 +78,12 @@ def check(claim: str, sentences: Sequence[str], place: str = "") -> SupportResul
 def _judge(claim: str, premise: str, everything: str) -> SupportResult:
     """Weigh the judge's opinion of the premise against what the claim adds to the whole evidence."""
     entailment, names = entailment_of(premise, claim), facts.unknown_names(claim, everything)
-    new_terms = set(terms_of(claim)).difference(terms_of(everything))
+    terms = set(terms_of(claim))
     logit = (
         BIAS
         + ENTAILED_WEIGHT * entailment.entailed
         + CONTRADICTED_WEIGHT * entailment.contradicted
-        + NEW_TERMS_WEIGHT * math.log1p(len(new_terms))
+        + NEW_TERMS_WEIGHT * len(terms.difference(terms_of(everything))) / len(terms)
         + NEW_NAME_WEIGHT * bool(names)
     )
     score = round(1 / (1 + math.exp(-logit)), 3)

@@ -62,6 +62,8 @@ _BOUNDS_AFTER = [
     ("≥", re.compile(rf"\+(?!\d)|(?: ?[a-z]+)? (?:or (?:{_MORE}|above|over)|and (?:above|over|up))\b(?! ?\d)", re.I)),
     ("≤", re.compile(rf"(?: ?[a-z]+)? (?:or (?:{_LESS}|below|under)|and (?:below|under)|at most)\b(?! ?\d)", re.I)),
 ]
+_BACKWARD = re.compile(r" (?:before|prior|ahead|in advance)\b", re.I)  # "No later than 2 days before" is 2 or more.
+_REVERSED = str.maketrans("<≤>≥", ">≥<≤")
 _NEAR_CHARS = 60
 _UPWARD = {">", "≥", "+"}
 
@@ -140,7 +142,8 @@ def _bound(text: str, start: int, end: int) -> tuple[str, str]:
     """Return the bound of the quantity at these offsets, and the quantity with the words that give it."""
     for bound, pattern in _BOUNDS_BEFORE:
         if found := pattern.search(text, max(start - _NEAR_CHARS, 0), start):
-            return bound, text[found.start() : end]
+            is_backward = re.search("later|earlier", found[0], re.I) and _BACKWARD.match(text, end)
+            return bound.translate(_REVERSED) if is_backward else bound, text[found.start() : end]
     for bound, pattern in _BOUNDS_AFTER:
         if found := pattern.match(text, end):
             return bound, text[start : found.end()]

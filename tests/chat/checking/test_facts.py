@@ -112,6 +112,7 @@ def test_a_sign_a_point_a_comparison_or_a_negation_makes_another_fact(one, other
         ("You pay for what you use.", "You pay for what you use, with no contract."),
         ("You cannot enter without a badge.", "You can enter with a badge."),
         ("Logs are deleted after 30 days.", "Logs are kept for up to 30 days."),
+        ("Ask at least 8 weeks before it.", "Ask no later than 8 weeks before it."),
         ("There are two plans.", "The plans are Basic and Plus."),
     ],
 )
