@@ -45,6 +45,9 @@ class Draft:
     def with_text(self, text: str) -> "Draft":
         return replace(self, text=self.text + text)
 
+    def with_paragraph(self, text: str) -> "Draft":
+        return self.with_text(f"\n\n{text}" if self.text else text)
+
     def with_citation(self, source: int, start: int, end: int, claim: tuple[int, int]) -> "Draft":
         """Append a citation and its marker. Numbers count up in reading order, one for each distinct quote."""
         numbers = {(cite.source, cite.start, cite.end): cite.number for cite in self.citations}

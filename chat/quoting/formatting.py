@@ -1,0 +1,175 @@
+"""Writes a block as Markdown, under the headings that govern it, with a citation for each unbroken stretch."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from chat.quoting.blocks import Block
+from chat.quoting.cutting import MAX_LABEL, is_warning
+from chat.text.drafts import Check, Draft
+from chat.text.markdown import escape
+from knowledge.text.addresses import external_address, local_address
+from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
+from knowledge.text.layout import Span
+from knowledge.text.surroundings import Surroundings
+
+MAX_HEADINGS = 3  # The nearest.
+_LIST_MARKER = re.compile(r"(?P<number>\d{1,9}[.)]) |[^\w\s(\[] ")
+
+
+def add_block(draft: Draft, block: Block, with_title: bool = False) -> Draft:
+    """Append the block. With `with_title`, its document is named too, as when another's block is beside it."""
+    names = [name for name in dict.fromkeys(block.passage.headings) if name != block.passage.title][-MAX_HEADINGS:]
+    if caption := " › ".join(filter(None, [block.passage.title if with_title else "", *names])):
+        line = f"#### {escape(caption).rstrip('# ')}"
+        if re.findall(r"(?m)^#### .*", draft.text)[-1:] != [line]:
+            draft = draft.with_paragraph(line)
+    spans, writer = quoted_spans(block), _Markdown(block)
+    start = claim_start = None
+    for index, (span, following) in enumerate(zip(spans, [*spans[1:], None], strict=True)):
+        gap, text = writer.piece(span, spans[index - 1] if index else None)
+        draft = draft.with_text(gap if draft.text else "")
+        if span.kind == Kind.HEADER_ROW and following:  # A row's citation is the row alone.
+            draft = draft.with_text(text)
+            continue
+        start, claim_start = (span.start, len(draft.text)) if start is None else (start, claim_start)
+        draft = draft.with_text(text)
+        if following is None or not _runs_into(span, following, block.surroundings):
+            claim = (claim_start or 0, len(draft.text))
+            draft = draft.with_citation(block.source, start, span.end, claim)
+            draft, start = replace(draft, checks=(*draft.checks, Check(*claim))), None
+        draft = draft.with_text(" |" if span.kind in TABLE_KINDS else "")
+    return draft
+
+
+def quoted_spans(block: Block) -> list[Span]:
+    """Return what is shown of a block. A warning that stands before a command stays before it."""
+    surroundings, first = block.surroundings, block.body[0]
+
+    def introduces(span: Span, following: Span) -> bool:
+        is_opening = surroundings.text_of(span).endswith((":", "：")) or span.end - span.start <= MAX_LABEL
+        return is_opening or span.kind != Kind.PARAGRAPH or first.kind == Kind.CODE or _adjoin(span, following, surroundings)
+
+    spans = [*(span for span, following in pairwise([*block.lead_in, first]) if introduces(span, following)), *block.body]
+    extra = [each for each in block.qualifiers if not any(span.start <= each.start < span.end for span in spans)]
+    spans = sorted([*spans, *extra], key=lambda span: span.start) if block.has(Kind.CODE) else [*spans, *extra]
+    return [span for span in spans if surroundings.holds(span)]
+
+
+def _adjoin(span: Span, following: Span, surroundings: Surroundings) -> bool:
+    return span.end <= following.start and not surroundings.text_between(span.end, following.start).strip()
+
+
+def _runs_into(span: Span, following: Span, surroundings: Surroundings) -> bool:
+    is_set_apart = any(each.kind in TABLE_KINDS or (is_warning(each, surroundings) and not each.level) for each in (span, following))
+    return _adjoin(span, following, surroundings) and not is_set_apart
+
+
+class _Markdown:
+    """Writes a block's spans in turn, and keeps track of the list items that they are inside."""
+
+    def __init__(self, block: Block) -> None:
+        self.block, self.surroundings = block, block.surroundings
+        self.open_items: list[tuple[int, int]] = []  # The level of each, and the width of its marker.
+        self.starts = {span.start for span in self.surroundings.spans}
+
+    def piece(self, span: Span, previous: Span | None) -> tuple[str, str]:
+        """Return the gap before the span, and its Markdown."""
+        if previous and previous.end <= span.start not in self.starts and _adjoin(previous, span, self.surroundings):
+            return " ", self._inline(span.start, span.end)
+        self.open_items = [item for item in self.open_items if item[0] < span.level]
+        indent = " " * sum(width for _, width in self.open_items)
+        text = self._text(span, previous)
+        is_row_of_table = span.kind == Kind.ROW and previous and previous.kind in TABLE_KINDS
+        # Only a list that starts at 1 can follow a paragraph's last line.
+        is_late_step = previous and previous.kind != Kind.ITEM and not previous.level and re.match(r"(?!1[.)])\d+[.)] ", text)
+        is_tight = previous and not is_late_step and (previous in self.block.spans and span in self.block.spans)
+        leaves_list = previous and span.kind == Kind.PARAGRAPH and previous.kind == Kind.ITEM and not indent
+        follows_quote = previous and is_warning(previous, self.surroundings)
+        gap = "\n" if is_row_of_table or (is_tight and not leaves_list and not follows_quote) else "\n\n"
+        return gap + indent, re.sub(r"\n(?=[^\n])", f"\n{indent}", text)
+
+    def _text(self, span: Span, previous: Span | None) -> str:
+        if span.kind == Kind.CODE:
+            code = self.surroundings.text_of(span)
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+            language = span.label if re.fullmatch(r"[\w+#.-]{1,30}", span.label) else ""
+            return f"{fence}{language}\n{code}\n{fence}"
+        if span.kind in TABLE_KINDS:
+            return self._row(span, previous)
+        if span.kind == Kind.ITEM:
+            return self._item(span)
+        text = self._inline(span.start, span.end)
+        return "> " + text.replace("\n", "\n> ") if is_warning(span, self.surroundings) else text
+
+    def _item(self, span: Span) -> str:
+        found = _LIST_MARKER.match(self.surroundings.text_of(span)) if span.start in self.starts else None
+        text = self._inline(span.start + (found.end() if found else 0), span.end)
+        number = found and found["number"]
+        if not number and len(self.block.spans) == 1:
+            return text
+        marker = f"{number or '-'} "
+        self.open_items.append((span.level, len(marker)))
+        return marker + text
+
+    def _row(self, span: Span, previous: Span | None) -> str:
+        """Write a row, whose last cell is left open so that the marker falls inside it. A table needs a header."""
+        width = max(len(self.block.cells(each)) for each in self.block.spans if each.kind in TABLE_KINDS)
+        cells = [self._inline(*cell, in_table=True) for cell in span.cell_ranges()] or list(map(escape, self.block.cells(span)))
+
+        def line(cells: Sequence[str]) -> str:
+            return f"| {' | '.join([*cells, *[''] * (width - len(cells))])}"
+
+        rule = f" |\n|{' --- |' * width}"
+        if span.kind == Kind.HEADER_ROW and span != self.block.body[-1]:
+            return line(cells) + rule
+        if previous and previous.kind in TABLE_KINDS:
+            return line(cells)
+        return f"{line(list(map(escape, self.block.header_out_of_reach()[:width])))}{rule}\n{line(cells)}"
+
+    def _inline(self, start: int, end: int, in_table: bool = False) -> str:
+        marks = [mark for mark in self.surroundings.marks if mark.start < end and start < mark.end]
+        links = [mark for mark in marks if mark.kind == MarkKind.LINK and _leads_somewhere(mark)]
+        code = [mark for mark in marks if mark.kind == MarkKind.CODE]
+        pieces = []
+        for left, right, link in _stretches(start, end, links):
+            text = "".join(
+                _code_span(self.surroundings.text_between(*edges), in_table) if mark else escape(self.surroundings.text_between(*edges))
+                for *edges, mark in _stretches(left, right, code)
+            )
+            if link and pieces and pieces[-1].endswith("!"):  # It would make the link an image.
+                pieces[-1] = pieces[-1][:-1] + "\\!"
+            pieces.append(_link(text, self.surroundings.text_between(left, right), link) if link else text)
+        return "".join(pieces)
+
+
+def _stretches(start: int, end: int, marks: Sequence[Mark]) -> Iterator[tuple[int, int, Mark | None]]:
+    """Split a range at the edges of these marks."""
+    for mark in sorted(marks, key=lambda mark: mark.start):
+        left, right = max(mark.start, start), min(mark.end, end)
+        if left < right:
+            yield from [(start, left, None)] * (start < left)
+            yield left, right, mark
+            start = right
+    yield from [(start, end, None)] * (start < end)
+
+
+def _leads_somewhere(link: Mark) -> bool:
+    local = local_address(link.target)
+    return bool(external_address(link.target) or (local and local.path and not re.search("[{}]", link.target)))
+
+
+def _link(markdown: str, words: str, link: Mark) -> str:
+    if link.target in (words, f"mailto:{words}") and re.fullmatch(r"[^\s<>|]+", words):
+        return f"<{words}>"
+    if words.isdecimal():  # It would be read as a citation's marker.
+        return markdown
+    target = re.sub(r"[\\<>|]", r"\\\g<0>", link.target)
+    return f"[{markdown}](<{target}>)" if re.search(r"[\s()]", target) else f"[{markdown}]({target})"
+
+
+def _code_span(code: str, in_table: bool) -> str:
+    ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", code))])
+    code = code.replace("\n", " ").replace("|", "\\|" if in_table else "|")
+    return f"{ticks} {code} {ticks}" if "`" in code else f"{ticks}{code}{ticks}"
