@@ -12,6 +12,10 @@ from knowledge.text.tables import CELL_SEPARATOR
 Spans = tuple[Span, ...]
 
 
+def is_step(span: Span) -> bool:
+    return span.kind == Kind.ITEM and bool(span.label)
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     """A paragraph or some of its sentences, a list or some of its items, a table's rows, or code."""
@@ -45,12 +49,17 @@ class Block:
                 lines.append(self.surroundings.text_of(span))
             elif span.kind == Kind.ROW:
                 cells = zip([*names, *[""] * len(span.cell_lengths)], self.cells(span), strict=False)
-                lines.append(", ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell) + ".")
+                lines.append(", ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell).rstrip(".") + ".")
         return "\n".join(lines)
 
     @property
     def placed_text(self) -> str:
         return f"{self.passage.place}. {self.text}"
+
+    @property
+    def acts(self) -> bool:
+        """Whether it gives a command or steps."""
+        return self.has(Kind.CODE) or any(map(is_step, self.spans))
 
     def has(self, kind: Kind) -> bool:
         return any(span.kind == kind for span in self.body)

@@ -1,12 +1,12 @@
 """Cuts passages into blocks, by the structure that the parser found."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
-from chat.quoting.blocks import Block, Spans
+from chat.quoting.blocks import Block, Spans, is_step
 from knowledge.retrieval.passages import Passage
 from knowledge.text.blocks import TABLE_KINDS, Kind
 from knowledge.text.layout import Span
@@ -39,19 +39,34 @@ def blocks_in_section(source: int, passage: Passage) -> list[Block]:
     if passage.surroundings is None:
         return []
     units = _units(_section(passage, passage.surroundings))
-    return list(_Cutter(source, passage, passage.surroundings, units).blocks())
+    return _joined(_Cutter(source, passage, passage.surroundings, units).blocks())
 
 
 def is_warning(span: Span, surroundings: Surroundings) -> bool:
     return span.kind == Kind.WARNING or (span.kind == Kind.PARAGRAPH and bool(_WARNING.match(surroundings.text_of(span))))
 
 
-def is_step(span: Span) -> bool:
-    return span.kind == Kind.ITEM and bool(span.label)
-
-
 def length_of(spans: Sequence[Span]) -> int:
     return sum(span.end - span.start for span in spans)
+
+
+def _joined(blocks: Iterable[Block]) -> list[Block]:
+    """Join short paragraphs that follow each other, since one seldom stands without the next."""
+    joined: list[Block] = []
+    for block in blocks:
+        last = joined[-1] if joined else None
+        if last and _is_prose(last) and _is_prose(block) and last.end <= block.start:
+            spans = tuple(span for span in block.spans if span.start >= last.end)
+            is_next = not block.surroundings.text_between(last.end, spans[0].start).strip()
+            if is_next and block.end - last.spans[0].start <= MAX_PROSE:
+                joined[-1] = replace(last, body=(*last.body, *spans), qualifiers=block.qualifiers)
+                continue
+        joined.append(block)
+    return joined
+
+
+def _is_prose(block: Block) -> bool:
+    return all(span.kind == Kind.PARAGRAPH and not is_warning(span, block.surroundings) for span in block.spans)
 
 
 def _section(passage: Passage, surroundings: Surroundings) -> list[Span]:
@@ -103,11 +118,20 @@ class _Cutter:
     units: list[Spans]
 
     def blocks(self) -> Iterator[Block]:
+        commands = self._commands()
         for index, unit in enumerate(self.units):
             if self._is_only_a_lead_in(index) or _KEYWORDS.match(self._text(unit[0])):
                 continue
             for block in self._cut(unit, self._lead_in(index)):
-                yield replace(block, qualifiers=(*block.qualifiers, *self._qualifiers(index, block)))
+                qualifiers = (*block.qualifiers, *self._qualifiers(index, block))
+                yield replace(block, qualifiers=qualifiers, procedure=(block.acts and commands) or block.procedure)
+
+    def _commands(self) -> Spans:
+        """Return a procedure that is written as code with text or steps between, if the section has one."""
+        acting = [index for index, (span, *_) in enumerate(self.units) if span.kind == Kind.CODE or is_step(span)]
+        if len(acting) < 2 or all(is_step(self.units[index][0]) for index in acting):
+            return ()
+        return (*self._lead_in(acting[0]), *(span for unit in self.units[acting[0] : acting[-1] + 1] for span in unit))
 
     def _cut(self, unit: Spans, lead_in: Spans) -> Iterator[Block]:
         block, kind = partial(Block, self.source, self.passage, self.surroundings), unit[0].kind
@@ -115,7 +139,7 @@ class _Cutter:
             yield from self._cut_list(unit, lead_in)
         elif kind in TABLE_KINDS:
             header = unit[:1] if kind == Kind.HEADER_ROW and unit[1:] else ()
-            yield from (block((row,), (*lead_in, *header)) for row in unit[len(header) :])
+            yield from (block((row,), (*self._briefly(lead_in), *header)) for row in unit[len(header) :])
         elif kind == Kind.CODE:
             yield block(unit, lead_in)
         else:
@@ -143,12 +167,13 @@ class _Cutter:
             yield block(unit, lead_in)
             return
         procedure, runs = (*lead_in, *unit) if has_steps else (), list[Spans]()
-        for item in _items(unit):
+        for item in outermost_items(unit):
             if runs and length_of(runs[-1]) + length_of(item) <= MAX_PROSE:
                 runs[-1] += item
             else:
                 runs.append(item)
         for run in runs:
+            lead_in = lead_in if run is runs[0] else self._briefly(lead_in)
             has_code = any(span.kind == Kind.CODE for span in run)
             if length_of(run) <= MAX_PROSE or (run[1:] and length_of(run) <= (MAX_PROCEDURE if has_code else MAX_LIST)):
                 parts = [block(run, lead_in)]
@@ -185,6 +210,14 @@ class _Cutter:
         start = next((start for start, _ in sentences if before.end - start <= limit), sentences[-1][0])
         return (before._replace(start=start),)
 
+    def _briefly(self, lead_in: Spans) -> Spans:
+        """Return what a later item or row needs of its lead-in. More would make them all look alike to a model."""
+        return tuple(
+            span._replace(start=self._sentences(span)[-1][0]) if span.kind == Kind.PARAGRAPH else span
+            for span in lead_in
+            if span.kind != Kind.PARAGRAPH or self._text(span).endswith((":", "：")) or length_of([span]) <= MAX_LABEL
+        )
+
     def _is_only_a_lead_in(self, index: int) -> bool:
         """Return whether the next unit takes all of this one as its lead-in, and it is no answer without that."""
         if index + 1 == len(self.units) or self._lead_in(index + 1) != self.units[index]:
@@ -196,11 +229,10 @@ class _Cutter:
 
     def _qualifiers(self, index: int, block: Block) -> Iterator[Span]:
         """Yield an exception or warning that follows the block. Commands and steps get every warning of the section."""
-        acts = block.has(Kind.CODE) or any(map(is_step, block.body))
         ends_its_unit = block.end == self.units[index][-1].end or self.units[index][0].kind != Kind.PARAGRAPH
         for place, (span, *_) in enumerate(self.units):
             is_next = place == index + 1 and ends_its_unit
-            if place != index and is_warning(span, self.surroundings) and (acts or is_next):
+            if place != index and is_warning(span, self.surroundings) and (block.acts or is_next):
                 yield span
             elif is_next and span.kind == Kind.PARAGRAPH and self._is_exception(span):
                 yield span._replace(end=max(end for _, end in self._sentences(span) if end - span.start <= MAX_EXCEPTION))
@@ -225,12 +257,12 @@ class _Cutter:
         return self.surroundings.text_of(span)
 
 
-def _items(unit: Spans) -> list[Spans]:
-    """Return each outermost item of a list, with what is nested in it."""
+def outermost_items(spans: Spans) -> list[Spans]:
+    """Return each outermost item of a list, with what follows it up to the next."""
     items: list[Spans] = []
-    for span in unit:
-        if items and not (span.kind == Kind.ITEM and span.level <= unit[0].level):
-            items[-1] += (span,)
-        else:
+    for span in spans:
+        if span.kind == Kind.ITEM and (not items or span.level <= items[0][0].level):
             items.append((span,))
+        elif items:
+            items[-1] += (span,)
     return items

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from chat.quoting.blocks import Block
-from chat.quoting.cutting import MAX_LABEL, is_warning
+from chat.quoting.cutting import is_warning
 from chat.text.drafts import Check, Draft
 from chat.text.markdown import escape
 from knowledge.text.addresses import external_address, local_address
@@ -45,13 +44,7 @@ def add_block(draft: Draft, block: Block, with_title: bool = False) -> Draft:
 
 def quoted_spans(block: Block) -> list[Span]:
     """Return what is shown of a block. A warning that stands before a command stays before it."""
-    surroundings, first = block.surroundings, block.body[0]
-
-    def introduces(span: Span, following: Span) -> bool:
-        is_opening = surroundings.text_of(span).endswith((":", "：")) or span.end - span.start <= MAX_LABEL
-        return is_opening or span.kind != Kind.PARAGRAPH or first.kind == Kind.CODE or _adjoin(span, following, surroundings)
-
-    spans = [*(span for span, following in pairwise([*block.lead_in, first]) if introduces(span, following)), *block.body]
+    surroundings, spans = block.surroundings, list(block.spans)
     extra = [each for each in block.qualifiers if not any(span.start <= each.start < span.end for span in spans)]
     spans = sorted([*spans, *extra], key=lambda span: span.start) if block.has(Kind.CODE) else [*spans, *extra]
     return [span for span in spans if surroundings.holds(span)]
@@ -81,14 +74,21 @@ class _Markdown:
         self.open_items = [item for item in self.open_items if item[0] < span.level]
         indent = " " * sum(width for _, width in self.open_items)
         text = self._text(span, previous)
-        is_row_of_table = span.kind == Kind.ROW and previous and previous.kind in TABLE_KINDS
-        # Only a list that starts at 1 can follow a paragraph's last line.
-        is_late_step = previous and previous.kind != Kind.ITEM and not previous.level and re.match(r"(?!1[.)])\d+[.)] ", text)
-        is_tight = previous and not is_late_step and (previous in self.block.spans and span in self.block.spans)
-        leaves_list = previous and span.kind == Kind.PARAGRAPH and previous.kind == Kind.ITEM and not indent
-        follows_quote = previous and is_warning(previous, self.surroundings)
-        gap = "\n" if is_row_of_table or (is_tight and not leaves_list and not follows_quote) else "\n\n"
+        gap = "\n" if previous and self._is_tight(previous, span, text) else "\n\n"
         return gap + indent, re.sub(r"\n(?=[^\n])", f"\n{indent}", text)
+
+    def _is_tight(self, previous: Span, span: Span, text: str) -> bool:
+        """Return whether the span goes on the next line, with no empty one between."""
+        if previous.kind in TABLE_KINDS:
+            return span.kind == Kind.ROW
+        if is_warning(previous, self.surroundings) or span not in self.block.spans:
+            return False
+        if previous.kind == Kind.ITEM or previous.level:
+            return span.kind not in TABLE_KINDS and (span.kind == Kind.ITEM or bool(self.open_items))
+        is_late_step = re.match(r"(?!1[.)])\d+[.)] ", text)  # Only a list that starts at 1 can follow a line of text.
+        is_one_statement = all(each.kind == Kind.PARAGRAPH for each in self.block.spans)
+        introduces = previous in self.block.lead_in or (previous.kind == Kind.PARAGRAPH != span.kind)
+        return (introduces or is_one_statement) and not is_late_step
 
     def _text(self, span: Span, previous: Span | None) -> str:
         if span.kind == Kind.CODE:

@@ -52,6 +52,11 @@ def parts_of(identifiers: list[str]) -> list[str]:
     return terms_of(_HUMP.sub(" ", " ".join(words)))
 
 
+def words_of(text: str) -> list[str]:
+    """Return the text's words in lower case, with `DiskFull` and `disk_full` as two each."""
+    return re.findall(r"[^\W_]+", _HUMP.sub(" ", folded(text)).casefold())
+
+
 def sections_begun(text: str, headings: list[str]) -> list[str]:
     """Return a term for each number that opens one of the text's lines, or a heading above it."""
     numbered = (match[1] for heading in headings if (match := re.match(_NUMBER + r"\s", heading)))

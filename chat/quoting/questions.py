@@ -1,0 +1,28 @@
+"""The form of an English question: whether it asks for yes or no."""
+
+import re
+
+_VERB = r"(?:can|could|do|does|did|is|are|am|was|were|will|would|should|shall|may|must|have|has)(?:n['’]?t)?"
+_SUBJECT = r"(?:I|we|you|it|they|he|she|there|that|this|these|those|the|an?|my|our|your|one)"
+_ASKING_WORD = r"(?:what|which|who|whom|whose|when|where|why|how)"
+_FILLER = r"(?:(?:and|but|so|also|then|or),? )?"
+# A verb that opens a later clause needs a subject after it, as "The tool, may be slow" has not.
+_INVERTED = re.compile(rf"^{_FILLER}(?:{_VERB}|ok(?:ay)? (?:to|if)) |(?:[,;:]| [-–—]) {_FILLER}{_VERB} {_SUBJECT}\b", re.I)
+_OPEN = re.compile(
+    rf"""(?:^|[,;:]\ ){_FILLER}(?:\w+\ )?{_ASKING_WORD}\b(?!\ (?:I|we|my|the|an?)\b.*,)
+    | \b(?:can|could|would|will|do)\ you\ (?:please\ )?(?:tell|know|show|give|explain|list|help|find|summari[sz]e)\b""",
+    re.I | re.VERBOSE,
+)
+_CHOICE = re.compile(r" or (?!not\b|so\b|more\b|less\b)", re.I)
+
+
+def asks_yes_or_no(question: str) -> bool:
+    """Return whether the last question in the text can be answered with yes or no."""
+    sentences = [each.strip() for each in re.findall(r"(?:[^.?!]|\.(?=\S))+[.?!]*", question) if each.strip()]
+    last = next((each for each in reversed(sentences) if "?" in each), sentences[-1] if sentences else "")
+    return bool(_INVERTED.search(last)) and not _OPEN.search(last)
+
+
+def offers_a_choice(question: str) -> bool:
+    """Return whether a question of that form names alternatives, so that a bare yes would not say which."""
+    return bool(_CHOICE.search(question))
