@@ -1,6 +1,7 @@
 """Retrieval for a request: query rewriting, HyDE and deep search, around `knowledge.retrieval.search`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from django.utils.translation import gettext
 
@@ -40,6 +41,7 @@ class RetrievalResult:
     leading: int = 0  # How many of the first passages it takes to cover them.
     is_follow_up: bool = False  # It depends on an earlier turn.
     subject: Passage | None = None  # What the last answer on a follow-up's topic came from. Among the first three.
+    corrections: Mapping[str, str] = field(default_factory=dict)  # Of the query's typos.
 
 
 def retrieve(
@@ -59,7 +61,7 @@ def retrieve(
             query = replace(query, hypothetical_answer=llm.ask(HYDE, query.text, 120))
             trace.notes.append(gettext("Hypothetical answer: {text}").format(text=query.hypothetical_answer))
     passages = search(request.reader, query, k, request.scope, options, trace)
-    result = RetrievalResult(query.text, passages)
+    result = RetrievalResult(query.text, passages, corrections=trace.corrections)
     parts = _parts_of(dialogue.current.rewrite if dialogue and query.background else Rewrite(query.text), passages)
     if passages and (request.deep or (request.deep is None and options.query_decomposition and parts)):
         with trace.timed("deep"):
@@ -68,7 +70,7 @@ def retrieve(
         note = gettext("Deep mode also looked for: {query}")
         trace.notes += [note.format(query=each) for each in deep.searched[1:]]
         passages = deep.combined(leaders, passages)[:k]
-        result = RetrievalResult(query.text, passages, tuple(parts), min(len(leaders), MAX_DEEP_SOURCES))
+        result = replace(result, passages=passages, parts=tuple(parts), leading=min(len(leaders), MAX_DEEP_SOURCES))
     # A language model that repeats the question has found it to be on a new topic.
     if not (dialogue and dialogue.is_follow_up) or (query.text == request.question and not query.background):
         return result

@@ -61,6 +61,7 @@ class Trace:
     wants_all_candidates: bool = False
     candidates: list[Passage] = field(default_factory=list)
     repeats: set[int] = field(default_factory=set)  # The chunks that deduplication dropped.
+    corrections: dict[str, str] = field(default_factory=dict)  # Of typos.
     notes: list[str] = field(default_factory=list)
     timings: dict[str, int] = field(default_factory=dict)  # Milliseconds.
 
@@ -166,6 +167,8 @@ class _Search:
     def _expand_query(self) -> None:
         typed = self.query.own_words
         expanded = query_expansion.correct_typos(typed, self.corpus, self.embedder.tokens)
+        pairs = zip(*(re.findall(r"\w+", each) for each in (typed, expanded)), strict=False)
+        self.trace.corrections = {word: corrected for word, corrected in pairs if word != corrected}
         if forms := query_expansion.acronym_variants(expanded, self.corpus, self.embedder.tokens):
             expanded = f"{expanded} ({', '.join(forms)})"
         if expanded != typed:
