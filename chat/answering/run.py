@@ -10,8 +10,8 @@ from django.utils.translation import gettext
 from chat.actions import answers
 from chat.checking.prompt_injection import without_prompt_injection
 from chat.models import Answer
+from chat.quoting.blocks import Block
 from chat.text.drafts import Draft
-from chat.writers.excerpts import Excerpt
 from knowledge.retrieval.passages import Passage
 from ragsite.runtime import metrics
 
@@ -24,8 +24,8 @@ class AnswerRun:
     def __init__(self, answer_id: UUID) -> None:
         self.answer_id = answer_id
         self.writer = ""  # Its kind, as in `Answer.writer`.
-        self.sources: list[Passage] = []  # By number, without prompt injections: what a writer may be given.
-        self.closest: Excerpt | None = None  # Offered if there is no answer.
+        self.sources: list[Passage] = []  # By number, without prompt injections: what a language model may be given.
+        self.closest: Block | None = None  # Offered if there is no answer.
         self._originals: list[Passage] = []
         self._shown = Draft()
         self._started = self._checked_at = time.monotonic()
@@ -84,8 +84,9 @@ class AnswerRun:
         if not draft.text:
             refusal = draft.with_text(gettext("I could not find an answer in the documents that you can read."))
             answers.record_draft(self.answer_id, refusal, self._originals, self.writer)
-            if self.closest:
-                answers.record_closest(self.answer_id, self.closest.source, self.closest.span, self.closest.text)
+            if closest := self.closest:
+                span = max(closest.start, closest.surroundings.start), min(closest.end, closest.surroundings.end)
+                answers.record_closest(self.answer_id, closest.source, span, closest.passage.quote(*span))
         self.note_time("total_ms")
         metrics.ANSWER_SECONDS.labels(self.writer, outcome).observe(self._timings["total_ms"] / 1000)
         fields = {"outcome": outcome, "writer": self.writer, "timings": self._timings}

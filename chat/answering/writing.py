@@ -19,6 +19,7 @@ from chat.writers.generative import GenerativeWriter
 from chat.writers.protocol import Writer, WriterInput
 from knowledge.llm.configuration import configuration
 from knowledge.llm.protocol import ModelFailure
+from knowledge.retrieval.loading import with_surroundings
 from knowledge.retrieval.options import Options
 
 NOTHING_CONFIRMED = gettext_lazy(
@@ -37,7 +38,9 @@ def writer_for(options: Options) -> Writer:
 def writer_input_for(request: AnswerRequest, retrieved: RetrievalResult) -> WriterInput:
     """Return the writer's input. Its sources have not been screened for prompt injection yet."""
     whole = whole_documents(request)
-    sources = [*whole, *choose_sources(retrieved.passages, retrieved.leading)]
+    chosen = choose_sources(retrieved.passages, retrieved.leading)
+    sources = [*whole, *map(with_surroundings, chosen)]
+    subject = len(whole) + chosen.index(retrieved.subject) if retrieved.subject in chosen else None
     helpfulness, instructions = request.options.helpfulness, configuration().instructions
     return WriterInput(
         request.question,
@@ -48,6 +51,8 @@ def writer_input_for(request: AnswerRequest, retrieved: RetrievalResult) -> Writ
         len(whole),
         helpfulness,
         instructions,
+        retrieved.corrections,
+        subject,
     )
 
 

@@ -39,7 +39,7 @@ class SourceConflict:
             else each
             for each in writer_input.sources
         ]
-        return replace(writer_input, sources=sources)
+        return replace(writer_input, sources=sources, set_aside=[(other.passage.extraction_id, *other.span)])
 
     def append_to(self, draft: Draft) -> Draft:
         """Append the losing sentence and its date to the draft, quoting the leading one first if it is not cited."""

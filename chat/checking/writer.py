@@ -10,8 +10,9 @@ from django.utils.translation import gettext
 from chat.checking import facts
 from chat.checking.groundedness import NOT_STATED, SupportResult, check
 from chat.checking.statements import Statement, statements_in
+from chat.quoting.blocks import Block
 from chat.text.drafts import Check, Cite, Draft
-from chat.writers.excerpts import Excerpt, excerpts_of
+from chat.writers.excerpts import excerpts_of
 from chat.writers.extractive import ExtractiveWriter
 from chat.writers.generative import UNCITED
 from chat.writers.protocol import Writer, WriterInput
@@ -128,10 +129,9 @@ class Checking:
         return Support(SupportResult(0.0, gettext("The sources do not have this code word for word.")))
 
 
-def _overlaps(cite: Cite, writer_input: WriterInput, excerpt: Excerpt) -> bool:
-    start, end = excerpt.span
-    is_same = writer_input.sources[cite.source].extraction_id == excerpt.passage.extraction_id
-    return is_same and cite.start < end and start < cite.end
+def _overlaps(cite: Cite, writer_input: WriterInput, block: Block) -> bool:
+    is_same = writer_input.sources[cite.source].extraction_id == block.passage.extraction_id
+    return is_same and cite.start < block.end and block.start < cite.end
 
 
 def _marker_limit(statement: Statement) -> int:

@@ -56,7 +56,7 @@ def _adjoin(span: Span, following: Span, surroundings: Surroundings) -> bool:
 
 def _runs_into(span: Span, following: Span, surroundings: Surroundings) -> bool:
     is_set_apart = any(each.kind in TABLE_KINDS or (is_warning(each, surroundings) and not each.level) for each in (span, following))
-    return _adjoin(span, following, surroundings) and not is_set_apart
+    return _adjoin(span, following, surroundings) and (not is_set_apart or span.kind == following.kind == Kind.ROW)
 
 
 class _Markdown:

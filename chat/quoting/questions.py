@@ -1,4 +1,4 @@
-"""The form of an English question: whether it asks for yes or no."""
+"""The form of an English question: whether it asks for yes or no, and what it takes for granted."""
 
 import re
 from collections.abc import Mapping
@@ -15,6 +15,13 @@ _OPEN = re.compile(
     | \b(?:can|could|would|will|do)\ you\ (?:please\ )?(?:tell|know|show|give|explain|list|help|find|summari[sz]e)\b""",
     re.I | re.VERBOSE,
 )
+_TAG = re.compile(r", (?:right|correct|true|isn['’]t it|aren['’]t they|don['’]t (?:we|I|they)|doesn['’]t it)\?$", re.I)
+_PREMISES = [
+    re.compile(r"^(?:since|because|given that|now that|seeing that) (?P<statement>[^,?]{10,200}),", re.I),
+    re.compile(r"^(?P<statement>[^,?.]{10,200}), so (?=.+\?)", re.I),
+    re.compile(rf"^why (?P<question>{_VERB}(?<!n't)(?<!n’t) [^?]{{10,200}}\??)$", re.I),
+]
+_PERSONAL = re.compile(r"(?:I|my)\b(?! only| have to| need| must| get| can)", re.I)  # No document knows these.
 _CHOICE = re.compile(r" or (?!not\b|so\b|more\b|less\b)", re.I)
 
 
@@ -26,9 +33,19 @@ def asks_yes_or_no(question: str) -> bool:
     """Return whether the last question in the text can be answered with yes or no."""
     sentences = [each.strip() for each in re.findall(r"(?:[^.?!]|\.(?=\S))+[.?!]*", question) if each.strip()]
     last = next((each for each in reversed(sentences) if "?" in each), sentences[-1] if sentences else "")
-    return bool(_INVERTED.search(last)) and not _OPEN.search(last)
+    return bool(_INVERTED.search(last) or _TAG.search(last)) and not _OPEN.search(last)
 
 
 def offers_a_choice(question: str) -> bool:
     """Return whether a question of that form names alternatives, so that a bare yes would not say which."""
     return bool(_CHOICE.search(question))
+
+
+def premise_of(question: str) -> str:
+    """Return a yes-or-no question that tests what this one takes for granted, or "" if it states no such thing."""
+    for found in filter(None, (pattern.match(question.strip()) for pattern in _PREMISES)):
+        if (statement := found.groupdict().get("statement")) is None:
+            return found["question"].rstrip("?") + "?"
+        if not _PERSONAL.match(statement):
+            return f"Is it true that {statement}?"
+    return ""

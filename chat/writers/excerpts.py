@@ -1,4 +1,4 @@
-"""Split passages into excerpts that can stand as an answer, and format them as Markdown."""
+"""Split passages into sentences and rows, which the checker cites and conflicts are found between."""
 
 import re
 from bisect import bisect_right
@@ -13,7 +13,6 @@ from knowledge.text.blocks import TABLE_KINDS, Kind
 from knowledge.text.layout import CELL_SEPARATOR
 from knowledge.text.sentences import sentence_spans
 
-MAX_LIST_CHARS = 700
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
 _LINE = re.compile(r"[^\n]+")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,2}\d[\d.,]*(?: ?\S+)?")
@@ -99,24 +98,6 @@ def without_spans(passage: Passage, spans: Sequence[tuple[int, int]]) -> Passage
         start, end = (min(max(edge, 0), len(body)) for edge in span)
         body = body[:start] + "\n" * (end - start) + body[end:]
     return replace(passage, body=body)
-
-
-def expand_excerpt(excerpt: Excerpt) -> Excerpt:
-    """Extend a sentence to what it needs: the list that it opens or is a step of, or the answer to its question."""
-    body, start, end = excerpt.passage.body, excerpt.start, excerpt.end
-    if excerpt.is_row:
-        return excerpt
-    following = sentence_spans(body, end)
-    if following and excerpt.text.endswith(("?", ":")) and "\n\n\n" not in body[end : following[0][0]]:
-        end = following[0][1]
-    line_start = body.rfind("\n", 0, end) + 1
-    is_step = body[line_start].isdigit()
-    if _LIST_MARKER.match(body, line_start) and (is_step or line_start > start):
-        list_start = body.rfind("\n\n", 0, line_start) + 2 if "\n\n" in body[:line_start] else 0
-        list_end = body.find("\n\n", end) if "\n\n" in body[end:] else len(body)
-        if list_end - list_start <= MAX_LIST_CHARS:
-            start, end = min(start, list_start), list_end
-    return Excerpt(excerpt.source, excerpt.passage, start, end)
 
 
 def add_excerpt(draft: Draft, excerpt: Excerpt) -> Draft:

@@ -1,82 +1,96 @@
-"""Answer with the documents' own sentences, so that nothing is invented."""
+"""Answer with the documents' own blocks, so that nothing is invented. `chat.quoting` chooses them."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from django.conf import settings
+from django.utils.translation import gettext
 
+from chat.quoting.blocks import Block
+from chat.quoting.choosing import Choice, Chooser
+from chat.quoting.completing import partial_notice, step_asked_for
+from chat.quoting.cutting import blocks_in_section, blocks_of
+from chat.quoting.formatting import add_block
+from chat.quoting.pasted import remedy_for
+from chat.quoting.questions import premise_of, without_typos
 from chat.text.drafts import Draft
-from chat.writers.answerability import Candidate, is_answerable, margins_of
-from chat.writers.excerpts import Excerpt, add_excerpt, excerpts_of, expand_excerpt, rerank_scores
 from chat.writers.protocol import WriterInput
-from knowledge.text.languages import is_foreign
-from ragsite.inference.extractive_qa import load_reader
-from ragsite.inference.presets import ENGLISH_READER
-
-MAX_EXCERPTS = 3
-MAX_ANSWER_CHARS = 600  # Beyond this, no further excerpt is added.
-MAX_SCORE_GAP = 2.5  # How far below the best candidate's score another may be, and still be quoted.
+from ragsite.inference.judge import load_judge
 
 
 class ExtractiveWriter:
     kind = "quoting"
 
     def __init__(self) -> None:
-        self.model_name = settings.READER_MODEL
+        self.model_name = settings.JUDGE_MODEL
 
     def warm_up(self) -> None:
-        for name in (self.model_name, settings.SECOND_READER_MODEL):
-            load_reader(name, quantized=name == self.model_name)
+        load_judge()
 
     def write(self, writer_input: WriterInput) -> Generator[Draft, None, None]:
         draft = Draft()
         yield draft
-        given: list[Excerpt] = []
-        for query in writer_input.parts or [writer_input.query]:
-            for excerpt in self._choose(writer_input, query, 1 if writer_input.parts else MAX_EXCERPTS):
-                if not _repeats(excerpt, given):
-                    given.append(excerpt)
-                    draft = add_excerpt(draft, excerpt)
-                    yield draft
-        if writer_input.parts and not given:
-            yield from self.write(replace(writer_input, parts=()))
+        chooser, given = chooser_for(writer_input), list[Block]()
+        for part in writer_input.parts:
+            choice = chooser.choose(without_typos(part, writer_input.corrections))
+            draft = _with_choice(draft, replace(choice, stance="", blocks=choice.blocks if choice.are_cases else choice.blocks[:1]), given)
+            yield draft
+        if given:
+            return
+        question, draft = without_typos(writer_input.query, writer_input.corrections), Draft()
+        if (premise := premise_of(question)) and (test := chooser.choose(premise)).stance == "no":
+            opening = Draft(gettext("The documents say otherwise:"))
+            draft = _with_choice(opening, replace(test, stance="", blocks=test.blocks[:1]), given)
+            yield draft
+        choice = _by_rule(writer_input, chooser.blocks) or chooser.choose(question)
+        if not (given and choice.is_unsure):
+            is_settled = not (given or writer_input.set_aside)
+            yield _with_choice(draft, choice if is_settled else replace(choice, stance=""), given)
 
-    def likely_answers(self, writer_input: WriterInput) -> list[Excerpt]:
-        """Return the excerpts that best answer the question and its parts, or none if the sources do not."""
-        queries = [writer_input.query, *writer_input.parts]
-        return [each for query in queries for each in self._choose(writer_input, query, MAX_EXCERPTS)]
-
-    def _candidates(self, writer_input: WriterInput, query: str) -> list[Candidate]:
-        candidates: list[Candidate] = []
-        answers = [message.content for message in writer_input.history if message.role == "assistant"]
-        said = _letters(answers[-1]) if answers and writer_input.query != writer_input.question else ""
-        for source, passage in enumerate(writer_input.retrieved, writer_input.whole_count):
-            excerpts = excerpts_of(source, passage)
-            # An English QA model finds no answer in another language, so its margin would mislead.
-            is_supported_language = not is_foreign(passage.language) or self.model_name != ENGLISH_READER
-            margins = margins_of(self.model_name, query, excerpts) if is_supported_language else [0.0] * len(excerpts)
-            repeats = [bool(said) and _letters(excerpt.text) in said for excerpt in excerpts]
-            candidates += map(Candidate, excerpts, margins, rerank_scores(query, excerpts), repeats)
-        return candidates
-
-    def _choose(self, writer_input: WriterInput, query: str, limit: int) -> list[Excerpt]:
-        ranked = sorted(self._candidates(writer_input, query), key=lambda candidate: -candidate.score)
-        if not ranked or not is_answerable(query, ranked, writer_input.helpfulness):
-            return []
-        chosen: list[Excerpt] = []
-        for candidate in ranked:
-            if len(chosen) == limit or candidate.score < ranked[0].score - MAX_SCORE_GAP:
-                break
-            excerpt = expand_excerpt(candidate.excerpt)
-            length = sum(len(each.text) for each in [*chosen, excerpt])
-            if not chosen or not (_repeats(excerpt, chosen) or length > MAX_ANSWER_CHARS):
-                chosen.append(excerpt)
-        return chosen
+    def likely_answers(self, writer_input: WriterInput) -> list[Block]:
+        """Return the blocks that best answer the question and its parts, or none if the sources do not."""
+        chooser = chooser_for(writer_input)
+        return [block for query in (writer_input.query, *writer_input.parts) for block in chooser.choose(query).blocks]
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+def chooser_for(writer_input: WriterInput) -> Chooser:
+    def is_set_aside(block: Block) -> bool:
+        return any(
+            extraction == block.passage.extraction_id and start < block.end and block.start < end
+            for extraction, start, end in writer_input.set_aside
+        )
+
+    blocks = blocks_of(writer_input.retrieved, writer_input.whole_count)
+    return Chooser([each for each in blocks if not is_set_aside(each)], writer_input.helpfulness, writer_input.on_tick)
 
 
-def _repeats(excerpt: Excerpt, others: list[Excerpt]) -> bool:
-    return any(excerpt.text in other.text or other.text in excerpt.text for other in others)
+def _by_rule(writer_input: WriterInput, blocks: Sequence[Block]) -> Choice | None:
+    """Answer what needs no weighing: a numbered step of the procedure just cited, or a message that a document gives."""
+    subject = writer_input.subject
+    section = [] if subject is None else blocks_in_section(subject, writer_input.sources[subject])
+    block = step_asked_for(writer_input.question, section) or remedy_for(writer_input.question, blocks)
+    return Choice([block]) if block else None
+
+
+def _with_choice(draft: Draft, choice: Choice, given: list[Block]) -> Draft:
+    """Append the blocks that have not been given yet, and add them to `given`."""
+    blocks = [block for block in choice.blocks if not any(map(block.overlap, given))]
+    if not blocks:
+        return draft if given else replace(draft, confidence=choice.confidence)
+    if choice.stance:
+        draft = draft.with_paragraph(gettext("Yes.") if choice.stance == "yes" else gettext("No."))
+    elif choice.are_cases and blocks[1:]:
+        draft = draft.with_paragraph(gettext("It depends on the case:"))
+    # An answer in parts is as likely to be right as its weakest.
+    confidences = [each for each in (draft.confidence if given else None, choice.confidence) if each is not None]
+    given += blocks
+    for block in blocks:
+        draft = add_block(draft, block, with_title=len({each.passage.document_id for each in given}) > 1)
+    notice = next(filter(None, map(partial_notice, blocks)), draft.notice)
+    return replace(
+        draft,
+        notice=notice,
+        stance=choice.stance,
+        confidence=min(confidences, default=None),
+        is_unsure=draft.is_unsure or choice.is_unsure,
+    )

@@ -1,5 +1,5 @@
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from chat.text.drafts import Draft
@@ -17,6 +17,10 @@ class WriterInput:
     whole_count: int = 0  # How many of the first sources are whole documents, given in place of retrieved passages.
     helpfulness: float = 0.5  # From 0, which refuses when in doubt, to 1.
     instructions: str = ""  # The admin's own, for a language model.
+    corrections: Mapping[str, str] = field(default_factory=dict)  # Of the query's typos.
+    subject: int | None = None  # The source that a follow-up is about.
+    set_aside: Sequence[tuple[int, int, int]] = ()  # An extraction and a range, for what lost to a conflicting source.
+    on_tick: Callable[[], None] = lambda: None  # Called between slow steps. It raises once the asker has pressed Stop.
 
     @property
     def retrieved(self) -> Sequence[Passage]:

@@ -1,4 +1,4 @@
-"""Gives a long procedure whole to someone who asks how it is done, and one step to someone who asks for that."""
+"""Widens or narrows a block that has won to what the question is about: a whole procedure or table, or one step."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from dataclasses import replace
 from django.utils.translation import gettext
 
 from chat.quoting.blocks import Block, is_step
-from chat.quoting.cutting import length_of, outermost_items
+from chat.quoting.cutting import MAX_LIST, blocks_in_section, length_of, outermost_items
+from knowledge.text.blocks import Kind
 from knowledge.text.terms import terms_of
 
 MAX_WHOLE_PROCEDURE = 4000  # Characters.
@@ -18,7 +19,26 @@ _STEP = re.compile(rf"\bstep #?(?P<number>\d{{1,3}})\b|\b(?P<ordinal>{'|'.join(_
 
 
 def completed(question: str, block: Block) -> Block:
-    """Return the whole procedure in place of a part of it, if that is what the question is about."""
+    section = blocks_in_section(block.source, block.passage)
+    if block.has(Kind.ROW):
+        return _whole_table(question, block, section)
+    # A warning means little without the command that it is about.
+    block = next((each for each in section if each.acts and block.body[0] in each.qualifiers), block)
+    return step_asked_for(question, [block]) or _whole_procedure(question, block)
+
+
+def _whole_table(question: str, row: Block, section: Sequence[Block]) -> Block:
+    """Return a small table whole, unless the question picks this row."""
+    rows = [each for each in section if each.has(Kind.ROW) and each.lead_in == row.lead_in]
+    others = [set(terms_of(" ".join(each.cells(each.body[0])))) for each in rows if each.start != row.start]
+    own = set(terms_of(" ".join(row.cells(row.body[0])))) & set(terms_of(question))
+    spans = tuple(each.body[0] for each in rows)
+    is_picked = any(own - terms for terms in others)
+    return row if is_picked or not others or length_of(spans) > MAX_LIST else replace(row, body=spans)
+
+
+def _whole_procedure(question: str, block: Block) -> Block:
+    """Return all of a long procedure in place of a part, if the question asks how to do what its heading names."""
     if not (block.procedure and _HOW.search(question) and length_of(block.procedure) <= MAX_WHOLE_PROCEDURE):
         return block
     opening = "" if is_step(block.procedure[0]) else block.surroundings.text_of(block.procedure[0])

@@ -1,0 +1,90 @@
+"""Chooses what to quote for a question: the best block, its other cases or a close second, and yes or no."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from chat.quoting.blocks import Block
+from chat.quoting.cases import is_other_case
+from chat.quoting.completing import completed
+from chat.quoting.cutting import length_of
+from chat.quoting.formatting import quoted_spans
+from chat.quoting.questions import offers_a_choice
+from chat.quoting.ranking import best_first, judge_all, rank
+from chat.quoting.signals import Candidate, candidates_for
+from chat.quoting.weights import Weights, weights_in_use
+
+MAX_CASES = 4
+MAX_CASES_LENGTH, MAX_PAIR_LENGTH = 900, 650  # Characters.
+# In log-odds.
+MAX_CASE_GAP, MAX_SECOND_GAP = 1.5, 1.0  # Below the best block.
+MIN_STANCE_ODDS = 2.0
+UNSURE_BELOW = 0.0  # An even chance.
+
+
+@dataclass(frozen=True)
+class Choice:
+    blocks: Sequence[Block] = ()  # None, to refuse.
+    confidence: float | None = None
+    is_unsure: bool = False
+    are_cases: bool = False
+    stance: Literal["yes", "no", ""] = ""
+
+
+@dataclass
+class Chooser:
+    blocks: Sequence[Block]
+    helpfulness: float = 0.5
+    on_tick: Callable[[], None] = lambda: None  # Called between slow steps. It may raise to stop.
+    weights: Weights = field(default_factory=weights_in_use)
+
+    def choose(self, question: str) -> Choice:
+        if not self.blocks:
+            return Choice()
+        candidates = candidates_for(question, self.blocks)
+        (best, *others), threshold = rank(question, candidates, self.weights, self.helpfulness, self.on_tick)
+        if best.log_odds < threshold:
+            return Choice(confidence=best.confidence)
+        is_unsure = best.log_odds < UNSURE_BELOW
+        cases = self._other_cases(question, best, candidates, threshold)
+        first = completed(question, best.block)
+        blocks = [first, *(completed(question, each.block) for each in cases)] if cases else [first, *_second(first, best, others)]
+        stances = {_stance(question, each) for each in (best, *cases)}
+        stance = stances.pop() if len(stances) == 1 and not is_unsure else ""
+        return Choice(blocks, best.confidence, is_unsure, bool(cases), stance)
+
+    def _other_cases(self, question: str, best: Candidate, candidates: Sequence[Candidate], threshold: float) -> list[Candidate]:
+        alike = {each.block.passage.place: each for each in reversed(best_first(candidates)) if is_other_case(best.block, each.block, question)}
+        likely = best_first(list(alike.values()))[: MAX_CASES - 1]
+        if best.is_judged:
+            judge_all(question, likely, self.weights.judged)
+        cases, length = [], _length(best.block)
+        for each in best_first(likely):
+            length += _length(each.block)
+            if each.log_odds >= max(threshold, best.log_odds - MAX_CASE_GAP) and length <= MAX_CASES_LENGTH:
+                cases.append(each)
+        return cases
+
+
+def _second(first: Block, best: Candidate, others: Sequence[Candidate]) -> list[Block]:
+    """Return the next block if it is nearly as likely. Steps and commands never come from two procedures."""
+    for other in others:
+        is_close = other.log_odds >= best.log_odds - MAX_SECOND_GAP
+        is_same_place = other.block.passage.place == first.passage.place
+        mixes = (first.acts or other.block.acts) and not is_same_place
+        contradicts = best.yes_odds * other.yes_odds < 0
+        is_new = not first.overlap(other.block) and not set(other.block.body) & set(first.qualifiers)
+        if is_close and is_new and not (mixes or contradicts) and _length(first) + _length(other.block) <= MAX_PAIR_LENGTH:
+            shown = set(quoted_spans(first))
+            return [replace(other.block, qualifiers=tuple(span for span in other.block.qualifiers if span not in shown))]
+    return []
+
+
+def _stance(question: str, candidate: Candidate) -> Literal["yes", "no", ""]:
+    if abs(candidate.yes_odds) < MIN_STANCE_ODDS or offers_a_choice(question):
+        return ""
+    return "yes" if candidate.yes_odds > 0 else "no"
+
+
+def _length(block: Block) -> int:
+    return length_of(quoted_spans(block))

@@ -1,0 +1,85 @@
+"""Measures how well each block matches a question: cheaply for all of them, and by the judge for the likeliest."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy
+
+from chat.quoting.blocks import Block
+from chat.quoting.questions import asks_yes_or_no
+from knowledge.index.embedding_models import active_space, embedder_of, reranker_of
+from knowledge.text.languages import is_foreign
+from knowledge.text.terms import terms_of
+from ragsite.inference import judge
+
+MAX_QUESTION_LENGTH = 600  # Characters, from the end, where a long message has its question.
+MAX_BLOCK_LENGTH = 1200  # That the judge reads.
+OPEN_PROMPT = "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
+# Given the prompt above, the judge would answer a yes-or-no question itself, and so reject every block that says no.
+CLOSED_PROMPT = (
+    "{text}\n\nBased on the paragraph above, answer the question: {question}\n"
+    "OPTIONS:\n- Yes\n- No\n- It's impossible to say"
+)
+
+
+@dataclass(eq=False)
+class Candidate:
+    block: Block
+    signals: dict[str, float]  # docs/answers.md lists them.
+    log_odds: float = 0.0  # That it holds the answer.
+    is_judged: bool = False
+    yes_odds: float = 0.0  # For a yes-or-no question, the log-odds of yes against no.
+
+    @property
+    def confidence(self) -> float:
+        return 1 / (1 + math.exp(-self.log_odds))
+
+
+def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
+    """Return a candidate for each block, with every signal but the judge's."""
+    space, texts, asked = active_space(), [block.placed_text for block in blocks], set(terms_of(question))
+    embedder = embedder_of(space)
+    if space.is_remote:  # A server would be sent every block, and may limit its rate.
+        similarities = [block.passage.scores.vector or 0.0 for block in blocks]
+    else:
+        [vector] = embedder.embed_queries([question])
+        similarities = [embedder.closeness(float(vector @ other)) for other in embedder.embed_passages(texts)]
+    candidates = []
+    for block, rerank, similarity in zip(blocks, reranker_of(space).score(question, texts), similarities, strict=True):
+        signals = {
+            "rerank": rerank,
+            "similarity": similarity,
+            "search": block.passage.scores.final,
+            "length": math.log(len(block.text)),
+            "in_headings": len(asked.intersection(terms_of(block.passage.place))) / (len(asked) or 1),
+            "in_text": len(asked.intersection(terms_of(block.text))) / (len(asked) or 1),
+            "foreign": float(is_foreign(block.passage.language)),
+        }
+        candidates.append(Candidate(block, signals))
+    for name in ("rerank", "similarity", "search"):
+        best = max((each.signals[name] for each in candidates), default=0.0)
+        for each in candidates:
+            each.signals[f"{name}_gap"] = best - each.signals[name]
+    return candidates
+
+
+def can_be_judged(question: str, candidates: Sequence[Candidate]) -> bool:
+    return judge.can_read(question) and judge.can_read(" ".join(each.block.text for each in candidates))
+
+
+def ask_judge(question: str, candidates: Sequence[Candidate]) -> None:
+    """Add the judge's signal to each candidate."""
+    is_closed = asks_yes_or_no(question)
+    template, replies = (CLOSED_PROMPT, ("Yes", "No", "It")) if is_closed else (OPEN_PROMPT, ("yes", "no"))
+    prompts = [
+        template.format(question=question[-MAX_QUESTION_LENGTH:], text=each.block.placed_text[:MAX_BLOCK_LENGTH])
+        for each in candidates
+    ]
+    for candidate, (yes, no, *open_) in zip(candidates, judge.log_probabilities(prompts, replies), strict=True):
+        candidate.is_judged = True
+        if is_closed:
+            candidate.yes_odds = yes - no
+            candidate.signals |= {"yes_or_no": 1.0, "settles": float(numpy.logaddexp(yes, no)) - open_[0]}
+        else:
+            candidate.signals["holds_answer"] = yes - no

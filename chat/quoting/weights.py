@@ -1,0 +1,67 @@
+"""The weights that turn a block's signals into the chance that it holds the answer, and the threshold for refusing."""
+
+import functools
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from chat.models import Calibration
+from knowledge.index.embedding_models import active_space, local_rerankers
+from knowledge.model_servers import Purpose, server_for
+from ragsite.inference.presets import PRESETS
+
+SHIPPED = Path(__file__).with_name("weights")
+HELPFULNESS_RANGE = 8.0  # How far the threshold falls, in log-odds, as helpfulness goes from 0 to 1.
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A logistic regression. A signal that a block lacks counts as 0."""
+
+    bias: float
+    weights: Mapping[str, float]
+    threshold: float  # Log-odds. A best block below it is not given as an answer.
+
+    def log_odds(self, signals: Mapping[str, float]) -> float:
+        return self.bias + sum(weight * signals.get(name, 0.0) for name, weight in self.weights.items())
+
+    def threshold_at(self, helpfulness: float) -> float:
+        return self.threshold + HELPFULNESS_RANGE * (0.5 - helpfulness)
+
+
+@dataclass(frozen=True)
+class Weights:
+    unjudged: Regression  # Makes the shortlist, and decides where the judge cannot read the text.
+    judged: Regression
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "Weights":
+        return cls(Regression(**data["unjudged"]), Regression(**data["judged"]))
+
+
+def models_in_use() -> dict[str, str]:
+    """Return the models that the signals come from. Weights that were fitted to others do not apply."""
+    space, server = active_space(), server_for(Purpose.RERANKER)
+    reranker = (server.model or server.host) if server else local_rerankers(space)[0].name
+    return {"embedder": space.model, "reranker": reranker, "judge": settings.JUDGE_MODEL}
+
+
+def weights_in_use() -> Weights:
+    """Return this site's latest calibration for its models, or else the weights that come with Ragsite."""
+    own = Calibration.objects.filter(models_used=models_in_use()).order_by("pk").values_list("weights", flat=True).last()
+    return Weights.of(own) if own else shipped_weights()
+
+
+def shipped_weights() -> Weights:
+    """Return those of the preset whose reranker is in use, or else the English ones."""
+    reranker = local_rerankers(active_space())[0].name
+    return _read(next((name for name, preset in PRESETS.items() if preset.reranker == reranker), "english"))
+
+
+@functools.cache
+def _read(preset: str) -> Weights:
+    return Weights.of(json.loads((SHIPPED / f"{preset}.json").read_text()))
