@@ -49,7 +49,9 @@ class Block:
                 lines.append(self.surroundings.text_of(span))
             elif span.kind == Kind.ROW:
                 cells = zip([*names, *[""] * len(span.cell_lengths)], self.cells(span), strict=False)
-                lines.append(", ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell).rstrip(".") + ".")
+                lines.append(
+                    ", ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell).rstrip(".") + "."
+                )
         return "\n".join(lines)
 
     @property

@@ -17,7 +17,9 @@ def is_other_case(block: Block, other: Block, question: str) -> bool:
     has_same_heading = bool(headings) and headings == other.passage.headings[-1:]
     is_neighbour = block.passage.extraction_id == other.passage.extraction_id
     least = MIN_SHARED_WORDING / 2 if has_same_heading else MIN_SHARED_WORDING
-    return (has_same_heading or is_neighbour or bool(here & there)) and len(ours & theirs) >= least * max(len(ours), len(theirs))
+    return (has_same_heading or is_neighbour or bool(here & there)) and len(ours & theirs) >= least * max(
+        len(ours), len(theirs)
+    )
 
 
 def _stems(text: str) -> set[str]:

@@ -9,6 +9,7 @@ from chat.quoting.cases import is_other_case
 from chat.quoting.completing import completed
 from chat.quoting.cutting import length_of
 from chat.quoting.formatting import quoted_spans
+from chat.quoting.names import names_another
 from chat.quoting.questions import offers_a_choice
 from chat.quoting.ranking import best_first, judge_all, rank
 from chat.quoting.signals import Candidate, candidates_for
@@ -45,16 +46,28 @@ class Chooser:
         (best, *others), threshold = rank(question, candidates, self.weights, self.helpfulness, self.on_tick)
         if best.log_odds < threshold:
             return Choice(confidence=best.confidence)
+        if names_another(question, best.block, self.blocks):
+            return Choice()
         is_unsure = best.log_odds < UNSURE_BELOW
         cases = self._other_cases(question, best, candidates, threshold)
         first = completed(question, best.block)
-        blocks = [first, *(completed(question, each.block) for each in cases)] if cases else [first, *_second(first, best, others)]
+        blocks = (
+            [first, *(completed(question, each.block) for each in cases)]
+            if cases
+            else [first, *_second(first, best, others)]
+        )
         stances = {_stance(question, each) for each in (best, *cases)}
         stance = stances.pop() if len(stances) == 1 and not is_unsure else ""
         return Choice(blocks, best.confidence, is_unsure, bool(cases), stance)
 
-    def _other_cases(self, question: str, best: Candidate, candidates: Sequence[Candidate], threshold: float) -> list[Candidate]:
-        alike = {each.block.passage.place: each for each in reversed(best_first(candidates)) if is_other_case(best.block, each.block, question)}
+    def _other_cases(
+        self, question: str, best: Candidate, candidates: Sequence[Candidate], threshold: float
+    ) -> list[Candidate]:
+        alike = {
+            each.block.passage.place: each
+            for each in reversed(best_first(candidates))
+            if is_other_case(best.block, each.block, question)
+        }
         likely = best_first(list(alike.values()))[: MAX_CASES - 1]
         if best.is_judged:
             judge_all(question, likely, self.weights.judged)
@@ -74,9 +87,16 @@ def _second(first: Block, best: Candidate, others: Sequence[Candidate]) -> list[
         mixes = (first.acts or other.block.acts) and not is_same_place
         contradicts = best.yes_odds * other.yes_odds < 0
         is_new = not first.overlap(other.block) and not set(other.block.body) & set(first.qualifiers)
-        if is_close and is_new and not (mixes or contradicts) and _length(first) + _length(other.block) <= MAX_PAIR_LENGTH:
+        if (
+            is_close
+            and is_new
+            and not (mixes or contradicts)
+            and _length(first) + _length(other.block) <= MAX_PAIR_LENGTH
+        ):
             shown = set(quoted_spans(first))
-            return [replace(other.block, qualifiers=tuple(span for span in other.block.qualifiers if span not in shown))]
+            return [
+                replace(other.block, qualifiers=tuple(span for span in other.block.qualifiers if span not in shown))
+            ]
     return []
 
 

@@ -22,6 +22,9 @@ def completed(question: str, block: Block) -> Block:
     section = blocks_in_section(block.source, block.passage)
     if block.has(Kind.ROW):
         return _whole_table(question, block, section)
+    if block.surroundings.text_of(block.body[-1]).endswith((":", "：")):
+        introduced = (each for each in section if each.lead_in and each.lead_in[-1].end == block.end)
+        block = next((replace(each, lead_in=block.spans) for each in introduced), block)
     # A warning means little without the command that it is about.
     block = next((each for each in section if each.acts and block.body[0] in each.qualifiers), block)
     return step_asked_for(question, [block]) or _whole_procedure(question, block)

@@ -29,7 +29,7 @@ def blocks_of(sources: Sequence[Passage], first: int = 0) -> list[Block]:
     blocks: dict[tuple[int, int, int], Block] = {}
     for source, passage in enumerate(sources, first):
         for block in blocks_in_section(source, passage):
-            if block.start < passage.end and passage.start < block.end:
+            if block.start < passage.end and passage.start < block.end and any(map(str.isalnum, block.text)):
                 blocks.setdefault((passage.extraction_id, block.start, block.end), block)
     return list(blocks.values())
 
@@ -43,7 +43,9 @@ def blocks_in_section(source: int, passage: Passage) -> list[Block]:
 
 
 def is_warning(span: Span, surroundings: Surroundings) -> bool:
-    return span.kind == Kind.WARNING or (span.kind == Kind.PARAGRAPH and bool(_WARNING.match(surroundings.text_of(span))))
+    return span.kind == Kind.WARNING or (
+        span.kind == Kind.PARAGRAPH and bool(_WARNING.match(surroundings.text_of(span)))
+    )
 
 
 def length_of(spans: Sequence[Span]) -> int:
@@ -96,7 +98,9 @@ def _units(spans: Sequence[Span], depth: int = 0) -> list[Spans]:
     for span in spans:
         first = units[-1][0] if units else None
         is_nested = span.level > depth
-        in_list = first and first.kind == Kind.ITEM and (is_nested or (span.kind == Kind.ITEM and _follows(units[-1], span)))
+        in_list = (
+            first and first.kind == Kind.ITEM and (is_nested or (span.kind == Kind.ITEM and _follows(units[-1], span)))
+        )
         in_table = first and first.kind in TABLE_KINDS and span.kind == Kind.ROW
         if in_list or in_table:
             units[-1] += (span,)
@@ -185,7 +189,8 @@ class _Cutter:
         own = item[0]
         if not item[1:] or length_of([own]) > MAX_LEAD_IN:
             yield from self._cut_prose(own, lead_in)
-        opening = own if length_of([own]) <= MAX_LEAD_IN else own._replace(end=self._sentences(own)[0][1])
+        start, end = self._sentences(own)[-1 if self._text(own).endswith(":") else 0]
+        opening = own if length_of([own]) <= MAX_LEAD_IN else own._replace(start=start, end=end)
         above = (*lead_in, opening) if length_of([*lead_in, opening]) <= MAX_PROSE else (opening,)
         nested = replace(self, units=_units(item[1:], own.level + 1))
         for index, unit in enumerate(nested.units):
@@ -223,8 +228,10 @@ class _Cutter:
         if index + 1 == len(self.units) or self._lead_in(index + 1) != self.units[index]:
             return False
         is_before_code = self.units[index + 1][0].kind == Kind.CODE
-        return is_before_code or self._text(self.units[index][0]).endswith((":", "?", "：", "？")) or (
-            len(self._text(self.units[index][0])) <= MAX_LABEL and self.units[index + 1][0].kind != Kind.PARAGRAPH
+        return (
+            is_before_code
+            or self._text(self.units[index][0]).endswith((":", "?", "：", "？"))
+            or (len(self._text(self.units[index][0])) <= MAX_LABEL and self.units[index + 1][0].kind != Kind.PARAGRAPH)
         )
 
     def _qualifiers(self, index: int, block: Block) -> Iterator[Span]:
@@ -235,7 +242,9 @@ class _Cutter:
             if place != index and is_warning(span, self.surroundings) and (block.acts or is_next):
                 yield span
             elif is_next and span.kind == Kind.PARAGRAPH and self._is_exception(span):
-                yield span._replace(end=max(end for _, end in self._sentences(span) if end - span.start <= MAX_EXCEPTION))
+                yield span._replace(
+                    end=max(end for _, end in self._sentences(span) if end - span.start <= MAX_EXCEPTION)
+                )
 
     def _is_exception(self, span: Span) -> bool:
         first = self._sentences(span)[0]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from chat.quoting.blocks import Block
 from chat.quoting.cutting import is_warning
 from chat.text.drafts import Check, Draft
-from chat.text.markdown import escape
+from chat.text.markdown import escape, fenced, link
 from knowledge.text.addresses import external_address, local_address
 from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
 from knowledge.text.layout import Span
@@ -55,7 +55,9 @@ def _adjoin(span: Span, following: Span, surroundings: Surroundings) -> bool:
 
 
 def _runs_into(span: Span, following: Span, surroundings: Surroundings) -> bool:
-    is_set_apart = any(each.kind in TABLE_KINDS or (is_warning(each, surroundings) and not each.level) for each in (span, following))
+    is_set_apart = any(
+        each.kind in TABLE_KINDS or (is_warning(each, surroundings) and not each.level) for each in (span, following)
+    )
     return _adjoin(span, following, surroundings) and (not is_set_apart or span.kind == following.kind == Kind.ROW)
 
 
@@ -92,10 +94,9 @@ class _Markdown:
 
     def _text(self, span: Span, previous: Span | None) -> str:
         if span.kind == Kind.CODE:
-            code = self.surroundings.text_of(span)
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-            language = span.label if re.fullmatch(r"[\w+#.-]{1,30}", span.label) else ""
-            return f"{fence}{language}\n{code}\n{fence}"
+            return fenced(
+                self.surroundings.text_of(span), span.label if re.fullmatch(r"[\w+#.-]{1,30}", span.label) else ""
+            )
         if span.kind in TABLE_KINDS:
             return self._row(span, previous)
         if span.kind == Kind.ITEM:
@@ -116,7 +117,9 @@ class _Markdown:
     def _row(self, span: Span, previous: Span | None) -> str:
         """Write a row, whose last cell is left open so that the marker falls inside it. A table needs a header."""
         width = max(len(self.block.cells(each)) for each in self.block.spans if each.kind in TABLE_KINDS)
-        cells = [self._inline(*cell, in_table=True) for cell in span.cell_ranges()] or list(map(escape, self.block.cells(span)))
+        cells = [self._inline(*cell, in_table=True) for cell in span.cell_ranges()] or list(
+            map(escape, self.block.cells(span))
+        )
 
         def line(cells: Sequence[str]) -> str:
             return f"| {' | '.join([*cells, *[''] * (width - len(cells))])}"
@@ -133,14 +136,16 @@ class _Markdown:
         links = [mark for mark in marks if mark.kind == MarkKind.LINK and _leads_somewhere(mark)]
         code = [mark for mark in marks if mark.kind == MarkKind.CODE]
         pieces = []
-        for left, right, link in _stretches(start, end, links):
+        for left, right, target in _stretches(start, end, links):
             text = "".join(
-                _code_span(self.surroundings.text_between(*edges), in_table) if mark else escape(self.surroundings.text_between(*edges))
+                _code_span(self.surroundings.text_between(*edges), in_table)
+                if mark
+                else escape(self.surroundings.text_between(*edges))
                 for *edges, mark in _stretches(left, right, code)
             )
-            if link and pieces and pieces[-1].endswith("!"):  # It would make the link an image.
+            if target and pieces and pieces[-1].endswith("!"):  # It would make the link an image.
                 pieces[-1] = pieces[-1][:-1] + "\\!"
-            pieces.append(_link(text, self.surroundings.text_between(left, right), link) if link else text)
+            pieces.append(_link(text, self.surroundings.text_between(left, right), target) if target else text)
         return "".join(pieces)
 
 
@@ -155,18 +160,19 @@ def _stretches(start: int, end: int, marks: Sequence[Mark]) -> Iterator[tuple[in
     yield from [(start, end, None)] * (start < end)
 
 
-def _leads_somewhere(link: Mark) -> bool:
-    local = local_address(link.target)
-    return bool(external_address(link.target) or (local and local.path and not re.search("[{}]", link.target)))
+def _leads_somewhere(mark: Mark) -> bool:
+    local = local_address(mark.target)
+    return bool(external_address(mark.target) or (local and local.path and not re.search("[{}]", mark.target)))
 
 
-def _link(markdown: str, words: str, link: Mark) -> str:
-    if link.target in (words, f"mailto:{words}") and re.fullmatch(r"[^\s<>|]+", words):
+def _link(label: str, words: str, mark: Mark) -> str:
+    if (
+        mark.target in (words, f"mailto:{words}")
+        and external_address(mark.target)
+        and re.fullmatch(r"[^\s<>|]+", words)
+    ):
         return f"<{words}>"
-    if words.isdecimal():  # It would be read as a citation's marker.
-        return markdown
-    target = re.sub(r"[\\<>|]", r"\\\g<0>", link.target)
-    return f"[{markdown}](<{target}>)" if re.search(r"[\s()]", target) else f"[{markdown}]({target})"
+    return label if words.isdecimal() else link(label, mark.target)  # A number would be read as a citation's marker.
 
 
 def _code_span(code: str, in_table: bool) -> str:

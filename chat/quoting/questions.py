@@ -7,9 +7,11 @@ MIN_CORRECTED_LETTERS = 5  # A shorter word is too often a real one, as "wifi" i
 _VERB = r"(?:can|could|do|does|did|is|are|am|was|were|will|would|should|shall|may|must|have|has)(?:n['’]?t)?"
 _SUBJECT = r"(?:I|we|you|it|they|he|she|there|that|this|these|those|the|an?|my|our|your|one)"
 _ASKING_WORD = r"(?:what|which|who|whom|whose|when|where|why|how)"
-_FILLER = r"(?:(?:and|but|so|also|then|or),? )?"
+_FILLER = r"(?:Regarding [^,]+, )?(?:(?:and|but|so|also|then|or),? )?"  # The first names a follow-up's topic.
 # A verb that opens a later clause needs a subject after it, as "The tool, may be slow" has not.
-_INVERTED = re.compile(rf"^{_FILLER}(?:{_VERB}|ok(?:ay)? (?:to|if)) |(?:[,;:]| [-–—]|^if .+) {_FILLER}{_VERB} {_SUBJECT}\b", re.I)
+_INVERTED = re.compile(
+    rf"^{_FILLER}(?:{_VERB}|ok(?:ay)? (?:to|if)) |(?:[,;:]| [-–—]|^if .+) {_FILLER}{_VERB} {_SUBJECT}\b", re.I
+)
 _OPEN = re.compile(
     rf"""(?:^|[,;:]\ ){_FILLER}(?:\w+\ )?{_ASKING_WORD}\b(?!\ (?:I|we|my|the|an?)\b.*,)
     | \b(?:can|could|would|will|do)\ you\ (?:please\ )?(?:tell|know|show|give|explain|list|help|find|summari[sz]e)\b""",

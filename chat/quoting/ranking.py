@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from chat.quoting.signals import Candidate, ask_judge, can_be_judged
+from chat.quoting.signals import Candidate, ask_again, ask_judge, can_be_judged
 from chat.quoting.weights import Regression, Weights
 from ragsite.inference.judge import AT_ONCE
 
@@ -10,6 +10,9 @@ SHORTLIST = 6
 MAX_OVERLAP = 0.6  # With a better block of the shortlist.
 # The judge's log-odds that a block is assumed to get, when asking whether it could still beat the best or the threshold.
 HOPED_FOR = 2.0
+CLEAR_LEAD = (
+    1.5  # Log-odds above the threshold and the next block, or below the threshold, that need no second opinion.
+)
 
 
 def shortlist(candidates: Sequence[Candidate], weights: Weights) -> list[Candidate]:
@@ -36,7 +39,20 @@ def rank(
         judged += judge_all(question, waiting[:AT_ONCE], weights.judged)
         bar = max(threshold, *(each.log_odds for each in judged))
         waiting = [each for each in waiting[AT_ONCE:] if _hoped_for(each, weights.judged) > bar]
-    return best_first(judged), threshold
+    best, *others = judged = best_first(judged)
+    if (
+        best.log_odds - threshold > -CLEAR_LEAD
+        and best.log_odds - max([threshold, *(each.log_odds for each in others)]) < CLEAR_LEAD
+    ):
+        on_tick()
+        ask_again(question, judged[:AT_ONCE])
+    return best_first(judge_all(question, judged, weights.judged)), threshold
+
+
+def judge_thoroughly(question: str, candidates: Sequence[Candidate], weights: Weights) -> None:
+    """Gather every signal that `rank` might, without stopping early."""
+    if can_be_judged(question, likeliest := shortlist(candidates, weights)):
+        ask_again(question, best_first(judge_all(question, likeliest, weights.judged))[:AT_ONCE])
 
 
 def judge_all(question: str, candidates: Sequence[Candidate], regression: Regression) -> Sequence[Candidate]:

@@ -15,11 +15,19 @@ from ragsite.inference import judge
 
 MAX_QUESTION_LENGTH = 600  # Characters, from the end, where a long message has its question.
 MAX_BLOCK_LENGTH = 1200  # That the judge reads.
-OPEN_PROMPT = "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
+OPEN_PROMPT = (
+    "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
+)
 # Given the prompt above, the judge would answer a yes-or-no question itself, and so reject every block that says no.
 CLOSED_PROMPT = (
     "{text}\n\nBased on the paragraph above, answer the question: {question}\n"
     "OPTIONS:\n- Yes\n- No\n- It's impossible to say"
+)
+
+# Another task that FLAN was tuned on. Its errors differ enough from the first prompt's for the two to help each other.
+SECOND_PROMPT = (
+    "{place}:\n\n{text}\n\nPlease answer a question about this article. "
+    'If the question is unanswerable, say "unanswerable". {question}'
 )
 
 
@@ -53,7 +61,7 @@ def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
             "search": block.passage.scores.final,
             "length": math.log(len(block.text)),
             "in_headings": len(asked.intersection(terms_of(block.passage.place))) / (len(asked) or 1),
-            "in_text": len(asked.intersection(terms_of(block.text))) / (len(asked) or 1),
+            "has_figure": float(any(map(str.isdigit, block.text))),
             "foreign": float(is_foreign(block.passage.language)),
         }
         candidates.append(Candidate(block, signals))
@@ -83,3 +91,16 @@ def ask_judge(question: str, candidates: Sequence[Candidate]) -> None:
             candidate.signals |= {"yes_or_no": 1.0, "settles": float(numpy.logaddexp(yes, no)) - open_[0]}
         else:
             candidate.signals["holds_answer"] = yes - no
+
+
+def ask_again(question: str, candidates: Sequence[Candidate]) -> None:
+    """Add how far the second prompt's log-odds lie above the first's. Where it is not asked, it counts as agreeing."""
+    waiting = [each for each in candidates if "holds_answer" in each.signals and "second_opinion" not in each.signals]
+    question = question[-MAX_QUESTION_LENGTH:]
+    prompts = [
+        SECOND_PROMPT.format(place=each.block.passage.place, text=each.block.text[:MAX_BLOCK_LENGTH], question=question)
+        for each in waiting
+    ]
+    for candidate, [refusal] in zip(waiting, judge.log_probabilities(prompts, ["unanswerable"]), strict=True):
+        odds = math.log(max(1 - math.exp(refusal), 1e-6)) - refusal
+        candidate.signals["second_opinion"] = odds - candidate.signals["holds_answer"]

@@ -14,7 +14,7 @@ from knowledge.index.embedding_models import active_space, local_rerankers
 from knowledge.model_servers import Purpose, server_for
 from ragsite.inference.presets import PRESETS
 
-SHIPPED = Path(__file__).with_name("weights")
+SHIPPED = Path(__file__).with_name("fitted")
 HELPFULNESS_RANGE = 8.0  # How far the threshold falls, in log-odds, as helpfulness goes from 0 to 1.
 
 
@@ -42,6 +42,12 @@ class Weights:
     def of(cls, data: Mapping[str, Any]) -> "Weights":
         return cls(Regression(**data["unjudged"]), Regression(**data["judged"]))
 
+    def zeroed(self) -> "Weights":
+        """Return weights for the same signals that know nothing."""
+        return Weights(
+            *(Regression(0.0, dict.fromkeys(each.weights, 0.0), 0.0) for each in (self.unjudged, self.judged))
+        )
+
 
 def models_in_use() -> dict[str, str]:
     """Return the models that the signals come from. Weights that were fitted to others do not apply."""
@@ -52,7 +58,9 @@ def models_in_use() -> dict[str, str]:
 
 def weights_in_use() -> Weights:
     """Return this site's latest calibration for its models, or else the weights that come with Ragsite."""
-    own = Calibration.objects.filter(models_used=models_in_use()).order_by("pk").values_list("weights", flat=True).last()
+    own = (
+        Calibration.objects.filter(models_used=models_in_use()).order_by("pk").values_list("weights", flat=True).last()
+    )
     return Weights.of(own) if own else shipped_weights()
 
 

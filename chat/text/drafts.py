@@ -55,7 +55,9 @@ class Draft:
         if cite in self.citations:
             return self
         gap = "" if self.citations and self.citations[-1].claim_end == cite.claim_end else " "
-        gap = "\n" if self.text.endswith("```") else gap  # On the fence's line, it would keep the code open.
+        if self.text.endswith("```"):  # On the fence's line, it would keep the code open.
+            line = self.text.rpartition("\n")[2]
+            gap = "\n" + line[: len(line) - len(line.lstrip(" "))]
         return replace(self, text=f"{self.text}{gap}[{cite.number}]", citations=(*self.citations, cite))
 
     def unmarked(self) -> "Draft":

@@ -33,7 +33,11 @@ class ExtractiveWriter:
         chooser, given = chooser_for(writer_input), list[Block]()
         for part in writer_input.parts:
             choice = chooser.choose(without_typos(part, writer_input.corrections))
-            draft = _with_choice(draft, replace(choice, stance="", blocks=choice.blocks if choice.are_cases else choice.blocks[:1]), given)
+            draft = _with_choice(
+                draft,
+                replace(choice, stance="", blocks=choice.blocks if choice.are_cases else choice.blocks[:1]),
+                given,
+            )
             yield draft
         if given:
             return

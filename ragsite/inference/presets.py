@@ -15,4 +15,3 @@ MULTILINGUAL = Preset(
 PRESETS = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 # For a reranker, a model that is ten times quicker and whose logits are on the same scale.
 FIRST_PASS_RERANKERS = {ENGLISH.reranker: "cross-encoder/ms-marco-TinyBERT-L2-v2"}
-ENGLISH_READER = "deepset/tinyroberta-squad2"

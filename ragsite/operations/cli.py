@@ -17,6 +17,7 @@ Commands (add --help to any of them):
   search     Find passages.
   ask        Answer a question, with citations.
   evaluate   Score search and answers on a question set.
+  calibrate  Fit the choosing and refusing of quoted answers to question sets.
   worker     Run a worker alone, beside `serve --no-worker`.
   doctor     Check the installation, and say how to fix what is wrong.
   backup     Write the database and the originals to one archive.

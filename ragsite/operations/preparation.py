@@ -14,6 +14,7 @@ from knowledge.llm.configuration import configuration
 from knowledge.models import EmbeddingSpace
 from ragsite.errors import SetupError, first_line
 from ragsite.inference.hub import fetch_model
+from ragsite.inference.judge_files import fetch_judge
 from ragsite.inference.networks import Kind, prepare_network
 from ragsite.inference.presets import ENGLISH
 from ragsite.runtime import environment
@@ -73,12 +74,12 @@ def fetch_for_indexing() -> None:
 def fetch_for_answering() -> None:
     for name in answering_models(active_space()):
         fetch_model(name)
+    fetch_judge(settings.JUDGE_MODEL)
 
 
 def answering_models(space: EmbeddingSpace | None) -> list[str]:
-    """Return the names of the models that answering needs. Any writer needs the readers, as quoting is its fallback."""
+    """Return the names of the models that answering needs, besides the judge."""
     names = [reranker.name for reranker in local_rerankers(space)] if space else []
-    names += [settings.READER_MODEL, settings.SECOND_READER_MODEL]
     return list(filter(None, names if configuration().server else [*names, settings.LOCAL_MODEL]))
 
 

@@ -38,7 +38,9 @@ class SearchStrategy:
         run.describe(retrieved.query, _settings(request, writer), retrieved.passages[len(original.retrieved) :])
         run.add_sources(original.sources)
         quotes = isinstance(writer, ExtractiveWriter)  # It follows no instruction, and refuses by its own measure.
-        writer_input = replace(original, sources=original.sources if quotes else run.sources, on_tick=run.check_for_stop)
+        writer_input = replace(
+            original, sources=original.sources if quotes else run.sources, on_tick=run.check_for_stop
+        )
 
         draft = Draft()
         if quotes or writer_input.whole_count or has_evidence(writer_input.sources, writer_input.helpfulness):

@@ -32,7 +32,7 @@ def load_network(kind: Kind, source: LocalModel, name: str, quantized: bool = Fa
     for is_quantized in dict.fromkeys([quantized, False]) if device() == "cpu" else ():
         try:
             if folder := _converted(kind, source, name, is_quantized):
-                return Converted(kind, folder)
+                return Converted(folder)
         except Exception as error:  # A full or read-only cache, or a damaged graph.
             logger.warning("%s runs on PyTorch, which is slower (%s).", name, first_line(error))
             break

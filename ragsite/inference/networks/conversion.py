@@ -64,7 +64,7 @@ def convert(original: Original, target: Path, is_quantized: bool) -> None:
     (target / METADATA).write_text(json.dumps(asdict(original.metadata)))
     errors = [
         abs(wanted - got).max() / (numpy.linalg.norm(wanted) if is_embedder else 1)
-        for wanted, got in zip(expected, Converted(original.kind, target).run(texts), strict=True)
+        for wanted, got in zip(expected, Converted(target).run(texts), strict=True)
     ]
     int8_limit = MAX_INT8_VECTOR_ERROR if is_embedder else MAX_INT8_LOGIT_ERROR
     if not (error := numpy.max(errors)) <= (int8_limit if is_quantized else MAX_FLOAT_ERROR):  # Or it is NaN.

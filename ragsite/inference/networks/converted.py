@@ -10,7 +10,7 @@ from typing import Any
 import numpy
 import psutil
 
-from ragsite.inference.networks.protocol import Kind, Metadata, Text
+from ragsite.inference.networks.protocol import Metadata, Text
 
 GRAPH, TOKENIZER, METADATA = "graph.onnx", "tokenizer.json", "facts.json"
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
@@ -20,16 +20,14 @@ _cores = ThreadPoolExecutor(min(CORES, 16), thread_name_prefix="network")
 
 
 class Converted:
-    def __init__(self, kind: Kind, folder: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
         self.metadata = Metadata(json.loads((folder / METADATA).read_text())["window"])
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        # Small models get many texts, and do best with a core for each. Large ones get one text, and share it out.
-        self.has_many_texts = kind in (Kind.EMBEDDER, Kind.RERANKER)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1 if self.has_many_texts else min(CORES, 8)
+        options.intra_op_num_threads = 1  # The models are small, and do best with a core for each text.
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # It would keep a plan, and its memory, for every length.
         # Idle threads would otherwise spin, and starve the other models and processes.
@@ -39,7 +37,7 @@ class Converted:
 
     def run(self, texts: Sequence[Text]) -> list[Any]:
         """Run each text alone: nothing is spent on padding, and a quantized result does not depend on its batch."""
-        return list((_cores.map if self.has_many_texts and len(texts) > 1 else map)(self._run_one, texts))
+        return list((_cores.map if len(texts) > 1 else map)(self._run_one, texts))
 
     def _run_one(self, text: Text) -> Any:
         encoding = self.tokenizer.encode(*((text,) if isinstance(text, str) else text))

@@ -9,7 +9,6 @@ Text = str | tuple[str, str]
 class Kind(StrEnum):
     EMBEDDER = "embedder"  # A text gives a vector.
     RERANKER = "reranker"  # A pair gives a logit.
-    READER = "reader"  # A pair gives two logits for each token: that an answer starts there, and that one ends.
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ragsite.accounts.actions import needs_first_admin
 from ragsite.accounts.models import User
 from ragsite.errors import SetupError, UserError, first_line
 from ragsite.inference.hub import cached_model
+from ragsite.inference.judge_files import cached_judge
 from ragsite.operations.connections import try_server
 from ragsite.operations.doctor.findings import Finding, advice, fault, fine, listed
 from ragsite.operations.preparation import MIN_PGVECTOR, answering_models
@@ -101,12 +102,14 @@ def accounts() -> Iterator[Finding]:
 
 def models() -> Iterator[Finding]:
     space = EmbeddingSpace.objects.filter(is_active=True).first()
-    wanted = dict.fromkeys(answering_models(space), "")
+    wanted = dict.fromkeys([*answering_models(space), settings.JUDGE_MODEL], "")
     if space and not space.is_remote:
         wanted[space.model] = space.revision
     absent = []
     for name, revision in wanted.items():
         try:
+            if name == settings.JUDGE_MODEL and cached_judge(name):  # Its original is not kept.
+                continue
             if (local := cached_model(name, revision)) is None:
                 absent.append(name)
             elif revision and local.revision != revision:

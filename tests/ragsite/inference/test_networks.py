@@ -10,7 +10,7 @@ from ragsite.inference.networks import Kind, load_network
 from ragsite.inference.networks.conversion import convert
 from ragsite.inference.networks.converted import GRAPH, Converted
 from ragsite.inference.networks.original import Original
-from ragsite.inference.presets import ENGLISH, ENGLISH_READER, FIRST_PASS_RERANKERS
+from ragsite.inference.presets import ENGLISH, FIRST_PASS_RERANKERS
 
 FIRST_PASS = FIRST_PASS_RERANKERS[ENGLISH.reranker]
 PAIRS = [
@@ -25,7 +25,6 @@ MODELS = [
     (Kind.EMBEDDER, ENGLISH.embedder, True, 0.12),
     (Kind.RERANKER, ENGLISH.reranker, True, 0.1),
     (Kind.RERANKER, FIRST_PASS, True, 0.7),
-    (Kind.READER, ENGLISH_READER, True, 1.0),
 ]
 
 

@@ -73,7 +73,7 @@ def test_a_job_that_keeps_failing_is_a_fault(leave):
 
 def test_servers_models_and_settings(leave, settings, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
-    settings.READER_MODEL, settings.SECRET_KEY = str(tmp_path), "short"
+    settings.JUDGE_MODEL, settings.SECRET_KEY = str(tmp_path), "short"
     settings.OIDC_URL = settings.LLM_URL = f"http://127.0.0.1:{free_port()}"
     expected = [
         "short enough to guess",

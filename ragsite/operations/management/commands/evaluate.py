@@ -4,7 +4,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
 from django.utils.translation import gettext
 from tqdm import tqdm
 
@@ -12,19 +11,16 @@ from chat.actions.evaluations import RUN_TASK, end_run
 from chat.evaluation.formats import json_lines
 from chat.evaluation.metrics import ANSWER_METRICS, LABELS, LOWER_IS_BETTER, gain
 from chat.evaluation.running import advance_run, ragas_rows
-from chat.evaluation.starting import import_file, set_for_file, start_run
-from chat.models import EvalRun, EvalSet
-from knowledge.access import get_collection
-from knowledge.models import Collection
+from chat.evaluation.starting import start_run
+from chat.models import EvalRun
 from knowledge.retrieval.options import Options, live_options
 from ragsite.accounts.actions import find_user
 from ragsite.accounts.identity import OPERATOR
 from ragsite.errors import UserError
 from ragsite.operations.command import RagsiteCommand
 from ragsite.operations.preparation import prepare_database
-from ragsite.operations.progress import wait_until_read
+from ragsite.operations.question_sets import question_set
 from ragsite.operations.workers import running_here
-from ragsite.text import clean_line, shorten
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -88,7 +84,7 @@ class Command(RagsiteCommand):
         prepare_database()
         tried = Options.of(asdict(live_options()) | dict(options["option"]))
         reader = OPERATOR if options["user"] is None else find_user(options["user"])
-        eval_set = self._question_set(questions, options["collection"])
+        eval_set = question_set(questions, options["collection"])
         run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
         with running_here(RUN_TASK, run.pk):
             self._run_to_end(run)
@@ -101,31 +97,6 @@ class Command(RagsiteCommand):
                 raise UserError(message.format(path=options["ragas"], reason=error.strerror)) from error
         if failures := [text for name, limit in fail_under if (text := failure(name, limit, run.figures))]:
             raise UserError(" ".join(failures))
-
-    def _question_set(self, questions: str, collection: str | None) -> EvalSet:
-        chosen = get_collection(OPERATOR, collection) if collection else None
-        if (path := Path(questions)).is_file():
-            return self._import(path, chosen)
-        if (eval_set := EvalSet.objects.filter(name=shorten(questions, 100)).first()) is None:
-            message = gettext("There is no question set or file named “{questions}”.")
-            raise UserError(message.format(questions=clean_line(questions)))
-        eval_set.collection = chosen or eval_set.collection
-        eval_set.save()
-        return eval_set
-
-    def _import(self, path: Path, collection: Collection | None) -> EvalSet:
-        try:
-            data = path.read_bytes()
-            with transaction.atomic():
-                eval_set = set_for_file(path, data)
-                eval_set.collection = collection or eval_set.collection
-                eval_set.save()
-                _, documents = import_file(OPERATOR, eval_set, data, replace=True)
-        except (UserError, OSError) as error:
-            raise UserError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-        if documents:
-            wait_until_read(documents)
-        return eval_set
 
     def _run_to_end(self, run: EvalRun) -> None:
         try:

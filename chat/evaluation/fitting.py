@@ -1,0 +1,105 @@
+"""Fits the weights of quoted answers to labelled blocks, and scores weights on them. It runs no model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from chat.quoting.weights import Regression, Weights
+
+PULL = 3.0  # The L2 penalty on a standardised weight's distance from where it starts.
+REFUSED_SHARE = 0.85  # Of the unanswerable questions, which the threshold is set to refuse.
+MIN_UNANSWERABLE = 20  # With fewer, the threshold stays.
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class LabelledBlock:
+    signals: Mapping[str, float]
+    is_right: bool
+    is_judged: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    """A question's candidates."""
+
+    group: str  # Its question set.
+    is_answerable: bool
+    blocks: Sequence[LabelledBlock]
+
+    @property
+    def judged(self) -> list[LabelledBlock]:
+        return [block for block in self.blocks if block.is_judged]
+
+
+def fit(examples: Sequence[Example], start: Weights) -> Weights:
+    """Return the weights that predict these labels best. A few labels move them only a little from `start`."""
+    unjudged = _fit([(each.is_answerable, each.blocks) for each in examples], start.unjudged)
+    return Weights(unjudged, _fit([(each.is_answerable, each.judged) for each in examples], start.judged))
+
+
+def outcome(example: Example, weights: Weights) -> str:
+    """Return what the first block would be: "right", "wrong" or "refused"."""
+    blocks, regression = (example.judged, weights.judged) if example.judged else (example.blocks, weights.unjudged)
+    best = max(blocks, key=lambda block: regression.log_odds(block.signals), default=None)
+    if best is None or regression.log_odds(best.signals) < regression.threshold:
+        return "refused"
+    return "right" if best.is_right else "wrong"
+
+
+def held_out_outcomes(examples: Sequence[Example], start: Weights) -> list[str]:
+    """Return each outcome under weights that were fitted without its set or, if there is one set, its fifth of it."""
+    has_groups = len({each.group for each in examples}) > 1
+    folds = [each.group if has_groups else str(index % FOLDS) for index, each in enumerate(examples)]
+    fits = {
+        fold: fit([each for each, own in zip(examples, folds, strict=True) if own != fold], start)
+        for fold in set(folds)
+    }
+    return [outcome(each, fits[fold]) for each, fold in zip(examples, folds, strict=True)]
+
+
+def figures(examples: Sequence[Example], outcomes: Sequence[str]) -> dict[str, float]:
+    """Return the shares of answerable questions that open right and wrong, and of the others that are refused."""
+    pairs = list(zip(examples, outcomes, strict=True))
+    answerable, others = (
+        [result for each, result in pairs if each.is_answerable == wanted] for wanted in (True, False)
+    )
+    shares = {"right": (answerable, "right"), "wrong": (answerable, "wrong"), "refused": (others, "refused")}
+    return {name: round(fmean(each == kind for each in group), 3) for name, (group, kind) in shares.items() if group}
+
+
+def _fit(questions: Sequence[tuple[bool, Sequence[LabelledBlock]]], start: Regression) -> Regression:
+    blocks, names = [block for _, own in questions for block in own], list(start.weights)
+    if len({block.is_right for block in blocks}) < 2:
+        return start
+    values = numpy.array([[1.0, *(block.signals.get(name, 0.0) for name in names)] for block in blocks])
+    labels, origin = (
+        numpy.array([block.is_right for block in blocks]),
+        numpy.array([start.bias, *start.weights.values()]),
+    )
+    # Centred and scaled, so that one penalty suits every signal.
+    means, scales = values.mean(axis=0) * (numpy.arange(len(origin)) > 0), values.std(axis=0)
+    scales[scales < 1e-6] = 1
+    scaled, offsets = (values - means) / scales, values @ origin
+
+    def loss(change: numpy.ndarray) -> tuple[float, numpy.ndarray]:
+        logits = offsets + scaled @ change
+        value = numpy.logaddexp(0, logits).sum() - logits[labels].sum() + PULL * change @ change / 2
+        return value, scaled.T @ (expit(logits) - labels) + PULL * change
+
+    change = minimize(loss, numpy.zeros(len(origin)), jac=True, method="L-BFGS-B").x / scales
+    change[0] -= change @ means
+    bias, *weights = (round(float(each), 4) for each in origin + change)
+    fitted = Regression(bias, dict(zip(names, weights, strict=True)), start.threshold)
+    best = [
+        max(fitted.log_odds(each.signals) for each in own)
+        for is_answerable, own in questions
+        if own and not is_answerable
+    ]
+    if len(best) < MIN_UNANSWERABLE:
+        return fitted
+    return Regression(bias, fitted.weights, round(float(numpy.quantile(best, REFUSED_SHARE)), 4))
