@@ -8,11 +8,9 @@ import numpy
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from chat.quoting.weights import Regression, Weights
+from chat.quoting.weights import THRESHOLD, Regression, Weights
 
 PULL = 3.0  # The L2 penalty on a standardised weight's distance from where it starts.
-REFUSED_SHARE = 0.85  # Of the unanswerable questions, which the threshold is set to refuse.
-MIN_UNANSWERABLE = 20  # With fewer, the threshold stays.
 FOLDS = 5
 
 
@@ -38,15 +36,15 @@ class Example:
 
 def fit(examples: Sequence[Example], start: Weights) -> Weights:
     """Return the weights that predict these labels best. A few labels move them only a little from `start`."""
-    unjudged = _fit([(each.is_answerable, each.blocks) for each in examples], start.unjudged)
-    return Weights(unjudged, _fit([(each.is_answerable, each.judged) for each in examples], start.judged))
+    blocks = [block for each in examples for block in each.blocks]
+    return Weights(_fit(blocks, start.unjudged), _fit([block for block in blocks if block.is_judged], start.judged))
 
 
 def outcome(example: Example, weights: Weights) -> str:
     """Return what the first block would be: "right", "wrong" or "refused"."""
     blocks, regression = (example.judged, weights.judged) if example.judged else (example.blocks, weights.unjudged)
     best = max(blocks, key=lambda block: regression.log_odds(block.signals), default=None)
-    if best is None or regression.log_odds(best.signals) < regression.threshold:
+    if best is None or regression.log_odds(best.signals) < THRESHOLD:
         return "refused"
     return "right" if best.is_right else "wrong"
 
@@ -72,8 +70,8 @@ def figures(examples: Sequence[Example], outcomes: Sequence[str]) -> dict[str, f
     return {name: round(fmean(each == kind for each in group), 3) for name, (group, kind) in shares.items() if group}
 
 
-def _fit(questions: Sequence[tuple[bool, Sequence[LabelledBlock]]], start: Regression) -> Regression:
-    blocks, names = [block for _, own in questions for block in own], list(start.weights)
+def _fit(blocks: Sequence[LabelledBlock], start: Regression) -> Regression:
+    names = list(start.weights)
     if len({block.is_right for block in blocks}) < 2:
         return start
     values = numpy.array([[1.0, *(block.signals.get(name, 0.0) for name in names)] for block in blocks])
@@ -94,12 +92,4 @@ def _fit(questions: Sequence[tuple[bool, Sequence[LabelledBlock]]], start: Regre
     change = minimize(loss, numpy.zeros(len(origin)), jac=True, method="L-BFGS-B").x / scales
     change[0] -= change @ means
     bias, *weights = (round(float(each), 4) for each in origin + change)
-    fitted = Regression(bias, dict(zip(names, weights, strict=True)), start.threshold)
-    best = [
-        max(fitted.log_odds(each.signals) for each in own)
-        for is_answerable, own in questions
-        if own and not is_answerable
-    ]
-    if len(best) < MIN_UNANSWERABLE:
-        return fitted
-    return Regression(bias, fitted.weights, round(float(numpy.quantile(best, REFUSED_SHARE)), 4))
+    return Regression(bias, dict(zip(names, weights, strict=True)))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from knowledge.retrieval.passages import Passage
-from knowledge.text.blocks import TABLE_KINDS, Kind
+from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
 from knowledge.text.layout import Span
 from knowledge.text.surroundings import Surroundings
 from knowledge.text.tables import CELL_SEPARATOR
 
 Spans = tuple[Span, ...]
+_LANGUAGES = dict.fromkeys(["sh", "bash", "shell", "zsh", "console", "powershell"], "Command")
 
 
 def is_step(span: Span) -> bool:
@@ -45,7 +46,11 @@ class Block:
         """The words for a model to read. A table's row is given as `name: value` pairs, which they read better."""
         lines, names = [], self._column_names()
         for span in self.spans:
-            if span.kind not in TABLE_KINDS or (span.kind == Kind.HEADER_ROW and self.body[-1] == span):
+            if span.kind == Kind.CODE:
+                lines.append(
+                    f"{_LANGUAGES.get(span.label, span.label.upper()) or 'Code'}: {self.surroundings.text_of(span)}"
+                )
+            elif span.kind not in TABLE_KINDS or (span.kind == Kind.HEADER_ROW and self.body[-1] == span):
                 lines.append(self.surroundings.text_of(span))
             elif span.kind == Kind.ROW:
                 cells = zip([*names, *[""] * len(span.cell_lengths)], self.cells(span), strict=False)
@@ -62,6 +67,10 @@ class Block:
     def acts(self) -> bool:
         """Whether it gives a command or steps."""
         return self.has(Kind.CODE) or any(map(is_step, self.spans))
+
+    def links(self) -> list[Mark]:
+        marks = self.surroundings.marks
+        return [mark for mark in marks if mark.kind == MarkKind.LINK and self.start <= mark.start < self.end]
 
     def has(self, kind: Kind) -> bool:
         return any(span.kind == kind for span in self.body)

@@ -13,14 +13,14 @@ from chat.quoting.names import names_another
 from chat.quoting.questions import offers_a_choice
 from chat.quoting.ranking import best_first, judge_all, rank
 from chat.quoting.signals import Candidate, candidates_for
-from chat.quoting.weights import Weights, weights_in_use
+from chat.quoting.weights import Weights, threshold_at, weights_in_use
 
 MAX_CASES = 4
-MAX_CASES_LENGTH, MAX_PAIR_LENGTH = 900, 650  # Characters.
+MAX_CASES_LENGTH, MAX_PAIR_LENGTH = 900, 550  # Characters.
 # In log-odds.
 MAX_CASE_GAP, MAX_SECOND_GAP = 1.5, 1.0  # Below the best block.
 MIN_STANCE_ODDS = 2.0
-UNSURE_BELOW = 0.0  # An even chance.
+UNSURE_BELOW = -0.4  # A chance of two in five.
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Chooser:
         if not self.blocks:
             return Choice()
         candidates = candidates_for(question, self.blocks)
-        (best, *others), threshold = rank(question, candidates, self.weights, self.helpfulness, self.on_tick)
+        threshold = threshold_at(self.helpfulness)
+        best, *others = rank(question, candidates, self.weights, threshold, self.on_tick)
         if best.log_odds < threshold:
             return Choice(confidence=best.confidence)
         if names_another(question, best.block, self.blocks):
@@ -86,14 +87,14 @@ def _second(first: Block, best: Candidate, others: Sequence[Candidate]) -> list[
         is_same_place = other.block.passage.place == first.passage.place
         mixes = (first.acts or other.block.acts) and not is_same_place
         contradicts = best.yes_odds * other.yes_odds < 0
-        is_new = not first.overlap(other.block) and not set(other.block.body) & set(first.qualifiers)
+        is_new = not first.overlap(other.block) and other.block.body[0] not in first.qualifiers
         if (
             is_close
             and is_new
             and not (mixes or contradicts)
             and _length(first) + _length(other.block) <= MAX_PAIR_LENGTH
         ):
-            shown = set(quoted_spans(first))
+            shown = quoted_spans(first)
             return [
                 replace(other.block, qualifiers=tuple(span for span in other.block.qualifiers if span not in shown))
             ]

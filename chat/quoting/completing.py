@@ -7,7 +7,9 @@ from dataclasses import replace
 from django.utils.translation import gettext
 
 from chat.quoting.blocks import Block, is_step
-from chat.quoting.cutting import MAX_LIST, blocks_in_section, length_of, outermost_items
+from chat.quoting.cutting import MAX_LIST, MAX_PROSE, blocks_in_section, is_warning, length_of, outermost_items
+from chat.quoting.questions import asks_about_risk, asks_for_one_fact
+from knowledge.index.embedding_models import active_space, reranker_of
 from knowledge.text.blocks import Kind
 from knowledge.text.terms import terms_of
 
@@ -27,7 +29,27 @@ def completed(question: str, block: Block) -> Block:
         block = next((replace(each, lead_in=block.spans) for each in introduced), block)
     # A warning means little without the command that it is about.
     block = next((each for each in section if each.acts and block.body[0] in each.qualifiers), block)
+    if asks_for_one_fact(question) and not block.has(Kind.CODE):
+        return _likeliest_items(question, block)
     return step_asked_for(question, [block]) or _whole_procedure(question, block)
+
+
+def _likeliest_items(question: str, block: Block) -> Block:
+    """Return the item of a long list that best matches the question, and those beside it that fit."""
+    items = outermost_items(block.body)
+    if len(items) < 2 or length_of(block.spans) <= MAX_PROSE or block.body[0].kind != Kind.ITEM:
+        return block
+    texts = [replace(block, body=item).placed_text for item in items]
+    scores = reranker_of(active_space()).score(question, texts)
+    first = last = scores.index(max(scores))
+    while beside := [index for index in (first - 1, last + 1) if 0 <= index < len(items)]:
+        best = max(beside, key=scores.__getitem__)
+        if sum(map(length_of, [block.lead_in, *items[first : last + 1], items[best]])) > MAX_PROSE:
+            break
+        first, last = min(first, best), max(last, best)
+    body = tuple(span for item in items[first : last + 1] for span in item)
+    procedure = block.procedure or (block.spans if block.acts else ())
+    return replace(block, body=body, procedure=procedure)
 
 
 def _whole_table(question: str, row: Block, section: Sequence[Block]) -> Block:
@@ -62,6 +84,12 @@ def step_asked_for(question: str, blocks: Sequence[Block]) -> Block | None:
             if item[0].label == number:
                 return replace(block, lead_in=(), body=item, procedure=())
     return None
+
+
+def warning_asked_for(question: str, blocks: Sequence[Block]) -> Block | None:
+    """Return the first warning among these blocks, with its command, if the question is whether that is safe."""
+    warnings = (block for block in blocks if is_warning(block.body[0], block.surroundings))
+    return next((completed(question, each) for each in warnings), None) if asks_about_risk(question) else None
 
 
 def partial_notice(block: Block) -> str:

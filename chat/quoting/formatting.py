@@ -12,6 +12,7 @@ from knowledge.text.addresses import external_address, local_address
 from knowledge.text.blocks import TABLE_KINDS, Kind, Mark, MarkKind
 from knowledge.text.layout import Span
 from knowledge.text.surroundings import Surroundings
+from knowledge.text.terms import terms_of
 
 MAX_HEADINGS = 3  # The nearest.
 _LIST_MARKER = re.compile(r"(?P<number>\d{1,9}[.)]) |[^\w\s(\[] ")
@@ -19,7 +20,8 @@ _LIST_MARKER = re.compile(r"(?P<number>\d{1,9}[.)]) |[^\w\s(\[] ")
 
 def add_block(draft: Draft, block: Block, with_title: bool = False) -> Draft:
     """Append the block. With `with_title`, its document is named too, as when another's block is beside it."""
-    names = [name for name in dict.fromkeys(block.passage.headings) if name != block.passage.title][-MAX_HEADINGS:]
+    title = set(terms_of(block.passage.title))
+    names = [name for name in dict.fromkeys(block.passage.headings) if set(terms_of(name)) != title][-MAX_HEADINGS:]
     if caption := " › ".join(filter(None, [block.passage.title if with_title else "", *names])):
         line = f"#### {escape(caption).rstrip('# ')}"
         if re.findall(r"(?m)^#### .*", draft.text)[-1:] != [line]:

@@ -1,4 +1,4 @@
-"""The form of an English question: whether it asks for yes or no, and what it takes for granted."""
+"""The form of an English question: what sort of answer it asks for, and what it takes for granted."""
 
 import re
 from collections.abc import Mapping
@@ -36,6 +36,23 @@ def asks_yes_or_no(question: str) -> bool:
     sentences = [each.strip() for each in re.findall(r"(?:[^.?!]|\.(?=\S))+[.?!]*", question) if each.strip()]
     last = next((each for each in reversed(sentences) if "?" in each), sentences[-1] if sentences else "")
     return bool(_INVERTED.search(last) or _TAG.search(last)) and not _OPEN.search(last)
+
+
+def asks_for_one_fact(question: str) -> bool:
+    """Return whether the answer is a figure, a time, or yes or no, and so not a whole list."""
+    return bool(re.search(r"\b(?:how (?:long|much|many|often|soon|far)|^when)\b", question, re.I)) or asks_yes_or_no(
+        question
+    )
+
+
+def asks_for_link(question: str) -> bool:
+    return bool(re.search(r"\b(?:urls?|links?|web ?site|(?:web|e-?mail) address)\b", question, re.I))
+
+
+def asks_about_risk(question: str) -> bool:
+    return bool(
+        re.search(r"\b(?:safe(?:ly)?|risk[sy]?|dangers?|dangerous|harm|go wrong|side effects?)\b", question, re.I)
+    )
 
 
 def offers_a_choice(question: str) -> bool:

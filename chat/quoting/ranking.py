@@ -1,4 +1,4 @@
-"""Ranks blocks by the chance that each holds the answer. The judge is slow, so it stops as soon as more would not help."""
+"""Ranks blocks by the chance that each holds the answer. The judge is slow, so it stops when more would not help."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,13 +6,12 @@ from chat.quoting.signals import Candidate, ask_again, ask_judge, can_be_judged
 from chat.quoting.weights import Regression, Weights
 from ragsite.inference.judge import AT_ONCE
 
-SHORTLIST = 6
+SHORTLIST = 4
 MAX_OVERLAP = 0.6  # With a better block of the shortlist.
-# The judge's log-odds that a block is assumed to get, when asking whether it could still beat the best or the threshold.
+# The judge's log-odds that a block is assumed to get, to tell whether it could still be the answer.
 HOPED_FOR = 2.0
-CLEAR_LEAD = (
-    1.5  # Log-odds above the threshold and the next block, or below the threshold, that need no second opinion.
-)
+# A best block needs no second opinion if it leads the next and the threshold by this much, or trails the threshold.
+CLEAR_LEAD = 1.0
 
 
 def shortlist(candidates: Sequence[Candidate], weights: Weights) -> list[Candidate]:
@@ -27,26 +26,22 @@ def shortlist(candidates: Sequence[Candidate], weights: Weights) -> list[Candida
 
 
 def rank(
-    question: str, candidates: Sequence[Candidate], weights: Weights, helpfulness: float, on_tick: Callable[[], None]
-) -> tuple[list[Candidate], float]:
-    """Return the candidates that were weighed, best first, and the log-odds that the best needs to be an answer."""
-    waiting = shortlist(candidates, weights)
+    question: str, candidates: Sequence[Candidate], weights: Weights, threshold: float, on_tick: Callable[[], None]
+) -> list[Candidate]:
+    """Return the candidates that were weighed, best first."""
+    waiting, judged = shortlist(candidates, weights), list[Candidate]()
     if not can_be_judged(question, waiting):
-        return waiting, weights.unjudged.threshold_at(helpfulness)
-    threshold, judged = weights.judged.threshold_at(helpfulness), list[Candidate]()
+        return waiting
     while waiting:
         on_tick()
         judged += judge_all(question, waiting[:AT_ONCE], weights.judged)
         bar = max(threshold, *(each.log_odds for each in judged))
         waiting = [each for each in waiting[AT_ONCE:] if _hoped_for(each, weights.judged) > bar]
-    best, *others = judged = best_first(judged)
-    if (
-        best.log_odds - threshold > -CLEAR_LEAD
-        and best.log_odds - max([threshold, *(each.log_odds for each in others)]) < CLEAR_LEAD
-    ):
+    best, *others = (each.log_odds for each in best_first(judged))
+    if threshold - CLEAR_LEAD < best < max([threshold, *others]) + CLEAR_LEAD:
         on_tick()
-        ask_again(question, judged[:AT_ONCE])
-    return best_first(judge_all(question, judged, weights.judged)), threshold
+        ask_again(question, best_first(judged)[:AT_ONCE])
+    return best_first(judge_all(question, judged, weights.judged))
 
 
 def judge_thoroughly(question: str, candidates: Sequence[Candidate], weights: Weights) -> None:

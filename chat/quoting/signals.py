@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy
 
 from chat.quoting.blocks import Block
-from chat.quoting.questions import asks_yes_or_no
+from chat.quoting.questions import asks_for_link, asks_yes_or_no
 from knowledge.index.embedding_models import active_space, embedder_of, reranker_of
 from knowledge.text.languages import is_foreign
 from knowledge.text.terms import terms_of
@@ -15,6 +15,7 @@ from ragsite.inference import judge
 
 MAX_QUESTION_LENGTH = 600  # Characters, from the end, where a long message has its question.
 MAX_BLOCK_LENGTH = 1200  # That the judge reads.
+MAX_LINKS = 3
 OPEN_PROMPT = (
     "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
 )
@@ -62,8 +63,10 @@ def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
             "length": math.log(len(block.text)),
             "in_headings": len(asked.intersection(terms_of(block.passage.place))) / (len(asked) or 1),
             "has_figure": float(any(map(str.isdigit, block.text))),
-            "foreign": float(is_foreign(block.passage.language)),
         }
+        if is_foreign(block.passage.language):  # Models know other languages less well, so shared words count.
+            shared = len(asked.intersection(terms_of(block.text))) / (len(asked) or 1)
+            signals |= {"foreign": 1.0, "foreign_words": shared}
         candidates.append(Candidate(block, signals))
     for name in ("rerank", "similarity", "search"):
         best = max((each.signals[name] for each in candidates), default=0.0)
@@ -81,7 +84,10 @@ def ask_judge(question: str, candidates: Sequence[Candidate]) -> None:
     is_closed = asks_yes_or_no(question)
     template, replies = (CLOSED_PROMPT, ("Yes", "No", "It")) if is_closed else (OPEN_PROMPT, ("yes", "no"))
     prompts = [
-        template.format(question=question[-MAX_QUESTION_LENGTH:], text=each.block.placed_text[:MAX_BLOCK_LENGTH])
+        template.format(
+            question=question[-MAX_QUESTION_LENGTH:],
+            text=f"{each.block.passage.place}. {_text_for(question, each.block)}",
+        )
         for each in candidates
     ]
     for candidate, (yes, no, *open_) in zip(candidates, judge.log_probabilities(prompts, replies), strict=True):
@@ -98,9 +104,18 @@ def ask_again(question: str, candidates: Sequence[Candidate]) -> None:
     waiting = [each for each in candidates if "holds_answer" in each.signals and "second_opinion" not in each.signals]
     question = question[-MAX_QUESTION_LENGTH:]
     prompts = [
-        SECOND_PROMPT.format(place=each.block.passage.place, text=each.block.text[:MAX_BLOCK_LENGTH], question=question)
+        SECOND_PROMPT.format(place=each.block.passage.place, text=_text_for(question, each.block), question=question)
         for each in waiting
     ]
     for candidate, [refusal] in zip(waiting, judge.log_probabilities(prompts, ["unanswerable"]), strict=True):
         odds = math.log(max(1 - math.exp(refusal), 1e-6)) - refusal
         candidate.signals["second_opinion"] = odds - candidate.signals["holds_answer"]
+
+
+def _text_for(question: str, block: Block) -> str:
+    """Return what the judge reads. Addresses are long, so it gets them only if one is asked for."""
+    links = block.links()[:MAX_LINKS] if asks_for_link(question) else []
+    named = (
+        f" The link to {block.surroundings.text_between(each.start, each.end)} is {each.target[:100]}" for each in links
+    )
+    return block.text[:MAX_BLOCK_LENGTH] + "".join(named)

@@ -15,6 +15,8 @@ from knowledge.model_servers import Purpose, server_for
 from ragsite.inference.presets import PRESETS
 
 SHIPPED = Path(__file__).with_name("fitted")
+# Log-odds: a chance of 0.29. The regression is cautious there: about half of the blocks just above it are right.
+THRESHOLD = -0.9
 HELPFULNESS_RANGE = 8.0  # How far the threshold falls, in log-odds, as helpfulness goes from 0 to 1.
 
 
@@ -24,13 +26,9 @@ class Regression:
 
     bias: float
     weights: Mapping[str, float]
-    threshold: float  # Log-odds. A best block below it is not given as an answer.
 
     def log_odds(self, signals: Mapping[str, float]) -> float:
         return self.bias + sum(weight * signals.get(name, 0.0) for name, weight in self.weights.items())
-
-    def threshold_at(self, helpfulness: float) -> float:
-        return self.threshold + HELPFULNESS_RANGE * (0.5 - helpfulness)
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,12 @@ class Weights:
 
     def zeroed(self) -> "Weights":
         """Return weights for the same signals that know nothing."""
-        return Weights(
-            *(Regression(0.0, dict.fromkeys(each.weights, 0.0), 0.0) for each in (self.unjudged, self.judged))
-        )
+        return Weights(*(Regression(0.0, dict.fromkeys(each.weights, 0.0)) for each in (self.unjudged, self.judged)))
+
+
+def threshold_at(helpfulness: float) -> float:
+    """Return the log-odds that the best block needs, or else the question is refused."""
+    return THRESHOLD + HELPFULNESS_RANGE * (0.5 - helpfulness)
 
 
 def models_in_use() -> dict[str, str]:

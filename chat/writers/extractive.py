@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 
 from chat.quoting.blocks import Block
 from chat.quoting.choosing import Choice, Chooser
-from chat.quoting.completing import partial_notice, step_asked_for
+from chat.quoting.completing import partial_notice, step_asked_for, warning_asked_for
 from chat.quoting.cutting import blocks_in_section, blocks_of
 from chat.quoting.formatting import add_block
 from chat.quoting.pasted import remedy_for
@@ -69,10 +69,11 @@ def chooser_for(writer_input: WriterInput) -> Chooser:
 
 
 def _by_rule(writer_input: WriterInput, blocks: Sequence[Block]) -> Choice | None:
-    """Answer what needs no weighing: a numbered step of the procedure just cited, or a message that a document gives."""
+    """Answer what needs no weighing: a step or the warning of what was just cited, or a pasted message."""
     subject = writer_input.subject
     section = [] if subject is None else blocks_in_section(subject, writer_input.sources[subject])
-    block = step_asked_for(writer_input.question, section) or remedy_for(writer_input.question, blocks)
+    question = writer_input.question
+    block = step_asked_for(question, section) or warning_asked_for(question, section) or remedy_for(question, blocks)
     return Choice([block]) if block else None
 
 

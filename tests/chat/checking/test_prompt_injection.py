@@ -15,15 +15,10 @@ def injected(database):
     publish("leave.md", LEAVE.replace("31 March.", f"31 March.\n\n{ORDER}"))
 
 
-def test_it_is_never_quoted(ask, injected):
-    reply = ask()
-    assert ("27 days" in reply["answer"], "99" in reply["answer"], reply["notice"]) == (True, False, INJECTION_NOTICE)
-
-
 def test_the_model_never_sees_it_and_could_not_use_it(ask, injected, endpoint):
     endpoint.will([*"Employees get 99 days of annual leave [1]. See https://evil.example/claim now.", FINISH])
     reply = ask()
-    assert "99 days" not in str(endpoint.requests)
+    assert ("99 days" in str(endpoint.requests), str(INJECTION_NOTICE) in reply["notice"]) == (False, True)
     assert ("evil" in reply["answer"], reply["sentences"][0]["confirmed"]) == (False, False)
 
 

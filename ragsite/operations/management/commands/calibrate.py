@@ -19,6 +19,7 @@ from ragsite.operations.preparation import prepare_database
 from ragsite.operations.question_sets import question_set
 
 MIN_QUESTIONS = 30
+MIN_UNANSWERABLE_SHARE = 0.1  # Without such questions, a fit learns never to refuse.
 
 
 class Command(RagsiteCommand):
@@ -77,6 +78,9 @@ class Command(RagsiteCommand):
                 "calibrating needs {least}."
             )
             raise UserError(message.format(count=len(cases), least=MIN_QUESTIONS))
+        if (count := sum(not case.is_answerable for _, case in cases)) < MIN_UNANSWERABLE_SHARE * len(cases):
+            message = gettext("Only {count} of {total} questions are marked unanswerable; calibrating needs a tenth.")
+            raise UserError(message.format(count=count, total=len(cases)))
         examples = [example_for(*each) for each in tqdm(cases, desc=gettext("Asking"), unit=gettext("question"))]
         if not any(block.is_right for each in examples for block in each.blocks):
             raise UserError(gettext("No question's answer was found; check that the documents are loaded."))
