@@ -36,7 +36,8 @@ def _facts(block: Block) -> set[object]:
     ]
     return {
         *((each.value, each.unit) for each in quantities_in(block.text)),
-        *(surroundings.text_between(each.start, each.end) for each in (*code, *inline)),
+        *map(surroundings.text_of, code),
+        *(surroundings.text_between(mark.start, mark.end) for mark in inline),
         bool(_NEGATION.search(block.text)),
     }
 

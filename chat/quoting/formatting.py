@@ -137,7 +137,7 @@ class _Markdown:
         marks = [mark for mark in self.surroundings.marks if mark.start < end and start < mark.end]
         links = [mark for mark in marks if mark.kind == MarkKind.LINK and _leads_somewhere(mark)]
         code = [mark for mark in marks if mark.kind == MarkKind.CODE]
-        pieces = []
+        pieces: list[str] = []
         for left, right, target in _stretches(start, end, links):
             text = "".join(
                 _code_span(self.surroundings.text_between(*edges), in_table)
