@@ -23,6 +23,8 @@ Employees get 27 days of paid annual leave each year. Unused days expire on 31 M
 You need a doctor's note from the fourth day of illness.
 """
 LEAVE_QUESTION = "How many days of annual leave do employees get?"
+LEAVE_QUOTE = "Employees get 27 days of paid annual leave each year. Unused days expire on 31 March."
+LEAVE_ANSWER = f"#### Annual leave\n\n{LEAVE_QUOTE} [1]"  # As the built-in answerer gives it.
 PARKING = "# Parking\n\nThe car park has 18 spaces. Bicycles go in the basement."
 
 

@@ -3,7 +3,7 @@ import pytest
 from chat.answering.strategies.small_talk import small_talk_reply
 from knowledge.retrieval.options import live_options
 from tests.support.console import Console
-from tests.support.documents import LEAVE_QUESTION
+from tests.support.documents import LEAVE_QUESTION, LEAVE_QUOTE
 
 NEAR = "How many days of leave do employees get for jury duty?"
 
@@ -11,7 +11,7 @@ NEAR = "How many days of leave do employees get for jury duty?"
 def test_a_weak_match_is_the_closest_passage_and_not_an_answer(ask, eli, leave):
     reply = ask(NEAR)
     assert (reply["outcome"], reply["citations"]) == ("not_found", [])
-    assert reply["closest"]["quote"] == "Employees get 27 days of paid annual leave each year."
+    assert reply["closest"]["quote"] == LEAVE_QUOTE
     assert f"<mark>{reply['closest']['quote']}</mark>" in eli.get(reply["closest"]["url"]).text
     assert "Closest passage" in eli.converse(NEAR)["frames"][-1]["html"]
     assert ask("Who won the football world cup in 1998?")["closest"] is None

@@ -9,7 +9,7 @@ from ragsite.accounts.actions import create_token
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import ApiToken, User
 from tests.support.clients import api_client, server_sent, text_of
-from tests.support.documents import LEAVE_QUESTION, PARKING, publish
+from tests.support.documents import LEAVE_ANSWER, LEAVE_QUESTION, LEAVE_QUOTE, PARKING, publish
 from tests.support.endpoint import FINISH, HANG
 from tests.support.protocols import call_tool, openai_client
 from tests.support.waiting import wait_for
@@ -36,8 +36,8 @@ def test_the_openai_client_gets_the_same_cited_answer_streamed_or_not(site, toke
     assert [model.id for model in openai_client(site, token).models.list()] == ["ragsite"]
     whole = chat.create(**ASKED, temperature=0.7)
     text, [cited, *_] = whole.choices[0].message.content, whole.ragsite["citations"]
-    assert (text.startswith(f"{TRUE}. [1]"), f"[1] [Leave policy]({cited['url']})" in text) == (True, True)
-    assert f"<mark>{TRUE}.</mark>" in eli.get(cited["url"]).text
+    assert (text.startswith(LEAVE_ANSWER), f"[1] [Leave policy]({cited['url']})" in text) == (True, True)
+    assert f"<mark>{LEAVE_QUOTE}</mark>" in eli.get(cited["url"]).text
     chunks = list(chat.create(**ASKED, stream=True))
     assert text_in(chunks) == text.replace(whole.ragsite["id"], chunks[-1].ragsite["id"])
     assert chunks[-1].choices[0].finish_reason == "stop"
@@ -73,7 +73,7 @@ def test_text_that_is_replaced_is_taken_back_and_leaving_stops_the_answer(chat, 
     stream = chat.create(**ASKED, stream=True)
     next(chunk for chunk in stream if chunk.choices[0].delta.content)
     gate.set()
-    assert f"{REWRITTEN}{TRUE}" in text_in(stream)
+    assert f"{REWRITTEN}{LEAVE_ANSWER}" in text_in(stream)
     with chat.create(**ASKED, stream=True):
         wait_for(lambda: len(endpoint.requests) == 2)
     wait_for(lambda: Answer.objects.filter(status="stopped").exists())
@@ -119,7 +119,7 @@ def test_the_mcp_client_searches_asks_and_reads(site, token, mode, monkeypatch):
 
     [hit] = call("search", query=LEAVE_QUESTION, k=1).structured_content["results"]
     assert (TRUE in hit["text"], hit["url"]) == (True, f"{site}/documents/{hit['document_id']}")
-    assert call("ask", question=LEAVE_QUESTION).structured_content["citations"][0]["quote"] == f"{TRUE}."
+    assert call("ask", question=LEAVE_QUESTION).structured_content["citations"][0]["quote"] == LEAVE_QUOTE
     first = call("read_document", document_id=hit["document_id"]).structured_content
     rest = call("read_document", document_id=hit["document_id"], offset=first["next_offset"]).structured_content
     whole = api_client(site, token=token).get(f"/documents/{hit['document_id']}/text").json()["text"]

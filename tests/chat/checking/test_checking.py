@@ -14,7 +14,7 @@ from knowledge.models import SavedOptions
 from knowledge.retrieval.options import Options, make_live
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import events_in, frames_until, text_of
-from tests.support.documents import LEAVE_QUESTION, PARKING, publish
+from tests.support.documents import LEAVE_ANSWER, LEAVE_QUESTION, PARKING, publish
 from tests.support.endpoint import FINISH
 from tests.support.passages import passage
 
@@ -70,7 +70,7 @@ def test_strict_holds_a_sentence_until_it_is_checked_and_never_sends_a_false_one
 
 def test_strict_withholds_what_is_true_but_beside_the_point(ask, leave, endpoint, strict):
     endpoint.will(["You need a doctor's note from the fourth day of illness.", FINISH])
-    assert ask()["answer"] == f"{TRUE} each year. [1]"
+    assert ask()["answer"] == LEAVE_ANSWER
     SavedOptions.objects.create(options={"strict": True, "relevance_check": False})
     assert "doctor" in ask()["answer"]
 
@@ -78,7 +78,7 @@ def test_strict_withholds_what_is_true_but_beside_the_point(ask, leave, endpoint
 def test_with_nothing_left_strict_quotes_or_finds_nothing(ask, leave, endpoint, strict):
     endpoint.will([f"{FALSE} [1].", FINISH])
     reply = ask()
-    assert (reply["answer"], reply["writer"]) == (f"{TRUE} each year. [1]", "quoting")
+    assert (reply["answer"], reply["writer"]) == (LEAVE_ANSWER, "quoting")
     assert (reply["notice"], reply["withheld"]) == (writing.NOTHING_CONFIRMED, 1)
     assert ask("How many days of leave do employees get for jury duty?")["outcome"] == "not_found"
 

@@ -13,7 +13,7 @@ from knowledge.readers.audiences import Audience
 from ragsite.accounts.actions import save_user
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import PASSWORD, Visitor, api_client
-from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, narrow, publish, run_jobs
+from tests.support.documents import LEAVE, LEAVE_ANSWER, LEAVE_QUESTION, LEAVE_QUOTE, PARKING, narrow, publish, run_jobs
 from tests.support.reviews import tokens_in
 
 SECRET = "# Leave for directors\n\nDirectors get 45 days of annual leave. Their cars are washed."
@@ -140,7 +140,7 @@ def test_a_verified_answer_serves_until_its_source_changes(ask, rae, flagged):
     rae.post(f"{correct(rae, flagged)}/publish", question=LEAVE_QUESTION)
     reply = ask("how many days of annual leave do employees get, please")
     assert (reply["answer"], reply["writer"]) == ("It is 27 days, plus public holidays. [1]", "verified")
-    assert reply["citations"][0]["quote"] == "Employees get 27 days of paid annual leave each year."
+    assert reply["citations"][0]["quote"] == LEAVE_QUOTE
     assert ask("How many days of annual leave do employees not get?")["writer"] == "quoting"
     assert ask(filters={"tags": ["other"]})["outcome"] == "not_found"
     publish("leave.md", LEAVE.replace("27", "32"))
@@ -152,7 +152,7 @@ def test_a_verified_answer_serves_until_its_source_changes(ask, rae, flagged):
 def test_a_right_answer_can_be_published_as_it_is_and_retired(ask, rae, flagged):
     rae.post(flagged["review"], result="right")
     rae.post(f"/review/verdicts/{Verdict.objects.get().pk}/publish", question="Holiday?")
-    assert ask("holiday")["answer"] == "Employees get 27 days of paid annual leave each year. [1]"
+    assert ask("holiday")["answer"] == LEAVE_ANSWER
     rae.post("/review/verified", retire=VerifiedAnswer.objects.get().pk)
     assert ask("holiday")["writer"] != "verified"
 

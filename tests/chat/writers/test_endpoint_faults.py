@@ -2,7 +2,7 @@ import pytest
 
 from chat.writers import generative
 from chat.writers.prompts import REMINDER
-from tests.support.documents import PARKING, publish
+from tests.support.documents import LEAVE_ANSWER, PARKING, publish
 from tests.support.endpoint import FINISH, HANG, chunk
 from tests.support.processes import free_port
 
@@ -60,7 +60,7 @@ def test_when_the_model_fails_quoting_stands_in_and_says_so(ask, endpoint, setti
     settings.LLM_TIMEOUT_S = 1 if HANG in script else 60
     endpoint.will(script)
     reply = ask()
-    assert (reply["answer"], reply["writer"]) == (f"{QUOTE} [1]", "quoting")
+    assert (reply["answer"], reply["writer"]) == (LEAVE_ANSWER, "quoting")
     assert cause in reply["notice"]
     assert "sk-secret" not in str(reply) + caplog.text
 

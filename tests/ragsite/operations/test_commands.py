@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from ragsite.runtime.postgres import EmbeddedPostgres
-from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING
+from tests.support.documents import LEAVE, LEAVE_QUESTION, LEAVE_QUOTE, PARKING
 from tests.support.processes import Installation, free_port
 
 
@@ -32,7 +32,7 @@ def test_the_commands_share_one_database_with_no_server_running(tmp_path):
     assert ragsite.run("token", "ana").stdout.splitlines()[-1].startswith("rs_")
     assert json.loads(ragsite.run("search", "leave", "--as", "ana", "--json").stdout) == {"results": []}
     answer = ragsite.run("ask", LEAVE_QUESTION).stdout
-    assert "27 days of paid annual leave each year. [1]" in answer
+    assert f"{LEAVE_QUOTE} [1]" in answer
     assert "[1] Leave policy (index.md, version 1)" in answer
 
     assert "no active user" in the_one_sentence(ragsite.run("token", "nobody", check=False))
