@@ -4,11 +4,11 @@ from knowledge.actions.documents import withdraw_document
 from knowledge.readers.audiences import Audience
 from ragsite.accounts.identity import OPERATOR
 from tests.support.clients import Visitor
-from tests.support.documents import LEAVE, LEAVE_QUESTION, narrow, publish
+from tests.support.documents import LEAVE, LEAVE_QUESTION, LEAVE_QUOTE, narrow, publish
 from tests.support.endpoint import FINISH
 from tests.support.reviews import flag, link_to
 
-OLD_MARK = "<mark>Employees get 27 days of paid annual leave each year.</mark>"
+OLD_MARK = f"<mark>{LEAVE_QUOTE}</mark>"
 
 
 def set_history(admin_api, is_open):
@@ -18,7 +18,7 @@ def set_history(admin_api, is_open):
 
 def assert_quote_alone(visitor, url):
     for page in (visitor.get(url + query).text for query in ("", "?panel", "?text", "?from=0", "?page=1")):
-        assert (OLD_MARK in page, "only the quoted passage" in page, "31 March" in page) == (True, True, False)
+        assert (OLD_MARK in page, "only the quoted passage" in page, "fourth day" in page) == (True, True, False)
     assert visitor.get(f"{url}/original").status_code == 404
 
 
@@ -32,7 +32,7 @@ def test_a_new_version_changes_the_answer_and_the_old_citation_still_opens(ask, 
     assert ("There is a newer one" in eli.get(old["url"]).text, hana.get(old["url"]).status_code) == (True, 404)
     set_history(admin_api, True)
     page = hana.get(old["url"]).text
-    assert (OLD_MARK in page, "31 March" in page, "There is a newer one" in page) == (True, True, True)
+    assert (OLD_MARK in page, "fourth day" in page, "There is a newer one" in page) == (True, True, True)
     assert eli.get(old["url"] + "/original").text == LEAVE
     assert "There is a newer one" not in eli.get(reply["citations"][0]["url"]).text
 
