@@ -8,8 +8,9 @@ from itertools import islice
 
 from chat.quoting.blocks import Block
 from chat.quoting.cutting import blocks_in_section
+from chat.quoting.questions import asks_yes_or_no
 from knowledge.text.blocks import Kind
-from knowledge.text.identifiers import identifiers_in, is_code, words_of
+from knowledge.text.identifiers import identifiers_in, is_code, whole_term, words_of
 from knowledge.text.terms import terms_of
 from ragsite.inference import judge
 
@@ -22,11 +23,15 @@ _MACHINE_MADE = re.compile(
     re.VERBOSE,
 )
 _ASKS_FOR_ELSE = re.compile(r"\b(?:who|whom|when|how (?:often|many|much|long))\b[^\n.:]*\?", re.I)
+_ASKING = re.compile(r"\b(?:what|which|who|when|where|why|how)\b", re.I)
+_REPORTS = re.compile(r"\b(?:show|display|say|report|gives|giving|get|got|seeing|error|fault|code)", re.I)
 _PROMPT = "Passage: {text}\nDoes the passage say what to do to fix the problem?\nOPTIONS:\n- yes\n- no"
 
 
 def remedy_for(question: str, blocks: Sequence[Block]) -> Block | None:
     """Return the block that says what to do, if the question holds a message that one of these blocks gives."""
+    if row := _row_for_code(question, blocks):
+        return row
     is_bare_name = any(is_code(name) and 2 * len(name) > len(question) for name in identifiers_in(question))
     if not (_MACHINE_MADE.search(question) or is_bare_name) or _ASKS_FOR_ELSE.search(question):
         return None
@@ -41,6 +46,15 @@ def remedy_for(question: str, blocks: Sequence[Block]) -> Block | None:
         return next(iter(following), None)
     odds = judge.log_odds([_PROMPT.format(text=block.placed_text) for block in following])
     return following[max(range(len(odds)), key=lambda index: odds[index] - LATER_PENALTY * index)]
+
+
+def _row_for_code(question: str, blocks: Sequence[Block]) -> Block | None:
+    """Return the only row that opens with a code which the text reports, as in "the display shows E-17"."""
+    if "?" in question or _ASKING.search(question) or asks_yes_or_no(question):
+        return None
+    codes = {whole_term(name) for name in identifiers_in(question) if is_code(name)}
+    rows = [block for block in blocks if block.has(Kind.ROW) and whole_term(block.cells(block.body[0])[0]) in codes]
+    return rows[0] if len(rows) == 1 and _REPORTS.search(question) else None
 
 
 def _match(message: list[str], block: Block) -> int:

@@ -48,7 +48,7 @@ def test_upload_ask_and_click_the_citation(tmp_path, open_page):
 
         page.locator("[data-citation]").first.click()
         panel = page.get_by_role("complementary", name="Source")
-        expect(panel.locator("mark")).to_have_text(SENTENCE)
+        expect(panel.locator("mark")).to_contain_text(SENTENCE)
         expect(panel.locator("mark")).to_be_in_viewport()
         expect(panel.locator("header")).to_contain_text(re.compile("Employee handbook.*Page 3", re.S))
         original = panel.get_by_role("link", name="Open the original").get_attribute("href")

@@ -6,7 +6,7 @@ from chat.models import EvalCase, Verdict
 from tests.browser.conftest import ask
 from tests.support.documents import LEAVE, LEAVE_QUESTION, publish
 
-QUOTE = "Employees get 27 days of paid annual leave each year."
+QUOTE = "Employees get 27 days of paid annual leave each year. Unused days expire on 31 March."
 CORRECTION = "It is 27 days, and unused ones expire."
 
 

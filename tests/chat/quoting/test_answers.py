@@ -70,6 +70,7 @@ def test_cases_are_shown_unless_the_question_names_one(ask):
 
 def test_a_pasted_error_or_alert_gets_its_remedy(ask):
     assert "side flap" in ask("2026-02-03 09:14:55 scand[12] ERROR: feeder jammed at roller two")["answer"]
+    assert "No water" in ask("my display shows k11")["answer"]
     answer = ask("[FIRING:2] FreezerDoorLeftOpen (kitchen)")["answer"]
     assert ("Phone the kitchen" in answer, "water" in answer) == (True, False)
 

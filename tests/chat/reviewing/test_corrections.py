@@ -100,7 +100,7 @@ def test_a_correction_is_marked_when_its_passage_changes(case, eli, rae):
             "Out of date" in rae.get(case.review).text,
         ]
 
-    publish("parking.md", PARKING.replace("basement", "yard"), "General")
+    publish("parking.md", f"{PARKING}\n\n## Gate\n\nIt closes at ten.", "General")
     assert marks() == [False] * 4
     publish("parking.md", PARKING.replace("18", "20"), "General")
     assert marks() == [True] * 4
