@@ -14,11 +14,12 @@ from chat.quoting.questions import offers_a_choice
 from chat.quoting.ranking import best_first, judge_all, rank
 from chat.quoting.signals import Candidate, candidates_for
 from chat.quoting.weights import Weights, threshold_at, weights_in_use
+from knowledge.text.blocks import Kind
 
 MAX_CASES = 4
 MAX_CASES_LENGTH, MAX_PAIR_LENGTH = 900, 550  # Characters.
 # In log-odds.
-MAX_CASE_GAP, MAX_SECOND_GAP = 1.5, 1.0  # Below the best block.
+MAX_CASE_GAP, MAX_SECOND_GAP, MAX_PARAGRAPH_GAP = 1.5, 1.0, 3.0  # Below the best block.
 MIN_STANCE_ODDS = 2.0
 UNSURE_BELOW = -0.4  # A chance of two in five.
 
@@ -83,22 +84,35 @@ class Chooser:
 def _second(first: Block, best: Candidate, others: Sequence[Candidate]) -> list[Block]:
     """Return the next block if it is nearly as likely. Steps and commands never come from two procedures."""
     for other in others:
-        is_close = other.log_odds >= best.log_odds - MAX_SECOND_GAP
-        is_same_place = other.block.passage.place == first.passage.place
-        mixes = (first.acts or other.block.acts) and not is_same_place
+        gap = best.log_odds - other.log_odds
+        if (rest := _rest_of_paragraph(first, other.block)) and gap <= MAX_PARAGRAPH_GAP:
+            return [rest]
+        mixes = (first.acts or other.block.acts) and other.block.passage.place != first.passage.place
         contradicts = best.yes_odds * other.yes_odds < 0
         is_new = not first.overlap(other.block) and other.block.body[0] not in first.qualifiers
-        if (
-            is_close
-            and is_new
-            and not (mixes or contradicts)
-            and _length(first) + _length(other.block) <= MAX_PAIR_LENGTH
-        ):
-            shown = quoted_spans(first)
-            return [
-                replace(other.block, qualifiers=tuple(span for span in other.block.qualifiers if span not in shown))
-            ]
+        fits = _length(first) + _length(other.block) <= MAX_PAIR_LENGTH
+        if gap <= MAX_SECOND_GAP and is_new and fits and not (mixes or contradicts):
+            qualifiers = tuple(span for span in other.block.qualifiers if span not in quoted_spans(first))
+            return [replace(other.block, qualifiers=qualifiers)]
     return []
+
+
+def _rest_of_paragraph(first: Block, other: Block) -> Block | None:
+    """Return the sentences that `other` adds, if both blocks are runs of one long paragraph."""
+    start, end = min(first.start, other.start), max(first.end, other.end)
+    spans = first.surroundings.spans if first.passage.extraction_id == other.passage.extraction_id else ()
+    if not any(span.kind == Kind.PARAGRAPH and span.start <= start and end <= span.end for span in spans):
+        return None
+    shown = max(span.end for span in quoted_spans(first))
+    start, end = (
+        (max(other.start, shown), other.end)
+        if other.start > first.start
+        else (other.start, min(other.end, first.start))
+    )
+    text = other.surroundings.text_between(start, end)
+    start += len(text) - len(text.lstrip())
+    rest = other.body[0]._replace(start=start, end=start + len(text.strip()))
+    return replace(other, body=(rest,), lead_in=(), qualifiers=()) if text.strip() else None
 
 
 def _stance(question: str, candidate: Candidate) -> Literal["yes", "no", ""]:

@@ -11,11 +11,13 @@ from chat.quoting.cutting import MAX_LIST, MAX_PROSE, blocks_in_section, is_warn
 from chat.quoting.questions import asks_about_risk, asks_for_one_fact
 from knowledge.index.embedding_models import active_space, reranker_of
 from knowledge.text.blocks import Kind
+from knowledge.text.sentences import sentence_spans
 from knowledge.text.terms import terms_of
 
 MAX_WHOLE_PROCEDURE = 4000  # Characters.
 MIN_NAMED_SHARE = 0.6  # Of the question's terms, which the procedure's heading or lead-in must have.
 _HOW = re.compile(r"\bhow (?:(?:do|can|should|would) (?:I|we|you)|to)\b|\b(?:steps|procedure|walk me through)\b", re.I)
+_REFERS_BACK = re.compile(r"(?:[^,.]{1,30}, )?(?:this|these|those|they|their|it|its|he|she|his|her|such)\b", re.I)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _STEP = re.compile(rf"\bstep #?(?P<number>\d{{1,3}})\b|\b(?P<ordinal>{'|'.join(_ORDINALS[1:])}) step\b", re.I)
 
@@ -29,9 +31,23 @@ def completed(question: str, block: Block) -> Block:
         block = next((replace(each, lead_in=block.spans) for each in introduced), block)
     # A warning means little without the command that it is about.
     block = next((each for each in section if each.acts and block.body[0] in each.qualifiers), block)
+    block = _with_antecedent(block)
     if asks_for_one_fact(question) and not block.has(Kind.CODE):
         return _likeliest_items(question, block)
     return step_asked_for(question, [block]) or _whole_procedure(question, block)
+
+
+def _with_antecedent(block: Block) -> Block:
+    """Start a run of sentences one earlier, if it opens by referring to that one."""
+    first, surroundings = block.body[0], block.surroundings
+    whole = next((span for span in surroundings.spans if span.start < first.start < span.end), None)
+    if whole is None or first.kind != Kind.PARAGRAPH or not _REFERS_BACK.match(surroundings.text_of(first)):
+        return block
+    before = surroundings.text_between(whole.start, first.start)
+    lengths = [len(before) - start for start, _ in sentence_spans(before)[-1:]]
+    if not lengths or lengths[0] > MAX_PROSE:
+        return block
+    return replace(block, body=(first._replace(start=first.start - lengths[0]), *block.body[1:]))
 
 
 def _likeliest_items(question: str, block: Block) -> Block:
