@@ -16,6 +16,7 @@ from ragsite.inference import judge
 MAX_QUESTION_LENGTH = 600  # Characters, from the end, where a long message has its question.
 MAX_BLOCK_LENGTH = 1200  # That the judge reads.
 MAX_LINKS = 3
+MAX_CANDIDATES, MAX_SEARCH_GAP = 10, 5.0
 OPEN_PROMPT = (
     "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
 )
@@ -46,8 +47,9 @@ class Candidate:
 
 
 def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
-    """Return a candidate for each block, with every signal but the judge's."""
-    space, texts, asked = active_space(), [block.placed_text for block in blocks], set(terms_of(question))
+    """Return a candidate for each block that stands a chance, with every signal but the judge's."""
+    space, asked, reranked = active_space(), set(terms_of(question)), _reranked(question, blocks)
+    blocks, texts = list(reranked), [block.placed_text for block in reranked]
     embedder = embedder_of(space)
     if space.is_remote:  # A server would be sent every block, and may limit its rate.
         similarities = [block.passage.scores.vector or 0.0 for block in blocks]
@@ -55,7 +57,7 @@ def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
         [vector] = embedder.embed_queries([question])
         similarities = [embedder.closeness(float(vector @ other)) for other in embedder.embed_passages(texts)]
     candidates = []
-    for block, rerank, similarity in zip(blocks, reranker_of(space).score(question, texts), similarities, strict=True):
+    for block, rerank, similarity in zip(blocks, reranked.values(), similarities, strict=True):
         signals = {
             "rerank": rerank,
             "similarity": similarity,
@@ -73,6 +75,14 @@ def candidates_for(question: str, blocks: Sequence[Block]) -> list[Candidate]:
         for each in candidates:
             each.signals[f"{name}_gap"] = best - each.signals[name]
     return candidates
+
+
+def _reranked(question: str, blocks: Sequence[Block]) -> dict[Block, float]:
+    """Return the likeliest blocks with the reranker's scores. The others seldom win, and cost time."""
+    best = max((block.passage.scores.final for block in blocks), default=0.0)
+    near = [block for block in blocks if block.passage.scores.final >= best - MAX_SEARCH_GAP]
+    scores = zip(near, reranker_of(active_space()).score(question, [block.placed_text for block in near]), strict=True)
+    return dict(sorted(scores, key=lambda pair: -pair[1] / 2 - pair[0].passage.scores.final)[:MAX_CANDIDATES])
 
 
 def can_be_judged(question: str, candidates: Sequence[Candidate]) -> bool:
