@@ -105,7 +105,7 @@ def test_a_documents_text_stays_text(cut):
 
 def test_a_run_that_refers_back_starts_with_what_it_refers_to(cut):
     filler = "The desk on the ground floor hands out the forms and takes them back each working day of the week. "
-    text = f"{filler * 3}Contractors get a red badge. They must give it back at the gate every evening. {filler * 3}"
-    last = cut(f"# Site\n\n{text}")[-1]
-    assert last.text.startswith("They must")
-    assert quoted(completed("Who gives a badge back?", last)).startswith("Contractors get a red badge. They must")
+    text = f"{filler * 3}Contractors get a red badge. They must give it back at the gate every evening. {filler * 6}"
+    run = cut(f"# Site\n\n{text}")[1]
+    assert run.text.startswith("They must")
+    assert quoted(completed("Who gives a badge back?", run)).startswith("Contractors get a red badge. They must")
