@@ -68,9 +68,8 @@ class Block:
         """Whether it gives a command or steps."""
         return self.has(Kind.CODE) or any(map(is_step, self.spans))
 
-    def links(self) -> list[Mark]:
-        marks = self.surroundings.marks
-        return [mark for mark in marks if mark.kind == MarkKind.LINK and self.start <= mark.start < self.end]
+    def marks(self, kind: MarkKind) -> list[Mark]:
+        return [mark for mark in self.surroundings.marks if mark.kind == kind and self.start <= mark.start < self.end]
 
     def has(self, kind: Kind) -> bool:
         return any(span.kind == kind for span in self.body)

@@ -31,13 +31,10 @@ def _facts(block: Block) -> set[object]:
     """Return what must differ for two cases to be worth showing: figures, code and negation."""
     surroundings = block.surroundings
     code = [span for span in block.body if span.kind == Kind.CODE]
-    inline = [
-        mark for mark in surroundings.marks if mark.kind == MarkKind.CODE and block.start <= mark.start < block.end
-    ]
     return {
         *((each.value, each.unit) for each in quantities_in(block.text)),
         *map(surroundings.text_of, code),
-        *(surroundings.text_between(mark.start, mark.end) for mark in inline),
+        *(surroundings.text_between(mark.start, mark.end) for mark in block.marks(MarkKind.CODE)),
         bool(_NEGATION.search(block.text)),
     }
 

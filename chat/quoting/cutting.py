@@ -21,7 +21,7 @@ _EXCEPTION = re.compile(
     r"\W{0,2}(?:However|Otherwise|Except|Exceptions?|Unless|But|Only|Note:|NOTE:|Note that|Please note|If not"
     r"|Th(?:is|at|ese)(?: \w+)? (?:(?:does|do) not apply|only appl|appl\w+ only|is not|excludes?))\b:?"
 )
-_KEYWORDS = re.compile(r"(?:Keywords|Tags): [^\n.]*, ")  # They lead to a document, and answer nothing.
+KEYWORDS_LINE = re.compile(r"(?:Keywords|Tags): [^\n.]*, ")  # They lead to a document, and answer nothing.
 
 
 def blocks_of(sources: Sequence[Passage], first: int = 0) -> list[Block]:
@@ -124,7 +124,7 @@ class _Cutter:
     def blocks(self) -> Iterator[Block]:
         commands = self._commands()
         for index, unit in enumerate(self.units):
-            if self._is_only_a_lead_in(index) or _KEYWORDS.match(self._text(unit[0])):
+            if self._is_only_a_lead_in(index) or KEYWORDS_LINE.match(self._text(unit[0])):
                 continue
             for block in self._cut(unit, self._lead_in(index)):
                 qualifiers = (*block.qualifiers, *self._qualifiers(index, block))

@@ -32,17 +32,16 @@ def _codes(text: str) -> dict[str, str]:
 
 
 def _gives_command(block: Block) -> bool:
-    marks = (mark for mark in block.surroundings.marks if block.start <= mark.start < block.end)
-    return block.has(Kind.CODE) or any(mark.kind == MarkKind.CODE for mark in marks)
+    return block.has(Kind.CODE) or bool(block.marks(MarkKind.CODE))
 
 
 def _has_unknown_name(question: str, blocks: Sequence[Block]) -> bool:
     """A name is a word with a capital or, in English, one that the embedder does not know."""
     sources, tokens = {block.source: block for block in blocks}.values(), embedder_of(active_space()).tokens
-    if any(is_foreign(each.passage.language) for each in sources):
+    names = [word for word in _WORD.findall(question) if word[0].isupper() or tokens.count(word) > 2]
+    if not names or any(is_foreign(each.passage.language) for each in sources):
         return False
     known = set(
         terms_of(" ".join(f"{each.passage.filename} {each.passage.place} {each.surroundings.text}" for each in sources))
     )
-    names = [word for word in _WORD.findall(question) if word[0].isupper() or tokens.count(word) > 2]
     return any(not known.issuperset(terms_of(name)) for name in names)

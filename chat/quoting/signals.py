@@ -9,6 +9,7 @@ import numpy
 from chat.quoting.blocks import Block
 from chat.quoting.questions import asks_for_link, asks_yes_or_no
 from knowledge.index.embedding_models import active_space, embedder_of, reranker_of
+from knowledge.text.blocks import MarkKind
 from knowledge.text.languages import is_foreign
 from knowledge.text.terms import terms_of
 from ragsite.inference import judge
@@ -36,7 +37,7 @@ SECOND_PROMPT = (
 @dataclass(eq=False)
 class Candidate:
     block: Block
-    signals: dict[str, float]  # docs/answers.md lists them.
+    signals: dict[str, float]  # docs/quoting.md lists them.
     log_odds: float = 0.0  # That it holds the answer.
     is_judged: bool = False
     yes_odds: float = 0.0  # For a yes-or-no question, the log-odds of yes against no.
@@ -124,7 +125,7 @@ def ask_again(question: str, candidates: Sequence[Candidate]) -> None:
 
 def _text_for(question: str, block: Block) -> str:
     """Return what the judge reads. Addresses are long, so it gets them only if one is asked for."""
-    links = block.links()[:MAX_LINKS] if asks_for_link(question) else []
+    links = block.marks(MarkKind.LINK)[:MAX_LINKS] if asks_for_link(question) else []
     named = (
         f" The link to {block.surroundings.text_between(each.start, each.end)} is {each.target[:100]}" for each in links
     )

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from chat.quoting.cutting import KEYWORDS_LINE
 from chat.text.drafts import Check, Draft
 from chat.text.markdown import escape
 from knowledge.index.embedding_models import active_space, reranker_of
@@ -16,7 +17,6 @@ from knowledge.text.sentences import sentence_spans
 _LIST_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) ")
 _LINE = re.compile(r"[^\n]+")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,2}\d[\d.,]*(?: ?\S+)?")
-_KEYWORDS = re.compile(r"(?:Keywords|Tags): [^\n.]*, ")  # They lead to a document, and answer nothing.
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def excerpts_of(source: int, passage: Passage) -> list[Excerpt]:
         else:
             header = ""
             excerpts += [Excerpt(source, passage, *span) for span in sentence_spans(passage.body, *line.span())]
-    return [each for each in excerpts if not _KEYWORDS.match(passage.body, each.start)]
+    return [each for each in excerpts if not KEYWORDS_LINE.match(passage.body, each.start)]
 
 
 def _stored_kinds(passage: Passage, lines: Sequence[re.Match[str]]) -> list[Kind]:
