@@ -43,6 +43,11 @@ class Unavailable(UserError):
     status = 503
 
 
+class QueueFull(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(gettext("Ragsite is busy and its queue is full; try again in a minute."))
+
+
 class Outage(Unavailable):
     """A server that Ragsite depends on is temporarily unavailable, so a job should wait for it."""
 
@@ -72,6 +77,11 @@ class DiskFull(UserError):
 
 class SetupError(Exception):
     """Something about the machine or the configuration keeps Ragsite from running."""
+
+
+class ModelNotLoaded(SetupError):
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(gettext("The model {name} could not be loaded ({reason}).").format(name=name, reason=reason))
 
 
 def is_disk_full(error: BaseException | None) -> bool:

@@ -19,7 +19,7 @@ from chat.answering.pipeline import produce_answer
 from chat.answering.queue import AnswerQueue
 from chat.answering.request import AnswerRequest
 from chat.models import Answer
-from ragsite.errors import Unavailable, first_line
+from ragsite.errors import QueueFull, first_line
 from ragsite.inference.scheduler import on_behalf_of
 from ragsite.request_context import RequestContext, current_request
 from ragsite.runtime.database import release_connection
@@ -39,7 +39,7 @@ _starting = threading.Lock()
 
 def require_room() -> None:
     if len(_queue.ids()) >= settings.ANSWERS_AT_ONCE + settings.ANSWERS_WAITING:
-        raise Unavailable(gettext("Ragsite is busy and its queue is full; try again in a minute."))
+        raise QueueFull
 
 
 def start_answer(answer_id: UUID, request: AnswerRequest) -> Future[None]:

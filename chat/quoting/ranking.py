@@ -8,10 +8,10 @@ from ragsite.inference.judge import AT_ONCE
 
 SHORTLIST = 4
 MAX_OVERLAP = 0.6  # With a better block of the shortlist.
-# The judge's log-odds that a block is assumed to get, to tell whether it could still be the answer.
-HOPED_FOR = 2.0
-# A best block needs no second opinion if it leads the next and the threshold by this much, or trails the threshold.
-CLEAR_LEAD = 1.0
+# The most log-odds that the judge is expected to add to a block's cheap ones, to tell whether it could still win.
+LIKELY_GAIN = 1.5
+# A best block needs no second opinion if it leads the next and the threshold by this much, or trails it by so much.
+CLEAR_LEAD, CLEAR_DEFICIT = 0.6, 1.0
 
 
 def shortlist(candidates: Sequence[Candidate], weights: Weights) -> list[Candidate]:
@@ -36,9 +36,9 @@ def rank(
         on_tick()
         judged += judge_all(question, waiting[:AT_ONCE], weights.judged)
         bar = max(threshold, *(each.log_odds for each in judged))
-        waiting = [each for each in waiting[AT_ONCE:] if _hoped_for(each, weights.judged) > bar]
+        waiting = [each for each in waiting[AT_ONCE:] if each.log_odds + LIKELY_GAIN > bar]
     best, *others = (each.log_odds for each in best_first(judged))
-    if threshold - CLEAR_LEAD < best < max([threshold, *others]) + CLEAR_LEAD:
+    if threshold - CLEAR_DEFICIT < best < max([threshold, *others]) + CLEAR_LEAD:
         on_tick()
         ask_again(question, best_first(judged)[:AT_ONCE])
     return best_first(judge_all(question, judged, weights.judged))
@@ -61,7 +61,3 @@ def judge_all(question: str, candidates: Sequence[Candidate], regression: Regres
 
 def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.log_odds)
-
-
-def _hoped_for(candidate: Candidate, regression: Regression) -> float:
-    return regression.log_odds(candidate.signals | {"holds_answer": HOPED_FOR})

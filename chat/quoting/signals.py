@@ -17,10 +17,8 @@ from ragsite.inference import judge
 MAX_QUESTION_LENGTH = 600  # Characters, from the end, where a long message has its question.
 MAX_BLOCK_LENGTH = 1200  # That the judge reads.
 MAX_LINKS = 3
-MAX_CANDIDATES, MAX_SEARCH_GAP = 10, 5.0
-OPEN_PROMPT = (
-    "Question: {question}\nPassage: {text}\nDoes the passage contain the answer to the question?\nOPTIONS:\n- yes\n- no"
-)
+MAX_CANDIDATES, MAX_SEARCH_GAP = 10, 4.0
+OPEN_PROMPT = "Question: {question}\nText: {text}\nDoes the text contain the answer?"
 # Given the prompt above, the judge would answer a yes-or-no question itself, and so reject every block that says no.
 CLOSED_PROMPT = (
     "{text}\n\nBased on the paragraph above, answer the question: {question}\n"
@@ -28,10 +26,8 @@ CLOSED_PROMPT = (
 )
 
 # Another task that FLAN was tuned on. Its errors differ enough from the first prompt's for the two to help each other.
-SECOND_PROMPT = (
-    "{place}:\n\n{text}\n\nPlease answer a question about this article. "
-    'If the question is unanswerable, say "unanswerable". {question}'
-)
+SECOND_PROMPT = '{place}: {text}\n{question} (If the question is unanswerable, say "unanswerable")'
+SECOND_SCALE = 1.15  # Of its log-odds, against the first prompt's.
 
 
 @dataclass(eq=False)
@@ -93,7 +89,7 @@ def can_be_judged(question: str, candidates: Sequence[Candidate]) -> bool:
 def ask_judge(question: str, candidates: Sequence[Candidate]) -> None:
     """Add the judge's signal to each candidate."""
     is_closed = asks_yes_or_no(question)
-    template, replies = (CLOSED_PROMPT, ("Yes", "No", "It")) if is_closed else (OPEN_PROMPT, ("yes", "no"))
+    template, replies = (CLOSED_PROMPT, ("Yes", "No", "It")) if is_closed else (OPEN_PROMPT, ("yes", "no", "Yes", "No"))
     prompts = [
         template.format(
             question=question[-MAX_QUESTION_LENGTH:],
@@ -101,13 +97,13 @@ def ask_judge(question: str, candidates: Sequence[Candidate]) -> None:
         )
         for each in candidates
     ]
-    for candidate, (yes, no, *open_) in zip(candidates, judge.log_probabilities(prompts, replies), strict=True):
+    for candidate, (yes, no, *others) in zip(candidates, judge.log_probabilities(prompts, replies), strict=True):
         candidate.is_judged = True
         if is_closed:
             candidate.yes_odds = yes - no
-            candidate.signals |= {"yes_or_no": 1.0, "settles": float(numpy.logaddexp(yes, no)) - open_[0]}
+            candidate.signals |= {"yes_or_no": 1.0, "settles": float(numpy.logaddexp(yes, no)) - others[0]}
         else:
-            candidate.signals["holds_answer"] = yes - no
+            candidate.signals["holds_answer"] = float(numpy.logaddexp(yes, others[0]) - numpy.logaddexp(no, others[1]))
 
 
 def ask_again(question: str, candidates: Sequence[Candidate]) -> None:
@@ -120,7 +116,7 @@ def ask_again(question: str, candidates: Sequence[Candidate]) -> None:
     ]
     for candidate, [refusal] in zip(waiting, judge.log_probabilities(prompts, ["unanswerable"]), strict=True):
         odds = math.log(max(1 - math.exp(refusal), 1e-6)) - refusal
-        candidate.signals["second_opinion"] = odds - candidate.signals["holds_answer"]
+        candidate.signals["second_opinion"] = odds - SECOND_SCALE * candidate.signals["holds_answer"]
 
 
 def _text_for(question: str, block: Block) -> str:

@@ -37,8 +37,7 @@ class Frequency(NamedTuple):
 
 
 class Corpus(Protocol):
-    extractions: RawSQL  # The ids of those in scope, which alone decide what may be returned.
-    listed: RawSQL  # The same, or as they were when the corpus was opened. For queries that only steer a search.
+    extractions: RawSQL  # The ids of those in scope for this one search, which alone decide what may be returned.
     chunks: QuerySet[Chunk]
     size: int  # Chunks.
     extraction_count: int

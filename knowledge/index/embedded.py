@@ -36,10 +36,10 @@ class EmbeddedCorpus:
         """Open the index for `extractions`, a query of one column: their ids."""
         # Compiled once, since that takes Django longer than it takes PostgreSQL to run.
         self.extractions = RawSQL(*extractions.query.sql_with_params())
-        self.chunks, self._ids = Chunk.objects.filter(extraction__in=self.extractions), _ids_in(self.extractions)
-        self.listed = self.extractions
+        self._ids = _ids_in(self.extractions)
         if len(self._ids) <= MAX_LISTED:
-            self.listed = RawSQL("SELECT unnest(%s::bigint[])", [array_literal(self._ids.tolist())])
+            self.extractions = RawSQL("SELECT unnest(%s::bigint[])", [array_literal(self._ids.tolist())])
+        self.chunks = Chunk.objects.filter(extraction__in=self.extractions)
         self._load_parts()
 
     def hits(self, terms: Sequence[str], weights: Mapping[str, float] | None = None) -> dict[str, Hits]:

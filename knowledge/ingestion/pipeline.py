@@ -25,7 +25,7 @@ from knowledge.parsing import ParsedFile, Unpacked
 from knowledge.parsing.isolation import ParserPool, Request
 from knowledge.parsing.reading import NO_ROOM, NoText
 from ragsite.errors import Outage, SetupError, UserError, is_disk_full
-from ragsite.inference.batching import embed_in_batches, embed_in_large_batches
+from ragsite.inference.batching import LOCAL_BATCH_SIZE, MAX_BATCH_SIZE, embed_in_batches
 from ragsite.inference.embedders import Embedder, Vector
 
 logger = logging.getLogger(__name__)
@@ -151,8 +151,8 @@ class _Ingestion:
         if 0 < left < len(wanted):
             extractions.record_progress(self.extraction, Extraction.Stage.EMBEDDING, 1 - left / len(wanted))
         # A quick job can give way only between two batches.
-        embed = embed_in_batches if space.is_remote or self.must_be_quick else embed_in_large_batches
-        for batch in embed(embedder, fresh):
+        size = MAX_BATCH_SIZE if space.is_remote or self.must_be_quick else LOCAL_BATCH_SIZE
+        for batch in embed_in_batches(embedder, fresh, size):
             vectors |= batch
             if left := left - len(batch):  # The last batch is published at once.
                 self.may_have_checkpoints = True

@@ -23,10 +23,7 @@ def deduplicate(passages: Sequence[Passage]) -> list[Passage]:
     kept: list[tuple[Passage, set[str]]] = []
     for passage in passages:
         words = words_of(passage)
-        if not any(
-            len(words & theirs) >= MIN_JACCARD * len(words | theirs) and _agree(passage.body, other.body)
-            for other, theirs in kept
-        ):
+        if not any(_are_alike(words, theirs) and _agree(passage.body, other.body) for other, theirs in kept):
             kept.append((passage, words))
     return [passage for passage, _ in kept]
 
@@ -34,6 +31,13 @@ def deduplicate(passages: Sequence[Passage]) -> list[Passage]:
 def words_of(passage: Passage) -> set[str]:
     # A short text owes its meaning to its heading: "Yes, with a receipt."
     return set(_WORD.findall(" ".join([*passage.headings[-1:], passage.body]).casefold()))
+
+
+def _are_alike(one: set[str], other: set[str]) -> bool:
+    if min(len(one), len(other)) < MIN_JACCARD * max(len(one), len(other)):  # Most pairs differ by size alone.
+        return False
+    shared = len(one & other)
+    return shared >= MIN_JACCARD * (len(one) + len(other) - shared)
 
 
 def _agree(one: str, other: str) -> bool:

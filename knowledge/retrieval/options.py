@@ -45,7 +45,7 @@ class Options:
     # Ablations, for evaluation alone.
     document_weight: float = field(default=0.25, metadata={"range": (0, 2)})
     rerank_weight: float = field(default=1.2, metadata={"range": (0, 10)})
-    cascade_candidates: int = field(default=16, metadata={"range": (1, MAX_RERANKED)})  # Passed on by the first pass.
+    cascade_candidates: int = field(default=10, metadata={"range": (1, MAX_RERANKED)})  # Passed on by the first pass.
     use_history: bool = True
     query_rewriting: bool = True
     query_expansion: bool = True

@@ -37,7 +37,7 @@ def acronym_variants(question: str, corpus: Corpus, tokens: TokenCounter) -> lis
     words = re.findall(r"[A-Za-z&]+", question)
     shorts = [word.upper() for word in words if word.isupper() or not _is_common(word, tokens)]
     defined = Acronym.objects.filter(
-        Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__extraction__in=corpus.listed
+        Q(short__in=shorts) | Q(terms__contained_by=terms), chunk__extraction__in=corpus.extractions
     )
     forms: dict[str, str] = {}
     for short, long, _ in (

@@ -19,7 +19,7 @@ SHARED_PAUSE_S = 60
 class _RateLimit:
     """What this process has learned about one embedder's rate limit."""
 
-    size: int = MAX_BATCH_SIZE
+    size: int = LOCAL_BATCH_SIZE
     accepted: int = 0
     error: Throttled | None = None  # Of the last batch.
     paused_until: float = 0
@@ -27,7 +27,7 @@ class _RateLimit:
     def accept(self) -> None:
         self.error, self.accepted = None, self.accepted + 1
         if self.accepted % GROWS_AFTER == 0:
-            self.size = min(2 * self.size, MAX_BATCH_SIZE)
+            self.size = min(2 * self.size, LOCAL_BATCH_SIZE)
 
     def back_off(self, error: Throttled, size: int) -> None:
         """Halve a batch that was refused even after the wait. Raise, unless a smaller one may be tried at once."""
@@ -48,17 +48,12 @@ class _RateLimit:
 _limits: WeakKeyDictionary[Embedder, _RateLimit] = WeakKeyDictionary()
 
 
-def embed_in_large_batches(embedder: Embedder, texts: Sequence[str]) -> Iterator[dict[str, Vector]]:
-    """Do as `embed_in_batches` does, for a model in this process, which has no rate limit."""
-    for start in range(0, len(texts), LOCAL_BATCH_SIZE):
-        batch = texts[start : start + LOCAL_BATCH_SIZE]
-        yield dict(zip(batch, embedder.embed_passages(batch), strict=True))
-
-
-def embed_in_batches(embedder: Embedder, texts: Sequence[str]) -> Iterator[dict[str, Vector]]:
+def embed_in_batches(
+    embedder: Embedder, texts: Sequence[str], size: int = MAX_BATCH_SIZE
+) -> Iterator[dict[str, Vector]]:
     """Yield each batch's vectors by their texts, so that the caller can store them before the next may fail."""
     limit, done = _limits.setdefault(embedder, _RateLimit()), 0
-    while batch := texts[done : done + limit.size]:
+    while batch := texts[done : done + min(size, limit.size)]:
         limit.check_pause()
         try:
             vectors = embedder.embed_passages(batch)

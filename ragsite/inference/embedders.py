@@ -22,6 +22,7 @@ from ragsite.inference.tokens import HuggingFaceTokenCounter, TokenCounter
 Vector = Any  # A NumPy array of one dimension.
 
 MIN_MULTILINGUAL_VOCABULARY = 80_000
+RECENT_QUERIES = 16
 REMOTE_WINDOW = 256  # Tokens. A server tells neither its window nor its tokenizer, and few models read less.
 # The first one's vector is stored as `EmbeddingSpace.probe`, so it must not change.
 UNRELATED_TEXTS = [
@@ -57,9 +58,11 @@ class LocalEmbedder:
         quantized = functools.partial(load_network, Kind.EMBEDDER, self.source, name, quantized=True)
         self._quantized = one_at_a_time(functools.cache(quantized))
         self.width = len(self.network.run(["text"])[0])
+        # Routing, search and quoting each embed the same question.
+        self._embed_query = functools.lru_cache(RECENT_QUERIES)(lambda text: self._embed([text], quantized=False)[0])
 
     def embed_queries(self, texts: Sequence[str]) -> list[Vector]:
-        return self._embed(texts, quantized=False)
+        return [self._embed_query(texts[0]).copy()] if len(texts) == 1 else self._embed(texts, quantized=False)
 
     def embed_passages(self, texts: Sequence[str]) -> list[Vector]:
         return self._embed(texts, quantized=device() == "cpu")

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy
 from django.conf import settings
-from django.utils.translation import gettext
 
-from ragsite.errors import SetupError, first_line
+from ragsite.errors import ModelNotLoaded, first_line
 from ragsite.inference.judge_files import (
     DECODER,
     EMBEDDINGS,
@@ -70,8 +69,7 @@ class Judge:
             threads = min(max(THREADS // AT_ONCE, 1), MAX_THREADS_PER_PROMPT)
             self.encoder, self.decoder = (open_session(folder / graph, threads) for graph in (ENCODER, DECODER))
         except Exception as error:  # The libraries have no error class in common.
-            message = gettext("The model {name} could not be loaded ({reason}).")
-            raise SetupError(message.format(name=name, reason=first_line(error))) from error
+            raise ModelNotLoaded(name, first_line(error)) from error
         self.tokenizer.no_truncation()
         self.tokenizer.no_padding()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.utils.translation import gettext
 
-from ragsite.errors import SetupError
+from ragsite.errors import ModelNotLoaded
 from ragsite.inference.hub import cached_model, fetch_model, is_folder
 from ragsite.runtime.children import child_environment
 from ragsite.runtime.folders import cache_dir
@@ -55,8 +55,7 @@ def _convert(name: str) -> Path:
     if result.returncode:
         shutil.rmtree(draft, ignore_errors=True)
         reason = result.stderr.strip().rpartition("\n")[2] if result.returncode > 0 else ""
-        message = gettext("The model {name} could not be loaded ({reason}).")
-        raise SetupError(message.format(name=name, reason=reason or gettext("converting it was cut short")))
+        raise ModelNotLoaded(name, reason or gettext("converting it was cut short"))
     shutil.rmtree(folder, ignore_errors=True)
     draft.rename(folder)
     if not is_folder(name):

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from django.utils.translation import gettext
-
-from ragsite.errors import SetupError, first_line
+from ragsite.errors import ModelNotLoaded, first_line
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -37,8 +35,7 @@ def loading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
-        message = gettext("The model {name} could not be loaded ({reason}).")
-        raise SetupError(message.format(name=name, reason=first_line(error))) from error
+        raise ModelNotLoaded(name, first_line(error)) from error
 
 
 def device() -> str:

@@ -20,7 +20,7 @@ from typing import Any, TypeVar
 
 from django.utils.translation import gettext
 
-from ragsite.errors import Unavailable
+from ragsite.errors import QueueFull, Unavailable
 from ragsite.runtime import environment
 from ragsite.runtime.database import release_connection
 from ragsite.runtime.machine import usable_cores
@@ -89,7 +89,7 @@ class Scheduler:
                 message = gettext("You have {limit} requests in progress; wait for one to finish.")
                 raise Unavailable(message.format(limit=MAX_OWN_CALLS))
         if calls >= MAX_CALLS_PER_THREAD * self._threads:
-            raise Unavailable(gettext("Ragsite is busy and its queue is full; try again in a minute."))
+            raise QueueFull
 
     def is_working_for(self, user: Hashable, within_s: float) -> bool:
         """Return whether a model runs for this user, or did so this recently."""

@@ -1,5 +1,6 @@
 """Loads the models as a web process starts, and tells when a question can be answered."""
 
+import gc
 import threading
 from concurrent.futures import Future
 
@@ -24,6 +25,7 @@ def _load_models() -> None:
         if model := configured_model():
             model.warm_up()
         warm_up()
+        gc.freeze()  # What is loaded by now stays, and scanning it again would stall a question.
     except Exception as error:  # Whoever waits for the models reports it.
         models_loaded.set_exception(error)
     else:

@@ -10,19 +10,19 @@ import signal
 import socket
 import sys
 import threading
-import time
 from contextlib import suppress
 
 import django
 
 from ragsite.errors import SetupError
+from ragsite.runtime.children import follow_parent
 
 GRACE_S = 60
 
 
 def main(listener: socket.socket, host: str) -> None:
     may_serve = threading.Event()
-    threading.Thread(target=_follow_parent, args=[may_serve], daemon=True).start()
+    follow_parent(GRACE_S, may_serve.set)
     django.setup()
     from ragsite.operations import readiness, server  # These import models.
 
@@ -33,15 +33,6 @@ def main(listener: socket.socket, host: str) -> None:
     os.write(sys.stdin.fileno(), b".")
     may_serve.wait()
     web.run([listener])
-
-
-def _follow_parent(may_serve: threading.Event) -> None:
-    with suppress(OSError):
-        while os.read(sys.stdin.fileno(), 1):
-            may_serve.set()
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(GRACE_S)
-    os._exit(1)
 
 
 if __name__ == "__main__":

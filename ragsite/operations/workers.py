@@ -5,11 +5,9 @@ import datetime
 import gc
 import math
 import os
-import signal
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,7 +24,7 @@ from knowledge import tasks as knowledge_tasks
 from knowledge.ingestion import scratch
 from ragsite.jobs import Queue, enqueue, slot_queues
 from ragsite.operations.preparation import connect_directly
-from ragsite.runtime.children import child_environment
+from ragsite.runtime.children import child_environment, follow_parent
 from ragsite.runtime.database import release_connection
 
 HEARTBEAT_S = 3
@@ -48,7 +46,7 @@ AT_START = [knowledge_tasks.SWEEP_TASK, knowledge_tasks.ORPHANS_TASK, chat_tasks
 
 def run_worker(exit_with_parent: bool) -> None:
     if exit_with_parent:
-        threading.Thread(target=_exit_when_input_closes, daemon=True).start()
+        follow_parent(GRACE_S)
     os.nice(15)  # Questions come first, even those of heavy users.
     gc.set_threshold(50_000)  # With the default of 700, a long file's blocks are scanned again and again.
     scratch.remove_unowned_folders()  # Here, since the sweep may run on another machine.
@@ -124,6 +122,7 @@ def _keep_worker(leaving: threading.Event) -> None:
             [sys.executable, "-P", "-m", "ragsite", "worker", "--exit-with-parent"],
             stdin=subprocess.PIPE,
             env=child_environment(),
+            process_group=0,  # Ctrl-C would otherwise reach it too, and cut its orderly stop short.
         ) as worker:
             while worker.poll() is None and not leaving.wait(0.2):
                 pass
@@ -132,11 +131,3 @@ def _keep_worker(leaving: threading.Event) -> None:
             return
         message = gettext("The worker stopped (status {status}); starting it again.")
         print(message.format(status=worker.returncode), file=sys.stderr)
-
-
-def _exit_when_input_closes() -> None:
-    """Stop this process when its standard input closes, as it does however the parent ends, SIGKILL included."""
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(GRACE_S)
-    os._exit(0)

@@ -30,6 +30,7 @@ VECTOR_CANDIDATES = 600
 SCANNED, MIN_SCANNED_SHARE = 60_000, 0.02  # Of the codes in scope.
 PAGE = 5000
 MAX_CLAUSES = 400  # OpenSearch takes 1,024 in a query.
+_BEST_FIRST = ["_score", "chunk"]  # Each copy of a shard would break ties in its own way.
 _IS_FIRST = {"exists": {"field": "size"}}
 
 
@@ -40,7 +41,6 @@ class OpenSearchCorpus:
     def __init__(self, index: SearchIndex, extractions: QuerySet[Any, Any], in_scope: Json) -> None:
         """Open the index for `extractions`, a query of their ids. `in_scope` is the same as a filter of records."""
         self.extractions = RawSQL(*extractions.query.sql_with_params())
-        self.listed = self.extractions
         self.chunks, self._index = Chunk.objects.filter(extraction__in=self.extractions), index
         self._is_allowed: dict[int, bool] = {}
         skipped, self._pending = self._read_pending()
@@ -109,7 +109,7 @@ class OpenSearchCorpus:
             cells = {"terms": {"cell": quantizer.nearest_cells(query, share)}}
             body = self._matching(cells if share < 1 else {"exists": {"field": "code"}}, VECTOR_CANDIDATES)
             body["query"] = {"script_score": {"query": body["query"], "script": quantizer.script(query)}}
-            [reply] = search(index.alias, [body | {"track_total_hits": SCANNED}])
+            [reply] = search(index.alias, [body | {"track_total_hits": SCANNED, "sort": _BEST_FIRST}])
             if share >= 1 or _total(reply) >= SCANNED // 4:
                 return _values(reply, "chunk", "extraction")
             share *= 4
@@ -193,7 +193,8 @@ class OpenSearchCorpus:
         """Return the search for the best chunks by BM25."""
         terms = [{"term": {"terms": {"value": term, "boost": weight}}} for term, weight in weights.items()]
         any_term = {"bool": {"should": terms[:MAX_CLAUSES]}} if terms else {"match_none": {}}
-        return self._matching(any_term, size) | {"query": {"bool": {"must": any_term, "filter": self._filter}}}
+        scored = {"bool": {"must": any_term, "filter": self._filter}}
+        return self._matching(any_term, size) | {"query": scored, "sort": _BEST_FIRST}
 
     def _matching(self, query: Json, size: int) -> Json:
         return {
