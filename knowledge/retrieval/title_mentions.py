@@ -2,11 +2,12 @@
 
 from collections import Counter
 
-from django.db.models.expressions import RawSQL
+from django.db.models import F
 
 from knowledge.index.corpus import Corpus
 from knowledge.models import Extraction
 from knowledge.text.terms import terms_of
+from ragsite.runtime.database import IsAmong
 
 MAX_TITLE_TERMS = 8
 MAX_TERMS = 300
@@ -19,9 +20,7 @@ def mentioned_documents(text: str, corpus: Corpus) -> list[int]:
     terms = terms_of(text)[:MAX_TERMS]
     sizes = range(1, MAX_TITLE_TERMS + 1)
     ngrams = {" ".join(terms[start : start + size]) for start in range(len(terms)) for size in sizes}
-    # As one string: a passage has a thousand, which take milliseconds to send and to plan as an array.
-    listed = RawSQL("SELECT string_to_table(%s, chr(10))", ["\n".join(ngrams)])
-    named = Extraction.objects.filter(name__in=listed, pk__in=corpus.extractions)
+    named = Extraction.objects.filter(IsAmong(F("name"), sorted(ngrams)), pk__in=corpus.extractions)
     found = list(named.order_by("pk").values_list("pk", "name")[:200])
     namesakes, often = Counter(name for _, name in found), max(round(COMMON_SHARE * corpus.size), 5)
     words = [name for name in namesakes if " " not in name]
