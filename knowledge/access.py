@@ -71,7 +71,7 @@ def managed_collections(reader: Reader) -> QuerySet[Collection]:
     """Return those that the reader manages. Nobody manages a personal collection, which holds attachments."""
     if reader is OPERATOR:
         return Collection.objects.filter(owner=None)
-    return Collection.objects.filter(_is_active(reader), _is_manager(reader), owner=None)
+    return Collection.objects.filter(pk__in=_managed_ids(reader))
 
 
 def manages(reader: Reader, collection: Collection | int) -> bool:
@@ -110,9 +110,7 @@ def readable_collections(reader: Reader) -> QuerySet[Collection]:
     """Return the company's collections that the reader may read. Their personal one is never listed."""
     if reader is OPERATOR:
         return Collection.objects.filter(owner=None)
-    granted = Collection.groups.through.objects.filter(group__members=reader.pk).values("collection")
-    is_shared = Q(everyone=True) | Q(pk__in=granted)
-    return Collection.objects.filter(_is_active(reader), _is_manager(reader) | is_shared, owner=None)
+    return Collection.objects.filter(pk__in=_readable_ids(reader))
 
 
 def citable_documents(reader: Reader) -> QuerySet[Document]:
@@ -290,10 +288,11 @@ def _citable_documents(reader: Reader) -> QuerySet[Document]:
         & ~Q(Exists(barred_by_source.filter(document=OuterRef("pk"))))
         & (Q(live_extraction=F("newest_extraction")) | ~Q(pk__in=_compiled(outdated.values("pk"))))
     )
-    personal = Collection.objects.filter(_is_active(reader), owner=reader.pk).order_by().values("pk")
+    shared = _readable_ids(reader)
+    personal = _compiled(Collection.objects.filter(_is_active(reader), owner=reader.pk).order_by().values("pk"))
     return Document.objects.filter(
         Q(collection__in=_managed_ids(reader)) | is_granted,
-        collection__in=_compiled(readable_collections(reader).order_by().values("pk").union(personal, all=True)),
+        collection__in=RawSQL(f"{shared.sql} UNION ALL {personal.sql}", [*shared.params, *personal.params]),
         purged_at=None,
     )
 
@@ -336,7 +335,16 @@ def _as_few(rows: QuerySet[Any, Any]) -> RawSQL:
 
 @lru_cache(maxsize=256)
 def _managed_ids(user: User) -> RawSQL:
-    return _compiled(managed_collections(user).order_by().values("pk"))
+    managed = Collection.objects.filter(_is_active(user), _is_manager(user), owner=None)
+    return _compiled(managed.order_by().values("pk"))
+
+
+@lru_cache(maxsize=256)
+def _readable_ids(user: User) -> RawSQL:
+    granted = Collection.groups.through.objects.filter(group__members=user.pk).values("collection")
+    is_shared = Q(everyone=True) | Q(pk__in=granted)
+    readable = Collection.objects.filter(_is_active(user), _is_manager(user) | is_shared, owner=None)
+    return _compiled(readable.order_by().values("pk"))
 
 
 @lru_cache(maxsize=256)

@@ -22,7 +22,7 @@ def writer_input_for(request: AnswerRequest, retrieved: RetrievalResult, model: 
         request.question,
         retrieved.query,
         request.history,
-        [*whole, *map(with_surroundings, chosen)],
+        [*whole, *with_surroundings(chosen)],
         retrieved.parts,
         len(whole),
         request.options.helpfulness,

@@ -10,6 +10,7 @@ SHORTLIST = 4
 MAX_OVERLAP = 0.6  # With a better block of the shortlist.
 # The most log-odds that the judge is expected to add to a block's cheap ones, to tell whether it could still win.
 LIKELY_GAIN = 1.5
+HOPELESS_DEFICIT = 2.0  # By its cheap log-odds, below the threshold. Only the best block is judged nonetheless.
 # A best block needs no second opinion if it leads the next and the threshold by this much, or trails it by so much.
 CLEAR_LEAD, CLEAR_DEFICIT = 0.6, 1.0
 
@@ -32,6 +33,7 @@ def rank(
     waiting, judged = shortlist(candidates, weights), list[Candidate]()
     if not can_be_judged(question, waiting):
         return waiting
+    waiting[1:] = [each for each in waiting[1:] if each.log_odds > threshold - HOPELESS_DEFICIT]
     while waiting:
         on_tick()
         judged += judge_all(question, waiting[:AT_ONCE], weights.judged)
@@ -40,7 +42,7 @@ def rank(
     best, *others = (each.log_odds for each in best_first(judged))
     if threshold - CLEAR_DEFICIT < best < max([threshold, *others]) + CLEAR_LEAD:
         on_tick()
-        ask_again(question, best_first(judged)[:AT_ONCE])
+        ask_again(question, [each for each in best_first(judged)[:AT_ONCE] if each.log_odds > best - CLEAR_DEFICIT])
     return best_first(judge_all(question, judged, weights.judged))
 
 

@@ -1,18 +1,29 @@
 """Loads chunks from the database, and turns them into passages."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db.models import F, Func, JSONField, QuerySet, Value
-from django.db.models.functions import Substr
+from django.db.models import QuerySet
 
 from knowledge.models import Chunk, Extraction
 from knowledge.retrieval.passages import Passage, Scores
 from knowledge.text.blocks import Kind, Mark, MarkKind
 from knowledge.text.layout import Span
 from knowledge.text.surroundings import Surroundings
+from ragsite.runtime.database import fetch_rows
 
 SURROUNDING_CHARS = 6000  # To each side.
 UNRANKED = Scores(vector=None, keyword=None, fused=0.0, rerank=None, final=0.0)
+# Spans and marks are picked in the database, since a large sheet has megabytes of them.
+_OVERLAPPING = "strict $[*] ? (@[2] > $start && @[1] < $stop)"
+_SURROUNDINGS = f"""
+    SELECT number - 1, substr(text, start + 1, stop - start),
+        jsonb_path_query_array(spans, %s, to_jsonb(wanted))::text,
+        jsonb_path_query_array(marks, %s, to_jsonb(wanted))::text
+    FROM unnest(%s::bigint[], %s::integer[], %s::integer[]) WITH ORDINALITY AS wanted (id, start, stop, number)
+    JOIN {Extraction._meta.db_table} USING (id)
+"""
 
 
 def load_chunks(chunks: QuerySet[Chunk], ids: list[int]) -> list[Chunk]:
@@ -48,24 +59,14 @@ def passage_of(chunk: Chunk, scores: Scores = UNRANKED, is_whole_document: bool 
     )
 
 
-def with_surroundings(passage: Passage) -> Passage:
-    """Return the passage with the text and blocks around it. It has none if its document has just been purged."""
-    start, end = max(passage.start - SURROUNDING_CHARS, 0), passage.end + SURROUNDING_CHARS
-    columns = Substr("text", start + 1, end - start), _between("spans", start, end), _between("marks", start, end)
-    for text, spans, marks in Extraction.objects.filter(pk=passage.extraction_id).values_list(*columns):
-        spans = [Span(Kind(kind), *rest) for kind, *rest in spans]
-        marks = [Mark(MarkKind(kind), *rest) for kind, *rest in marks]
+def with_surroundings(passages: Sequence[Passage]) -> list[Passage]:
+    """Return the passages with the text and blocks around them. One has none if its document has just been purged."""
+    starts = [max(each.start - SURROUNDING_CHARS, 0) for each in passages]
+    ends, ids = [each.end + SURROUNDING_CHARS for each in passages], [each.extraction_id for each in passages]
+    found = list(passages)
+    for index, text, spans, marks in fetch_rows(_SURROUNDINGS, [_OVERLAPPING, _OVERLAPPING, ids, starts, ends]):
+        spans = [Span(Kind(kind), *rest) for kind, *rest in json.loads(spans)]
+        marks = [Mark(MarkKind(kind), *rest) for kind, *rest in json.loads(marks)]
         if text:
-            return replace(passage, surroundings=Surroundings(start, text, spans, marks))
-    return passage
-
-
-def _between(field: str, start: int, end: int) -> Func:
-    """Select the spans or marks that overlap a range in the database, since a large sheet has megabytes of them."""
-    path = Value(f"strict $[*] ? (@[2] > {start} && @[1] < {end})")
-    return Func(
-        F(field),
-        Func(path, template="%(expressions)s::jsonpath"),
-        function="jsonb_path_query_array",
-        output_field=JSONField(),
-    )
+            found[index] = replace(found[index], surroundings=Surroundings(starts[index], text, spans, marks))
+    return found

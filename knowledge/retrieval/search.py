@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy
+from django.db.models import F
 from django.utils.translation import gettext
 
 from knowledge.index.corpus import Corpus
@@ -40,6 +41,7 @@ from ragsite.errors import UserError
 from ragsite.inference.embedders import Vector
 from ragsite.inference.presets import ENGLISH
 from ragsite.inference.rerankers import LocalReranker
+from ragsite.runtime.database import IsAmong, array_literal
 from ragsite.text import clean
 
 MAX_RESULTS = 100
@@ -211,7 +213,7 @@ class _Search:
         return {pk: self.embedder.closeness(cosine) for pk, cosine in cosines.items()}
 
     def _fuse(self, by_document: dict[int, float]) -> dict[int, float]:
-        rows = Chunk.objects.filter(pk__in=[*self.by_vector, *self.by_keyword])
+        rows = Chunk.objects.filter(IsAmong(F("pk"), array_literal(self.by_vector | self.by_keyword)))
         extractions = {row[0]: row[1:] for row in rows.values_list("pk", "extraction", "extraction__language")}
         self._weight_by_language([extractions[pk][1] for pk in list(self.by_keyword)[:5] if pk in extractions])
         in_document = {pk: by_document.get(extraction, 0.0) for pk, (extraction, _) in extractions.items()}

@@ -29,7 +29,7 @@ class PreparedAnswer:
     def answer(self, request, run):
         run.writer, draft = self.writer, Draft(**self.fields)
         extractions = [each.live_extraction for each in self.documents]
-        run.add_sources([with_surroundings(passage_of(each.chunks.earliest("position"))) for each in extractions])
+        run.add_sources(with_surroundings([passage_of(each.chunks.earliest("position")) for each in extractions]))
         for piece in self.pieces:
             if isinstance(piece, Quote):
                 draft = _with_quote(draft, piece, extractions[0].text)

@@ -145,7 +145,7 @@ def _by_blocks(pair: Sequence[str], request: AnswerRequest, run: AnswerRun) -> D
         if not own:
             return None
         passages = search(request.reader, words, SEARCHED, request.scope, request.options)
-        blocks = blocks_of(list(map(with_surroundings, passages)))
+        blocks = blocks_of(with_surroundings(passages))
         block = next((each for each in blocks if _defines(each, own) or _defines(each, words)), None)
         if not block:
             return None

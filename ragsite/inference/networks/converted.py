@@ -34,5 +34,5 @@ class Converted:
 
 
 def tensors_for(tokenizer: Any, text: Text) -> dict[str, Any]:
-    encoding = tokenizer.encode(*((text,) if isinstance(text, str) else text))
+    [encoding] = tokenizer.encode_batch_fast([text])  # Unlike `encode`, it lets other threads run meanwhile.
     return {name: numpy.array([getattr(encoding, field)], "int64") for name, field in _FIELDS.items()}

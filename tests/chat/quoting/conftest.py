@@ -12,6 +12,6 @@ def cut(database):
 
     def cut(content, name="page.md"):
         chunks = Chunk.objects.filter(extraction=publish(name, content).live_extraction).order_by("position")
-        return blocks_of([with_surroundings(passage_of(chunk)) for chunk in chunks])
+        return blocks_of(with_surroundings([passage_of(chunk) for chunk in chunks]))
 
     return cut
