@@ -2,13 +2,15 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import Count, Q, QuerySet
-from django.http import HttpRequest
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy
 
 from knowledge.actions.documents import reprocess_document
 from knowledge.actions.readers import CollectionChange, Consent, change_readers
+from knowledge.admin.collection_deletion import obstacles_to_deleting
+from knowledge.admin.locations import Location
 from knowledge.admin.managed import ManagedAdmin, is_admin
 from knowledge.admin.pickers import collection_choices, groups_field, users_field
 from knowledge.admin.widening import ConfirmsWidening, consent_in
@@ -48,6 +50,7 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
     form = CollectionForm
     list_display = ["name", "readers", "managed_by", "contents"]
     search_fields = ["name"]
+    actions = None  # Each is deleted on its own page, which says what still uses it.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Collection]:
         collections = collection_choices(signed_in_user(request))
@@ -94,8 +97,19 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """Do nothing: `save_model` saves the relations."""
 
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return super().changelist_view(request, {"location": Location()})
+
+    def response_post_save_add(self, request: HttpRequest, obj: Collection) -> Any:
+        """Go on to the page that asked for the collection, with it chosen."""
+        location = Location(obj)
+        url = {"upload": location.upload_url, "library": location.url}.get(request.GET.get("then", ""))
+        return redirect(url) if url else super().response_post_save_add(request, obj)
+
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Allow a collection's decisions to be deleted with it, though none may be deleted alone."""
+        """Name what still uses the collection. Its decisions are deleted with it, though none may be deleted alone."""
+        if obstacles := [each for collection in objs for each in obstacles_to_deleting(collection)]:
+            return [], {}, set(), obstacles
         deleted, counts, _, protected = super().get_deleted_objects(objs, request)
         return deleted, counts, set(), protected
 
@@ -109,5 +123,4 @@ class CollectionAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, Audited
 
     @admin.display(description=gettext_lazy("documents"), ordering="document_count")
     def contents(self, collection: Any) -> str:
-        url = reverse("admin:knowledge_document_changelist", query={"collection__id__exact": collection.pk})
-        return format_html('<a href="{}">{}</a>', url, collection.document_count)
+        return format_html('<a href="{}">{}</a>', Location(collection).url, collection.document_count)

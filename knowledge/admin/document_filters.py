@@ -37,6 +37,7 @@ def filter_by_issue(reader: Reader, documents: QuerySet[Document], issue: str) -
 
 class StateFilter(admin.SimpleListFilter):
     title = gettext_lazy("status")
+    unset_label = gettext_lazy("Any status")
     parameter_name = "state"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
@@ -74,6 +75,7 @@ class _OptionalFilter(admin.SimpleListFilter):
 
 class SourceFilter(_OptionalFilter):
     title = gettext_lazy("source")
+    unset_label = gettext_lazy("Any source")
     parameter_name = "source"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
@@ -86,6 +88,7 @@ class SourceFilter(_OptionalFilter):
 
 class TagFilter(_OptionalFilter):
     title = gettext_lazy("tag")
+    unset_label = gettext_lazy("Any tag")
     parameter_name = "tag"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:

@@ -54,7 +54,7 @@ class DocumentForm(EditedFieldsForm):
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
         fields["collection"].queryset = pickers.collection_choices(self.actor)
-        fields["supersedes"].queryset = access.managed_documents(self.actor)
+        fields["supersedes"].queryset = access.managed_documents(self.actor).select_related("collection")
         newest = self.instance.versions.latest("number")
         source = format_html("{}: <q>{}</q>", newest.get_date_source_display(), newest.date_evidence)
         fields["effective_date"].help_text = source if newest.date_evidence else f"{newest.get_date_source_display()}."

@@ -2,27 +2,29 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.defaultfilters import date as format_date
-from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils import timezone
-from django.utils.html import format_html
 from django.utils.translation import gettext, gettext_lazy, ngettext
 
 from knowledge import access
 from knowledge.actions.documents import reprocess_document, restore_document, withdraw_document
 from knowledge.actions.purging import purge_documents, purged_along_with
 from knowledge.actions.readers import DocumentChange, Widening, change_readers
-from knowledge.admin import editions, inspection, upload
+from knowledge.admin import editions, inspection, preview, upload
 from knowledge.admin.buttons import ButtonAdmin
 from knowledge.admin.dates import MAX_ROWS, DatesForm
-from knowledge.admin.document_filters import CollectionFilter, SourceFilter, StateFilter, TagFilter
+from knowledge.admin.document_filters import SourceFilter, StateFilter, TagFilter
 from knowledge.admin.document_forms import BulkForm, DocumentForm
 from knowledge.admin.hidden_content import HiddenContentActions
+from knowledge.admin.library import Library
+from knowledge.admin.locations import Location
 from knowledge.admin.managed import ManagedAdmin, is_admin, may_open_console
+from knowledge.admin.pickers import document_label
+from knowledge.admin.selection import Selection
 from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Document, Extraction
 from knowledge.readers.audiences import Membership, document_readers, is_out_of_reach
@@ -31,23 +33,26 @@ from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import Reader, signed_in_user
 from ragsite.errors import UserError
 from ragsite.forms import EditedFieldsAdmin
+from ragsite.request_context import is_local_url
 
 MAX_LISTED = 12
-# The change list's fields, which a confirmation page posts again.
-_SELECTION = ("action", "_selected_action", "select_across", "index")
+_ASK_FIRST = ("edit", "correct_dates", "purge")  # The actions that have a page of their own.
+_AFFECTED = {
+    "reprocess": Q(withdrawn_at=None),
+    "withdraw": Q(withdrawn_at=None) | Q(is_missing=True),  # A missing one would otherwise return with its file.
+    "restore": Q(withdrawn_at__isnull=False),
+}
 
 
 @admin.register(Document)
 class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdmin, HiddenContentActions):
-    list_display = ["title", "path", "collection", "readers", "state", "date", "updated_at"]
-    list_filter = [StateFilter, ("collection", CollectionFilter), SourceFilter, TagFilter]
+    list_filter = [StateFilter, SourceFilter, TagFilter]
     search_fields = ["title", "path"]
     ordering = ["-updated_at"]
     show_facets = admin.ShowFacets.NEVER
-    actions = ["edit", "correct_dates", "reprocess", "read_hidden", "leave_hidden_out", "withdraw", "restore", "purge"]
+    actions = ["edit", "withdraw", "restore", "reprocess", "correct_dates", "read_hidden", "leave_hidden_out", "purge"]
     buttons = [*actions, "release_versions", "open_original", "close_original"]
     readonly_fields = ["people"]
-    when_empty = gettext_lazy("Add your policies, handbooks and guides, and people can ask about them at once.")
     fieldsets = [
         (None, {"fields": ["tags", "effective_date", "review_by", "supersedes"]}),
         (
@@ -65,12 +70,27 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             .order_by(*self.ordering)
         )
 
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        changelist, membership = super().get_changelist_instance(request), Membership()
-        if request.method == "GET":
-            for document in changelist.result_list:
-                vars(document)["membership"] = membership  # Read once for the whole page.
-        return changelist
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[Library]:
+        return Library
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Document]) -> Any:
+        """Run an action on the ticked documents and folders. Ask first if it reaches documents that were not listed."""
+        name, selection = request.POST.get("action", ""), Selection(request)
+        if (action := self.get_actions(request).get(name)) is None:
+            self.message_user(request, gettext("That action is not available."), messages.WARNING)
+            return None
+        run, _, description = action
+        documents = selection.among(queryset)
+        if selection.has_unseen and name not in _ASK_FIRST and "confirmed" not in request.POST:
+            affected = documents.filter(_AFFECTED.get(name, Q()))
+            return self._confirmation_page(request, "confirm", affected, {"title": description})
+        return run(self, request, documents) or redirect(request.get_full_path())
+
+    def response_post_save_change(self, request: HttpRequest, obj: Document) -> Any:
+        return redirect(Location.of(obj).url)
+
+    def choice_label(self, document: Document) -> str:
+        return document_label(document)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         kwargs["form"] = type("DocumentForm", (DocumentForm,), {"actor": signed_in_user(request)})
@@ -81,6 +101,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             "upload": ("upload/", upload.receive_file),
             "progress": ("progress/", upload.report_progress),
             "editions": ("editions/", editions.editions_page),
+            "preview": ("<uuid:document_id>/preview/", preview.preview_page),
             "passages": ("<uuid:document_id>/passages/", inspection.passages_page),
             "access": ("<uuid:document_id>/access/", inspection.access_page),
             "versions": ("<uuid:document_id>/versions/", inspection.versions_page),
@@ -116,10 +137,6 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         """Do nothing: `DocumentForm.apply` saves the relations."""
 
-    @admin.display(description=gettext_lazy("who can read it"))
-    def readers(self, document: Document) -> str:
-        return document_readers(document, vars(document).get("membership") or Membership())
-
     @admin.display(description=gettext_lazy("current readers"))
     def people(self, document: Document) -> str:
         people = access.people_who_read(document).order_by("username")
@@ -128,17 +145,6 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         names = ", ".join(map(str, people[:MAX_LISTED])) + more
         message = ngettext("{count:,} person: {names}", "{count:,} people: {names}", count)
         return message.format(count=count, names=names)
-
-    @admin.display(description=gettext_lazy("status"), ordering="newest_extraction__status")
-    def state(self, document: Document) -> str:
-        if document.withdrawn_at or document.newest_extraction is None:
-            return format_html('<span class="badge">{}</span>', gettext_lazy("Withdrawn"))
-        return render_to_string("admin/knowledge/_status.html", {"extraction": document.newest_extraction})
-
-    @admin.display(description=gettext_lazy("dated"), ordering="newest_extraction__version__effective_date")
-    def date(self, document: Document) -> str | None:
-        version = document.newest_extraction.version if document.newest_extraction else None
-        return format_date(version.effective_date, "j M Y") if version and version.is_dated else None
 
     @admin.action(description=gettext_lazy("Change tags, collection or readers…"))
     def edit(self, request: HttpRequest, queryset: QuerySet[Document]) -> HttpResponse | None:
@@ -167,12 +173,12 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
 
     @admin.action(description=gettext_lazy("Read again"))
     def reprocess(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
-        self._apply(request, queryset.filter(withdrawn_at=None), reprocess_document, "Queued")
+        self._apply(request, queryset.filter(_AFFECTED["reprocess"]), reprocess_document, "Queued")
 
     @admin.action(description=gettext_lazy("Withdraw from search"))
     def withdraw(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         superseded = list(Document.objects.filter(superseded_by__in=queryset).exclude(superseded_from=None))
-        self._apply(request, queryset, withdraw_document, "Withdrew")
+        self._apply(request, queryset.filter(_AFFECTED["withdraw"]), withdraw_document, "Withdrew")
         back = access.managed_documents(signed_in_user(request)).filter(superseded_from=None, withdrawn_at=None)
         for older in back.filter(pk__in=[each.pk for each in superseded])[:MAX_LISTED]:
             message = gettext("“{path}”, which it superseded, is in search again.")
@@ -181,7 +187,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     @admin.action(description=gettext_lazy("Restore to search"))
     def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
         chosen = Document.objects.filter(pk__in=[each.pk for each in queryset])
-        self._apply(request, chosen.exclude(withdrawn_at=None), restore_document, "Restored")
+        self._apply(request, chosen.filter(_AFFECTED["restore"]), restore_document, "Restored")
         for document in chosen.filter(superseded_from__lte=timezone.localdate())[:MAX_LISTED]:
             message = gettext("“{path}” stays out of search, because another document has superseded it since {date}.")
             message = message.format(path=document.path, date=format_date(document.superseded_from))
@@ -199,7 +205,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
         if "confirmed" not in request.POST:
             return self._confirmation_page(request, "purge", purged_along_with(queryset), {})
         self._report(request, purge_documents(signed_in_user(request), queryset), "Purged")
-        return redirect("admin:knowledge_document_changelist")
+        return redirect(Location.named_in(request).url)
 
     def _confirmation_page(
         self, request: HttpRequest, action: str, documents: QuerySet[Document], context: dict[str, Any]
@@ -212,11 +218,14 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
             ),
             "purge": ngettext("Purge {count:,} document", "Purge {count:,} documents", count),
         }
+        back = request.POST.get("next", "")
         context |= {
-            "title": titles[action].format(count=count),
+            "title": context.get("title") or titles[action].format(count=count),
+            "count": count,
+            "back": back if is_local_url(back) else Location.named_in(request).url,
             "named": documents.order_by("path")[:MAX_LISTED],
             "unnamed": max(count - MAX_LISTED, 0),
-            "selection": [(name, value) for name in _SELECTION for value in request.POST.getlist(name)],
+            "selection": Selection(request).fields,
         }
         return render_page(request, f"admin/knowledge/document/{action}.html", context)
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext, gettext_lazy
 
 from knowledge import access
+from knowledge.admin.locations import Location
 from knowledge.models import Chunk, Collection, DateSource, Document, Extraction, Source, Status
 from knowledge.queries.access_check import check_access
 from knowledge.queries.duplicates import duplicate_warnings
@@ -45,6 +46,7 @@ def header_context(request: HttpRequest, document: Document, tab: str) -> dict[s
         .exists(),
         "editions": suggested_editions(user, document),
         "document": document,
+        "location": Location.of(document),
         "tab": tab,
         "title": document.title,
         "subtitle": None,
@@ -72,7 +74,7 @@ def passages_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
             {"chunk": chunk, "between": between, "overlap": chunk.text[:repeated], "rest": chunk.text[repeated:]}
         )
         covered = chunk.end
-    return _render(request, document, "passages", {"page": page, "passages": passages})
+    return render_tab(request, document, "passages", {"page": page, "passages": passages})
 
 
 def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
@@ -87,7 +89,7 @@ def versions_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
     if pair := pairs.get(request.GET.get("changes", "")) or next(iter(pairs.values()), None):
         page = Paginator(changes_between(pair[0].text, pair[1].text), PER_PAGE).get_page(request.GET.get("page"))
         context |= {"old": pair[0], "new": pair[1], "page": page}
-    return _render(request, document, "versions", context)
+    return render_tab(request, document, "versions", context)
 
 
 class PersonForm(forms.Form):
@@ -112,7 +114,7 @@ def access_page(request: HttpRequest, document_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "lists": lists}
     if form.is_valid():
         context |= {"person": form.cleaned_data["person"], "check": check_access(form.cleaned_data["person"], document)}
-    return _render(request, document, "access", context)
+    return render_tab(request, document, "access", context)
 
 
 def download(request: HttpRequest, document_id: UUID, extraction_id: int) -> HttpResponseBase:
@@ -126,6 +128,6 @@ def _document(request: HttpRequest, document_id: UUID) -> Document:
     return access.get_managed_document(signed_in_user(request), document_id)
 
 
-def _render(request: HttpRequest, document: Document, tab: str, context: dict[str, Any]) -> HttpResponse:
+def render_tab(request: HttpRequest, document: Document, tab: str, context: dict[str, Any]) -> HttpResponse:
     context |= header_context(request, document, tab)
     return render_page(request, f"admin/knowledge/document/{tab}.html", context)

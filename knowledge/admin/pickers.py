@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
 from knowledge import access
-from knowledge.models import Collection, ReaderList
+from knowledge.models import Collection, Document, ReaderList
 from knowledge.readers.audiences import collection_readers
 from ragsite.accounts.identity import Reader
 from ragsite.accounts.models import User
@@ -23,7 +23,7 @@ class CollectionField(forms.ModelChoiceField):
 
 class DocumentField(forms.ModelChoiceField):
     def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.title} ({obj.path})"
+        return document_label(obj)
 
 
 class PlacementForm(forms.Form):
@@ -40,6 +40,10 @@ class PlacementForm(forms.Form):
         super().__init__(*args)
         self.actor, self.collections = actor, collection_choices(actor)
         cast(CollectionField, self.fields["collection"]).queryset = self.collections
+
+
+def document_label(document: Document) -> str:
+    return f"{document.title} ({document.collection} / {document.path})"
 
 
 def collection_choices(actor: Reader) -> QuerySet[Collection]:

@@ -1,5 +1,6 @@
-"""The upload page. Its script sends one file at a time, and polls for progress."""
+"""The upload page and dialog. Their script sends one file at a time, and polls for progress."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -14,14 +15,17 @@ from knowledge import access
 from knowledge.actions.collections import DEFAULT_COLLECTION, ensure_collection, has_closed_collection
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.uploads import upload_file
+from knowledge.admin.locations import Location
 from knowledge.admin.pickers import CollectionField, PlacementForm
-from knowledge.models import Collection, Status
-from knowledge.readers.audiences import Audience
+from knowledge.models import Collection, Origin, Status
+from knowledge.queries.folders import prefix_of, within
+from knowledge.readers.audiences import Audience, collection_readers
 from knowledge.schemas import DocumentOut, LeftOutOut, UploadOut
 from ragsite.accounts.admin.base import render_page
 from ragsite.accounts.identity import signed_in_user
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
+from ragsite.text import clean
 
 
 class UploadForm(PlacementForm):
@@ -47,11 +51,30 @@ class ProgressForm(forms.Form):
 
 
 def upload_page(request: HttpRequest) -> HttpResponse:
+    """Render the page or, for files `dropped` on the library, the dialog. `dropped` names their folder, if any."""
+    user, location = signed_in_user(request), Location.named_in(request)
     if not Collection.objects.filter(owner=None).exists():
-        ensure_collection(signed_in_user(request))
-    form = UploadForm(signed_in_user(request))
-    context = {"title": gettext("Add documents"), "form": form, "max_bytes": settings.MAX_FILE_BYTES}
-    return render_page(request, "admin/knowledge/upload.html", context)
+        ensure_collection(user)
+    form = UploadForm(user)
+    if location.collection:
+        form.initial["collection"] = location.collection
+    here = within(access.managed_documents(user).filter(collection=location.collection), location.folder)
+    context = {
+        "title": gettext("Add documents"),
+        "form": form,
+        "location": location,
+        "readers": json.dumps({each.pk: collection_readers(each) for each in form.collections}),
+        "has_narrowed": bool(location.folder) and here.filter(withdrawn_at=None).exclude(narrowed_to=None).exists(),
+        "max_bytes": settings.MAX_FILE_BYTES,
+    }
+    if "dropped" not in request.GET:
+        return render_page(request, "admin/knowledge/upload.html", context)
+    # A folder that kept its name before does so again, so that its files become new versions.
+    name = clean(request.GET["dropped"]).strip()
+    earlier = here.filter(origin__kind=Origin.Kind.FOLDER, origin__name=name)
+    context["dropped_folder"] = name
+    context["keeps_folder"] = earlier.filter(origin_path__startswith=prefix_of(location.inner(name).folder)).exists()
+    return render_page(request, "admin/knowledge/_upload_dialog.html", context)
 
 
 @require_POST

@@ -20,7 +20,7 @@ from ragsite.runtime.children import child_environment
 logger = logging.getLogger(__name__)
 
 MAX_PAGES = 3
-MAX_LINES_PER_PAGE = 200
+MAX_LINES = 600  # On all the pages together, since they are passed as one argument.
 TIMEOUT_S = 20
 _render_slots = threading.BoundedSemaphore(4)
 
@@ -52,7 +52,7 @@ def page_view_of(extraction: Extraction, mark: tuple[int, int], page: int | None
     wanted = []
     for number in numbers:
         lines = [_line_to_mark(extraction.text, box, mark) for box in boxes if box.page == number]
-        wanted.append((number, lines[:MAX_LINES_PER_PAGE]))
+        wanted.append((number, lines[: MAX_LINES // len(numbers)]))
     command = [sys.executable, "-P", str(Path(__file__).with_name("page_renderer.py")), json.dumps(wanted)]
     try:
         with _render_slots, open_original(extraction.version) as original:

@@ -91,6 +91,17 @@ def view_of(
     )
 
 
+def view_of_page(reader: Reader, extraction: Extraction, own_url: str, page: int) -> DocumentView:
+    """Return the blocks that start or end on a page, up to a window of them."""
+
+    def is_on_page(span: Span) -> bool:
+        return page in {page_at(extraction.page_starts, edge) for edge in (span.start, max(span.start, span.end - 1))}
+
+    numbered = [(index, span) for index, span in enumerate(extraction.laid_out_spans()) if is_on_page(span)]
+    parts = _Window(reader, extraction, own_url, [span for _, span in numbered[:WINDOW]], (0, 0)).parts()
+    return DocumentView(extraction, parts, None, "", None, later=numbered[WINDOW][0] if numbered[WINDOW:] else None)
+
+
 def range_of_anchor(extraction: Extraction, anchor: str) -> tuple[int, int]:
     """Return the block that has this anchor, or the heading that a site generator would give it, or (0, 0)."""
     spans = [span for span in extraction.laid_out_spans() if span.start < span.end]

@@ -16,7 +16,7 @@ from ragsite.errors import Forbidden
 MANAGER_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
     *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
-    *(f"knowledge_document_{name}" for name in ("passages", "versions", "download", "editions")),
+    *(f"knowledge_document_{name}" for name in ("preview", "passages", "versions", "download", "editions")),
     *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
 }
 
@@ -25,6 +25,11 @@ class _Autocomplete(AutocompleteJsonView):
     def has_perm(self, request: HttpRequest, obj: Any = None) -> bool:
         """Let managers pick readers by name, though they may not open the lists of users and groups."""
         return self.source_field.model._meta.label == "knowledge.ReaderList" or super().has_perm(request, obj)
+
+    def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
+        """Label each choice as its admin's `choice_label` does, if it has one."""
+        label = getattr(self.model_admin, "choice_label", str)(obj)
+        return super().serialize_result(obj, to_field_name) | {"text": label}
 
 
 class ConsoleSite(admin.AdminSite):

@@ -78,7 +78,9 @@ def pages(site, people, endpoint):
     run_jobs()
     in_chat = ["[data-citation]", "[data-flag]", "#filter-summary", "[popovertarget]", "[data-edit]"]
     details = [
-        *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "passages", "versions")),
+        *(f"knowledge/document/{document.pk}/{tab}/" for tab in ("change", "preview", "passages", "versions")),
+        f"knowledge/document/?collection__id__exact={document.collection_id} #select-page",
+        f"knowledge/collection/{document.collection_id}/delete/",
         f"knowledge/document/{opened.pk}/versions/ .rows button",  # Asks whether to widen.
         f"knowledge/document/{hiding.pk}/change/",
         f"accounts/user/{people.eli.pk}/change/",

@@ -29,7 +29,7 @@ def test_uploading_a_folder_and_watching_the_queue(site, people, open_page, tmp_
 
     page.get_by_role("link", name="office/index.md").click()
     page.locator(".field-supersedes input").press_sequentially("old-park")
-    page.get_by_role("option", name="Parking").first.click()
+    page.get_by_role("option", name="Parking (General / old-parking.md)").click()
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.get_by_text("was changed successfully")).to_be_visible()
     old.refresh_from_db()
