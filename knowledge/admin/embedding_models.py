@@ -15,6 +15,10 @@ from knowledge.model_servers import Purpose, server_for
 from knowledge.models import EmbeddingSpace, Extraction
 from ragsite.accounts.admin.base import ReadOnlyAdmin, render_page
 from ragsite.accounts.identity import signed_in_user
+from ragsite.errors import SetupError, first_line
+from ragsite.inference.hub import LocalModel, cached_model
+from ragsite.inference.networks import Kind
+from ragsite.inference.networks.kinds import require_kind
 from ragsite.inference.presets import ENGLISH, MULTILINGUAL
 
 MIN_NON_ENGLISH_SHARE = 0.05  # Of all documents, before the multilingual models are offered.
@@ -50,6 +54,44 @@ class EmbeddingModelForm(forms.Form):
         super().__init__(*args, **kwargs)
         if server_for(Purpose.EMBEDDER) is None:
             del self.fields["is_remote"]
+        self.listed: EmbeddingSpace | None = None  # The row that has these values already.
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        embedder = None if data.get("is_remote") else self._checked("model", Kind.EMBEDDER)
+        self._checked("reranker", Kind.RERANKER)
+        if self.errors:
+            return
+        self.listed = self._find_listed(embedder)
+        if self.listed and self.listed.is_active:
+            raise forms.ValidationError(gettext("This model is in use already, with these prefixes and this reranker."))
+
+    def _checked(self, field: str, kind: Kind) -> LocalModel | None:
+        """Return the field's model if it is on this machine. The worker checks one that it has to download."""
+        if not (name := self.cleaned_data.get(field)):
+            return None
+        try:
+            if model := cached_model(name):
+                require_kind(kind, model.folder, name)
+        except SetupError as error:
+            self.add_error(field, str(error))
+        except (OSError, RuntimeError) as error:  # A name that is no possible path.
+            self.add_error(field, gettext("That is no model's name ({reason}).").format(reason=first_line(error)))
+        else:
+            return model
+        return None
+
+    def _find_listed(self, embedder: LocalModel | None) -> EmbeddingSpace | None:
+        """Return the row with these values, unless the weights may have changed since, as a server's can."""
+        data = self.cleaned_data
+        reranker = data["reranker"] or ENGLISH.reranker
+        same = EmbeddingSpace.objects.filter(
+            Q(width=0) | Q(revision=embedder.revision) if embedder else Q(width=0),
+            **{name: data[name] for name in ("model", "query_prefix", "passage_prefix")},
+            reranker__in=[reranker, ""] if reranker == ENGLISH.reranker else [reranker],
+            is_remote=data.get("is_remote", False),
+        )
+        return same.order_by("-is_active", "-pk").first()
 
 
 def language_offer() -> dict[str, Any] | None:
@@ -78,13 +120,17 @@ class EmbeddingModelAdmin(ReadOnlyAdmin, ButtonAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         form = EmbeddingModelForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
-            space = embedding_models.add_space(signed_in_user(request), **form.cleaned_data)
-            self.log_addition(request, space, "Added.")
+            if form.listed:
+                self.use(request, EmbeddingSpace.objects.filter(pk=form.listed.pk))
+            else:
+                space = embedding_models.add_space(signed_in_user(request), **form.cleaned_data)
+                self.log_addition(request, space, "Added.")
             return redirect(request.path)
         context = {
             "title": gettext("Models"),
             "form": form,
             "spaces": EmbeddingSpace.objects.order_by("-is_active", "-pk"),
+            "default_reranker": ENGLISH.reranker,
             "reembedding": reembedding(),
             "offer": language_offer(),
         }

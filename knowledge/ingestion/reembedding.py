@@ -15,6 +15,8 @@ from knowledge.models import Chunk, Embedding, EmbeddingSpace
 from ragsite.errors import Outage, SetupError, Throttled, UserError, first_line
 from ragsite.inference.batching import embed_in_batches
 from ragsite.inference.hub import fetch_model
+from ragsite.inference.networks import Kind
+from ragsite.inference.networks.kinds import require_kind
 
 logger = logging.getLogger(__name__)
 
@@ -29,9 +31,11 @@ def fill_space(space_id: int, after: int) -> None:
     waits.end_wait(row)
     try:
         if not space.width:
+            if not space.is_remote:
+                require_kind(Kind.EMBEDDER, fetch_model(space.model).folder, space.model)
             measure_space(space)
             for reranker in local_rerankers(space):
-                fetch_model(reranker.name)
+                require_kind(Kind.RERANKER, fetch_model(reranker.name).folder, reranker.name)
             space.save(update_fields=["revision", "width", "probe"])
         chunks = list(actions.chunks_missing_from(space).filter(pk__gt=after).order_by("pk")[:CHUNKS_PER_JOB])
         _embed(space, chunks)

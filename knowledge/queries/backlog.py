@@ -37,9 +37,9 @@ class Backlog:
         return ngettext("about {count} hour", "about {count} hours", hours).format(count=hours)
 
 
-def backlog(workers: int) -> Backlog:
-    """Return the backlog. Documents are counted by their newest extraction, as in the list of documents."""
-    newest = Extraction.objects.filter(pk__in=Document.objects.filter(withdrawn_at=None).values("newest_extraction"))
+def backlog(workers: int, documents: QuerySet[Document]) -> Backlog:
+    """Return these documents' backlog. They are counted by their newest extraction, as in the list of documents."""
+    newest = Extraction.objects.filter(pk__in=documents.filter(withdrawn_at=None).values("newest_extraction"))
     pending = newest.filter(status__in=Extraction.PENDING).defer(*Extraction.BULKY)
     next_up = list(pending.select_related("version__document").order_by("status", "pk")[:MAX_LISTED])
     if not next_up:

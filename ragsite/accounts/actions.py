@@ -14,8 +14,9 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext
 
-from ragsite.accounts import access, audit, limits
+from ragsite.accounts import access, audit, limits, mail, passwords
 from ragsite.accounts.identity import Reader
+from ragsite.accounts.matching import lock_accounts
 from ragsite.accounts.models import ApiToken, Role, SetupLink, User
 from ragsite.errors import Conflict, NotFound, UserError
 from ragsite.text import clean_line
@@ -37,6 +38,7 @@ def save_user(
     user = User.objects.select_for_update(no_key=True).filter(username=username).first()
     is_new = user is None
     if user is None:
+        lock_accounts()  # Until the name is stored.
         user = User(username=username)
         user.set_unusable_password()
     _prevent_self_lockout(actor, user, role)
@@ -106,6 +108,7 @@ def after_password_change(actor: Reader, user: User, **details: str) -> None:
     """Audit a saved password and revoke the user's credentials, also when Django itself saved it."""
     audit.record(actor, audit.Action.PASSWORD_SET, user, **details)
     revoke_credentials(actor, user, "password changed")
+    mail.forget_failure(user, passwords.MAIL_KIND)
 
 
 @transaction.atomic

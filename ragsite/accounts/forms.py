@@ -10,29 +10,43 @@ from django.utils.translation import gettext, gettext_lazy
 from ragsite.accounts import audit, limits
 from ragsite.accounts.actions import MAX_TOKEN_NAME_LENGTH, NONCE_LIFETIME_S
 from ragsite.accounts.identity import OPERATOR
+from ragsite.accounts.matching import account_signing_in_as
 from ragsite.accounts.models import User
 from ragsite.accounts.passwords import may_have_password
 from ragsite.errors import TooMany
 
+MAX_ADDRESS_LENGTH = 254
+
 
 class SignInForm(auth_forms.AuthenticationForm):
     error: TooMany | None = None
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": gettext_lazy("The name, the address or the password is wrong."),
+    }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        name: Any = self.fields["username"]
+        name.label = gettext("Username or e-mail address")
+        name.max_length = name.widget.attrs["maxlength"] = MAX_ADDRESS_LENGTH
 
     def clean(self) -> dict[str, Any]:
         if settings.OIDC_ONLY:
             raise forms.ValidationError(gettext("Passwords are turned off here; use single sign-on."))
         if self.errors:
             return self.cleaned_data
-        username = self.cleaned_data["username"]
+        typed = self.cleaned_data["username"]
+        if known := account_signing_in_as(typed):
+            self.cleaned_data["username"] = known.username
         try:
-            with limits.password_attempt(username):
+            with limits.password_attempt(known or typed):
                 return super().clean()
         except TooMany as error:
             self.error = error
             raise forms.ValidationError(str(error)) from None
         except forms.ValidationError:
             # An unknown name may be a password, typed into the wrong field.
-            known = User.objects.filter(username=username).first()
             audit.record(OPERATOR, audit.Action.SIGN_IN_REFUSED, known or "", reason="Wrong name or password.")
             raise
 
@@ -48,13 +62,15 @@ class FirstAdminForm(auth_forms.BaseUserCreationForm):
 
 
 class ChangePasswordForm(auth_forms.PasswordChangeForm):
+    user: User
+
     def clean_old_password(self) -> str:
-        with limits.password_attempt(self.user.get_username()):
+        with limits.password_attempt(self.user):
             return super().clean_old_password()
 
 
 class ForgotForm(forms.Form):
-    name = forms.CharField(label=gettext_lazy("Username or e-mail address"), max_length=254)
+    name = forms.CharField(label=gettext_lazy("Username or e-mail address"), max_length=MAX_ADDRESS_LENGTH)
 
 
 def _new_nonce() -> str:

@@ -35,9 +35,13 @@ def count_request(user: User) -> None:
 
 
 @contextmanager
-def password_attempt(username: str) -> Iterator[None]:
-    """Count a failure up front, and undo it if the block succeeds, so that parallel guesses cannot slip through."""
-    name, address = username.casefold(), _address()
+def password_attempt(account: User | str) -> Iterator[None]:
+    """Count a failure up front, and undo it if the block succeeds, so that parallel guesses cannot slip through.
+
+    An account's failures are counted against its present password, so a new one ends a lockout. `account` is the typed
+    name if no account has it.
+    """
+    name, address = account.casefold() if isinstance(account, str) else (account.pk, account.password), _address()
     both = _key("both", name, address)
     others = {_key("name", name): MAX_FAILURES_PER_NAME, _key("address", address): MAX_FAILURES_PER_ADDRESS}
     for key, limit in {both: MAX_FAILURES_PER_PAIR, **others}.items():

@@ -44,6 +44,12 @@ def account_waiting_for(claims: Claims) -> User | None:
     return only(matches) or only(matches.filter(scim__isnull=False))
 
 
+def account_signing_in_as(typed: str) -> User | None:
+    """Return the account with this username, or else the one active account with this verified address."""
+    holders = User.objects.filter(email__iexact=typed, has_verified_email=True, is_active=True)
+    return User.objects.named(typed) or only(holders)
+
+
 def only(users: QuerySet[User]) -> User | None:
     found = list(users[:2])
     return found[0] if len(found) == 1 else None

@@ -1,6 +1,7 @@
 import datetime
 import re
 import uuid
+from collections.abc import Collection
 from typing import Any, ClassVar
 
 from django.conf import settings
@@ -8,11 +9,12 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import Group
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext, gettext_lazy
 
 
 def as_directory_id(text: str) -> str:
@@ -35,6 +37,16 @@ class UserManager(BaseUserManager["User"]):
 
     def create_superuser(self, username: str, password: str | None = None, **fields: Any) -> "User":
         return self.create_user(username, password, role=Role.ADMIN, **fields)
+
+    def get_by_natural_key(self, username: str | None) -> "User":
+        if (user := self.named(username or "")) is None:
+            raise self.model.DoesNotExist
+        return user
+
+    def named(self, username: str) -> "User | None":
+        """Return the user of this name, in any case. Older sites may have several, and then the case must match."""
+        found = list(self.filter(username__iexact=username))
+        return found[0] if len(found) == 1 else next((user for user in found if user.username == username), None)
 
 
 class User(AbstractBaseUser):
@@ -110,6 +122,15 @@ class User(AbstractBaseUser):
                 violation_error_message=gettext_lazy("Another account has this directory id; link the two instead."),
             ),
         ]
+
+    def validate_unique(self, exclude: Collection[str] | None = None) -> None:
+        """Also refuse a new name that differs from another only by case. No constraint can: older sites have such."""
+        super().validate_unique(exclude)
+        if "username" in (exclude or ()) or User.objects.filter(pk=self.pk, username=self.username).exists():
+            return
+        if other := User.objects.filter(username__iexact=self.username).exclude(pk=self.pk).first():
+            message = gettext("There is a user named “{name}” already, and names must differ by more than case.")
+            raise ValidationError({"username": message.format(name=other.username)})
 
     @property
     def is_admin(self) -> bool:
@@ -241,6 +262,22 @@ class SetupLink(models.Model):
 
     def __str__(self) -> str:
         return f"Setup link {self.pk}"
+
+
+class MailFailure(models.Model):
+    """Why the latest mail of one kind to a user was not sent."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="mail_failures")
+    kind = models.CharField(max_length=50)
+    subject = models.TextField()
+    error = models.TextField()
+    failed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "kind"], name="one_failure_per_kind")]
+
+    def __str__(self) -> str:
+        return f"Mail failure {self.pk}"
 
 
 class RateLimitCounter(models.Model):

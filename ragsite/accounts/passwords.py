@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
-from django.core.mail import send_mail
+from django.core.mail import EmailMessage
 from django.db import transaction
 from django.db.models import F, Q
 from django.template.loader import render_to_string
@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext
 
-from ragsite.accounts import access, audit, limits
+from ragsite.accounts import access, audit, limits, mail
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
@@ -20,6 +20,7 @@ from ragsite.jobs import enqueue
 from ragsite.text import clean_line
 
 MAIL_TASK = "accounts.mail_password_link"
+MAIL_KIND = "password link"
 
 
 class _LinkSigner(PasswordResetTokenGenerator):
@@ -49,6 +50,7 @@ def issue_password_link(actor: Reader, user: User) -> str:
         message = gettext("{user} is deactivated or uses single sign-on, so a password would not work.")
         raise UserError(message.format(user=user))
     _invalidate_links(user)
+    mail.forget_failure(user, MAIL_KIND)
     return _signed_path(actor, user)
 
 
@@ -73,7 +75,7 @@ def request_link(name_or_address: str) -> None:
     """Queue a reset mail for each matching user. A job sends it, so that timing does not reveal who has an account."""
     typed = clean_line(name_or_address)
     limits.count_link_request(typed)
-    for user in User.objects.filter(Q(username=typed) | Q(email__iexact=typed)):
+    for user in User.objects.filter(Q(username__iexact=typed) | Q(email__iexact=typed)):
         with transaction.atomic():
             if queue_mail(user):  # Otherwise a stranger could end an invitation, and no link would replace it.
                 _invalidate_links(user)
@@ -85,4 +87,4 @@ def mail_link(user_id: int) -> None:
     if may_have_password(user):
         context = {"person": user, "link": settings.PUBLIC_URL + _signed_path(OPERATOR, user)}
         body = render_to_string("accounts/link_mail.txt", context)
-        send_mail(gettext("Set your Ragsite password"), body, None, [user.email])
+        mail.send_to(user, MAIL_KIND, EmailMessage(gettext("Set your Ragsite password"), body, to=[user.email]))

@@ -58,7 +58,7 @@ def set_up(request: HttpRequest, secret: str) -> HttpResponse:
     except NotFound:
         return _link_used(request)
     start_session(request, user, "the first admin's link")
-    return redirect("/")
+    return redirect("admin:index")
 
 
 @never_cache

@@ -27,7 +27,7 @@ class Page(NamedTuple):
 KNOWLEDGE, QUALITY = gettext_lazy("Knowledge"), gettext_lazy("Quality")
 PEOPLE, SETTINGS = gettext_lazy("People"), gettext_lazy("Settings")
 PAGES = [
-    Page(None, gettext_lazy("Home"), "admin:index", require_admin),
+    Page(None, gettext_lazy("Home"), "admin:index", require_console),
     Page(KNOWLEDGE, gettext_lazy("Documents"), "admin:knowledge_document_changelist", require_console),
     Page(KNOWLEDGE, gettext_lazy("Sources"), "admin:knowledge_source_changelist", require_admin),
     Page(KNOWLEDGE, gettext_lazy("Collections"), "admin:knowledge_collection_changelist", require_console),

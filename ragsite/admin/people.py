@@ -107,6 +107,10 @@ class NewUserForm(BaseUserCreationForm):
         self.fields["password1"].required = self.fields["password2"].required = False
         self.fields["password1"].help_text = gettext("Leave this empty to get a link for them to choose their own.")
 
+    def clean_username(self) -> str:
+        lock_accounts()  # Until the name is stored.
+        return self.cleaned_data["username"]
+
     def clean_password2(self) -> str:
         if self.cleaned_data.get("password1", "") != self.cleaned_data["password2"]:
             raise forms.ValidationError(gettext("The two passwords differ."))
@@ -228,7 +232,11 @@ class PersonAdmin(ConfirmsWidening, EditedFieldsAdmin, AuditedAdmin, UserAdmin):
     def password_state(self, user: User) -> str:
         url = reverse("admin:auth_user_password_change", args=[user.pk])
         label = gettext("Change password") if user.has_usable_password() else gettext("Set password")
-        return format_html('<a href="{}">{}</a>', url, label)
+        link = format_html('<a href="{}">{}</a>', url, label)
+        if failure := user.mail_failures.filter(kind=passwords.MAIL_KIND).first():
+            reason = gettext("Their link could not be mailed ({reason}).").format(reason=failure.error)
+            return format_html('{}<span class="reason">{}</span>', link, reason)
+        return link
 
     @admin.display(description=gettext_lazy("at the last sign-in"))
     def claims(self, user: User) -> str:

@@ -52,6 +52,7 @@ class ConsoleSite(admin.AdminSite):
         from ragsite.admin.audit_log import audit_log_page
         from ragsite.admin.checklist import hide_checklist_view
         from ragsite.admin.company import company_page
+        from ragsite.admin.home import dismiss_mail_view
         from ragsite.admin.local_model import local_model_page
         from ragsite.admin.scim import revoke_scim_token_view, scim_page
         from ragsite.admin.servers import server_page
@@ -67,6 +68,7 @@ class ConsoleSite(admin.AdminSite):
             path("directory/scim/<int:token_id>/", self.admin_view(revoke_scim_token_view), name="revoke-scim-token"),
             path("company/", self.admin_view(company_page), name="company"),
             path("checklist/hide/", self.admin_view(hide_checklist_view), name="hide-checklist"),
+            path("mail/dismiss/", self.admin_view(dismiss_mail_view), name="dismiss-mail"),
             path("models/", first, name="models"),
             path("models/local/", self.admin_view(local_model_page), name="local-model"),
             path("models/usage/", self.admin_view(usage_page), name="usage"),
@@ -77,8 +79,6 @@ class ConsoleSite(admin.AdminSite):
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         from ragsite.admin.home import home_context
 
-        if not super().has_permission(request):
-            return redirect("admin:knowledge_document_changelist")
         return super().index(request, home_context(request))
 
     def logout(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:

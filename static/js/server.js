@@ -6,12 +6,18 @@ const form = document.getElementById("server");
 const result = document.getElementById("result");
 const presets = JSON.parse(document.getElementById("presets").textContent);
 const { preset, url, test } = form.elements;
+let suggested = "";
+let round = 0; // An edit or a new test begins a new one, so that a late reply is dropped.
 
 function suggest() {
   const chosen = presets[preset.value];
-  url.placeholder = chosen.url;
-  const addresses = chosen.other_url ? [chosen.url, chosen.other_url] : [];
-  url.list.replaceChildren(...addresses.map((address) => new Option(address)));
+  suggested = chosen.url;
+  url.placeholder = suggested && interpolate(gettext("Such as %s"), [suggested]);
+  url.list.replaceChildren(...[chosen.url, chosen.other_url].filter(Boolean).map((address) => new Option(address)));
+}
+
+function show(className, textContent) {
+  Object.assign(result, { className, textContent });
 }
 
 if (preset) {
@@ -19,18 +25,24 @@ if (preset) {
   suggest();
   preset.addEventListener("change", () => {
     // Keep an address that the admin typed.
-    if (!url.value || url.value === url.placeholder) url.value = presets[preset.value].url;
+    if (!url.value || url.value === suggested) url.value = presets[preset.value].url;
     suggest();
   });
-  url.addEventListener("focus", () => (url.value ||= url.placeholder), { once: true });
 }
 
+form.addEventListener("input", () => {
+  round += 1;
+  show("", "");
+});
+
 test.addEventListener("click", async () => {
-  Object.assign(result, { className: "", textContent: gettext("Testing…") });
+  const own = ++round;
+  show("", gettext("Testing…"));
   try {
     const reply = await post(location.pathname, { ...Object.fromEntries(new FormData(form)), test: "1" });
-    Object.assign(result, { className: "outcome", textContent: `${gettext("It works.")} ${await reply.text()}` });
+    const findings = await reply.text();
+    if (own === round) show("outcome", `${gettext("It works.")} ${findings}`);
   } catch (error) {
-    Object.assign(result, { className: "outcome is-bad", textContent: error.message });
+    if (own === round) show("outcome is-bad", error.message);
   }
 });

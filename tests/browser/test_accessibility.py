@@ -100,7 +100,7 @@ def pages(site, people, endpoint):
             *(f"/grids/{grid.pk} {selector}" for selector in ("", "[data-cell]", "[data-dialog]")),
         ],
         "rae": ["/review?state=all", f"/review/{answer}", "/review/verified", "/review/insights"],
-        "admin": [f"/admin/{path}" for path in (*CONSOLE, *details)],
+        "admin": [*(f"/admin/{path}" for path in (*CONSOLE, *details)), "/search?q=park", "/search #open-search"],
     }
 
 

@@ -99,7 +99,7 @@ def test_the_sidebar_works_by_keyboard_without_scripts(site, people, open_page, 
         expect(sidebar).to_be_hidden()
         menu.press("Enter")
     else:
-        page.get_by_role("link", name="Ragsite").focus()
+        page.get_by_role("link", name="Search").focus()
     page.keyboard.press("Tab")
     expect(sidebar.get_by_role("link", name="Home")).to_be_focused()
     page.keyboard.press("Tab")

@@ -24,7 +24,7 @@ def test_upload_ask_and_click_the_citation(tmp_path, open_page):
         admin.get_by_label("Password", exact=True).fill(PASSWORD)
         admin.get_by_label("Password confirmation").fill(PASSWORD)
         admin.get_by_role("button", name="Create account").click()
-        admin.get_by_role("link", name="Add documents").click()
+        admin.get_by_role("link", name="Add documents").first.click()
         admin.wait_for_url("**/add/")
         files = {"handbook.pdf": pdf, "broken.pdf": pdf[:300]}
         admin.set_input_files(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy
 
 from ragsite.inference.loading import device, loading, precision
+from ragsite.inference.networks.kinds import require_kind
 from ragsite.inference.networks.protocol import RERANKER_WINDOW, Kind, Metadata, Text
 from ragsite.inference.scheduler import scheduler
 
@@ -18,6 +19,8 @@ TEXTS_PER_UNIT = 32
 class Original:
     def __init__(self, kind: Kind, folder: Path, name: str) -> None:
         self.kind, self._lock = kind, threading.Lock()
+        if kind == Kind.RERANKER:
+            require_kind(kind, folder, name)
         with loading(name):
             self.model = _load(kind, str(folder))
         self.library_tokenizer = self.model.tokenizer

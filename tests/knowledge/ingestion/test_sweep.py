@@ -64,9 +64,10 @@ def test_a_lost_reading_that_was_replaced_is_not_counted_and_is_failed():
     document = queue("parking.md", PARKING)
     lose_jobs()
     reprocess_document(OPERATOR, document)
-    assert (backlog(1).left, backlog(1).total) == (1, 1)
+    documents = Document.objects.all()
+    assert (backlog(1, documents).left, backlog(1, documents).total) == (1, 1)
     run_jobs()
-    assert (backlog(1).left, swept()) == (0, [])
+    assert (backlog(1, documents).left, swept()) == (0, [])
     assert list(Extraction.objects.order_by("pk").values_list("status", flat=True)) == ["failed", "ready"]
 
 

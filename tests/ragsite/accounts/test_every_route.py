@@ -84,6 +84,7 @@ PAGES = {
     "answers/<uuid:answer_id>/receipt": OWNER | ITS_REVIEWER,
     "answers/<uuid:answer_id>/citations/<int:number>": READERS,
     "answers/<uuid:answer_id>/citations/<int:number>/original": READERS,
+    "search": REVIEWERS | ADMIN,
     "review": REVIEWERS,
     "review/insights": REVIEWERS | ADMIN,
     "review/verified": REVIEWERS,

@@ -4,6 +4,7 @@ import io
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from socket import socket as Socket
 from types import SimpleNamespace
 
 import pytest
@@ -199,3 +200,35 @@ def test_guessing_is_throttled_even_all_at_once(site, people):
 def test_a_password_typed_as_a_name_is_not_recorded(site, people):
     attempt(site, NEW, "eli")
     assert list(AuditEvent.objects.filter(action="sign_in_refused").values_list("subject", flat=True)) == [""]
+
+
+@pytest.mark.parametrize("change", [by_a_link, by_an_admin, by_adduser, by_changepassword])
+def test_a_lockout_covers_the_address_too_and_ends_with_a_new_password(site, people, monkeypatch, change):
+    User.objects.filter(username="eli").update(email="eli@example.com")
+    statuses = [attempt(site, name, "guess").status_code for name in ("eli", "ELI", "eli@example.com") * 2]
+    assert statuses == [200] * 5 + [429]
+    change(site, people, monkeypatch)
+    assert attempt(site, "eli", NEW).status_code == 302
+
+
+@pytest.mark.parametrize("end", ["retry", "dismissal", "password"])
+def test_mail_that_fails_is_reported_until_it_is_dealt_with(site, people, inbox, settings, end):
+    User.objects.filter(username="eli").update(email="eli@example.com")
+    admin, port = Visitor(site, people.admin), settings.EMAIL_PORT
+    pages = ("/admin/", f"/admin/accounts/user/{people.eli.pk}/change/")
+    link = invite(admin, people.eli)
+    with Socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings.EMAIL_PORT = closed.getsockname()[1]
+        with pytest.raises(ConnectionRefusedError):
+            run_jobs()
+    assert all("Connection refused" in admin.get(page).text for page in pages)
+    if end == "retry":
+        settings.EMAIL_PORT = port
+        run_jobs()
+    elif end == "dismissal":
+        admin.post("/admin/mail/dismiss/")
+    else:
+        use(site, link)
+    assert not any("Connection refused" in admin.get(page).text for page in pages)
+    assert len(inbox) == (end == "retry")

@@ -9,7 +9,7 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.admin.navigation import PAGES
 from tests.support.documents import LEAVE, publish
 
-MANAGING = {"Knowledge": ["Documents", "Collections", "Editions", "Decisions"]}
+MANAGING = {"": ["Home"], "Knowledge": ["Documents", "Collections", "Editions", "Decisions"]}
 REVIEWING = {"Quality": ["Review queue", "Verified answers", "Insights"]}
 ADMINISTERING = {
     "": ["Home"],
@@ -49,8 +49,6 @@ def test_each_role_is_shown_exactly_the_pages_that_it_may_open(people, client, n
         reply = client.get(reverse(page.route), follow=True)
         if page.label in listed:
             assert (reply.status_code, sections_in(reply), current_in(reply)) == (200, sections, [page.label])
-        elif page.label == "Home" and is_manager:
-            assert current_in(reply) == ["Documents"]
         else:
             assert (reply.status_code, sections_in(reply)) == (403, {}), page.label
     assert sections_in(client.get("/account")) == {}

@@ -23,8 +23,8 @@ def test_the_setup_link_makes_one_admin(stranger):
     outdated, secret = actions.issue_setup_secret(), actions.issue_setup_secret()
     assert [set_up(stranger, wrong).status_code for wrong in ("guess", outdated)] == [404, 404]
     assert "too common" in set_up(stranger, secret, password="password").text
-    assert set_up(stranger, secret).status_code == 302
-    assert stranger.get("/admin/").status_code == 200
+    assert set_up(stranger, secret).headers["Location"] == "/admin/"
+    assert "Getting started" in stranger.get("/admin/").text
     assert set_up(stranger, secret, "second").status_code == 404
     assert list(User.objects.values_list("username", "role")) == [("first", "admin")]
     assert actions.issue_setup_secret() is None

@@ -10,7 +10,7 @@ from tests.support.documents import LEAVE, publish
 
 QUERIES = {
     "/": 10,
-    "/admin/": 26,
+    "/admin/": 35,
     "/admin/knowledge/document/": 18,
     "/admin/knowledge/decision/": 12,
     "/admin/knowledge/collection/": 9,

@@ -53,7 +53,8 @@ def test_time_left_follows_the_pace_of_recent_files(database):
     start = Extraction.objects.get().started_at
     Extraction.objects.update(finished_at=start + datetime.timedelta(minutes=2))
     queue("waiting.txt", "b " * 12_250)
-    assert [backlog(workers).time_left_in_words for workers in (1, 2)] == ["about 10 minutes", "about 5 minutes"]
+    estimates = [backlog(workers, Document.objects.all()).time_left_in_words for workers in (1, 2)]
+    assert estimates == ["about 10 minutes", "about 5 minutes"]
 
 
 def test_passages_versions_and_what_changed(admin):
