@@ -11,11 +11,14 @@ from chat.models import (
     AnswerDependency,
     Citation,
     Conversation,
+    DocumentPair,
+    GapQuestion,
     Grid,
     GridCell,
     GridRow,
     GridTemplate,
     Notice,
+    Referral,
     Review,
     Turn,
     Verdict,
@@ -30,9 +33,13 @@ from knowledge.access import (
     current_documents,
     extractions_of_readable_versions,
     is_admin_or_operator,
+    managed_collections,
+    owned_collections,
     quotable_extractions,
+    readable_collections,
     readable_documents,
     readable_extractions,
+    searchable_documents,
 )
 from knowledge.models import Extraction, Status
 from ragsite.accounts.identity import OPERATOR, Reader
@@ -153,7 +160,12 @@ def servable_verified_answers(reader: Reader) -> QuerySet[VerifiedAnswer]:
 
 def notices_for(reader: Reader) -> QuerySet[Notice]:
     corrected = readable_corrections(reader).filter(review=OuterRef("answer"))
-    return Notice.objects.filter(~Q(kind=Notice.Kind.CORRECTED) | Exists(corrected), answer__in=visible_answers(reader))
+    referred = own_referrals(reader).filter(answer=OuterRef("answer"))
+    return Notice.objects.filter(
+        ~Q(kind=Notice.Kind.CORRECTED) | Exists(corrected),
+        ~Q(kind__in=[Notice.Kind.REPLIED, Notice.Kind.DECLINED]) | Exists(referred),
+        answer__in=visible_answers(reader),
+    )
 
 
 def unseen_notices(reader: Reader) -> QuerySet[Notice]:
@@ -183,6 +195,55 @@ def whole_source_of(reader: Reader, citation: Citation) -> Extraction | None:
     cited = citation.source.chunk.extraction
     readings = readable_extractions(reader).filter(version=cited.version_id, status=Status.READY)
     return cited if readings.filter(pk=cited.pk).exists() else readings.order_by("pk").last()
+
+
+def own_referrals(reader: Reader) -> QuerySet[Referral]:
+    """Return the questions that the reader sent to owners, while they may read the collection that a reply is from."""
+    return Referral.objects.filter(answer__in=own_answers(reader), collection__in=readable_collections(reader))
+
+
+def referrals_to(reader: Reader) -> QuerySet[Referral]:
+    """Return the questions that were sent to the reader. An admin gets only those that have no manager to go to."""
+    return Referral.objects.filter(collection__in=owned_collections(reader))
+
+
+def gap_questions(reader: Reader) -> QuerySet[GapQuestion]:
+    """Return the questions in the managed collections' open gaps. See `reads_unanswered_questions` to show them."""
+    return GapQuestion.objects.filter(
+        Exists(_reviewable_answers(reader).filter(pk=OuterRef("answer"))),
+        document__collection__in=managed_collections(reader),
+        gap__isnull=False,
+        is_dismissed=False,
+    )
+
+
+def document_pairs(reader: Reader) -> QuerySet[DocumentPair]:
+    """Return the pairs of which the reader manages one document, and finds both in search as they were compared."""
+    managed = managed_collections(reader)
+    live = searchable_documents(reader).filter(Q(live_extraction__shows_hidden=False) | Q(collection__in=managed))
+    return DocumentPair.objects.filter(
+        Q(first__version__document__collection__in=managed) | Q(second__version__document__collection__in=managed),
+        Exists(live.filter(live_extraction=OuterRef("first"))),
+        Exists(live.filter(live_extraction=OuterRef("second"))),
+    )
+
+
+def get_visible_answer(reader: Reader, answer_id: UUID) -> Answer:
+    if (answer := visible_answers(reader).filter(pk=answer_id).first()) is None:
+        raise NotFound(gettext("There is no such answer."))
+    return answer
+
+
+def get_referral(reader: Reader, referral_id: int) -> Referral:
+    if (referral := referrals_to(reader).filter(pk=referral_id).first()) is None:
+        raise NotFound(gettext("There is no such question; its asker may have taken it back."))
+    return referral
+
+
+def get_document_pair(reader: Reader, pair_id: int) -> DocumentPair:
+    if (pair := document_pairs(reader).filter(pk=pair_id).first()) is None:
+        raise NotFound(gettext("There is no such pair of documents; one of them may have changed."))
+    return pair
 
 
 def own_grids(reader: Reader) -> QuerySet[Grid]:

@@ -1,20 +1,24 @@
+from contextlib import suppress
 from uuid import UUID
 
 from procrastinate import RetryStrategy
 from procrastinate.contrib.django import app
 
-from chat.actions import attachments, conversations, hidden_content, notices, purging
+from chat.actions import attachments, conversations, hidden_content, notices, purging, verified
 from chat.actions.answers import interrupt_abandoned_answers
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.actions.grids import GRID_TASK, queue_grid, requeue_grids
+from chat.actions.health import CLUSTER_TASK, COMPARE_TASK
 from chat.answering import filling
 from chat.evaluation import question_generation, running, sweeping
+from chat.health import comparing, gaps, mail
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.actions.rereading import WITHHOLD_TASK
 from knowledge.ingestion import scratch
 from knowledge.tasks import RETRY_TRANSIENT
-from ragsite.jobs import Queue
+from ragsite.errors import Outage
+from ragsite.jobs import Queue, enqueue
 
 SWEEP_TASK = "chat.sweep"
 
@@ -50,6 +54,37 @@ def notify_askers(document_id: str) -> None:
 @app.task(name=WITHHOLD_TASK, queue=Queue.UPKEEP, priority=10, retry=RetryStrategy(wait=30))  # Whatever the error.
 def withhold_answers(extraction_id: int, successor_id: int) -> None:
     hidden_content.withhold_answers(extraction_id, successor_id)
+
+
+@app.task(name=verified.VERIFY_TASK, queue=Queue.UPKEEP, priority=-1, retry=RETRY_TRANSIENT)
+def verify_owner_answer(version_id: int) -> None:
+    verified.verify_owner_answer(version_id)
+
+
+@app.periodic(cron="*/15 * * * *")
+@app.task(name=COMPARE_TASK, queue=Queue.MODELS, priority=-2, lock=COMPARE_TASK, queueing_lock=COMPARE_TASK)
+def compare_documents(timestamp: int = 0) -> None:
+    with suppress(Outage):  # The next run tries again.
+        if comparing.compare_documents(seconds=10):  # Then other jobs get their turn.
+            enqueue(COMPARE_TASK)
+
+
+@app.periodic(cron="29 * * * *")
+@app.task(name=CLUSTER_TASK, queue=Queue.MODELS, priority=-2, lock=CLUSTER_TASK, queueing_lock=CLUSTER_TASK)
+def cluster_unanswered(timestamp: int = 0) -> None:
+    with suppress(Outage):
+        gaps.cluster_unanswered()
+
+
+@app.periodic(cron="37 * * * *")
+@app.task(name="chat.queue_health_mails", queue=Queue.UPKEEP, queueing_lock="queue_health_mails")
+def queue_health_mails(timestamp: int = 0) -> None:
+    mail.queue_weekly_mails()
+
+
+@app.task(name=mail.MAIL_TASK, queue=Queue.UPKEEP, priority=-1)
+def mail_health(user_id: int) -> None:
+    mail.send_weekly_mail(user_id)
 
 
 @app.periodic(cron="1 * * * *")

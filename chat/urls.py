@@ -2,7 +2,7 @@ from django.urls import path
 
 from chat.reviewing import views as reviewing
 from chat.streaming import consumers
-from chat.views import answers, attachments, conversations, grids, library
+from chat.views import answers, attachments, conversations, grids, library, referrals
 
 urlpatterns = [
     path("", answers.conversation, name="home"),
@@ -37,6 +37,7 @@ urlpatterns = [
     path("review/verdicts/<int:verdict_id>/case", reviewing.make_case, name="verdict-case"),
     path("review/verdicts/<int:verdict_id>/publish", reviewing.publish, name="verdict-publish"),
     path("answers/<uuid:answer_id>/feedback", answers.feedback, name="feedback"),
+    path("answers/<uuid:answer_id>/refer", referrals.refer, name="refer"),
     path("answers/<uuid:answer_id>/receipt", answers.receipt, name="receipt"),
     path("answers/<uuid:answer_id>/stop", answers.stop, name="stop"),
     path("answers/<uuid:answer_id>/citations/<int:number>", answers.citation, name="citation"),

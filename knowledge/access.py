@@ -74,6 +74,27 @@ def managed_collections(reader: Reader) -> QuerySet[Collection]:
     return Collection.objects.filter(pk__in=_managed_ids(reader))
 
 
+def owned_collections(reader: Reader) -> QuerySet[Collection]:
+    """Return those that the reader owns. A collection's owners are its active managers, or else the admins."""
+    if reader is OPERATOR:
+        return Collection.objects.none()
+    staffed = Collection.objects.filter(
+        Q(managers__users__is_active=True) | Q(managers__groups__members__is_active=True)
+    )
+    return managed_collections(reader).filter(Q(managers__in=_lists_naming(reader)) | ~Q(pk__in=staffed.values("pk")))
+
+
+def owners_of(collections: QuerySet[Collection]) -> dict[int, list[User]]:
+    """Return each collection's owners by its id. It is the inverse of `owned_collections`."""
+    managers: dict[int, set[int]] = {}
+    for members in ("managers__users", "managers__groups__members"):
+        for collection, user in collections.values_list("pk", members):
+            managers.setdefault(collection, set()).update([user] if user else [])
+    people = list(User.objects.filter(Q(pk__in=set().union(*managers.values())) | Q(role=Role.ADMIN), is_active=True))
+    admins = [each for each in people if each.is_admin]
+    return {pk: [each for each in people if each.pk in named] or admins for pk, named in managers.items()}
+
+
 def manages(reader: Reader, collection: Collection | int) -> bool:
     return reader is OPERATOR or managed_collections(reader).filter(pk=getattr(collection, "pk", collection)).exists()
 

@@ -72,6 +72,7 @@ ATTACHMENT_QUOTA_BYTES = environment.number("RAGSITE_ATTACHMENT_QUOTA_MB", 200, 
 ANSWERS_PER_USER = environment.number("RAGSITE_ANSWERS_PER_USER", 5)
 ANSWERS_AT_ONCE = environment.number("RAGSITE_ANSWERS_AT_ONCE", 64)
 ANSWERS_WAITING = environment.number("RAGSITE_ANSWERS_WAITING", 100, minimum=0)
+COMPARES_DOCUMENTS = not environment.flag("RAGSITE_NO_DOCUMENT_COMPARISON")
 RETENTION_DAYS = environment.number("RAGSITE_RETENTION_DAYS", 0, minimum=0)
 
 # Reading and sources

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy
 
 from chat.actions.answers import end_answers
 from chat.actions.conversations import title_for
+from chat.actions.referrals import erase_referrals_quoting
 from chat.models import (
     Answer,
     AnswerDependency,
@@ -20,6 +21,7 @@ from chat.models import (
     Evidence,
     Feedback,
     Notice,
+    Referral,
     Review,
     Turn,
     Verdict,
@@ -48,6 +50,7 @@ def purge_document(document_id: UUID) -> None:
     _reset_titles(answers, terms)
     _erase_answers(answers)
     _erase_verdicts(depends)
+    erase_referrals_quoting(passages, terms)
     _erase_evaluations(document_id, depends, passages, terms)
     Evidence.objects.filter(Q(chunk__in=passages) | Q(verdicts=None, verified_answers=None, cases=None)).delete()
     erase_document(document_id)
@@ -70,7 +73,7 @@ def _erase_answers(answers: list[UUID]) -> None:
         is_unsure=False,
     )
     Turn.objects.filter(answers__in=answers).update(query="")  # A model may have rewritten it from the history.
-    for model in (AnswerDependency, AnswerEvent, AnswerSource, Feedback, Notice, Review):
+    for model in (AnswerDependency, AnswerEvent, AnswerSource, Feedback, Notice, Referral, Review):
         model.objects.filter(answer__in=answers).delete()
 
 

@@ -8,6 +8,7 @@ from itertools import combinations
 from django.template.defaultfilters import date as format_date
 from django.utils.translation import gettext
 
+from chat.actions.health import Statement
 from chat.checking import facts
 from chat.checking.subjects import are_separate_cases, have_other_subjects
 from chat.text.drafts import Draft
@@ -72,9 +73,7 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
         for one, other in combinations(excerpts, 2)
         if one.passage.document_id != other.passage.document_id
         and len(terms[one] & terms[other]) >= max(2, MIN_TERM_OVERLAP * min(len(terms[one]), len(terms[other])))
-        and facts.differ(one.prose, other.prose)
-        and not have_other_subjects(one, other, writer_input.query, excerpts)
-        and not (_rival_source_agrees(one, other, excerpts) or _rival_source_agrees(other, one, excerpts))
+        and seem_to_conflict(one, other, writer_input.query, excerpts)
     ][:MAX_PAIRS]
     if not pairs:
         return None
@@ -86,10 +85,28 @@ def find_conflict(writer_input: WriterInput, today: datetime.date) -> SourceConf
     for pair in sorted(pairs, key=lambda pair: -relevance[pair[0]] - relevance[pair[1]])[:MAX_JUDGED_PAIRS]:
         least, most = sorted(relevance[each] for each in pair)
         is_relevant = most == best and least >= best - MAX_RERANK_GAP
-        if is_relevant and _closeness(*pair) >= MIN_SIMILARITY and not are_separate_cases(*pair):
+        if is_relevant and are_about_one_case(*pair):
             leading, other = _by_precedence(pair, today)
             return SourceConflict(leading, other, today)
     return None
+
+
+def seem_to_conflict(one: Excerpt, other: Excerpt, question: str, excerpts: list[Excerpt]) -> bool:
+    """Return whether their facts differ, while their wording shows no other subject. It runs no model."""
+    return (
+        facts.differ(one.prose, other.prose)
+        and not have_other_subjects(one, other, question, excerpts)
+        and not (_rival_source_agrees(one, other, excerpts) or _rival_source_agrees(other, one, excerpts))
+    )
+
+
+def are_about_one_case(one: Excerpt, other: Excerpt) -> bool:
+    """Return whether the models find that two excerpts are about the same thing, for the same people and place."""
+    return _closeness(one, other) >= MIN_SIMILARITY and not are_separate_cases(one, other)
+
+
+def statement_of(excerpt: Excerpt) -> Statement:
+    return Statement(excerpt.passage.extraction_id, *excerpt.span, excerpt.prose)
 
 
 def _by_precedence(pair: tuple[Excerpt, Excerpt], today: datetime.date) -> list[Excerpt]:

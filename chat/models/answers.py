@@ -152,13 +152,15 @@ class Citation(models.Model):
 
 
 class Notice(models.Model):
-    """Tells the asker that a passage which their answer cited no longer holds, or that a reviewer corrected it."""
+    """Tells the asker that a cited passage no longer holds, that a reviewer corrected the answer, or of a reply."""
 
     class Kind(models.TextChoices):
         CHANGED = "changed", gettext_lazy("has changed")
         SUPERSEDED = "superseded", gettext_lazy("was superseded")
         WITHDRAWN = "withdrawn", gettext_lazy("was withdrawn")
         CORRECTED = "corrected", gettext_lazy("was corrected")
+        REPLIED = "replied", gettext_lazy("got a reply")
+        DECLINED = "declined", gettext_lazy("was closed without a reply")
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="notices", db_index=False)
     kind = models.CharField(max_length=16, choices=Kind)

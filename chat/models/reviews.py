@@ -102,7 +102,7 @@ class Verdict(models.Model):
 
 
 class VerifiedAnswer(models.Model):
-    """A reviewer's answer, served in place of a written one while the versions that it quotes are current."""
+    """A reviewer's or owner's answer, served in place of a written one while the versions that it quotes are live."""
 
     question = models.TextField()
     key = models.CharField(max_length=64, db_index=True)  # Equal for the same question, however it is typed.

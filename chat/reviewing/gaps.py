@@ -15,10 +15,12 @@ from ragsite.text import shorten
 
 MAX_QUESTIONS = 500  # The latest.
 MIN_CLUSTER_SIMILARITY = 0.5  # The embedder's closeness to the cluster's centroid.
+MIN_ASKERS = 2  # Of a word, before it is shown to someone who may not read the questions.
 MAX_TOPIC_WORDS = 3
+MAX_SHARED_WORDS = 5  # More, where the embedder does not choose among them.
 MAX_CANDIDATE_WORDS = 10
 MAX_EMBEDDED_TOPICS = 30  # As many as the page shows: choosing a topic's words costs a call of the embedder.
-_STOP_TERMS = set(terms_of("get need know tell use take have much many long company allowed there any please"))
+_STOP_TERMS = set(terms_of("get need know tell use take have much many long company allowed there any please may"))
 
 
 @dataclass
@@ -40,13 +42,23 @@ def gaps_in(unanswered: QuerySet[Answer], with_questions: bool) -> list[dict[str
     groups = _clusters([(shorten(query, 300), owner) for query, owner in latest[:MAX_QUESTIONS]])
     gaps: list[dict[str, Any]] = []
     for group in sorted(groups, key=lambda group: (-group.people, -len(group.asked))):
-        words = _shared_words(group, min_people=1 if with_questions else 2)
+        words = _shared_words(group.asked, min_people=1 if with_questions else MIN_ASKERS)
         if words or with_questions:
             chosen = _nearest_to_centroid(words, group) if len(gaps) < MAX_EMBEDDED_TOPICS else words[:MAX_TOPIC_WORDS]
             topic = ", ".join(chosen) or gettext("other")
             questions = "\n".join(dict.fromkeys(question for question, _ in group.asked)) if with_questions else ""
             gaps.append({"topic": topic, "asked": len(group.asked), "people": group.people, "questions": questions})
     return gaps
+
+
+def clusters_of(keyed: list[tuple[str, int]]) -> list[list[int]]:
+    """Group questions by meaning, and return each group's keys."""
+    return [[key for _, key in group.asked] for group in _clusters(keyed)]
+
+
+def shared_topic(asked: list[tuple[str, Any]]) -> str:
+    """Return the commonest words that several people used, given each question and its asker. It runs no model."""
+    return ", ".join(_shared_words(asked, MIN_ASKERS)[:MAX_SHARED_WORDS])
 
 
 def _clusters(asked: list[tuple[str, Any]]) -> list[_Cluster]:
@@ -66,10 +78,10 @@ def _clusters(asked: list[tuple[str, Any]]) -> list[_Cluster]:
     return groups
 
 
-def _shared_words(group: _Cluster, min_people: int) -> list[str]:
+def _shared_words(asked: list[tuple[str, Any]], min_people: int) -> list[str]:
     uses = [
         (term, word.casefold(), owner)
-        for question, owner in group.asked
+        for question, owner in asked
         for word in dict.fromkeys(re.findall(r"[^\W\d_]{2,}", question))
         for term in terms_of(word)[:1]
         if term not in _STOP_TERMS

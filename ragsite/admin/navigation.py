@@ -31,6 +31,7 @@ PAGES = [
     Page(KNOWLEDGE, gettext_lazy("Documents"), "admin:knowledge_document_changelist", require_console),
     Page(KNOWLEDGE, gettext_lazy("Sources"), "admin:knowledge_source_changelist", require_admin),
     Page(KNOWLEDGE, gettext_lazy("Collections"), "admin:knowledge_collection_changelist", require_console),
+    Page(KNOWLEDGE, gettext_lazy("Content health"), "admin:health", require_console),
     Page(KNOWLEDGE, gettext_lazy("Editions"), "admin:knowledge_document_editions", require_console),
     Page(KNOWLEDGE, gettext_lazy("Decisions"), "admin:knowledge_decision_changelist", require_console),
     Page(QUALITY, gettext_lazy("Review queue"), "review-queue", require_reviewer),

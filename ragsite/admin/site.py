@@ -15,6 +15,7 @@ from ragsite.errors import Forbidden
 # The routes open to collection managers. Each limits them to their own collections.
 MANAGER_ROUTES = {
     *("index", "logout", "jsi18n", "autocomplete"),
+    "health",
     *(f"knowledge_document_{name}" for name in ("changelist", "add", "change", "do", "upload", "progress")),
     *(f"knowledge_document_{name}" for name in ("preview", "passages", "versions", "download", "editions")),
     *("knowledge_collection_changelist", "knowledge_collection_change", "knowledge_decision_changelist"),
@@ -49,6 +50,7 @@ class ConsoleSite(admin.AdminSite):
         return _Autocomplete.as_view(admin_site=self)(request)
 
     def get_urls(self) -> list[Any]:
+        from chat.health.views import health_page
         from ragsite.admin.audit_log import audit_log_page
         from ragsite.admin.checklist import hide_checklist_view
         from ragsite.admin.company import company_page
@@ -66,6 +68,7 @@ class ConsoleSite(admin.AdminSite):
             path("directory/test/", self.admin_view(begin_trial_view), name="test-sign-in"),
             path("directory/scim/", self.admin_view(scim_page), name="scim"),
             path("directory/scim/<int:token_id>/", self.admin_view(revoke_scim_token_view), name="revoke-scim-token"),
+            path("health/", self.admin_view(health_page), name="health"),
             path("company/", self.admin_view(company_page), name="company"),
             path("checklist/hide/", self.admin_view(hide_checklist_view), name="hide-checklist"),
             path("mail/dismiss/", self.admin_view(dismiss_mail_view), name="dismiss-mail"),

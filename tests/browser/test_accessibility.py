@@ -40,7 +40,7 @@ CONSOLE = [
         "accounts/auditevent/",
     ),
     *("knowledge/document/", "knowledge/document/add/", "knowledge/collection/", "knowledge/collection/add/"),
-    *("knowledge/decision/", "knowledge/document/editions/", "models/usage/"),
+    *("knowledge/decision/", "knowledge/document/editions/", "models/usage/", "health/"),
     *("knowledge/source/", "knowledge/source/add/", "knowledge/source/add/?kind=website"),
     *("accounts/user/", "accounts/user/add/", "auth/group/", "auth/group/add/", "directory/", "directory/scim/"),
     *("chat/evalset/", "chat/evalset/answering/", "chat/evalset/playground/", "chat/evalcase/add/"),

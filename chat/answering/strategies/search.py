@@ -1,14 +1,16 @@
 """Retrieval-augmented generation: retrieve, refuse if nothing is relevant, write, and report conflicting sources."""
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
 from django.conf import settings
+from django.db import IntegrityError
 from django.utils import timezone
 from django.utils.translation import gettext, gettext_lazy
 
+from chat.actions.health import record_contradiction
 from chat.answering.evidence import MAX_DEEP_SOURCES, closest_block, has_evidence
 from chat.answering.model_use import ModelUse
 from chat.answering.request import AnswerRequest
@@ -16,7 +18,7 @@ from chat.answering.retrieval import retrieve
 from chat.answering.run import AnswerRun
 from chat.answering.sources import widened, writer_input_for
 from chat.answering.writing import Writing
-from chat.checking.conflicts import find_conflict
+from chat.checking.conflicts import SourceConflict, find_conflict, statement_of
 from chat.checking.prompt_injection import without_prompt_injection
 from chat.checking.writer import CheckedWriter
 from chat.text.drafts import Draft
@@ -66,7 +68,18 @@ def _write(
     with closing(writing.drafts(found, screened, run)) as drafts:
         for draft in drafts:
             yield conflict.append_to(draft) if conflict and draft.is_provisional and draft.text else draft
-    return conflict.append_to(draft) if conflict and draft.text else draft
+    if not (conflict and draft.text):
+        return draft
+    _tell_owners(request, conflict)
+    return conflict.append_to(draft)
+
+
+def _tell_owners(request: AnswerRequest, conflict: SourceConflict) -> None:
+    """Record a conflict between two of the company's current documents, for content health."""
+    excerpts = conflict.leading, conflict.other
+    if not (request.scope.as_of or any(each.passage.is_attachment for each in excerpts)):
+        with suppress(IntegrityError):  # One has just been purged.
+            record_contradiction(map(statement_of, excerpts), was_in_answer=True)
 
 
 def _settings(request: AnswerRequest, writing: Writing) -> dict[str, Any]:

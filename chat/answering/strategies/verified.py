@@ -1,4 +1,4 @@
-"""Gives the answer that a reviewer has published for this question, in these words or in others."""
+"""Gives the answer that a reviewer or an owner has published for this question, in these words or in others."""
 
 import math
 from collections.abc import Generator

@@ -80,6 +80,7 @@ PAGES = {
     "conversations/delete": PEOPLE,
     "conversations/export": PEOPLE,
     "answers/<uuid:answer_id>/feedback": OWNER,
+    "answers/<uuid:answer_id>/refer": OWNER,
     "answers/<uuid:answer_id>/stop": OWNER,
     "answers/<uuid:answer_id>/receipt": OWNER | ITS_REVIEWER,
     "answers/<uuid:answer_id>/citations/<int:number>": READERS,

@@ -9,11 +9,11 @@ from ragsite.accounts.identity import OPERATOR
 from ragsite.admin.navigation import PAGES
 from tests.support.documents import LEAVE, publish
 
-MANAGING = {"": ["Home"], "Knowledge": ["Documents", "Collections", "Editions", "Decisions"]}
+MANAGING = {"": ["Home"], "Knowledge": ["Documents", "Collections", "Content health", "Editions", "Decisions"]}
 REVIEWING = {"Quality": ["Review queue", "Verified answers", "Insights"]}
 ADMINISTERING = {
     "": ["Home"],
-    "Knowledge": ["Documents", "Sources", "Collections", "Editions", "Decisions"],
+    "Knowledge": ["Documents", "Sources", "Collections", "Content health", "Editions", "Decisions"],
     "Quality": ["Insights", "Evaluation", "Playground"],
     "People": ["Users", "Groups", "Directory", "Audit log"],
     "Settings": ["Answers", "Models", "Company"],

@@ -1,0 +1,1 @@
+"""Content health: what a collection's owners should look at, and the jobs that find it."""

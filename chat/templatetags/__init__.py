@@ -1,0 +1,1 @@
+"""Template tags that load what one part of a page needs."""
