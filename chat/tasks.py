@@ -6,11 +6,12 @@ from procrastinate.contrib.django import app
 
 from chat.actions import attachments, conversations, hidden_content, notices, purging, verified
 from chat.actions.answers import interrupt_abandoned_answers
+from chat.actions.calibrations import CALIBRATE_TASK, queue_calibration
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.actions.grids import GRID_TASK, queue_grid, requeue_grids
 from chat.actions.health import CLUSTER_TASK, COMPARE_TASK
 from chat.answering import filling
-from chat.evaluation import question_generation, running, sweeping
+from chat.evaluation import calibration_runs, question_generation, running, sweeping
 from chat.health import comparing, gaps, mail
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
@@ -33,6 +34,12 @@ def purge_document(document_id: str) -> None:
 def advance_run(run_id: int) -> None:
     if running.advance_run(run_id, seconds=10):  # Then other jobs get their turn.
         queue_run(run_id)
+
+
+@app.task(name=CALIBRATE_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)
+def advance_calibration(run_id: int) -> None:
+    if calibration_runs.advance_calibration(run_id, seconds=10):  # Then other jobs get their turn.
+        queue_calibration(run_id)
 
 
 @app.task(name=GENERATE_TASK, queue=Queue.MODELS, priority=-1, retry=RETRY_TRANSIENT)

@@ -4,16 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.translation import gettext
 
 from chat import access
 from chat.models import Answer, CaseDependency, EvalCase, EvalResult, EvalRun, EvalSet, Verdict
 from chat.queries.reference_answers import reference_answer_for
 from chat.text.cases import Case
+from knowledge.access import searchable_documents
 from knowledge.models import Document
 from ragsite.accounts.access import require_admin
-from ragsite.accounts.identity import Reader
+from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.errors import UserError
 from ragsite.jobs import enqueue
 
@@ -95,7 +96,7 @@ def create_run(actor: Reader, run: EvalRun, limit: int | None) -> None:
     cases = list(run.eval_set.cases.all()[:limit])
     if not cases:
         raise UserError(gettext("The question set “{eval_set}” has no questions.").format(eval_set=run.eval_set))
-    run.case_count = len(cases)
+    run.case_count, run.closed_documents = len(cases), _closed_documents(run)
     run.save()
     EvalResult.objects.bulk_create(EvalResult(run=run, case=case, expected=Case.of(case).values()) for case in cases)
     _link_labels(run)
@@ -110,13 +111,21 @@ def save_result(result: EvalResult, documents: set[UUID]) -> None:
     held = Document.objects.select_for_update(no_key=True).filter(pk__in=documents, purged_at=None).order_by("pk")
     if len(held) < len(documents):
         return  # One has just been purged, so the question is asked again.
-    values = {"figures": result.figures, "answer": result.answer, "passages": result.passages}
+    values = {name: getattr(result, name) for name in ("figures", "answer", "is_verified", "passages")}
     if EvalResult.objects.filter(pk=result.pk).update(**values):
         result.documents.set(held)
 
 
 def end_run(run_id: int, status: str, **values: Any) -> None:
     EvalRun.objects.filter(pk=run_id, status=EvalRun.Status.RUNNING).update(status=status, **values)
+
+
+def _closed_documents(run: EvalRun) -> int:
+    """Return how many of the documents that the run searches its user may not read."""
+    collection = run.eval_set.collection_id
+    within = Q(is_archive=False) & (Q(collection=collection) if collection else Q())
+    every, own = (searchable_documents(reader).filter(within).count() for reader in (OPERATOR, run.user or OPERATOR))
+    return max(every - own, 0)
 
 
 def _link_labels(run: EvalRun) -> None:

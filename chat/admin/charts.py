@@ -1,10 +1,11 @@
-"""Line charts of each metric over a question set's runs. The template draws them as SVG."""
+"""The shapes of the console's charts, which templates draw as SVG."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from chat.evaluation.metrics import LABELS
 from chat.models import EvalRun
+from chat.reviewing.accuracy import Accuracy
 
 LEFT, WIDTH, TOP, HEIGHT = 24, 206, 6, 64
 
@@ -26,3 +27,13 @@ def metric_charts(runs: Sequence[EvalRun]) -> list[dict[str, Any]]:
         if points:
             charts.append({"label": label, "points": points, "latest": points[-1]["value"]})
     return charts
+
+
+def accuracy_bar(accuracy: Accuracy) -> list[tuple[str, str, str]]:
+    """Return the kind, top and height of each part of a bar that is 100 high, from the bottom up."""
+    parts, top = [], 100.0
+    for kind in ("right", "partly", "wrong"):
+        if count := getattr(accuracy, kind):
+            top -= (height := 100 * count / accuracy.total)
+            parts.append((kind, f"{top:.1f}", f"{height:.1f}"))
+    return parts

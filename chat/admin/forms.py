@@ -127,7 +127,7 @@ class RunForm(TrialForm):
 
 class ImportForm(forms.Form):
     file = forms.FileField(
-        help_text=gettext_lazy("CSV or JSON Lines with a “question” column, or a BEIR data set as a ZIP."),
+        help_text=gettext_lazy("CSV, XLSX or JSON Lines with a “question” column, or a BEIR data set as a ZIP."),
         label=gettext_lazy("File"),
     )
 

@@ -15,6 +15,7 @@ from chat.answering.evidence import MAX_DEEP_SOURCES, has_evidence
 from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
 from chat.answering.sources import widened, writer_input_for
+from chat.answering.strategies.verified import verified_answer_for
 from chat.answering.writing import Writing
 from chat.checking.prompt_injection import without_prompt_injection
 from chat.evaluation.explanations import why_not_used
@@ -80,6 +81,7 @@ def _run_search(form: PlaygroundForm) -> dict[str, Any]:
     ranked = {candidate.chunk_id for candidate in trace.candidates}
     return {
         "query": retrieved.query,
+        "verified": verified_answer_for(answer_request),
         "trace": trace,
         "candidates": [
             *trace.candidates,

@@ -1,6 +1,5 @@
 """An evaluation run's page: its metrics and questions, alone or compared with another run's."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from django.contrib import admin
@@ -12,8 +11,10 @@ from django.urls import URLPattern, path
 from django.utils.translation import gettext
 
 from chat.actions.evaluations import end_run
+from chat.evaluation.comparing import caveats, metric_rows, paired_results
 from chat.evaluation.formats import json_lines
-from chat.evaluation.metrics import ANSWER_METRICS, LABELS, RETRIEVAL_METRICS, gain, shortfall, summarise
+from chat.evaluation.label_checks import unknown_documents_warning
+from chat.evaluation.metrics import ANSWER_METRICS, LABELS, RETRIEVAL_METRICS, summarise
 from chat.evaluation.running import ragas_rows
 from chat.models import EvalResult, EvalRun
 from knowledge.admin.buttons import ButtonAdmin
@@ -63,11 +64,9 @@ class RunAdmin(ReadOnlyAdmin, ButtonAdmin):
         run = get_object_or_404(with_progress(EvalRun.objects.all()), pk=pk)
         others = run.eval_set.runs.exclude(pk=pk)
         other = next((each for each in others if str(each.pk) == request.GET.get("against")), None)
-        pairs = _paired_results(run, other)
-        # Only over the questions that both runs have, so that the metrics are comparable.
-        now, before = summarise(pair[1] for pair in pairs), summarise(pair[2] or {} for pair in pairs)
+        pairs = paired_results(run, other)
         page: Any = Paginator(pairs, PER_PAGE).get_page(request.GET.get("page"))
-        shown = {pair[0] for pair in page} | {pair[3] for pair in page}
+        shown = {pair.result_id for pair in page} | {pair.other_id for pair in page}
         results = EvalResult.objects.in_bulk(shown - {None})
         options = Options.of(run.options)
         context = {
@@ -76,40 +75,17 @@ class RunAdmin(ReadOnlyAdmin, ButtonAdmin):
             "other": other,
             "others": others,
             "groups": [
-                (gettext("Search"), _metric_rows(RETRIEVAL_METRICS, now, before)),
-                (gettext("Answers"), _metric_rows(ANSWER_METRICS, now, before)),
+                (gettext("Search"), metric_rows(RETRIEVAL_METRICS, pairs)),
+                (gettext("Answers"), metric_rows(ANSWER_METRICS, pairs)),
             ],
-            "search_ms": now.get("search_ms"),
+            "caveats": [*caveats(run, other), *filter(None, [unknown_documents_warning(run.eval_set)])],
+            "search_ms": summarise(pair.figures for pair in pairs).get("search_ms"),
             "not_live": options.differences(live_options()),
             "can_go_live": not options.ablations,
             "not_as_other": options.differences(Options.of(other.options)) if other else {},
             "page": page,
             "questions": [
-                (results[a], results.get(b), _metric_rows(LABELS, new, old or {})) for a, new, old, b in page
+                (results[pair.result_id], results.get(pair.other_id), metric_rows(LABELS, [pair])) for pair in page
             ],
         }
         return render_page(request, "admin/chat/run.html", context)
-
-
-def _paired_results(run: EvalRun, other: EvalRun | None) -> list[tuple[int, Any, Any, int | None]]:
-    """Return (result id, its metrics, the other run's metrics, its result id), worst or most changed first."""
-    own: list[Any] = list(run.results.exclude(figures__isnull=True).values_list("pk", "case", "figures"))
-    if other is None:
-        return [(pk, figures, None, None) for pk, _, figures in sorted(own, key=lambda row: -shortfall(row[2]))]
-    rows: Any = other.results.exclude(figures__isnull=True).values_list("pk", "case", "figures")
-    theirs = {case: (figures, pk) for pk, case, figures in rows}
-    both = [(pk, figures, *theirs[case]) for pk, case, figures in own if case and case in theirs]
-    return sorted(both, key=lambda pair: -sum(abs(row["gain"] or 0) for row in _metric_rows(LABELS, pair[1], pair[2])))
-
-
-def _metric_rows(labels: Mapping[str, object], now: dict[str, float], before: dict[str, float]) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": label,
-            "value": now[name],
-            "before": before.get(name),
-            "gain": round(gain(name, before[name], now[name]), 3) if name in before else None,
-        }
-        for name, label in labels.items()
-        if name in now
-    ]

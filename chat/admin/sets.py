@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -13,11 +13,12 @@ from django.utils.text import slugify
 from django.utils.translation import gettext, gettext_lazy
 
 from chat.actions import evaluations
-from chat.admin import answering, playground
+from chat.admin import answering, playground, quality
 from chat.admin.charts import metric_charts
 from chat.admin.forms import GenerateForm, ImportForm, RunForm
 from chat.admin.runs import with_progress
 from chat.evaluation import formats
+from chat.evaluation.label_checks import ignored_columns_warning, unknown_documents_warning
 from chat.evaluation.question_generation import start_generating
 from chat.evaluation.starting import import_file, start_run
 from chat.models import EvalRun, EvalSet
@@ -51,6 +52,8 @@ class SetAdmin(admin.ModelAdmin):
         return [
             path("answering/", protect(answering.answering), name="chat_answering"),
             path("playground/", protect(playground.playground), name="chat_playground"),
+            path("quality/", protect(quality.quality), name="chat_quality"),
+            path("quality/calibration/<slug:button>/", protect(quality.calibration), name="chat_calibration"),
             path("<int:pk>/", protect(self.overview), name="chat_evalset_overview"),
             path("<int:pk>/export/<slug:kind>/", protect(self.export), name="chat_evalset_export"),
             *super().get_urls(),
@@ -92,6 +95,7 @@ class SetAdmin(admin.ModelAdmin):
             "set": eval_set,
             "questions": self.questions(eval_set),
             "forms": forms,
+            "unknown_documents": unknown_documents_warning(eval_set),
             "has_language_model": bool(configuration().model_name),
             "runs": [(run, Options.of(run.options).differences(Options())) for run in runs],
             "is_busy": eval_set.generating or any(run.status == EvalRun.Status.RUNNING for run in runs),
@@ -106,8 +110,10 @@ class SetAdmin(admin.ModelAdmin):
                 run = start_run(actor, eval_set, form.reader(), form.options(), data["with_answers"], data["limit"])
                 evaluations.queue_run(run.pk)
         elif asked == "import":
-            count, documents = import_file(actor, eval_set, data["file"].read())
+            count, documents = import_file(actor, eval_set, content := data["file"].read())
             self.message_user(request, gettext("Questions imported: {count:,}.").format(count=count))
+            if ignored := ignored_columns_warning(content):
+                self.message_user(request, ignored, messages.WARNING)
             if documents:
                 message = gettext("Its {count:,} documents are being read into {collection}.")
                 self.message_user(request, message.format(count=len(documents), collection=eval_set.collection))

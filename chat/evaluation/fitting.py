@@ -1,13 +1,12 @@
 """Fits the weights of quoted answers to labelled blocks, and scores weights on them. It runs no model."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
+from typing import Any
 
 import numpy
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from chat.quoting.weights import THRESHOLD, Regression, Weights
 
@@ -42,9 +41,38 @@ class Example:
     is_answerable: bool
     blocks: Sequence[LabelledBlock]
 
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "Example":
+        return cls(data["group"], data["is_answerable"], [LabelledBlock(**each) for each in data["blocks"]])
+
     @property
     def judged(self) -> list[LabelledBlock]:
         return [block for block in self.blocks if block.is_judged]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The outcomes of a group of questions."""
+
+    answerable: int
+    right: int  # Of those, like the next.
+    wrong: int
+    unanswerable: int
+    refused: int  # Of those.
+
+    @property
+    def score(self) -> int:
+        """Right answers less wrong ones. Any answer to an unanswerable question is wrong."""
+        return self.right - self.wrong - (self.unanswerable - self.refused)
+
+    def shares(self) -> dict[str, tuple[int, int]]:
+        """Return each outcome's count, with the number of questions that could have had it, if there are any."""
+        shares = {
+            "right": (self.right, self.answerable),
+            "wrong": (self.wrong, self.answerable),
+            "refused": (self.refused, self.unanswerable),
+        }
+        return {name: share for name, share in shares.items() if share[1]}
 
 
 def fit(examples: Sequence[Example], start: Weights) -> Weights:
@@ -55,19 +83,19 @@ def fit(examples: Sequence[Example], start: Weights) -> Weights:
     return replace(weights, consulted=_fit(consulted, start.consulted))
 
 
-def outcome(example: Example, weights: Weights) -> str:
+def outcome(example: Example, weights: Weights, threshold: float) -> str:
     """Return what the first block would be: "right", "wrong" or "refused"."""
     consulted = [block.under(weights) for block in example.blocks if block.is_consulted]
     odds = [(weights.consulted.log_odds(block.signals), block.is_right) for block in consulted] or [
         (block.prior(weights), block.is_right) for block in example.judged or example.blocks
     ]
     best, is_right = max(odds, key=lambda pair: pair[0], default=(-math.inf, False))
-    if best < THRESHOLD:
+    if best < threshold:
         return "refused"
     return "right" if is_right else "wrong"
 
 
-def held_out_outcomes(examples: Sequence[Example], start: Weights) -> list[str]:
+def held_out_outcomes(examples: Sequence[Example], start: Weights, threshold: float = THRESHOLD) -> list[str]:
     """Return each outcome under weights that were fitted without its set or, if there is one set, its fifth of it."""
     has_groups = len({each.group for each in examples}) > 1
     folds = [each.group if has_groups else str(index % FOLDS) for index, each in enumerate(examples)]
@@ -75,20 +103,29 @@ def held_out_outcomes(examples: Sequence[Example], start: Weights) -> list[str]:
         fold: fit([each for each, own in zip(examples, folds, strict=True) if own != fold], start)
         for fold in set(folds)
     }
-    return [outcome(each, fits[fold]) for each, fold in zip(examples, folds, strict=True)]
+    return [outcome(each, fits[fold], threshold) for each, fold in zip(examples, folds, strict=True)]
 
 
-def figures(examples: Sequence[Example], outcomes: Sequence[str]) -> dict[str, float]:
-    """Return the shares of answerable questions that open right and wrong, and of the others that are refused."""
-    pairs = list(zip(examples, outcomes, strict=True))
-    answerable, others = (
-        [result for each, result in pairs if each.is_answerable == wanted] for wanted in (True, False)
-    )
-    shares = {"right": (answerable, "right"), "wrong": (answerable, "wrong"), "refused": (others, "refused")}
-    return {name: round(fmean(each == kind for each in group), 3) for name, (group, kind) in shares.items() if group}
+def tallies(examples: Sequence[Example], outcomes: Sequence[str]) -> dict[str, Tally]:
+    """Count the outcomes of each group."""
+    asked = Counter((each.group, each.is_answerable) for each in examples)
+    got = Counter((each.group, each.is_answerable, result) for each, result in zip(examples, outcomes, strict=True))
+    return {
+        group: Tally(
+            answerable=asked[group, True],
+            right=got[group, True, "right"],
+            wrong=got[group, True, "wrong"],
+            unanswerable=asked[group, False],
+            refused=got[group, False, "refused"],
+        )
+        for group, _ in asked
+    }
 
 
 def _fit(blocks: Sequence[LabelledBlock], start: Regression) -> Regression:
+    from scipy.optimize import minimize  # Slow to import.
+    from scipy.special import expit
+
     names = list(start.weights)
     if len({block.is_right for block in blocks}) < 2:
         return start

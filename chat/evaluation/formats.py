@@ -1,16 +1,19 @@
-"""Question sets as CSV, JSON Lines and BEIR."""
+"""Question sets as CSV, JSON Lines and BEIR, and from Excel workbooks."""
 
 import io
 import json
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
+import olefile
 from django.utils.translation import gettext
 
 from chat.evaluation.retrieval_metrics import holds, is_named
+from chat.evaluation.workbooks import is_workbook, sheets_of
 from chat.text.cases import Case
 from knowledge.parsing.decoding import decode
 from knowledge.parsing.delimited import rows_of
@@ -20,12 +23,16 @@ from ragsite.errors import UserError, first_line
 from ragsite.text import BOOLEAN_WORDS, clean
 
 MAX_CASES = 20_000
+MAX_HEADER_ROW = 20
 # The first name is ours; the others are what RAGAS and other tools call it.
 _NAMES = {
-    "question": ("question", "user_input", "query", "text"),
-    "answers": ("answers", "answer", "reference", "ground_truth"),
+    "question": ("question", "questions", "user_input", "query", "text"),
+    "answers": (
+        *("answers", "expected_answer", "expected_answers", "correct_answer", "reference_answer"),
+        *("answer", "reference", "ground_truth"),
+    ),
     "evidence": ("evidence", "reference_contexts"),
-    "documents": ("documents", "document", "relevant"),
+    "documents": ("documents", "document", "expected_document", "expected_documents", "source_document", "relevant"),
     "answerable": ("answerable",),
     "model_labelled": ("model_labelled",),
     "history": ("history",),
@@ -36,10 +43,8 @@ _FIELDS = {"answerable": "is_answerable", "model_labelled": "is_model_labelled"}
 
 def read_cases(data: bytes) -> list[Case]:
     """Parse a question set, detecting its format from the content. One bad row rejects the whole file."""
-    text = "" if data.startswith(b"PK") else clean(decode(data)).strip()
-    rows = _beir_rows(data) if data.startswith(b"PK") else _json_rows(text) if text[:1] in "{[" else _csv_rows(text)
     cases = []
-    for place, row in rows:
+    for place, row in _rows(data):
         try:
             cases.append(_case(row))
         except ValueError as error:
@@ -65,6 +70,16 @@ def beir_corpus(data: bytes) -> Iterator[tuple[str, bytes]]:
                 yield f"{row['_id']}.txt", clean(content).encode()
 
 
+def _rows(data: bytes) -> Iterator[tuple[str, Any]]:
+    """Return each row, after the words that say where it is."""
+    if data.startswith(olefile.MAGIC):
+        raise UserError(gettext("The file is in an old Office format, or has a password; save it as XLSX or CSV."))
+    if data.startswith(b"PK"):
+        return _workbook_rows(data) if is_workbook(data) else _beir_rows(data)
+    text = clean(decode(data)).strip()
+    return _json_rows(text) if text[:1] in "{[" else _csv_rows(text)
+
+
 def _json_rows(text: str) -> Iterator[tuple[str, Any]]:
     is_array = text.startswith("[")
     for number, line in enumerate([text] if is_array else text.split("\n"), 1):
@@ -84,17 +99,51 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Any]]:
     rows, unclosed = rows_of(text)
     if unclosed:
         raise UserError(gettext("Line {line} has a quotation mark that does not pair up.").format(line=unclosed))
-    names = [[re.sub(r"[ -]", "_", cell.strip().lower()) for cell in row] for row in rows[:20]]
-    header = next((index for index, row in enumerate(names) if set(row) & set(_NAMES["question"])), None)
-    if header is None:
+    unescaped = (
+        [cell[1:] if cell.startswith("'") and spreadsheets.FORMULA.match(cell) else cell for cell in row]
+        for row in rows
+    )
+    table = dict(enumerate(unescaped, 1))
+    if (header := _header_of(table)) is None:
         raise UserError(gettext("The file has no column named “question”."))
-    for number, row in enumerate(rows[header + 1 :], header + 2):
-        if any(cell.strip() for cell in row[len(names[header]) :]):
+    for number, row in table.items():
+        if number > header and any(cell.strip() for cell in row[len(table[header]) :]):
             message = gettext("Row {number} has more cells than the header; put text with commas in quotes.")
             raise UserError(message.format(number=number))
-        cells = [cell[1:] if cell.startswith("'") and spreadsheets.FORMULA.match(cell) else cell for cell in row]
-        if "".join(cells).strip():
-            yield gettext("Row {number}").format(number=number), dict(zip(names[header], cells, strict=False))
+    for number, cells in _records(table, header):
+        yield gettext("Row {number}").format(number=number), cells
+
+
+def _workbook_rows(data: bytes) -> Iterator[tuple[str, Any]]:
+    """Yield the rows of every sheet that has a column of questions."""
+    tables = {name: (table, header) for name, table in sheets_of(data).items() if (header := _header_of(table))}
+    if not tables:
+        raise UserError(gettext("The workbook has no column named “question”."))
+    for name, (table, header) in tables.items():
+        for number, cells in _records(table, header):
+            yield gettext("Row {number} of the sheet “{name}”").format(number=number, name=name), cells
+
+
+def _header_of(table: Mapping[int, list[str]]) -> int | None:
+    first = islice(table.items(), MAX_HEADER_ROW)
+    return next((number for number, row in first if not set(map(_key, row)).isdisjoint(_NAMES["question"])), None)
+
+
+def _records(table: Mapping[int, list[str]], header: int) -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the rows below the header, by column. A column with no name, or a repeated one, gets its number."""
+    labels: dict[str, str] = {}
+    for number, (label, _) in enumerate(zip_longest(table[header], max(table.values(), key=len), fillvalue=""), 1):
+        if not _key(label) or _key(label) in labels:
+            label = gettext("{label} (column {number})").format(label=label, number=number).strip()
+        labels[_key(label)] = label
+    blank = {labels[name]: "" for names in _NAMES.values() for name in names if name in labels}  # For short rows.
+    for number, row in table.items():
+        if number > header and "".join(row).strip():
+            yield number, blank | dict(zip(labels.values(), row, strict=False))
+
+
+def _key(label: str) -> str:
+    return re.sub(r"[\s-]+", "_", label.strip().lower())
 
 
 def _beir_rows(data: bytes) -> Iterator[tuple[str, Any]]:
@@ -104,7 +153,10 @@ def _beir_rows(data: bytes) -> Iterator[tuple[str, Any]]:
         if len(row) >= 3 and row[-1].strip().isdecimal() and int(row[-1]):
             relevant.setdefault(row[0], []).append(row[-2])
     if not relevant:
-        raise UserError(gettext("A BEIR archive needs queries.jsonl and judgements in qrels/test.tsv."))
+        message = gettext(
+            "The file is neither an XLSX workbook nor a BEIR archive, which has queries.jsonl and qrels/test.tsv."
+        )
+        raise UserError(message)
     for place, row in _json_rows(_beir_file(data, r"queries\.jsonl")):
         if isinstance(row, dict) and str(row.get("_id")) in relevant:
             extra = row["metadata"] if isinstance(row.get("metadata"), dict) else {}
@@ -128,9 +180,10 @@ def _beir_file(data: bytes, pattern: str) -> str:
 def _case(row: Any) -> Case:
     if not isinstance(row, dict):
         raise ValueError(gettext("is not an object"))
-    given = {
-        ours: next((row[n] for n in names if row.get(n) not in (None, "")), None) for ours, names in _NAMES.items()
-    }
+    labels = {_key(label): label for label in row}
+    filled = {key: label for key, label in labels.items() if row[label] not in (None, "", [])}
+    used = {ours: next((filled[name] for name in names if name in filled), None) for ours, names in _NAMES.items()}
+    given = {ours: row.get(label) for ours, label in used.items()}
     if not isinstance(given["question"], str) or not clean(given["question"]).strip():
         raise ValueError(gettext("has no question"))
     return Case(
@@ -142,7 +195,8 @@ def _case(row: Any) -> Case:
         documents=_texts(given["documents"]),
         is_model_labelled=_flag(given["model_labelled"], False),
         stance=_stance(given["stance"]),
-        omitted=frozenset(_FIELDS.get(ours, ours) for ours, names in _NAMES.items() if row.keys().isdisjoint(names)),
+        omitted=frozenset(_FIELDS.get(ours, ours) for ours, names in _NAMES.items() if labels.keys().isdisjoint(names)),
+        ignored=frozenset(filled.values()).difference(used.values()),
     )
 
 

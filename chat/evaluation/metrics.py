@@ -28,6 +28,14 @@ ANSWER_METRICS = {
 }
 LABELS = RETRIEVAL_METRICS | ANSWER_METRICS
 LOWER_IS_BETTER = {"wrong_answers", "stance_wrong", "wrong_refusals"}
+# A question scores 0 or 1 on these, so their means are shares of the questions.
+YES_OR_NO = LOWER_IS_BETTER | {"leads_right", "stance_right", "right_refusals"}
+# What calibrating counts, as in `fitting.Tally`.
+OUTCOME_LABELS = {
+    "right": ANSWER_METRICS["leads_right"],
+    "wrong": gettext_lazy("Opens with a wrong passage"),
+    "refused": ANSWER_METRICS["right_refusals"],
+}
 
 
 def summarise(results: Iterable[Mapping[str, float]]) -> dict[str, float]:

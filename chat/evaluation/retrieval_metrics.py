@@ -2,10 +2,10 @@
 
 import functools
 import math
+import posixpath
 import re
 import unicodedata
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from chat.text.cases import Case
@@ -22,9 +22,14 @@ def holds(text: str, quotation: str) -> bool:
     return bool(_letters(quotation)) and _letters(quotation) in _letters(text)
 
 
+def names_of(path: str) -> set[str]:
+    """Return the path and its file name, with and without the extension, casefolded."""
+    whole = {path.casefold(), posixpath.basename(path.casefold())}
+    return whole | {posixpath.splitext(name)[0] for name in whole}
+
+
 def is_named(path: str, name: str) -> bool:
-    """Return whether `name` is this path or its file name, with or without the extension."""
-    return name in {path, PurePosixPath(path).name, str(PurePosixPath(path).with_suffix("")), PurePosixPath(path).stem}
+    return name.casefold() in names_of(path)
 
 
 def retrieval_metrics(case: Case, ranked: Sequence[Retrieved], given: int) -> dict[str, float]:

@@ -1,11 +1,7 @@
 """Put a run's questions through the production pipeline, and store each result as soon as it is known."""
 
-import logging
 import time
 from typing import Any
-
-from django.db import InterfaceError, OperationalError
-from django.utils.translation import gettext
 
 from chat.actions import evaluations
 from chat.answering.asking import ask_and_wait
@@ -14,9 +10,11 @@ from chat.answering.request import AnswerRequest
 from chat.answering.retrieval import retrieve
 from chat.evaluation.answer_metrics import answer_metrics
 from chat.evaluation.claims import Quote, Reply
+from chat.evaluation.failures import reporting_failure
 from chat.evaluation.metrics import summarise
 from chat.evaluation.retrieval_metrics import DEPTH, Retrieved, retrieval_metrics
 from chat.models import Answer, Conversation, EvalResult, EvalRun
+from chat.models.answers import VERIFIED
 from chat.text.cases import Case
 from chat.text.drafts import Cite, Draft
 from chat.writers.extractive import ExtractiveWriter
@@ -25,9 +23,6 @@ from knowledge.retrieval.options import Options
 from knowledge.retrieval.scope import Scope
 from knowledge.retrieval.search import checked_question, warm_up
 from ragsite.accounts.identity import OPERATOR
-from ragsite.errors import SetupError, UserError
-
-logger = logging.getLogger(__name__)
 
 MAX_PASSAGES = 2 * DEPTH  # Enough to rank ten documents.
 UNCHECKABLE = ("faithfulness", "citation_precision")
@@ -35,8 +30,12 @@ UNCHECKABLE = ("faithfulness", "citation_precision")
 
 def advance_run(run_id: int, seconds: float) -> bool:
     """Score pending cases for about `seconds`, and return whether the run needs another call."""
+
+    def fail(reason: str) -> None:
+        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason)
+
     deadline = time.monotonic() + seconds
-    try:
+    with reporting_failure(f"Run {run_id}", fail):
         while run := EvalRun.objects.filter(pk=run_id, status=EvalRun.Status.RUNNING).first():
             if (result := run.results.filter(figures__isnull=True).first()) is None:
                 figures = summarise(each or {} for each in run.results.values_list("figures", flat=True))
@@ -46,14 +45,6 @@ def advance_run(run_id: int, seconds: float) -> bool:
             _score(run, result)
             if time.monotonic() > deadline:
                 return True
-    except (UserError, SetupError) as error:
-        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=str(error))
-    except (OperationalError, InterfaceError):
-        raise
-    except Exception as error:
-        logger.exception("Run %d failed", run_id)
-        reason = gettext("Ragsite itself failed ({kind}); the server's log has the details.")
-        evaluations.end_run(run_id, EvalRun.Status.FAILED, error=reason.format(kind=type(error).__name__))
     return False
 
 
@@ -77,7 +68,7 @@ def _score(run: EvalRun, result: EvalResult) -> None:
             reply = _reply(answer) if answer.outcome == Answer.Outcome.ANSWERED else None
         finally:
             answer.turn.conversation.delete()  # The user did not ask it.
-        result.answer = answer.text
+        result.answer, result.is_verified = answer.text, answer.writer == VERIFIED
         figures |= answer_metrics(case, reply, texts)
         if answer.kind == Answer.Kind.CALCULATION:  # No source states a figure that was worked out.
             figures = {name: value for name, value in figures.items() if name not in UNCHECKABLE}

@@ -1,7 +1,7 @@
 # ruff: noqa: F401
 from chat.models.answers import Answer, AnswerEvent, AnswerSource, Citation, Notice
 from chat.models.attachments import Attachment
-from chat.models.calibrations import Calibration
+from chat.models.calibrations import Calibration, CalibrationExample, CalibrationRun
 from chat.models.conversations import Conversation, Turn
 from chat.models.dependencies import AnswerDependency, CaseDependency, VerdictDependency, VerifiedDependency
 from chat.models.evaluation import EvalCase, EvalResult, EvalRun, EvalSet

@@ -72,6 +72,7 @@ class EvalRun(models.Model):
     eval_set = models.ForeignKey(EvalSet, models.CASCADE, related_name="runs")
     # No user: the operator, who reads everything.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    closed_documents = models.PositiveIntegerField(null=True)  # How many the user could not read. Older runs lack it.
     options = models.JSONField()
     models_used = models.JSONField(default=dict)
     with_answers = models.BooleanField()
@@ -98,6 +99,7 @@ class EvalResult(models.Model):
     expected = models.JSONField()
     figures = models.JSONField(null=True)
     answer = models.TextField(blank=True)
+    is_verified = models.BooleanField(default=False, db_default=False)  # A verified answer was served.
     passages = models.JSONField(default=list)
     documents = models.ManyToManyField(Document, related_name="+")  # Whose text it holds, so that a purge finds it.
     labelled_from = models.ManyToManyField(Document, related_name="+")  # The same, for `expected`.

@@ -24,6 +24,12 @@ SERIES = {
     "helpful": gettext_lazy("helpful"),
     "unhelpful": gettext_lazy("unhelpful"),
 }
+COLUMNS = {
+    "days": ("day", "answered", "refused", "helpful", "unhelpful", "flagged"),
+    "cited": ("id", "title", "path", "answers"),
+    "overdue": ("id", "title", "path", "review_by", "days"),
+    "gaps": ("topic", "asked", "people", "questions"),
+}
 PERIODS = (7, 30, 90, 365)  # Days.
 MAX_DOCUMENTS = 200
 CHART_LEFT, CHART_WIDTH, CHART_BASE, CHART_HEIGHT = 34, 560, 130, 120
@@ -60,7 +66,7 @@ class Insights:
         )
         documents = citations.values_list(DOCUMENT, f"{DOCUMENT}__title", f"{DOCUMENT}__path")
         counted = documents.annotate(count=Count("answer", distinct=True)).order_by("-count", f"{DOCUMENT}__title")
-        return [dict(zip(("id", "title", "path", "answers"), row, strict=True)) for row in counted[:MAX_DOCUMENTS]]
+        return [dict(zip(COLUMNS["cited"], row, strict=True)) for row in counted[:MAX_DOCUMENTS]]
 
     def overdue(self) -> Rows:
         due = searchable_documents(self.reader).annotate(due=REVIEW_DUE).filter(due__lte=self.today).order_by("due")

@@ -73,10 +73,11 @@ def queue_rows(reviews: QuerySet[Review]) -> Iterator[list[object]]:
         answer, feedback = review.answer, getattr(review.answer, "feedback", None)
         verdicts = getattr(review, "given", [])
         correction = next((each.correction for each in reversed(verdicts) if each.standing_correction), "")
+        judged = [(each.result, each.cause, correction, str(each.reviewer or "")) for each in verdicts]
         yield [
             *(answer.pk, answer.created_at.isoformat(timespec="seconds"), answer.turn.question),
             *(as_plain_text(answer.text), answer.outcome),
             *((feedback.reason, feedback.comment) if feedback else ("", "")),
             *(review.is_unconfirmed, review.is_sampled, str(review.assignee or "")),
-            *(cell for v in verdicts[-1:] for cell in (v.result, v.cause, correction, str(v.reviewer or ""))),
+            *(judged[-1] if judged else ("", "", "", "")),
         ]

@@ -25,7 +25,8 @@ from chat.models import Evidence, Review, Verdict
 from chat.presentation.answers import show_inspected
 from chat.queries.reference_answers import reference_answer_for
 from chat.queries.staleness import with_outdated
-from chat.reviewing.insights import PERIODS, Insights, stacked_bars
+from chat.reviewing.deletions import deletions_notice
+from chat.reviewing.insights import COLUMNS, PERIODS, Insights, stacked_bars
 from chat.reviewing.queue import QueueFilters, queue_rows
 from chat.reviewing.workbench import VerdictForm, offers, unused_passages
 from knowledge.access import readable_extractions
@@ -154,16 +155,18 @@ def verified_answers(request: HttpRequest, user: User) -> HttpResponse:
 @for_signed_in
 def insights(request: HttpRequest, user: User) -> HttpResponse:
     period = next((days for days in PERIODS if str(days) == request.GET.get("days")), 30)
-    tables = Insights(user, period).tables()
+    statistics = Insights(user, period)
+    tables = statistics.tables()
     if (name := request.GET.get("csv")) is not None:
         if name not in tables:
             raise NotFound(gettext("There is no such table; there are {tables}.").format(tables=", ".join(tables)))
-        rows = tables[name]()
-        return attachment(as_csv([*rows[:1], *(row.values() for row in rows)]), f"{name}.csv")
+        rows = ([row[column] for column in COLUMNS[name]] for row in tables[name]())
+        return attachment(as_csv([COLUMNS[name], *rows]), f"{name}.csv")
     context: dict[str, Any] = {name: table() for name, table in tables.items()}
     context["volume"] = stacked_bars(context["days"], ["answered", "refused"])
     context["ratings"] = stacked_bars(context["days"], ["helpful", "unhelpful"])
     context["flagged"] = sum(day["flagged"] for day in context["days"])
+    context["deletions"] = deletions_notice(statistics.first)
     return render(request, "review/insights.html", context | {"period": period, "periods": PERIODS})
 
 

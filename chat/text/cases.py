@@ -24,6 +24,7 @@ class Case:
     is_model_labelled: bool = False
     stance: str = ""  # "yes" or "no", for a question of that form.
     omitted: frozenset[str] = field(default=frozenset(), compare=False)  # Fields that an imported file lacks.
+    ignored: frozenset[str] = field(default=frozenset(), compare=False)  # Its columns whose values were not used.
 
     @classmethod
     def of(cls, row: Any) -> "Case":
@@ -46,7 +47,7 @@ class Case:
         return any(holds_phrase(text, phrase) for phrase in phrases)
 
 
-_STORED = [each.name for each in fields(Case) if each.name != "omitted"]
+_STORED = [each.name for each in fields(Case) if each.name not in ("omitted", "ignored")]
 
 
 def is_short(answer: str) -> bool:

@@ -34,6 +34,7 @@ PAGES = [
     Page(KNOWLEDGE, gettext_lazy("Content health"), "admin:health", require_console),
     Page(KNOWLEDGE, gettext_lazy("Editions"), "admin:knowledge_document_editions", require_console),
     Page(KNOWLEDGE, gettext_lazy("Decisions"), "admin:knowledge_decision_changelist", require_console),
+    Page(QUALITY, gettext_lazy("Overview"), "admin:chat_quality", require_admin),
     Page(QUALITY, gettext_lazy("Review queue"), "review-queue", require_reviewer),
     Page(QUALITY, gettext_lazy("Verified answers"), "verified-answers", require_reviewer),
     Page(QUALITY, gettext_lazy("Insights"), "insights", counted_answers),

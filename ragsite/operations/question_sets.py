@@ -1,10 +1,12 @@
 """Finds the question set that a command's argument means."""
 
+import sys
 from pathlib import Path
 
 from django.db import transaction
 from django.utils.translation import gettext
 
+from chat.evaluation.label_checks import ignored_columns_warning
 from chat.evaluation.starting import import_file, set_for_file
 from chat.models import EvalSet
 from knowledge.access import get_collection
@@ -38,6 +40,8 @@ def _import(path: Path, collection: Collection | None) -> EvalSet:
             _, documents = import_file(OPERATOR, eval_set, data, replace=True)
     except (UserError, OSError) as error:
         raise UserError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    if ignored := ignored_columns_warning(data):
+        print(f"{path}: {ignored}", file=sys.stderr)
     if documents:
         wait_until_read(documents)
     return eval_set

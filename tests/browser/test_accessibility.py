@@ -44,6 +44,7 @@ CONSOLE = [
     *("knowledge/source/", "knowledge/source/add/", "knowledge/source/add/?kind=website"),
     *("accounts/user/", "accounts/user/add/", "auth/group/", "auth/group/add/", "directory/", "directory/scim/"),
     *("chat/evalset/", "chat/evalset/answering/", "chat/evalset/playground/", "chat/evalcase/add/"),
+    "chat/evalset/quality/",
 ]
 
 

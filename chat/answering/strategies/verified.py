@@ -33,8 +33,7 @@ class VerifiedStrategy:
     def answer(self, request: AnswerRequest, run: AnswerRun) -> Generator[Draft, None, None]:
         """Yield the published answer, or nothing if its evidence is outside the asker's rights or scope."""
         query = standalone_query(request.question, request.history)
-        available = verified_answers_within(request.reader, chunks_in(request.scope, request.reader))
-        if (verified := _match(query, available, is_follow_up=query != request.question)) is None:
+        if (verified := verified_answer_for(request)) is None:
             return
         run.writer = VERIFIED
         run.depend_on([each.extraction_id for each in verified.dependencies.all()])
@@ -48,6 +47,12 @@ class VerifiedStrategy:
         for number, source in zip(run.add_sources(sources), sources, strict=True):
             draft = draft.with_citation(number, source.start, source.end, claim)
         yield draft
+
+
+def verified_answer_for(request: AnswerRequest) -> VerifiedAnswer | None:
+    query = standalone_query(request.question, request.history)
+    available = verified_answers_within(request.reader, chunks_in(request.scope, request.reader))
+    return _match(query, available, is_follow_up=query != request.question)
 
 
 def _similar_to(query: str) -> QuerySet[VerifiedAnswer]:

@@ -14,7 +14,7 @@ REVIEWING = {"Quality": ["Review queue", "Verified answers", "Insights"]}
 ADMINISTERING = {
     "": ["Home"],
     "Knowledge": ["Documents", "Sources", "Collections", "Content health", "Editions", "Decisions"],
-    "Quality": ["Insights", "Evaluation", "Playground"],
+    "Quality": ["Overview", "Insights", "Evaluation", "Playground"],
     "People": ["Users", "Groups", "Directory", "Audit log"],
     "Settings": ["Answers", "Models", "Company"],
 }

@@ -8,7 +8,9 @@ from django.utils.translation import gettext
 from tqdm import tqdm
 
 from chat.actions.evaluations import RUN_TASK, end_run
+from chat.evaluation.comparing import caveats
 from chat.evaluation.formats import json_lines
+from chat.evaluation.label_checks import unknown_documents_warning
 from chat.evaluation.metrics import ANSWER_METRICS, LABELS, LOWER_IS_BETTER, gain
 from chat.evaluation.running import advance_run, ragas_rows
 from chat.evaluation.starting import start_run
@@ -57,7 +59,7 @@ class Command(RagsiteCommand):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
-            "questions", metavar="SET", help=gettext("a set's name, or a CSV, JSONL or BEIR file to import")
+            "questions", metavar="SET", help=gettext("a set's name, or a CSV, XLSX, JSONL or BEIR file to import")
         )
         parser.add_argument("--as", dest="user", help=gettext("use this user's rights (default: read everything)"))
         parser.add_argument("--collection", help=gettext("from now on the set searches only this one"))
@@ -86,12 +88,16 @@ class Command(RagsiteCommand):
         tried = Options.of(asdict(live_options()) | dict(options["option"]))
         reader = OPERATOR if options["user"] is None else find_user(options["user"])
         eval_set = question_set(questions, options["collection"])
+        if unknown := unknown_documents_warning(eval_set):
+            self.stderr.write(unknown, str)
         if not options["search_only"]:
             start_local_model()
         run = start_run(OPERATOR, eval_set, reader, tried, not options["search_only"], options["limit"])
         with running_here(RUN_TASK, run.pk):
             self._run_to_end(run)
         self._print(run, options["json"])
+        for caveat in caveats(run):
+            self.stderr.write(caveat, str)
         if options["ragas"]:
             try:
                 options["ragas"].write_bytes(json_lines(ragas_rows(run)))
