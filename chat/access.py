@@ -1,9 +1,11 @@
 """Who may see which conversations, answers and citations. `knowledge.access` decides the same for documents."""
 
+import datetime
 from functools import lru_cache
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
 from django.utils.translation import gettext
 
 from chat.models import (
@@ -20,6 +22,8 @@ from chat.models import (
     Notice,
     Referral,
     Review,
+    Suggestion,
+    SuggestionDependency,
     Turn,
     Verdict,
     VerdictDependency,
@@ -45,6 +49,9 @@ from knowledge.models import Extraction, Status
 from ragsite.accounts.identity import OPERATOR, Reader
 from ragsite.accounts.models import Role, User
 from ragsite.errors import Forbidden, NotFound
+
+# The dependencies that decide who sees a turn through a link.
+_BEARS_ON_SHARING = Q(is_only_retrieved=False) | Q(is_hidden_content=True) | ON_ATTACHMENT
 
 
 def own_conversations(reader: Reader) -> QuerySet[Conversation]:
@@ -80,15 +87,32 @@ def conversations_mentioning(reader: Reader, words: str) -> QuerySet[Conversatio
     return found
 
 
-def shared_answers(conversation: Conversation) -> QuerySet[Answer]:
-    """Return every answer under the share link, closed ones included. Use it to count them, never to show them."""
-    finished = Answer.objects.filter(turn__conversation=conversation, finished_at__lte=conversation.shared_at)
-    return finished.filter(turn__is_replaced=False)
+def shared_answers(conversation: Conversation, at: datetime.datetime | None = None) -> QuerySet[Answer]:
+    """Return every answer under the share link, or under one made `at` that time. Never use it to show them."""
+    at = at or conversation.shared_at
+    finished = Answer.objects.filter(turn__conversation=conversation, finished_at__lte=at)
+    return finished.filter(Q(turn__is_replaced=False) | Q(turn__replaced_at__gt=at))
 
 
 def shared_answers_for(reader: Reader, conversation: Conversation) -> QuerySet[Answer]:
-    """Return the shared answers before the first with a source that is closed to the reader, old or withdrawn."""
-    return _before_first_closed(shared_answers(conversation), _is_stale(reader) | ON_ATTACHMENT)
+    """Return the shared answers before the first that may repeat a version which is closed to the reader."""
+    is_closed = _is_outside(_unwithdrawn(extractions_of_readable_versions(reader))) | Q(is_hidden_content=True)
+    return _before_first_closed(shared_answers(conversation), _BEARS_ON_SHARING & (is_closed | ON_ATTACHMENT))
+
+
+def sharing_dependencies(conversation: Conversation) -> QuerySet[AnswerDependency]:
+    """Return the dependencies that can keep a turn from a colleague. Use it to explain that to the owner."""
+    return AnswerDependency.objects.filter(_BEARS_ON_SHARING, answer__turn__conversation=conversation)
+
+
+def suggestions_within(reader: Reader) -> QuerySet[Suggestion]:
+    """Return the recent suggestions, failed ones included, whose documents the reader may all search as they were."""
+    live = Extraction.objects.filter(live_for__in=searchable_documents(reader))
+    earlier = _unwithdrawn(readable_extractions(reader)).filter(shows_hidden=False)
+    is_closed = _is_outside(live) & (Q(is_earlier_version=False) | _is_outside(earlier))
+    closed = SuggestionDependency.objects.filter(is_closed, suggestion=OuterRef("pk"))
+    is_kept = Q(is_answered=True) | Q(checked_at__gt=Now() - Suggestion.LIFETIME_IF_FAILED)
+    return Suggestion.objects.filter(~Exists(closed), is_kept, checked_at__gt=Now() - Suggestion.LIFETIME)
 
 
 def shareable_verdicts(reader: Reader) -> QuerySet[Verdict]:
@@ -361,6 +385,10 @@ def _live_extractions(reader: Reader) -> QuerySet[Extraction]:
     return extractions_of_readable_versions(reader).filter(
         version__document__in=current_documents(reader), version__document__live_extraction__version=F("version")
     )
+
+
+def _unwithdrawn(extractions: QuerySet[Extraction]) -> QuerySet[Extraction]:
+    return extractions.filter(version__withdrawn_at=None, version__document__withdrawn_at=None)
 
 
 def _is_stale(reader: Reader) -> Q:

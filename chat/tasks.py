@@ -13,6 +13,8 @@ from chat.actions.health import CLUSTER_TASK, COMPARE_TASK
 from chat.answering import filling
 from chat.evaluation import calibration_runs, question_generation, running, sweeping
 from chat.health import comparing, gaps, mail
+from chat.actions.suggestions import SUGGEST_TASK, delete_lapsed_suggestions
+from chat.suggesting import checking
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
 from knowledge.actions.rereading import WITHHOLD_TASK
@@ -51,6 +53,11 @@ def generate_case(set_id: int) -> None:
 def advance_grid(grid_id: str) -> None:
     if filling.advance_grid(UUID(grid_id), seconds=10):  # Then other jobs get their turn.
         queue_grid(UUID(grid_id))
+
+
+@app.task(name=SUGGEST_TASK, queue=Queue.MODELS, priority=-5, lock=SUGGEST_TASK, queueing_lock=SUGGEST_TASK)
+def check_suggestion(user_id: int) -> None:
+    checking.check_next_suggestion(user_id)
 
 
 @app.task(name=CHANGED_TASK, queue=Queue.UPKEEP, retry=RETRY_TRANSIENT)
@@ -105,6 +112,7 @@ def notify_of_superseded(timestamp: int = 0) -> None:
 def delete_expired_conversations(timestamp: int = 0) -> None:
     conversations.delete_expired_conversations()
     attachments.erase_unused_attachments()
+    delete_lapsed_suggestions()
 
 
 @app.periodic(cron="* * * * * */15")

@@ -73,6 +73,7 @@ ANSWERS_PER_USER = environment.number("RAGSITE_ANSWERS_PER_USER", 5)
 ANSWERS_AT_ONCE = environment.number("RAGSITE_ANSWERS_AT_ONCE", 64)
 ANSWERS_WAITING = environment.number("RAGSITE_ANSWERS_WAITING", 100, minimum=0)
 COMPARES_DOCUMENTS = not environment.flag("RAGSITE_NO_DOCUMENT_COMPARISON")
+SUGGESTION_CHECKS = environment.number("RAGSITE_SUGGESTION_CHECKS", 40, minimum=0)
 RETENTION_DAYS = environment.number("RAGSITE_RETENTION_DAYS", 0, minimum=0)
 
 # Reading and sources

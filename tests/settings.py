@@ -9,6 +9,9 @@ for name in list(os.environ):
     if name == "DATABASE_URL" or (name.startswith("RAGSITE_") and name != "RAGSITE_CACHE_DIR"):
         del os.environ[name]
 os.environ["RAGSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="ragsite-test-")
+os.environ["RAGSITE_SUGGESTION_CHECKS"] = (
+    "0"  # For the servers that tests start too, whose workers would load the judge.
+)
 # Registered first, so it runs last: after the database has stopped.
 atexit.register(shutil.rmtree, os.environ["RAGSITE_DATA_DIR"], ignore_errors=True)
 

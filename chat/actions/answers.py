@@ -14,7 +14,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -24,6 +24,7 @@ from chat.actions import words
 from chat.actions.citations import save_citations, save_closest
 from chat.actions.queue import queue_for_review
 from chat.models import Answer, AnswerDependency, AnswerEvent, AnswerSource, Conversation, Grid, Turn
+from chat.models.answers import CALCULATING, QUOTING
 from chat.text.drafts import Draft
 from knowledge.models import Extraction
 from knowledge.models.documents import ATTACHMENT
@@ -97,6 +98,17 @@ def record_dependencies(answer_id: UUID, extraction_ids: Collection[int]) -> Non
     if extraction_ids:
         with _running(answer_id) as answer:
             _add_dependencies(answer, extraction_ids)
+            _mark_used(answer, Q(extraction__in=extraction_ids))
+
+
+def record_history(answer_id: UUID, extraction_ids: Collection[int]) -> None:
+    """Tie the answer to what the answers in its history depend on."""
+    if extraction_ids:
+        with _running(answer_id) as answer:
+            _add_dependencies(answer, extraction_ids)
+            # In the chat, those answers are earlier turns, and record their own use. A program's may be from anywhere.
+            if answer.turn.conversation.channel != Conversation.Channel.WEB:
+                _mark_used(answer, Q(extraction__in=extraction_ids))
 
 
 def record_method(answer_id: UUID, query: str, settings: dict[str, Any], runners_up: Sequence[Passage]) -> None:
@@ -148,6 +160,10 @@ def record_draft(answer_id: UUID, draft: Draft, passages: Sequence[Passage], wri
     """Make the stored answer this draft, and return the last event's number."""
     with _running(answer_id) as answer:
         save_citations(answer, draft, passages)
+        if writer not in (QUOTING, CALCULATING):  # A model may repeat whatever it was given.
+            _mark_used(answer, Q())
+        elif draft.citations:
+            _mark_used(answer, Q(extraction__in={passages[cite.source].extraction_id for cite in draft.citations}))
         answer.writer = writer
         if not draft.text.startswith(answer.text):
             _add_event(answer, Kind.REPLACE, text=draft.text)
@@ -174,6 +190,7 @@ def record_closest(answer_id: UUID, source: int, span: tuple[int, int], quote: s
     """Store the nearest quote, which a refusal offers in place of an answer."""
     with _running(answer_id) as answer:
         save_closest(answer, source, span, quote)
+        _mark_used(answer, Q(extraction__in=answer.sources.filter(rank=source).values("chunk__extraction")))
 
 
 def end_answer(answer_id: UUID, status: str, **fields: Any) -> None:
@@ -248,8 +265,13 @@ def _add_dependencies(answer: Answer, extraction_ids: Iterable[int]) -> None:
     wanted = set(extraction_ids)
     if Extraction.objects.filter(pk__in=wanted, version__document__purged_at=None).count() < len(wanted):
         raise Conflict(gettext("A document was purged while the answer was being written; ask again."))
-    rows = (AnswerDependency(answer=answer, extraction_id=pk) for pk in wanted)
+    rows = (AnswerDependency(answer=answer, extraction_id=pk, is_only_retrieved=True) for pk in wanted)
     AnswerDependency.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _mark_used(answer: Answer, which: Q) -> None:
+    """Record that the asker may have been shown words of these dependencies, even if a later draft drops them."""
+    answer.dependencies.filter(which, is_only_retrieved=True).update(is_only_retrieved=False)
 
 
 def _add_event(answer: Answer, kind: str, **data: Any) -> None:

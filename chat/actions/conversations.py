@@ -47,7 +47,8 @@ def add_turn(conversation: Conversation, question: str, scope: Scope, replacing:
     if conversation.channel in PEOPLE and conversation.owner and not conversation.owner.is_admin:
         _require_below_answer_limit(conversation.owner)
     if replacing:
-        conversation.turns.filter(pk__gte=replacing.pk).update(is_replaced=True)
+        replaced = conversation.turns.filter(pk__gte=replacing.pk, is_replaced=False)
+        replaced.update(is_replaced=True, replaced_at=timezone.now())
     turn = Turn.objects.create(conversation=conversation, question=question, query=question, scope=asdict(scope))
     return Answer.objects.create(turn=turn)
 
@@ -63,7 +64,7 @@ def pin_conversation(conversation: Conversation, is_pinned: bool) -> None:
 
 
 def share_conversation(conversation: Conversation) -> None:
-    """Share the turns so far. Sharing again keeps the link and adds the newer turns."""
+    """Share the turns as they are now. Sharing again keeps the link, and brings in newer and edited turns."""
     _update(conversation, share_key=conversation.share_key or uuid.uuid4(), shared_at=timezone.now())
 
 

@@ -23,6 +23,7 @@ from chat.models import (
     Notice,
     Referral,
     Review,
+    Suggestion,
     Turn,
     Verdict,
     VerifiedAnswer,
@@ -51,6 +52,7 @@ def purge_document(document_id: UUID) -> None:
     _erase_answers(answers)
     _erase_verdicts(depends)
     erase_referrals_quoting(passages, terms)
+    Suggestion.objects.filter(depends).delete()
     _erase_evaluations(document_id, depends, passages, terms)
     Evidence.objects.filter(Q(chunk__in=passages) | Q(verdicts=None, verified_answers=None, cases=None)).delete()
     erase_document(document_id)

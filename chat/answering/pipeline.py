@@ -65,7 +65,7 @@ def produce_answer(answer_id: UUID, request: AnswerRequest) -> None:
     try:
         run = AnswerRun(answer_id)
         with reporting_usage(partial(add_tokens, answer_id)), keyword_fallback() as fallback:
-            draft = _last_draft(request, run)
+            draft = last_draft(request, run)
             draft = replace(draft, notice=f"{fallback.notice} {draft.notice}".strip())
             run.show(draft)
             run.finish(draft)
@@ -88,7 +88,8 @@ def warm_up() -> None:
     Writing(live_options()).warm_up()
 
 
-def _last_draft(request: AnswerRequest, run: AnswerRun) -> Draft:
+def last_draft(request: AnswerRequest, run: AnswerRun) -> Draft:
+    """Show the drafts of the first strategy that has any, and return the last."""
     wait_for_attachments(request, run)
     request = with_mentions(request)
     request = replace(request, intent=intent_of(request.question, is_follow_up=bool(request.history)))

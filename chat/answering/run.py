@@ -51,6 +51,9 @@ class AnswerRun:
         """Tie the answer to extractions that are not its sources, before any step or draft that may repeat them."""
         answers.record_dependencies(self.answer_id, extraction_ids)
 
+    def depend_on_history(self, request: AnswerRequest) -> None:
+        answers.record_history(self.answer_id, request.history_dependencies)
+
     def describe(self, query: str, settings: dict[str, Any], runners_up: Sequence[Passage] = ()) -> None:
         """Store how the answer is made, for its receipt and its reviewer."""
         answers.record_method(self.answer_id, query, settings, runners_up)
@@ -68,13 +71,13 @@ class AnswerRun:
                 self._originals.append(passage)
                 self.sources.append(without_prompt_injection(passage))
         if not first or self._originals[first:]:
-            self._last_number = self._stored_number = answers.append_sources(self.answer_id, self._originals[first:])
+            self._record_sources(self._originals[first:])
         return numbers
 
     def begin(self, request: AnswerRequest, writer: str, step: str) -> None:
         """Take the request on, for a strategy that reads documents by other means than search."""
         self.writer = writer
-        self.depend_on(request.history_dependencies)
+        self.depend_on_history(request)
         self.step(step)
         self.describe(request.question, {"writer": writer, "intent": request.intent})
 
@@ -115,6 +118,9 @@ class AnswerRun:
         metrics.ANSWER_SECONDS.labels(self.writer, outcome).observe(self._timings["total_ms"] / 1000)
         fields = {"outcome": outcome, "writer": self.writer, "timings": self._timings}
         answers.end_answer(self.answer_id, Answer.Status.DONE, **fields)
+
+    def _record_sources(self, passages: Sequence[Passage]) -> None:
+        self._last_number = self._stored_number = answers.append_sources(self.answer_id, passages)
 
     def _record(self, draft: Draft) -> None:
         number = answers.record_draft(self.answer_id, draft, self._originals, self.writer)

@@ -27,7 +27,7 @@ MAX_DOCUMENTS, MAX_TABLES = 6, 16  # That are tried for one question.
 MAX_VALUE_LENGTH = 120  # Characters. A longer cell is a note, and no question repeats it.
 LONG_TABLE = 500_000  # Characters. Loading a longer one takes seconds, which a mere lookup is not worth.
 MIN_FIGURES = 0.8  # The share of a text column's cells that must open with a number, for it to count as numbers.
-_SPREADSHEET = Q(extraction__media_type__regex="csv|tab-separated|spreadsheet|excel")
+SPREADSHEET = Q(extraction__media_type__regex="csv|tab-separated|spreadsheet|excel")
 _FIGURE = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?)(?:st|nd|rd|th)?(?: ?\([^()]*\))?")  # Such as "157 (48)".
 
 
@@ -137,7 +137,7 @@ def number_of(column: Column | None) -> int | None:
 
 def sheets_for(question: str, scope: Scope, reader: Reader, with_prose: bool, with_long: bool = True) -> list[Sheet]:
     """Return the tables in scope whose documents best match the question's words. `with_prose`: not only sheets."""
-    stored = Table.objects.filter(Q() if with_prose else _SPREADSHEET, extraction__in=extractions_in(scope, reader))
+    stored = Table.objects.filter(Q() if with_prose else SPREADSHEET, extraction__in=extractions_in(scope, reader))
     stored = stored if with_long else stored.filter(end__lte=F("start") + LONG_TABLE)
     holders = stored.order_by().values_list("extraction", flat=True).distinct()
     if len(wanted := list(holders[: MAX_DOCUMENTS + 1])) > MAX_DOCUMENTS:
@@ -163,7 +163,7 @@ def load_sheet(table_id: int) -> Sheet | None:
     extraction = Extraction.objects.filter(pk=stored.extraction_id)
     for text, title, path in extraction.values_list(piece, "title", "version__document__path"):
         name = " ".join(dict.fromkeys([PurePosixPath(path).stem, title, table.sheet, table.name, table.heading]))
-        is_spreadsheet = Table.objects.filter(_SPREADSHEET, pk=table_id).exists()
+        is_spreadsheet = Table.objects.filter(SPREADSHEET, pk=table_id).exists()
         columns = columns_of(table, text, table.start)
         firsts = (table.cells(row)[0] for row in table.totals)
         totals = [text[cell.start - table.start : cell.end - table.start] for cell in firsts]

@@ -8,3 +8,4 @@ from chat.models.evaluation import EvalCase, EvalResult, EvalRun, EvalSet
 from chat.models.grids import Grid, GridCell, GridRow, GridTemplate
 from chat.models.health import ComparedExtraction, Contradiction, DocumentPair, GapQuestion, HealthMail, Referral
 from chat.models.reviews import Evidence, Feedback, Review, ReviewSearchHit, Verdict, VerifiedAnswer
+from chat.models.suggestions import Suggestion, SuggestionDependency

@@ -50,6 +50,7 @@ class Turn(models.Model):
     scope = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     # Its question, or an earlier one, was edited. The row stays, since it may have been reviewed or cited.
     is_replaced = models.BooleanField(default=False)
+    replaced_at = models.DateTimeField(null=True)  # Older rows have none.
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -26,6 +26,8 @@ class AnswerDependency(Dependency):
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="dependencies", db_index=False)
     is_hidden_content = models.BooleanField(db_default=False)  # It repeats what a later reading leaves out as hidden.
+    # No draft has cited it, no step has named it, and no language model has written from it.
+    is_only_retrieved = models.BooleanField(db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "extraction"], name="answer_dependency_is_unique")]

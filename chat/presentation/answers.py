@@ -16,7 +16,7 @@ from chat.models import Answer, AnswerSource, Citation, Conversation, Feedback, 
 from chat.models.answers import QUOTING
 from chat.presentation.charts import Drawing, draw
 from chat.presentation.links import LinkResolver
-from chat.presentation.sources import Source, cited_source, nearest_documents
+from chat.presentation.sources import CitedVersion, Source, cited_source, cited_versions, nearest_documents
 from chat.queries.staleness import with_outdated, with_staleness
 from chat.text.addresses import Links
 from chat.text.drafts import Chart, Check
@@ -42,6 +42,9 @@ class ShownAnswer:
     feedback: Feedback | None = None
     verdict: Verdict | None = None  # The latest.
     correction: Verdict | None = None  # The latest with a correction that stands.
+    # These two hold even where the reader may not read the verdict.
+    review_result: str = ""  # The latest `Verdict.Result`.
+    is_correction_withheld: bool = False
     chunks: dict[int, Chunk] = field(default_factory=dict)  # By the id of their `AnswerSource`.
     stance: str = ""
     confidence: float | None = None
@@ -79,12 +82,32 @@ class ShownAnswer:
         return [(self.sentence_of(check), check.reason) for check in self.checks if not check.is_confirmed]
 
     @property
-    def citations_by_place(self) -> list[list[Source]]:
-        """Group the citations of one page or position, so that it is listed once."""
-        groups = defaultdict[object, list[Source]](list)
-        for source in self.citations:
-            groups[source.extraction.pk, source.page, source.position].append(source)
-        return list(groups.values())
+    def cited_versions(self) -> list[CitedVersion]:
+        return cited_versions(self.citations)
+
+    @property
+    def other_documents(self) -> list[Source]:
+        """Return the nearest documents, but for the one whose closest passage is shown."""
+        shown = self.closest.extraction.pk if self.closest else None
+        return [source for source in self.nearest if source.extraction.pk != shown]
+
+    @property
+    def awaits_review(self) -> bool:
+        """Return whether the asker has flagged it, and no verdict has been given since."""
+        return bool(self.feedback and self.feedback.reason and self.answer.review.is_open)
+
+    @property
+    def review_label(self) -> str:
+        return str(Verdict.Result(self.review_result).label) if self.review_result else ""
+
+    @property
+    def ending(self) -> str:
+        """Return why the answer is unfinished. A failed one has the cause in its notice."""
+        endings: dict[str, str] = {
+            Answer.Status.STOPPED: gettext("Stopped."),
+            Answer.Status.INTERRUPTED: gettext("The server stopped before this answer was finished."),
+        }
+        return endings.get(self.answer.status, "")
 
     @property
     def stale(self) -> list[Source]:
@@ -150,10 +173,10 @@ def show_inspected(reader: Reader, answer_id: UUID) -> ShownAnswer:
 
 
 def show_shared(reader: Reader, conversation: Conversation) -> list[ShownAnswer]:
-    """Return the shared answers that this reader may see, without the asker's feedback."""
+    """Return the shared answers that this reader may see, without the asker's feedback or any uncited document."""
     permitted = access.shared_answers_for(reader, conversation)
     listed = _show(reader, permitted.order_by("created_at"), permitted, access.shareable_verdicts(reader))
-    return [replace(shown, feedback=None) for shown in listed if not shown.is_hidden]
+    return [replace(shown, feedback=None, nearest=[], chunks={}) for shown in listed if not shown.is_hidden]
 
 
 def _sources() -> QuerySet[AnswerSource]:
@@ -172,16 +195,17 @@ def _show(
     )
     # Checked after loading, so that the check covers every source that was loaded.
     visible = set(permitted.filter(pk__in=[each.pk for each in loaded]).values_list("pk", flat=True))
-    given = defaultdict[UUID, list[Verdict]](list)
+    given, readable = defaultdict[UUID, list[Verdict]](list), set[int]()
     if reviewed := [each.pk for each in loaded if each.pk in visible and hasattr(each, "review")]:
         verdicts = access.quotable_verdicts(reader) if verdicts is None else verdicts
-        for verdict in with_outdated(verdicts.filter(review__in=reviewed)):
+        for verdict in with_outdated(Verdict.objects.filter(review__in=reviewed)):
             given[verdict.review_id].append(verdict)
+        readable = set(verdicts.filter(review__in=reviewed).values_list("pk", flat=True)) if given else readable
     chunks = {each.pk: {source.pk: source.chunk for source in each.sources.all()} for each in loaded}
     cited = {each.pk: _cited(each.citations.all(), chunks[each.pk]) for each in loaded if each.pk in visible}
     links = LinkResolver(reader, chain.from_iterable(cited.values()))
     return [
-        _with_review(_shown(reader, each, chunks[each.pk], cited[each.pk], links), given[each.pk])
+        _with_review(_shown(reader, each, chunks[each.pk], cited[each.pk], links), given[each.pk], readable)
         if each.pk in visible
         else ShownAnswer(each, is_hidden=True)
         for each in loaded
@@ -193,12 +217,16 @@ def _cited(citations: Iterable[Citation], chunks: dict[int, Chunk]) -> list[tupl
     return [(each, chunks[each.source_id].extraction) for each in citations if each.source_id in chunks]
 
 
-def _with_review(shown: ShownAnswer, verdicts: list[Verdict]) -> ShownAnswer:
+def _with_review(shown: ShownAnswer, given: list[Verdict], readable: set[int]) -> ShownAnswer:
+    verdicts = [each for each in given if each.pk in readable]
+    standing = [each for each in given if each.standing_correction]
     return replace(
         shown,
         feedback=getattr(shown.answer, "feedback", None),
         verdict=next(reversed(verdicts), None),
         correction=next((each for each in reversed(verdicts) if each.standing_correction), None),
+        review_result=given[-1].result if given else "",
+        is_correction_withheld=bool(standing) and standing[-1].pk not in readable,
     )
 
 

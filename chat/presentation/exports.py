@@ -17,13 +17,29 @@ from ragsite.accounts.identity import Reader
 from ragsite.text import clean_line
 
 
+class CorrectionOut(BaseModel):
+    text: str
+    given_at: datetime.datetime
+    outdated: bool = Field(description="A document behind it has changed, or left search, since.")
+
+    @classmethod
+    def of(cls, shown: ShownAnswer) -> "CorrectionOut | None":
+        if (verdict := shown.correction) is None:
+            return None
+        return cls(text=verdict.correction, given_at=verdict.created_at, outdated=shown.is_correction_outdated)
+
+
 class TurnOut(BaseModel):
     question: str
     asked_at: datetime.datetime
+    as_of: datetime.date | None = Field(None, description="The past day that the question was asked about.")
     status: str
     answer: AnswerOut | None = Field(description="Null once it draws on a document that you can no longer read.")
     rating: int = 0
     comment: str = ""
+    verdict: str | None = Field(None, description="The latest review: `right`, `partly`, `wrong` or `unanswerable`.")
+    correction: CorrectionOut | None = None
+    correction_withheld: bool = Field(False, description="The latest correction draws on what you cannot read.")
     replaced: bool = Field(False, description="Its question, or an earlier one, was edited and asked again.")
 
     @classmethod
@@ -31,10 +47,14 @@ class TurnOut(BaseModel):
         return cls(
             question=shown.answer.turn.question,
             asked_at=shown.answer.created_at,
+            as_of=shown.as_of,
             status=shown.answer.status,
             answer=None if shown.is_hidden else AnswerOut.of(shown, site_url),
             rating=shown.feedback.rating if shown.feedback else 0,
             comment=shown.feedback.comment if shown.feedback else "",
+            verdict=shown.review_result or None,
+            correction=CorrectionOut.of(shown),
+            correction_withheld=shown.is_correction_withheld,
             replaced=shown.answer.turn.is_replaced,
         )
 

@@ -1,5 +1,6 @@
 """The passages and documents that are listed with an answer."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -47,6 +48,29 @@ class Source:
 
     def links_from(self, site_url: str) -> dict[str, str]:
         return {address: site_url + url if url.startswith("/") else url for address, url in self.links.items()}
+
+
+@dataclass(frozen=True)
+class CitedVersion:
+    """All of an answer's citations of one version, which is listed once."""
+
+    first: Source
+    others: list[Source]
+
+    @property
+    def pages(self) -> list[int]:
+        return sorted({each.page for each in (self.first, *self.others) if each.page})
+
+    @property
+    def position(self) -> str:
+        return self.first.position if all(each.position == self.first.position for each in self.others) else ""
+
+
+def cited_versions(citations: Iterable[Source]) -> list[CitedVersion]:
+    groups = defaultdict[int, list[Source]](list)
+    for source in citations:
+        groups[source.extraction.pk].append(source)
+    return [CitedVersion(first, others) for first, *others in groups.values()]
 
 
 def cited_source(reader: Reader, citation: Citation, extraction: Extraction, links: dict[str, str]) -> Source:

@@ -38,9 +38,11 @@ def _write_out(shown: ShownAnswer, text: str, escape: Callable[[str], str], name
     if shown.is_hidden:
         return gettext("This answer is hidden, because it drew on a document that you can no longer read.")
     parts = [gettext("As of {date}:").format(date=format_date(shown.as_of, "j M Y"))] if shown.as_of else []
-    parts += [shown.warning, text, escape(shown.notice) if text else ""]
-    if text and shown.answer.status != Answer.Status.DONE:
-        parts.append(gettext("This answer was not finished."))
+    parts += [shown.warning, text, escape(shown.notice)]
+    if shown.answer.status != Answer.Status.DONE:
+        parts.append(shown.ending or gettext("This answer was not finished."))
+    if shown.is_correction_withheld:
+        parts.append(gettext("A reviewer corrected this answer, from a document that you cannot read."))
     if shown.correction:
         correction = escape(shown.correction.correction)
         correction = f"\n\n{correction}\n\n" if "```" in correction else correction  # A fence needs its own line.

@@ -19,14 +19,15 @@ from chat.answering.request import AnswerRequest
 from chat.models import Answer, Citation, Feedback
 from chat.presentation.answers import show_answer, show_conversation
 from chat.presentation.receipts import receipt_of
+from chat.presentation.sharing import limits_of
 from chat.presentation.transcribing import answer_as_text
 from chat.text.markdown import as_text_to_paste
 from chat.views.attachments import attachments_of, with_attachments
 from chat.views.filters import FilterForm
 from chat.views.rows import rows_response
 from chat.views.sidebar import sidebar
-from chat.views.suggestions import suggestions_for
-from knowledge.access import get_document, readable_extractions, searchable_documents
+from chat.views.welcome import welcome
+from knowledge.access import get_document, readable_extractions
 from knowledge.llm.factory import configured_model
 from knowledge.retrieval.options import live_options
 from knowledge.text.layout import page_at
@@ -55,18 +56,17 @@ def conversation(request: HttpRequest, user: User, conversation_id: UUID | None 
     context = sidebar(request, user) | {
         "current": current,
         "answers": shown,
-        "suggestions": [] if current or scope else suggestions_for(user),
+        "is_link_limited": bool(current and current.share_key and limits_of(user, current)),
         "about": document if scope and not current else None,
         "reasons": Feedback.Reason.choices,
         "is_sampled": settings.REVIEW_SAMPLE_PERCENT > 0,
-        "document_count": None if current else searchable_documents(user).count(),
         "attachments": attachments_of(user, current),
         "may_attach": settings.ATTACHMENT_QUOTA_BYTES > 0,
         "with_company": bool(scope.get("attachments")),
         "filters": FilterForm.from_scope(user, scope),
         "quotes_only": not (model := configured_model()) or use_of(model, live_options()) == ModelUse.CHOOSE,
     }
-    return render(request, "chat/conversation.html", context)
+    return render(request, "chat/conversation.html", context | ({} if current or scope else welcome(request, user)))
 
 
 @for_signed_in
@@ -83,6 +83,8 @@ def ask(request: HttpRequest, user: User) -> JsonResponse:
     earlier = edited or repeated
     answer = ask_in_conversation(answer_request, earlier.conversation if earlier else current, edited, repeated)
     current = answer.turn.conversation
+    shown = show_conversation(user, current) if edited else []
+    replaced = [each for each in shown if edited and edited.pk <= each.answer.turn_id < answer.turn_id]
     return JsonResponse(
         {
             "conversation": current.pk,
@@ -93,6 +95,7 @@ def ask(request: HttpRequest, user: User) -> JsonResponse:
             ),
             "url": reverse("conversation", args=[current.pk]),
             "html": render_to_string("chat/_turn.html", {"shown": show_answer(user, answer.pk)}),
+            "replaced": "".join(render_to_string("chat/_turn.html", {"shown": each}) for each in replaced),
         }
     )
 

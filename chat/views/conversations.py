@@ -13,6 +13,7 @@ from chat import access
 from chat.actions import conversations
 from chat.presentation.answers import show_shared
 from chat.presentation.exports import all_transcripts, conversation_as_markdown
+from chat.presentation.sharing import is_behind, limits_of
 from chat.views.sidebar import sidebar
 from knowledge.views.decorators import for_signed_in
 from knowledge.views.downloads import attachment
@@ -44,7 +45,8 @@ def share(request: HttpRequest, user: User, conversation_id: UUID) -> HttpRespon
         (conversations.stop_sharing if "stop" in request.POST else conversations.share_conversation)(current)
         return redirect(request.path)
     link = current.share_key and site_url_of(request) + reverse("shared", args=[current.share_key])
-    return render(request, "chat/share.html", {"current": current, "link": link})
+    context = {"current": current, "link": link, "limits": limits_of(user, current), "is_behind": is_behind(current)}
+    return render(request, "chat/share.html", context)
 
 
 @for_signed_in

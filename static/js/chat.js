@@ -19,14 +19,16 @@ let sending = false;
 let runningTurn = null;
 
 async function ask(text, edited = null, repeating = "") {
-  if (sending || runningTurn || !text.trim()) return;
+  if (sending || !text.trim()) return;
+  byId("busy").hidden = !runningTurn;
+  if (runningTurn) return;
   sending = true;
   showProblem("");
   try {
     const fields = { question: text, conversation: conversation.value, replacing: edited?.dataset.answer ?? "" };
     const reply = await (await post(byId("composer").action, { ...chosenFilters(), ...(await attachedFiles()), ...fields, repeating })).json();
     showConversation(reply);
-    if (edited) replaceFrom(edited);
+    if (edited) replaceFrom(edited, reply.replaced);
     else if (question.value === text) setQuestion("");
     thread.insertAdjacentHTML("beforeend", reply.html);
     scrollToEnd();
@@ -42,18 +44,19 @@ function askAgain(turn) {
   return ask(turn.querySelector(".question").textContent, null, turn.dataset.answer);
 }
 
-function replaceFrom(turn) {
+function replaceFrom(turn, folded) {
   while (turn.nextElementSibling) turn.nextElementSibling.remove();
-  turn.remove();
+  turn.outerHTML = folded;
   edit(null);
 }
 
 function showConversation({ conversation: id, title, url, list, actions }) {
   conversation.value = id;
-  history.replaceState(null, "", url);
+  history.replaceState(history.state, "", url);
   document.title = `${title} · ${document.querySelector(".brand").textContent}`;
   byId("title").textContent = title;
   byId("welcome")?.remove();
+  byId("lapsed")?.remove();
   byId("actions").innerHTML = actions;
   byId("conversations").innerHTML = list;
   byId("find").value = "";
@@ -82,6 +85,7 @@ function followLastTurn() {
 function setRunning(turn) {
   if (document.activeElement.matches("#send, #stop, body")) question.focus();
   runningTurn = turn;
+  byId("busy").hidden = true;
   byId("send").hidden = Boolean(turn);
   byId("stop").hidden = !turn;
 }

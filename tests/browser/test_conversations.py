@@ -2,6 +2,8 @@ import threading
 
 from playwright.sync_api import expect
 
+from chat.actions.suggestions import save_suggestion
+from chat.models import Suggestion
 from knowledge.retrieval.options import Options, make_live
 from ragsite.accounts.identity import OPERATOR
 from ragsite.operations.demo import SOURCES
@@ -11,7 +13,9 @@ from tests.support.endpoint import FINISH
 
 
 def test_from_a_suggestion_to_a_shared_link(site, people, open_page):
-    publish("benefits.md", (SOURCES / "benefits.md").read_text())
+    benefits = publish("benefits.md", (SOURCES / "benefits.md").read_text())
+    suggested = {"kind": "summary", "offset": 0, "question": "Summarise “Benefits”", "is_answered": True}
+    save_suggestion(Suggestion(extraction=benefits.live_extraction, **suggested), [])
     page = open_page(site, "eli")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.locator("[data-suggestion]").first.click()
@@ -21,7 +25,8 @@ def test_from_a_suggestion_to_a_shared_link(site, people, open_page):
     page.get_by_label("Your question").press("ArrowUp")
     expect(page.get_by_label("Your question")).to_have_value(page.locator(".question").text_content())
     ask(page, LEAVE_QUESTION)
-    expect(page.locator(".question")).to_have_text([LEAVE_QUESTION])
+    expect(page.locator("#thread > .turn .question")).to_have_text([LEAVE_QUESTION])
+    expect(page.locator(".replaced > summary")).to_have_text(["Replaced: Summarise “Benefits”"])
     expect(page.locator("#conversations a")).to_have_text([LEAVE_QUESTION])
     page.get_by_role("button", name="Copy with citations").click()
     expect(page.locator("#announcer")).to_have_text("Copied")

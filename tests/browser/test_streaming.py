@@ -59,8 +59,12 @@ def test_stop_and_ask_again(page, endpoint):
     endpoint.will(["You get", HANG], ["You get 27 days [1].", FINISH])
     ask(page, LEAVE_QUESTION)
     expect(page.locator(".answer-text")).to_have_text("You get")
+    ask(page, "And sick leave?")
+    expect(page.get_by_text("still being written")).to_be_visible()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator(".answer")).to_contain_text("Stopped.")
+    expect(page.get_by_text("still being written")).to_be_hidden()
+    expect(page.get_by_label("Your question")).to_have_value("And sick leave?")
     page.get_by_role("button", name="Ask again").click()
     expect(page.locator(".answer-text")).to_have_text(["You get", "You get 27 days 1."])
 

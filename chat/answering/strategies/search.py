@@ -37,7 +37,7 @@ class SearchStrategy:
         writing = Writing(request.options)
         author = writing.author
         run.writer = author.kind if author else ExtractiveWriter.kind
-        run.depend_on(request.history_dependencies)
+        run.depend_on_history(request)
         run.step(gettext("Searching the documents"))
         retrieved = retrieve(request, MAX_DEEP_SOURCES, run=run)
         found = replace(writer_input_for(request, retrieved, author), on_tick=run.check_for_stop)

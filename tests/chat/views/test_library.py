@@ -3,7 +3,6 @@ import re
 
 from django.contrib.auth.models import Group
 
-from chat.views.suggestions import suggestions_for
 from knowledge.readers.audiences import Audience
 from tests.support.clients import Visitor
 from tests.support.documents import PARKING, publish
@@ -16,14 +15,13 @@ Managers get a bonus of twelve percent of their salary, paid each April once the
 """
 
 
-def test_the_library_and_the_suggestions_show_only_what_one_may_read(site, people, eli, leave):
+def test_the_library_and_the_welcome_page_show_only_what_one_may_read(site, people, eli, leave):
     bonus = publish("bonus.md", BONUS, audience=Audience(groups=[Group.objects.get()]))
     publish("board.md", PARKING, "Board")
     hana = Visitor(site, "hana")
     for address in ("/", "/library", "/library?q=bonus", "/library?q=what+do+managers+earn"):
         assert ["Bonus plan" in each.get(address).text for each in (hana, eli)] == [True, False], address
         assert "Board" not in hana.get(address).text
-    assert suggestions_for(people.hana)[0].question == "How large is the yearly bonus for managers?"
     assert [eli.get(each).status_code for each in ("/library?collection=Board", f"/?document={bonus.pk}")] == [404, 404]
     assert 'value="bonus.md"' in hana.get(f"/?document={bonus.pk}").text
 

@@ -1,0 +1,1 @@
+"""Suggested questions: made from documents, tried in the background, and chosen for a reader."""
