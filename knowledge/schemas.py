@@ -19,6 +19,7 @@ from knowledge.readers.audiences import NOBODY, Audience, Membership, document_r
 from knowledge.retrieval.followups import Message
 from knowledge.retrieval.passages import Passage
 from knowledge.retrieval.scope import Scope
+from ragsite.accounts.actions import find_group, find_user
 from ragsite.accounts.identity import Reader
 from ragsite.paging import Paging
 from ragsite.text import clean, clean_line
@@ -27,6 +28,13 @@ from ragsite.text import clean, clean_line
 class ReadersIn(BaseModel):
     groups: list[str] = []
     users: list[str] = []
+
+    @classmethod
+    def of(cls, audience: Audience) -> "ReadersIn":
+        return cls(groups=sorted(map(str, audience.groups)), users=sorted(map(str, audience.users)))
+
+    def audience(self) -> Audience:
+        return Audience(map(find_group, self.groups), map(find_user, self.users))
 
 
 class CollectionIn(Schema):
@@ -41,10 +49,15 @@ class CollectionIn(Schema):
 class CollectionOut(Schema):
     id: int
     name: str
+    description: str
     groups: list[str]
     everyone: bool
     open_history: bool
     managers: ReadersIn | None = Field(description="Who manages the collection. Null unless you are an admin.")
+    style: str
+    chunk_tokens: int | None
+    overlap_tokens: int | None
+    writes_context: bool
 
     @staticmethod
     def resolve_groups(collection: Collection) -> list[str]:
@@ -54,8 +67,7 @@ class CollectionOut(Schema):
     def resolve_managers(collection: Collection, context: dict[str, Any]) -> ReadersIn | None:
         if not access.is_admin_or_operator(context["request"].user):
             return None
-        managers = Audience.of(collection.managers) or NOBODY
-        return ReadersIn(groups=sorted(map(str, managers.groups)), users=sorted(map(str, managers.users)))
+        return ReadersIn.of(Audience.of(collection.managers) or NOBODY)
 
 
 class UploadIn(Schema):
@@ -71,11 +83,14 @@ class DocumentQuery(Paging):
     q: str = Field("", description="Part of the title or the path.")
     collection: str = ""
     status: Status | None = None
+    withdrawn: bool = Field(False, description="List the withdrawn documents that you manage instead.")
 
 
 class DetailsIn(BaseModel, extra="forbid"):
     tags: list[Annotated[str, StringConstraints(max_length=50)]] | None = None
     effective_date: datetime.date | None = None
+    review_by: datetime.date | None = Field(None, description="Null goes back to the document's own.")
+    supersedes: list[UUID] | None = Field(None, description="The documents that leave search on its effective date.")
     collection: str | None = None
     readers: ReadersIn | None = Field(None, description="Null opens the document to all its collection's readers.")
     earlier_versions: bool = Field(False, description="Also give the document's earlier versions its readers.")
@@ -83,7 +98,7 @@ class DetailsIn(BaseModel, extra="forbid"):
     open_original: bool | None = Field(None, description="Let every reader download it, with all that it hides.")
 
 
-class VersionOut(BaseModel, from_attributes=True):
+class DocumentVersionOut(BaseModel, from_attributes=True):
     number: int
     sha256: str
     size: int
@@ -110,6 +125,7 @@ class DocumentOut(BaseModel):
     date_evidence: str = Field(description="The words that state the date.")
     review_by: datetime.date | None = Field(description="The one given, else its own.")
     properties: dict[str, str]
+    withdrawn_at: datetime.datetime | None
     replaced: list[str] = Field([], description="For managers: the paths at which its newest version replaced another.")
 
     @classmethod
@@ -179,6 +195,7 @@ class DocumentOut(BaseModel):
                 date_evidence=reading.version.date_evidence,
                 review_by=document.review_by or (serving.review_date if serving else None),
                 properties=dict(serving.properties) if serving else {},
+                withdrawn_at=document.withdrawn_at,
                 replaced=[*itself, *replaced[document.pk]],
             )
 

@@ -5,12 +5,21 @@ import sys
 
 from django.utils.translation import gettext
 
+MAX_MESSAGE_LENGTH, KEPT_AT_EACH_END = 2000, 250
+
 
 class UserError(Exception):
     """The request cannot be met as it stands."""
 
     status = 422
     headers: dict[str, str] = {}
+
+    def __str__(self) -> str:
+        """Return the message, without its middle if the input that it quotes has made it very long."""
+        message = super().__str__()
+        if len(message) <= MAX_MESSAGE_LENGTH:
+            return message
+        return f"{message[:KEPT_AT_EACH_END]}…{message[-KEPT_AT_EACH_END:]}"
 
 
 class Forbidden(UserError):

@@ -19,10 +19,10 @@ class Paging(BaseModel):
     limit: int = Field(50, ge=1, le=200)
     offset: int = Field(0, ge=0, le=10**9)
 
-    def page_of(self, rows: QuerySet[Any], describe: Callable[[Any], Item]) -> Page[Item]:
+    def page_of(self, rows: QuerySet[Any] | list[Any], describe: Callable[[Any], Item]) -> Page[Item]:
         return self.page_in_bulk(rows, lambda page: list(map(describe, page)))
 
-    def page_in_bulk(self, rows: QuerySet[Any], describe: Callable[[list[Any]], list[Item]]) -> Page[Item]:
-        end, count = self.offset + self.limit, rows.count()
+    def page_in_bulk(self, rows: QuerySet[Any] | list[Any], describe: Callable[[list[Any]], list[Item]]) -> Page[Item]:
+        end, count = self.offset + self.limit, len(rows) if isinstance(rows, list) else rows.count()
         items = describe(list(rows[self.offset : end]))
         return Page(items=items, count=count, next_offset=end if end < count else None)

@@ -13,6 +13,7 @@ from knowledge.views.downloads import attachment
 from ragsite.accounts.identity import signed_in_user
 from ragsite.paging import Page, Paging
 from ragsite.request_context import site_url_of
+from ragsite.schemas import FILE
 
 router = Router(tags=["Grids"])
 
@@ -53,7 +54,7 @@ def delete_grid(request: HttpRequest, grid_id: UUID) -> None:
     grids.delete_grid(access.get_grid(signed_in_user(request), grid_id))
 
 
-@router.get("/grids/{grid_id}/export")
+@router.get("/grids/{grid_id}/export", openapi_extra=FILE)
 def export(request: HttpRequest, grid_id: UUID, format: str = "xlsx") -> HttpResponse:
     user = signed_in_user(request)
     file = export_grid(user, access.get_grid(user, grid_id), format, site_url_of(request))

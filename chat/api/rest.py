@@ -18,7 +18,7 @@ from chat.models import Answer, Conversation
 from chat.presentation.answers import show_answer
 from chat.presentation.exports import ConversationOut, Transcript, TurnOut, transcript_of
 from chat.presentation.receipts import Receipt, receipt_of
-from chat.presentation.schemas import AnswerOut, AskIn, FeedbackIn, ReviewOut, VerifyIn, VerifyOut
+from chat.presentation.schemas import AnswerOut, AskIn, FeedbackIn, VerifyIn, VerifyOut
 from chat.streaming.sse import answer_events
 from knowledge.retrieval.search import checked_question
 from knowledge.schemas import SearchIn, SearchOut
@@ -28,6 +28,7 @@ from ragsite.inference.outages import keyword_fallback
 from ragsite.inference.scheduler import admitted
 from ragsite.paging import Page, Paging
 from ragsite.request_context import site_url_of
+from ragsite.schemas import EVENTS
 from ragsite.text import clean, whole_number_in
 
 logger = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ def ask(request: HttpRequest, body: AskIn) -> AnswerOut:
     return AnswerOut.of(show_answer(user, answer.pk), site_url_of(request))
 
 
-@router.post("/ask/stream")
+@router.post("/ask/stream", openapi_extra=EVENTS)
 def ask_streaming(request: HttpRequest, body: AskIn) -> StreamingHttpResponse:
     """Stream an answer as server-sent events: numbered events, then `answer` with the reply of `/ask`, or `error`."""
     answer_request = AnswerRequest(signed_in_user(request), body.question, body.messages(), body.scope(), body.deep)
@@ -63,7 +64,7 @@ def get_answer(request: HttpRequest, answer_id: UUID) -> TurnOut:
     return TurnOut.of(show_answer(signed_in_user(request), answer_id), site_url_of(request))
 
 
-@router.get("/answers/{answer_id}/events")
+@router.get("/answers/{answer_id}/events", openapi_extra=EVENTS)
 def resume_answer(
     request: HttpRequest, answer_id: UUID, after: int = Query(0, ge=0, le=10**9)
 ) -> StreamingHttpResponse:
@@ -94,14 +95,6 @@ def get_conversation(request: HttpRequest, conversation_id: UUID) -> Transcript:
 def delete_conversation(request: HttpRequest, conversation_id: UUID) -> None:
     user = signed_in_user(request)
     delete_conversations(user, access.get_conversation(user, conversation_id))
-
-
-@router.get("/reviews", response=Page[ReviewOut])
-def list_reviews(request: HttpRequest, paging: Query[Paging]) -> Page[ReviewOut]:
-    """List a reviewer's queue, oldest first. An answer's receipt has its text and verdicts."""
-    user = signed_in_user(request)
-    access.require_reviewer(user)
-    return paging.page_of(access.reviews_for(user).order_by("created_at", "pk"), ReviewOut.model_validate)
 
 
 @router.post("/verify", response=VerifyOut)

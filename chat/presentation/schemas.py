@@ -35,15 +35,6 @@ class FeedbackIn(BaseModel, extra="forbid"):
     comment: str = ""
 
 
-class ReviewOut(BaseModel, from_attributes=True):
-    answer_id: UUID
-    is_open: bool
-    is_flagged: bool
-    is_unconfirmed: bool
-    is_sampled: bool
-    created_at: datetime.datetime
-
-
 class SentenceOut(BaseModel):
     text: str
     start: int = Field(description="In the answer's text, in characters.")

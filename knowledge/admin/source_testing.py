@@ -8,12 +8,12 @@ from django.utils.translation import gettext
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from knowledge.admin.source_forms import SettingsForm, form_class
 from knowledge.models import Source
 from knowledge.sources import CONNECTORS
 from knowledge.sources.connector import Connector, Place
 from knowledge.sources.pacing import OutOfTime, time_limit
 from knowledge.sources.preview import TIME_LIMIT_S, preview_of
+from knowledge.sources.settings_form import SettingsForm, form_class
 from ragsite.accounts.access import require_admin
 from ragsite.accounts.identity import signed_in_user
 from ragsite.errors import NotFound, UserError

@@ -16,7 +16,7 @@ from knowledge.actions.sources import request_sync, save_source
 from knowledge.admin import source_testing
 from knowledge.admin.buttons import ButtonAdmin
 from knowledge.admin.pickers import collection_choices
-from knowledge.admin.source_forms import MIRRORING_FIELDS, SourceForm, form_class, settings_field_names
+from knowledge.admin.source_forms import MIRRORING_FIELDS, settings_field_names, source_form_class
 from knowledge.admin.widening import ConfirmsWidening, consent_in
 from knowledge.models import Collection, Source
 from knowledge.queries.principals import granting_nothing
@@ -74,7 +74,7 @@ class SourceAdmin(ConfirmsWidening, EditedFieldsAdmin, AuditedAdmin, ButtonAdmin
         return ["collection"] if obj else []
 
     def get_form(self, request: HttpRequest, obj: Source | None = None, change: bool = False, **kwargs: Any) -> Any:
-        form = form_class(SourceForm, _connector(request, obj), obj)
+        form = source_form_class(_connector(request, obj), obj)
         return super().get_form(request, obj, change, **kwargs | {"form": form})
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:

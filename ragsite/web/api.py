@@ -5,19 +5,21 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.translation import gettext
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-import chat.api.attachments
-import chat.api.completions
-import chat.api.grids
-import chat.api.rest
-import knowledge.api
 import ragsite.accounts.api
+from chat.api import attachments, completions, grids, question_sets, rest, reviews, runs
+from knowledge.actions.readers import Widening
+from knowledge.api import collections, documents, groups, removals, source_kinds, sources, versions
+from knowledge.api.widening import GainOut
 from ragsite.accounts.api import NEEDS_TOKEN, TokenAuth, TokenRefused
 from ragsite.errors import UserError
-from ragsite.web.unknown_fields import error_message, errors_in_request, forbid_unknown_fields
+from ragsite.text import shorten
+from ragsite.web.api_errors import ErrorOut, declare_errors, why_unparsed
+from ragsite.web.unknown_fields import MAX_NAME_LENGTH, error_message, errors_in_request, forbid_unknown_fields
 from ragsite.web.views import error_response
 
 
@@ -34,6 +36,7 @@ class StrictAPI(NinjaAPI):
             for operation in operations.values():
                 for content in operation.get("requestBody", {}).get("content", {}).values():
                     forbid_unknown_fields(content["schema"], document)
+        declare_errors(document)
         return document
 
     def unknown_fields_in(self, request: HttpRequest) -> list[str]:
@@ -66,14 +69,15 @@ api = StrictAPI(
     auth=TokenAuth(),
     docs=Swagger(settings={"validatorUrl": None}),  # Its default is a service on another host.
 )
-api.add_router("/v1", knowledge.api.router)
-api.add_router("/v1", chat.api.rest.router)
-api.add_router("/v1", chat.api.attachments.router)
-api.add_router("/v1", chat.api.grids.router)
-api.add_router("/v1", ragsite.accounts.api.router)
+for module in (
+    *(collections, documents, versions, removals, sources, source_kinds),
+    *(rest, attachments, grids, reviews, question_sets, runs),
+    *(groups, ragsite.accounts.api),
+):
+    api.add_router("/v1", module.router)
 
 openai_api = NinjaAPI(auth=TokenAuth(), urls_namespace="openai", openapi_url=None, docs_url=None)
-openai_api.add_router("", chat.api.completions.router)
+openai_api.add_router("", completions.router)
 
 
 def handle_authentication_error(request: HttpRequest, error: Any) -> HttpResponse:
@@ -81,20 +85,26 @@ def handle_authentication_error(request: HttpRequest, error: Any) -> HttpRespons
 
 
 def handle_http_error(request: HttpRequest, error: Any) -> HttpResponse:
-    return error_response(request, error.status_code, str(error))
+    return error_response(request, error.status_code, why_unparsed(error.__cause__) or str(error))
+
+
+def handle_widening(request: HttpRequest, error: Any) -> HttpResponse:
+    advice = gettext("To confirm it, send the request again with the gain's digest as `agreed_gain` in the query.")
+    return JsonResponse(ErrorOut(detail=f"{error} {advice}", gain=GainOut.of(error)).model_dump(), status=error.status)
 
 
 def handle_validation_error(source: NinjaAPI, request: HttpRequest, error: Any) -> HttpResponse:
     # A field that is missing has often been mistyped, so the unknown ones are named too.
     errors = source.unknown_fields_in(request) if isinstance(source, StrictAPI) else []
     for problem in error.errors:
-        place, *names = map(str, problem["loc"])
+        place, *names = (shorten(str(name), MAX_NAME_LENGTH) for name in problem["loc"])
         names = names[1:] if place == "body" else names  # The first is the view's own name for the body.
         if not (errors and problem["type"] == "extra_forbidden"):
             errors.append(f"{'.'.join(names) or place}: {problem['msg']}")
     return error_response(request, 422, error_message(errors))
 
 
+api.add_exception_handler(Widening, handle_widening)
 for each in (api, openai_api):
     each.add_exception_handler(AuthenticationError, handle_authentication_error)
     each.add_exception_handler(HttpError, handle_http_error)

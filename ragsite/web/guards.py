@@ -58,7 +58,10 @@ def limit_body_size(application: Any) -> Application:
             if received <= limit and not (declared.isdecimal() and int(declared) > limit):
                 return message
             detail = gettext("The file is larger than the limit of {megabytes} MB; split it into parts.")
-            await _refuse(413, detail.format(megabytes=settings.MAX_FILE_BYTES >> 20), message, receive, send)
+            detail = detail.format(megabytes=settings.MAX_FILE_BYTES >> 20)
+            if "json" in header(scope, b"content-type"):
+                detail = too_large(min(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, limit))
+            await refuse(413, detail, message, receive, send)
             return {"type": "http.disconnect"}
 
         try:
@@ -66,12 +69,17 @@ def limit_body_size(application: Any) -> Application:
         except OSError as error:
             if not is_disk_full(error):
                 raise
-            await _refuse(DiskFull.status, str(DiskFull()), message, receive, send)
+            await refuse(DiskFull.status, str(DiskFull()), message, receive, send)
 
     return guard
 
 
-async def _refuse(status: int, detail: str, message: Message, receive: Receive, send: Send) -> None:
+def too_large(limit: int) -> str:
+    message = gettext("The request is larger than the limit of {megabytes:g} MB, which applies to all but files.")
+    return message.format(megabytes=limit / 2**20)
+
+
+async def refuse(status: int, detail: str, message: Message, receive: Receive, send: Send) -> None:
     await send_json(send, status, detail, more_body=True)
     # Many clients read no reply until they have sent everything, and would see only a broken pipe.
     while message.get("more_body"):

@@ -12,8 +12,20 @@ from django.utils.translation import gettext
 from ragsite.accounts.api import NEEDS_TOKEN, TokenRefused, admit_token
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
-from ragsite.web.guards import Application, Message, Receive, Send, header, is_own_host, is_own_origin, send_json
-from ragsite.web.unknown_fields import error_message, errors_in_json, forbid_unknown_fields
+from ragsite.text import shorten
+from ragsite.web.guards import (
+    Application,
+    Message,
+    Receive,
+    Send,
+    header,
+    is_own_host,
+    is_own_origin,
+    refuse,
+    send_json,
+    too_large,
+)
+from ragsite.web.unknown_fields import MAX_NAME_LENGTH, error_message, errors_in_json, forbid_unknown_fields
 
 PATH = "/mcp"
 
@@ -43,8 +55,10 @@ async def _serve(scope: Message, receive: Receive, send: Send) -> None:
     if request_context:
         request_context.user_id = user.pk
     server = await sync_to_async(_strict_server)()
-    security = import_module("mcp.server.transport_security").TransportSecuritySettings
-    checked_above = security(enable_dns_rebinding_protection=False)
+    security, declared = import_module("mcp.server.transport_security"), header(scope, b"content-length")
+    if declared.isdecimal() and int(declared) > security.DEFAULT_MAX_REQUEST_BODY_SIZE:  # The SDK names no limit.
+        return await refuse(413, too_large(security.DEFAULT_MAX_REQUEST_BODY_SIZE), await receive(), receive, send)
+    checked_above = security.TransportSecuritySettings(enable_dns_rebinding_protection=False)
     server.streamable_http_app(json_response=True, stateless_http=True, transport_security=checked_above)
     manager, site_url = server.session_manager, settings.PUBLIC_URL or f"{scope['scheme']}://{header(scope, b'host')}"
     async with manager.run():
@@ -71,7 +85,7 @@ def _strict_server() -> Any:
         for tool in await list_strict_tools():
             if tool.name == name and (errors := errors_in_json(arguments, tool.input_schema, tool.input_schema)):
                 raise ToolError(error_message(errors))
-        return await call_tool(name, arguments, context)
+        return await call_tool(shorten(name, MAX_NAME_LENGTH), arguments, context)  # An unknown name is repeated.
 
     vars(server).update(list_tools=list_strict_tools, call_tool=call_strictly)
     return server

@@ -8,6 +8,7 @@ from django.utils.translation import gettext
 from ragsite.accounts.models import User
 from ragsite.errors import UserError
 from ragsite.request_context import current_request
+from ragsite.text import shorten
 from ragsite.web.views import error_response
 
 PROBES = {"/healthz", "/readyz", "/metrics"}
@@ -35,7 +36,9 @@ class UserErrorMiddleware(MiddlewareMixin):
         if response.status_code != 405:
             return response
         allowed = response.get("Allow", "")
-        detail = gettext("This address takes {allowed}, not {method}.").format(allowed=allowed, method=request.method)
+        detail = gettext("This address takes {allowed}, not {method}.").format(
+            allowed=allowed, method=shorten(request.method or "", 20)
+        )
         return error_response(request, 405, detail, {"Allow": allowed})
 
 

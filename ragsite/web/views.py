@@ -3,7 +3,8 @@
 import sys
 from contextlib import suppress
 
-from django.core.exceptions import DisallowedHost, RequestDataTooBig
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig, TooManyFieldsSent
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -19,6 +20,7 @@ from ragsite.accounts.scim.replies import scim_error
 from ragsite.errors import DiskFull, SetupError, is_disk_full
 from ragsite.operations.readiness import models_loaded
 from ragsite.request_context import current_request
+from ragsite.web.guards import too_large
 
 TITLES = {403: gettext_lazy("Not allowed"), 404: gettext_lazy("Not found"), 500: gettext_lazy("Something went wrong")}
 
@@ -67,7 +69,10 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
         return error_response(request, 400, gettext("Ragsite is not set up for this host name; see RAGSITE_URL."))
     if isinstance(exception, RequestDataTooBig):
-        return error_response(request, 413, gettext("The request is too large."))
+        return error_response(request, 413, too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE))
+    if isinstance(exception, TooManyFieldsSent):
+        detail = gettext("The request has more fields than the limit of {limit:,}.")
+        return error_response(request, 400, detail.format(limit=settings.DATA_UPLOAD_MAX_NUMBER_FIELDS))
     return error_response(request, 400, gettext("The request could not be read."))
 
 

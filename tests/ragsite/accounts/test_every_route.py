@@ -15,6 +15,7 @@ from chat.actions.conversations import share_conversation
 from chat.actions.grids import save_template, start_grid
 from chat.actions.queue import flag_answer
 from chat.actions.verdicts import VerdictInput, give_verdict
+from chat.actions.verified import publish_verified_answer
 from chat.models import Conversation, GridCell, GridTemplate
 from chat.urls import websocket_urlpatterns
 from knowledge.readers.audiences import Audience
@@ -23,6 +24,7 @@ from ragsite.accounts.actions import create_token, save_user
 from ragsite.accounts.identity import OPERATOR
 from ragsite.accounts.models import ApiToken
 from tests.support.clients import DIRECT, PASSWORD, Visitor, api_client
+from tests.support.console_rows import SOURCE, console_rows
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish, run_jobs
 from tests.support.protocols import call_tool, with_mcp
 
@@ -134,12 +136,75 @@ API = {
     "POST /api/v1/users": ADMIN,
     "PATCH /api/v1/users/{username}": ADMIN,
     "GET /api/v1/audit": ADMIN,
+    "GET /api/v1/collections/{collection_id}": PEOPLE,
+    "GET /api/v1/documents/{document_id}/versions/{number}/text": READERS,
+    "GET /api/v1/documents/{document_id}/versions/{number}/original": READERS,
+    "GET /api/v1/documents/{document_id}/versions/{number}/changes": READERS,
+    "GET /api/v1/reviews/{answer_id}": ITS_REVIEWER,
+    "PATCH /api/v1/reviews/{answer_id}": ITS_REVIEWER,
+    "POST /api/v1/reviews/{answer_id}/passages": ITS_REVIEWER,
+    "GET /api/v1/reviews/{answer_id}/verdicts": ITS_REVIEWER,
+    "POST /api/v1/reviews/{answer_id}/verdicts": ITS_REVIEWER,
+    "POST /api/v1/verdicts/{verdict_id}/question": ITS_REVIEWER,
+    "POST /api/v1/verified-answers": ITS_REVIEWER,
+    "GET /api/v1/verified-answers/{verified_id}": ITS_REVIEWER,
+    "DELETE /api/v1/verified-answers/{verified_id}": ITS_REVIEWER,
+    "GET /api/v1/verified-answers": REVIEWERS,
+    "PATCH /api/v1/collections/{collection_id}": ADMIN,
+    "DELETE /api/v1/collections/{collection_id}": ADMIN,
+    "GET /api/v1/documents/{document_id}/readers": ADMIN,
+    "POST /api/v1/documents/{document_id}/reprocess": ADMIN,
+    "POST /api/v1/documents/{document_id}/restore": ADMIN,
+    "GET /api/v1/documents/{document_id}/purge": ADMIN,
+    "GET /api/v1/purges": ADMIN,
+    "GET /api/v1/decisions": ADMIN,
+    "DELETE /api/v1/decisions/{decision_id}": ADMIN,
+    "GET /api/v1/source-kinds": ADMIN,
+    "POST /api/v1/source-kinds/{kind}/preview": ADMIN,
+    "POST /api/v1/source-kinds/{kind}/places": ADMIN,
+    "GET /api/v1/sources": ADMIN,
+    "POST /api/v1/sources": ADMIN,
+    "GET /api/v1/sources/{source_id}": ADMIN,
+    "PATCH /api/v1/sources/{source_id}": ADMIN,
+    "POST /api/v1/sources/{source_id}/sync": ADMIN,
+    "POST /api/v1/sources/{source_id}/sweep": ADMIN,
+    "GET /api/v1/sources/{source_id}/principals": ADMIN,
+    "PATCH /api/v1/sources/{source_id}/principals/{principal_id}": ADMIN,
+    "DELETE /api/v1/sources/{source_id}": ADMIN,
+    "GET /api/v1/groups": ADMIN,
+    "POST /api/v1/groups": ADMIN,
+    "GET /api/v1/groups/{group_id}": ADMIN,
+    "GET /api/v1/groups/{group_id}/members": ADMIN,
+    "PATCH /api/v1/groups/{group_id}": ADMIN,
+    "DELETE /api/v1/groups/{group_id}": ADMIN,
+    "GET /api/v1/question-sets": ADMIN,
+    "POST /api/v1/question-sets": ADMIN,
+    "GET /api/v1/question-sets/{set_id}": ADMIN,
+    "PATCH /api/v1/question-sets/{set_id}": ADMIN,
+    "GET /api/v1/question-sets/{set_id}/questions": ADMIN,
+    "POST /api/v1/question-sets/{set_id}/questions": ADMIN,
+    "PATCH /api/v1/question-sets/{set_id}/questions/{question_id}": ADMIN,
+    "DELETE /api/v1/question-sets/{set_id}/questions/{question_id}": ADMIN,
+    "POST /api/v1/question-sets/{set_id}/import": ADMIN,
+    "GET /api/v1/question-sets/{set_id}/export": ADMIN,
+    "POST /api/v1/question-sets/{set_id}/generate": ADMIN,
+    "GET /api/v1/question-sets/{set_id}/runs": ADMIN,
+    "POST /api/v1/question-sets/{set_id}/runs": ADMIN,
+    "GET /api/v1/runs/{run_id}": ADMIN,
+    "GET /api/v1/runs/{run_id}/results": ADMIN,
+    "GET /api/v1/runs/{run_id}/ragas": ADMIN,
+    "POST /api/v1/runs/{run_id}/stop": ADMIN,
+    "POST /api/v1/runs/{run_id}/apply": ADMIN,
+    "DELETE /api/v1/question-sets/{set_id}": ADMIN,
+    "GET /api/v1/options": ADMIN,
+    "PATCH /api/v1/options": ADMIN,
     "GET /v1/models": PEOPLE,
     "GET /v1/models/{name}": PEOPLE,
     "POST /v1/chat/completions": PEOPLE,
     "DELETE /api/v1/tokens/{token_id}": OWNER | ADMIN,
     "DELETE /api/v1/conversations/{conversation_id}": OWNER,
     "DELETE /api/v1/documents/{document_id}": ADMIN,
+    "POST /api/v1/documents/{document_id}/purge": ADMIN,
 }
 SOCKETS = {"ws/answers/<uuid:answer_id>": OWNER}
 # Who is shown the document's words.
@@ -153,6 +218,17 @@ BODIES = {
     "POST /api/v1/answers/{answer_id}/feedback": {"rating": 1},
     "POST /api/v1/grids": {"questions": ["Why?"]},
     "POST /api/v1/users": {"username": "new"},
+    "PATCH /api/v1/reviews/{answer_id}": {"assignee": None},
+    "POST /api/v1/reviews/{answer_id}/passages": {"query": LEAVE_QUESTION},
+    "POST /api/v1/reviews/{answer_id}/verdicts": {"result": "right"},
+    "POST /api/v1/source-kinds/{kind}/preview": SOURCE,
+    "POST /api/v1/source-kinds/{kind}/places": SOURCE,
+    "POST /api/v1/sources": SOURCE
+    | {"name": "N", "kind": "scripted", "collection": "New", "mirrors_permissions": True},
+    "PATCH /api/v1/sources/{source_id}/principals/{principal_id}": {"user": None},
+    "POST /api/v1/groups": {"name": "New"},
+    "POST /api/v1/question-sets": {"name": "New"},
+    "POST /api/v1/question-sets/{set_id}/questions": {"question": "Why?"},
     "POST /v1/chat/completions": {"model": "ragsite", "messages": [{"role": "user", "content": "Hello"}]},
 }
 
@@ -199,7 +275,7 @@ def world(site, people, settings):
             "^$"
         ).lstrip("/")
 
-    return SimpleNamespace(users=users, address=address, **values)
+    return SimpleNamespace(users=users, address=address, values=values, **values)
 
 
 def routes(patterns=None, prefix=""):
@@ -255,7 +331,12 @@ def test_the_whole_console_is_for_admins_alone(site, world):
     assert sum(is_let_in(admin.get(url)) for url in urls) > len(urls) / 2
 
 
-def test_the_api(site, world):
+def test_the_api(site, world, monkeypatch):
+    rae = world.users["rae"]
+    verdict = api_client(site, rae).post(f"/reviews/{world.answer_id}/verdicts", json={"result": "right"}).json()["id"]
+    verified = publish_verified_answer(rae, verdict, "How long is my leave?")
+    world.values.update(console_rows(world.users["admin"], monkeypatch), verified_id=verified.pk, verdict_id=verdict)
+    bodies = BODIES | {"POST /api/v1/verified-answers": {"verdict_id": verdict, "question": "How much leave?"}}
     clients = {name: api_client(site, user) for name, user in world.users.items()}
     clients["stranger"] = Visitor(site, "admin").http  # A session is no token.
     for operation, rule in API.items():
@@ -265,13 +346,16 @@ def test_the_api(site, world):
         body = (
             upload
             if operation in ("POST /api/v1/documents", "POST /api/v1/attachments")
-            else {"json": BODIES.get(operation, {})}
+            else {"json": bodies.get(operation, {})}
         )
+        body = {"files": {"file": ("new.csv", b"question\nHow?")}} if route.endswith("/import") else body
+        body["params"] = {"against": 1} if route.endswith("/changes") else {}
         replies = {
             name: clients[name].request(method, site + world.address(route), **body) for name in refused_first(rule)
         }
         assert {name for name, reply in replies.items() if is_let_in(reply)} == rule, operation
-        assert all(replies[name].is_success for name in rule), operation
+        needs_language_model = route.endswith("/generate")
+        assert needs_language_model or all(replies[name].is_success for name in rule), operation
         assert not any("27 days" in replies[name].text for name in ANYONE - READERS), operation
 
 

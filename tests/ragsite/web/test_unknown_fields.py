@@ -8,6 +8,7 @@ import pytest
 from knowledge.models import Document
 from ragsite.accounts.actions import create_token
 from ragsite.accounts.identity import OPERATOR
+from tests.support.api import refusal
 from tests.support.clients import api_client
 from tests.support.protocols import call_tool, openai_client, with_mcp
 
@@ -19,17 +20,12 @@ def api(site, people):
     return api_client(site, people.admin)
 
 
-def refusal(reply):
-    assert reply.status_code == 422, (reply.request, reply.text)
-    return reply.json()["detail"]
-
-
 def test_every_operation_names_what_it_does_not_know(site, api):
     document = api.get(f"{site}/api/openapi.json").json()
     operations = [(method, path, each) for path, item in document["paths"].items() for method, each in item.items()]
     assert operations
     for method, path, operation in operations:
-        url = site + re.sub(r"\{\w+\}", str(uuid.uuid4()), path.replace("{token_id}", "1"))
+        url = site + re.sub(r"\{\w+\}", str(uuid.uuid4()), path)
         content = operation.get("requestBody", {}).get("content", {})
         ways = [{"params": {"stray": 1}}, {"json": {"stray": 1}}]
         if "application/json" not in content:

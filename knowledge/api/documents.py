@@ -1,5 +1,5 @@
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import FileResponse, HttpRequest
 from ninja import File, Form, Query, Router, UploadedFile
 
@@ -8,39 +8,25 @@ from knowledge.actions import collections, details, documents, hidden_content
 from knowledge.actions.placement import LeftOut
 from knowledge.actions.readers import KEEP, Consent, DocumentChange, change_readers
 from knowledge.actions.uploads import upload_file
-from knowledge.models import Collection
 from knowledge.readers.audiences import Audience
 from knowledge.views.downloads import live_extraction_of, original_response, whole_text
 from ragsite.accounts.actions import find_group, find_user
 from ragsite.accounts.identity import signed_in_user
 from ragsite.paging import Page, Paging
+from ragsite.schemas import ORIGINAL
 from ragsite.text import clean_line
 
-router = Router(tags=["Knowledge"])
-
-
-@router.get("/collections", response=list[schemas.CollectionOut])
-def list_collections(request: HttpRequest) -> QuerySet[Collection]:
-    listed = access.readable_collections(signed_in_user(request)).select_related("managers")
-    return listed.prefetch_related("groups", "managers__groups", "managers__users")
-
-
-@router.post("/collections", response=schemas.CollectionOut)
-def save_collection(request: HttpRequest, body: schemas.CollectionIn) -> Collection:
-    """Create or update a collection. Omitted fields stay unchanged. For an admin, missing groups are created."""
-    user = signed_in_user(request)
-    access.require_console(user)
-    managers = _audience(body.managers) if body.managers else None
-    return collections.save_collection(
-        user, body.name, body.groups, body.everyone, managers, body.open_history, body.earlier_versions
-    )
+router = Router(tags=["Documents"])
 
 
 @router.get("/documents", response=Page[schemas.DocumentOut])
 def list_documents(request: HttpRequest, query: Query[schemas.DocumentQuery]) -> Page[schemas.DocumentOut]:
     """List the documents that you may read, oldest first, so that uploads do not shift the pages."""
     user, words = signed_in_user(request), clean_line(query.q)
-    listed = access.readable_documents(user).filter(collection__owner=None)
+    if query.withdrawn:
+        listed = access.managed_documents(user).exclude(withdrawn_at=None)
+    else:
+        listed = access.readable_documents(user).filter(collection__owner=None)
     if words:
         listed = listed.filter(Q(title__icontains=words) | Q(path__icontains=words))
     if query.collection:
@@ -80,19 +66,26 @@ def get_text(request: HttpRequest, document_id: str) -> schemas.TextOut:
     return schemas.TextOut(text=whole_text(user, access.get_document(user, document_id)))
 
 
-@router.get("/documents/{document_id}/original")
+@router.get("/documents/{document_id}/original", openapi_extra=ORIGINAL)
 def get_original(request: HttpRequest, document_id: str) -> FileResponse:
     """Download the live version's file, as it was uploaded."""
     user = signed_in_user(request)
     return original_response(live_extraction_of(access.get_document(user, document_id)), user)
 
 
-@router.get("/documents/{document_id}/versions", response=Page[schemas.VersionOut])
-def list_versions(request: HttpRequest, document_id: str, paging: Query[Paging]) -> Page[schemas.VersionOut]:
-    """List the document's versions that you may open, newest first."""
+@router.get("/documents/{document_id}/readers", response=Page[str])
+def list_readers(request: HttpRequest, document_id: str, paging: Query[Paging]) -> Page[str]:
+    """For the document's managers: list the usernames of all who can read it."""
+    document = access.get_managed_document(signed_in_user(request), document_id)
+    return paging.page_of(access.people_who_read(document).order_by("username"), lambda user: user.username)
+
+
+@router.post("/documents/{document_id}/reprocess", response=schemas.DocumentOut)
+def reprocess_document(request: HttpRequest, document_id: str) -> schemas.DocumentOut:
+    """Read the newest version again. Search uses the present reading until the new one is ready."""
     user = signed_in_user(request)
-    versions = access.readable_versions(user).filter(document=access.get_document(user, document_id))
-    return paging.page_of(versions.order_by("-number"), schemas.VersionOut.model_validate)
+    documents.reprocess_document(user, access.get_document(user, document_id))
+    return schemas.DocumentOut.of(access.get_document(user, document_id), user)
 
 
 @router.patch("/documents/{document_id}", response=schemas.DocumentOut)
@@ -106,6 +99,10 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
             details.retag_document(user, document, body.tags, set(document.tags) - set(map(clean_line, body.tags)))
         if body.effective_date:
             details.set_effective_date(user, document, body.effective_date)
+        if "review_by" in body.model_fields_set:
+            details.set_review_date(user, document, body.review_by)
+        if body.supersedes is not None:
+            details.set_superseded(user, document, [access.get_managed_document(user, pk) for pk in body.supersedes])
         if body.read_hidden is not None:
             hidden_content.set_reads_hidden(user, document, body.read_hidden)
         if body.open_original is not None:
@@ -113,7 +110,7 @@ def change_document(request: HttpRequest, document_id: str, body: schemas.Detail
         names_readers = "readers" in body.model_fields_set
         if body.collection or names_readers or body.earlier_versions:
             collection = access.get_collection(user, body.collection) if body.collection else None
-            audience = _audience(body.readers) if body.readers else None
+            audience = body.readers.audience() if body.readers else None
             change = DocumentChange(document, collection, audience if names_readers else KEEP)
             change_readers(user, [change], Consent(earlier_versions=body.earlier_versions))
     return schemas.DocumentOut.of(access.get_document(user, document_id), user)
@@ -124,7 +121,3 @@ def delete_document(request: HttpRequest, document_id: str) -> None:
     """Withdraw a document from search at once. Old citations still show their passage, marked as withdrawn."""
     user = signed_in_user(request)
     documents.withdraw_document(user, access.get_document(user, document_id))
-
-
-def _audience(named: schemas.ReadersIn) -> Audience:
-    return Audience([*map(find_group, named.groups)], [*map(find_user, named.users)])

@@ -1,12 +1,5 @@
-import pytest
-
 from tests.support.clients import api_client
 from tests.support.documents import LEAVE, publish, run_jobs
-
-
-@pytest.fixture
-def admin(site, people):
-    return api_client(site, people.admin)
 
 
 def upload(client, name="leave.md", content=LEAVE, **fields):

@@ -1,0 +1,1 @@
+"""The REST routes for collections, documents, sources and groups."""
