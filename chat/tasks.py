@@ -10,10 +10,10 @@ from chat.actions.calibrations import CALIBRATE_TASK, queue_calibration
 from chat.actions.evaluations import GENERATE_TASK, RUN_TASK, queue_run
 from chat.actions.grids import GRID_TASK, queue_grid, requeue_grids
 from chat.actions.health import CLUSTER_TASK, COMPARE_TASK
+from chat.actions.suggestions import SUGGEST_TASK, delete_lapsed_suggestions
 from chat.answering import filling
 from chat.evaluation import calibration_runs, question_generation, running, sweeping
 from chat.health import comparing, gaps, mail
-from chat.actions.suggestions import SUGGEST_TASK, delete_lapsed_suggestions
 from chat.suggesting import checking
 from knowledge.actions.common import CHANGED_TASK
 from knowledge.actions.purging import PURGE_TASK
