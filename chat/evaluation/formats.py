@@ -132,7 +132,8 @@ def _header_of(table: Mapping[int, list[str]]) -> int | None:
 def _records(table: Mapping[int, list[str]], header: int) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield the rows below the header, by column. A column with no name, or a repeated one, gets its number."""
     labels: dict[str, str] = {}
-    for number, (label, _) in enumerate(zip_longest(table[header], max(table.values(), key=len), fillvalue=""), 1):
+    widest = max(table.values(), key=len)
+    for number, (label, _) in enumerate(zip_longest(table[header], widest, fillvalue=""), 1):
         if not _key(label) or _key(label) in labels:
             label = gettext("{label} (column {number})").format(label=label, number=number).strip()
         labels[_key(label)] = label

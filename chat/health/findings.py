@@ -10,7 +10,7 @@ from chat import access
 from chat.health.gaps import open_gaps
 from chat.models import DocumentPair, Referral
 from knowledge.access import managed_collections, searchable_documents
-from knowledge.models import Collection, Document
+from knowledge.models import Collection
 from knowledge.models.documents import REVIEW_DUE
 from ragsite.accounts.identity import Reader
 
@@ -56,7 +56,7 @@ def dismissed_pairs(reader: Reader, collections: QuerySet[Collection]) -> QueryS
     return dismissed.exclude(_has_side_in(collections, is_dismissed=False))
 
 
-def overdue_documents(reader: Reader, collections: QuerySet[Collection]) -> QuerySet[Document, Any]:
+def overdue_documents(reader: Reader, collections: QuerySet[Collection]) -> QuerySet[Any]:
     """Return the documents in search whose review is due, with that day as `due`."""
     documents = searchable_documents(reader).filter(collection__in=collections).annotate(due=REVIEW_DUE)
     return documents.filter(due__lte=timezone.localdate())

@@ -73,7 +73,7 @@ class DocumentAdmin(ConfirmsWidening, ManagedAdmin, EditedFieldsAdmin, ButtonAdm
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[Library]:
         return Library
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Document]) -> Any:
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Document], *args: Any, **kwargs: Any) -> Any:
         """Run an action on the ticked documents and folders. Ask first if it reaches documents that were not listed."""
         name, selection = request.POST.get("action", ""), Selection(request)
         if (action := self.get_actions(request).get(name)) is None:

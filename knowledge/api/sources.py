@@ -78,7 +78,7 @@ class SourceOut(BaseModel):
     def of(cls, source: Source) -> "SourceOut":
         connector = CONNECTORS[source.kind]
         stored = form_class(SettingsForm, connector, source).stored
-        derived = {
+        derived: dict[str, Any] = {
             "collection": source.collection.name,
             "stored_secrets": [name for name in secret_fields(connector) if stored.get(name)],
         }

@@ -106,5 +106,5 @@ def _typical_path(row: dict[str, Any]) -> str:
     return row["first_path"] or "" if are_alike else ""
 
 
-def _with_relative_paths(documents: QuerySet[Document], folder: str) -> QuerySet[Document]:
+def _with_relative_paths(documents: QuerySet[Document], folder: str) -> QuerySet[Any]:
     return within(documents, folder).alias(relative_path=Substr("path", len(prefix_of(folder)) + 1))

@@ -15,6 +15,7 @@ from django.urls import reverse
 from django.utils.translation import gettext, ngettext
 
 from chat.access import counted_answers, reviews_for
+from chat.health.findings import health_counts
 from chat.models import Review
 from knowledge.access import managed_collections, managed_documents
 from knowledge.admin.document_filters import filter_by_issue
@@ -206,12 +207,26 @@ def failed_documents(user: User) -> Iterator[Item]:
     yield Item(Priority.TODAY, title.format(count=count), action=action, rows=rows)
 
 
-def documents_due_for_review(user: User) -> Iterator[Item]:
-    if count := _count_with(user, "review"):
-        title = ngettext("{count} document is due for review", "{count} documents are due for review", count)
-        reason = gettext("Upload a new version, or set a later review date.")
-        action = Action(gettext("Review them"), _documents_url(state="review"))
-        yield Item(Priority.TODAY, title.format(count=count), reason, action)
+def content_health(user: User) -> Iterator[Item]:
+    counts = health_counts(user)
+
+    def item(tab: str, priority: Priority, title: str, label: str) -> Iterator[Item]:
+        if count := getattr(counts, tab):
+            action = Action(label, reverse("admin:health", query={"show": tab}))
+            yield Item(priority, title.format(count=count), action=action)
+
+    title = ngettext("{count} question waits for your reply", "{count} questions wait for your reply", counts.questions)
+    yield from item("questions", Priority.TODAY, title, gettext("Reply"))
+    title = ngettext(
+        "{count} pair of documents disagrees", "{count} pairs of documents disagree", counts.contradictions
+    )
+    yield from item("contradictions", Priority.TODAY, title, gettext("Compare them"))
+    title = ngettext("{count} document is due for review", "{count} documents are due for review", counts.overdue)
+    yield from item("overdue", Priority.TODAY, title, gettext("Review them"))
+    title = ngettext("{count} topic gets no answer", "{count} topics get no answer", counts.gaps)
+    yield from item("gaps", Priority.LATER, title, gettext("See the gaps"))
+    title = ngettext("{count} pair of near-duplicates", "{count} pairs of near-duplicates", counts.duplicates)
+    yield from item("duplicates", Priority.LATER, title, gettext("Compare them"))
 
 
 def documents_with_warnings(user: User) -> Iterator[Item]:
@@ -257,7 +272,7 @@ FOR_MANAGERS: list[Check] = [  # And for admins, who manage every collection.
     unhealthy_sources,
     failed_documents,
     own_reviews,
-    documents_due_for_review,
+    content_health,
     documents_with_warnings,
     documents_with_hidden_content,
     duplicate_documents,

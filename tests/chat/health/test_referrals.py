@@ -46,6 +46,7 @@ def test_a_question_reaches_only_the_named_owners_and_the_reply_only_its_asker(
     assert hana.post(refusal["refer"], collection=offices.pk, question=QUESTION).status_code == 409
     assert "Sent to the owners" in hana.get(refusal["url"]).text
     assert [QUESTION in each.get(PAGE).text for each in (olga, admin)] == [True, False]
+    assert ["1 question waits for your reply" in each.get("/admin/").text for each in (olga, admin)] == [True, False]
 
     fields = {"action": "reply", "id": Referral.objects.get().pk, "reply": REPLY}
     assert [each.post(PAGE, **fields).status_code for each in (admin, olga, olga)] == [404, 302, 409]

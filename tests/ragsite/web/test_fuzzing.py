@@ -140,7 +140,7 @@ def other_addresses(site, rows, monkeypatch):
 
 
 def aimed(case, number, ids):
-    """Return the case with the ids of rows that exist. The third keeps its own, and the seventh gets unstorable text."""
+    """Return the case with ids of rows that exist. The third keeps its own, and the seventh gets unstorable text."""
     ids = ids | ({"document_id": ids["attachment_id"]} if "attachments" in case.path else {})
     path = {
         # A small number might be a row's id, depending on the tests that ran before.
