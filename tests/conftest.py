@@ -23,11 +23,18 @@ from tests.support.opensearch import running_cluster
 from tests.support.waiting import wait_for
 
 # Folders with long tests go first, so that no process is left working alone at the end.
-ORDER = {"operations": 0, "properties": 1, "upgrade": 2, "browser": 3, "accounts": 4}
+ORDER = {"release": -1, "operations": 0, "properties": 1, "upgrade": 2, "browser": 3, "accounts": 4}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the tests that need a large download or a cluster")
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
     items.sort(key=lambda item: (ORDER.get(item.path.parent.name, len(ORDER)), item.path))
 
 

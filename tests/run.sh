@@ -10,7 +10,10 @@ install_from_debian() {
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
-if [[ $# == 0 ]]; then
+is_whole_suite=false
+[[ $# == 0 || $* == --full ]] && is_whole_suite=true
+
+if $is_whole_suite; then
   ruff check .
   ruff format --check .
   mypy
@@ -25,6 +28,6 @@ command -v soffice >/dev/null || install_from_debian libreoffice-writer libreoff
   echo "Without LibreOffice, the tests of DOC and PPT files will be skipped." >&2
 [[ $(find /usr/share/fonts -name DejaVuSans.ttf 2>/dev/null) ]] || install_from_debian fonts-dejavu-core ||
   echo "The tests of scans in other languages need the font DejaVu Sans." >&2
-if [[ $# == 0 ]]; then set -- --numprocesses 3 --dist loadfile --no-loadscope-reorder; fi
+if $is_whole_suite; then set -- "$@" --numprocesses 3 --dist loadfile --no-loadscope-reorder; fi
 # A worker lowers its own priority, so beside busy tests it would starve, unless all are at the lowest.
 exec nice -n 19 pytest "$@"

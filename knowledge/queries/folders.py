@@ -1,6 +1,7 @@
 """Documents counted by collection, and by the folders that their paths name."""
 
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -34,7 +35,7 @@ class Totals:
         return self.count + self.withdrawn
 
     @classmethod
-    def of(cls, row: dict[str, Any]) -> "Totals":
+    def of(cls, row: Mapping[str, Any]) -> "Totals":
         return cls(**{name: row[name] for name in _COUNTS})
 
 

@@ -8,6 +8,8 @@ import zipfile
 import httpx
 from packaging.requirements import Requirement
 
+from ragsite.inference.managed.catalogue import CATALOGUE
+from ragsite.inference.presets import FIRST_PASS_RERANKERS, PRESETS
 from ragsite.operations.demo.files import render_file
 from tests.support.clients import DIRECT
 from tests.support.documents import LEAVE
@@ -74,3 +76,8 @@ def test_every_setting_is_documented():
     sources = "".join(path.read_text() for path in (ROOT / "ragsite").rglob("*.py"))
     documented = set(re.findall(r"`(RAGSITE_\w+)`", (ROOT / "docs/configuration.md").read_text()))
     assert set(re.findall(r'"(RAGSITE_\w+)"', sources)) == documented
+
+
+def test_every_model_is_in_the_notices(settings):
+    models = {settings.JUDGE_MODEL, *FIRST_PASS_RERANKERS.values(), *(entry.name for entry in CATALOGUE)}
+    assert models.union(*PRESETS.values()) <= set(re.findall(r"`([^`]+)`", (ROOT / "NOTICES.md").read_text()))

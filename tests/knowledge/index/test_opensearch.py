@@ -94,6 +94,18 @@ def test_an_index_that_is_wrong_leaks_nothing_and_doctor_names_the_documents(lea
     assert "matches the database" in findings(Level.FINE)
 
 
+def test_ties_go_to_the_earlier_chunk_however_the_index_is_ordered(opensearch, settings, monkeypatch):
+    settings.SEARCH_SHARDS = 1
+    first, *_ = [publish(f"{number}.md", f"# Parking\n\nThe car park has {number} spaces.") for number in (11, 12, 13)]
+    catch_up()
+    Document.objects.filter(pk=first.pk).update(tags=["written last"])
+    catch_up()
+    monkeypatch.setattr(corpus, "BY_KEYWORDS", 1)
+    everything = corpus_in(Scope(), OPERATOR)
+    everything.hits(["park"], {"park": 1.0})
+    assert everything.chunks.get(pk__in=everything.directory.chunks.tolist()).extraction.live_for == first
+
+
 def test_a_purge_reaches_the_index_and_its_files(leave, opensearch):
     def files_hold_it():
         with suppress(FileNotFoundError):  # A merge has just deleted one.
