@@ -4,9 +4,11 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import metadata
 
 import httpx
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from ragsite.inference.managed.catalogue import CATALOGUE
 from ragsite.inference.presets import FIRST_PASS_RERANKERS, PRESETS
@@ -81,3 +83,8 @@ def test_every_setting_is_documented():
 def test_every_model_is_in_the_notices(settings):
     models = {settings.JUDGE_MODEL, *FIRST_PASS_RERANKERS.values(), *(entry.name for entry in CATALOGUE)}
     assert models.union(*PRESETS.values()) <= set(re.findall(r"`([^`]+)`", (ROOT / "NOTICES.md").read_text()))
+
+
+def test_every_pin_installs_on_the_python_of_debian_12():
+    pins = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.M)
+    assert [name for name in pins if "3.11.2" not in SpecifierSet(metadata(name).get("Requires-Python", ""))] == []
