@@ -17,7 +17,7 @@ RUN pip install --no-deps --index-url "$TORCH_INDEX" "$(grep '^torch==' requirem
 COPY . .
 RUN pip install --no-deps . \
     && useradd --create-home --uid 1000 ragsite \
-    && install --directory --owner ragsite /data /cache
+    && install --directory --mode 700 --owner ragsite /data /cache
 
 USER 1000
 WORKDIR /data

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 from uuid import UUID
 
 from django.db.models import F
 from django.urls import reverse
 from django.utils.translation import gettext
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from chat import access
 from chat.models import Answer, Grid, GridCell
@@ -57,7 +58,8 @@ class RowOut(BaseModel):
 class GridOut(BaseModel):
     id: UUID
     title: str
-    status: Grid.Status
+    # Inline, since the schema has another enumeration named Status.
+    status: Annotated[Grid.Status, WithJsonSchema({"type": "string", "enum": Grid.Status.values})]
     error: str
     questions: list[str]
     rows: list[RowOut] = []

@@ -14,7 +14,7 @@ from chat.quoting.questions import asks_yes_or_no, sets_alternatives_apart
 from chat.quoting.ranking import best_first
 from chat.quoting.sentences import sentences_of
 from chat.quoting.signals import Candidate, ask_judge, can_be_judged
-from chat.quoting.weights import HELPFULNESS_RANGE, Regression
+from chat.quoting.weights import Regression, threshold_at
 from knowledge.index.embedding_models import active_space, embedder_of, reranker_of
 from knowledge.llm.auxiliary import AuxiliaryLLM
 from knowledge.retrieval.whole_documents import Section, WholeDocument
@@ -58,7 +58,7 @@ class ClauseReader:
         if not (candidates and asks_yes_or_no(question) and can_be_judged(question, candidates[:JUDGED])):
             return Chooser([each.block for each in candidates], helpfulness, on_tick, llm=llm).choose(question)
         best, *others = ranked = self.judged(question, candidates, on_tick)
-        if best.log_odds < THRESHOLD + HELPFULNESS_RANGE * (0.5 - helpfulness):
+        if best.log_odds < threshold_at(helpfulness, THRESHOLD):
             return Choice(confidence=best.confidence)
         quoted = [best]
         for each in others[: MAX_QUOTED - 1]:

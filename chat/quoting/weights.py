@@ -17,7 +17,8 @@ from ragsite.inference.presets import PRESETS
 SHIPPED = Path(__file__).with_name("fitted")
 # Log-odds: a chance of 0.29. The regression is cautious there: about half of the blocks just above it are right.
 THRESHOLD = -0.9
-HELPFULNESS_RANGE = 8.0  # How far the threshold falls, in log-odds, as helpfulness goes from 0 to 1.
+# How far helpfulness moves the threshold at most, in log-odds. Even a plain answer seldom has more than 2.5.
+MAX_RISE, MAX_FALL = 2.5, 4.0
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,10 @@ class Weights:
         return Weights(*(Regression(0.0, dict.fromkeys(each.weights, 0.0)) for each in (self.unjudged, self.judged)))
 
 
-def threshold_at(helpfulness: float) -> float:
+def threshold_at(helpfulness: float, default: float = THRESHOLD) -> float:
     """Return the log-odds that the best block needs, or else the question is refused."""
-    return THRESHOLD + HELPFULNESS_RANGE * (0.5 - helpfulness)
+    caution = 1 - 2 * helpfulness
+    return default + caution * (MAX_RISE if caution > 0 else MAX_FALL)
 
 
 def models_in_use() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Restoring and purging documents, and the decisions that apply when a file arrives again."""
 
 import datetime
+from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -43,7 +44,7 @@ class UnfinishedPurgeOut(BaseModel, from_attributes=True):
 class DecisionQuery(Paging):
     q: Line = Field("", description="Part of the path.")
     collection: str = ""
-    kind: Decision.Kind | None = None
+    kind: Literal["moved", "narrowed", "withdrawn", "purged"] | None = None
 
 
 class DecisionOut(BaseModel):

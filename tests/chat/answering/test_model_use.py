@@ -70,7 +70,7 @@ def test_without_probabilities_its_reply_counts(ask, close_call):
 def test_it_can_turn_a_quote_into_a_refusal(ask, close_call):
     close_call.will(opinion(agrees=True))
     odds = math.log((confidence := ask()["confidence"]) / (1 - confidence))
-    make_live(OPERATOR, Options(helpfulness=max(0.5 - (odds + 0.6) / 8, 0)))  # The threshold is just below.
+    make_live(OPERATOR, Options(helpfulness=max(0.5 - (odds + 0.6) / 5, 0)))  # The threshold is just below.
     assert ask()["outcome"] == "answered"
     close_call.will(opinion(agrees=False))
     assert (ask()["outcome"], ask()["citations"]) == ("not_found", [])

@@ -62,7 +62,7 @@ def test_from_questions_to_two_runs_compared_and_options_gone_live(admin, people
     assert (second.figures["recall@10"], "correctness" in second.figures) == (0.6667, False)
     assert (live_options(), Conversation.objects.count()) == (Options(), 0)
 
-    assert admin.get(page).text.count("<circle") == 2 * 7 + 10
+    assert admin.get(page).text.count('r="3.5"><title>') == 2 * 7 + 10
     report = admin.get(f"{RUNS}{first.pk}/").text
     assert all(words in report for words in ("Opens with the answer", "Wrong answers", "Wrong yes or no", ": No. "))
     compared = admin.get(f"{RUNS}{second.pk}/?against={first.pk}").text

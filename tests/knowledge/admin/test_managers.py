@@ -118,6 +118,6 @@ def test_a_manager_sees_nothing_else_of_the_console(hr):
             opened |= {pattern.name} if is_let_in(reply) else set()
     assert {name for name in opened if not name.startswith("knowledge_document_")} == {
         *("index", "jsi18n", "knowledge_collection_changelist", "knowledge_collection_change"),
-        "knowledge_decision_changelist",
+        *("knowledge_decision_changelist", "health"),
     }
     assert "leave.md" not in hr.visitor.get(DOCUMENTS, params={"state": "duplicates"}).text

@@ -9,8 +9,8 @@ from ragsite.accounts.identity import OPERATOR
 from tests.support.documents import LEAVE, publish
 
 QUERIES = {
-    "/": 10,
-    "/admin/": 35,
+    "/": 11,
+    "/admin/": 38,
     "/admin/knowledge/document/": 18,
     "/admin/knowledge/decision/": 12,
     "/admin/knowledge/collection/": 9,

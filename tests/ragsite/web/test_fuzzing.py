@@ -187,7 +187,7 @@ def test_no_two_shapes_share_a_name_in_the_schema(monkeypatch):
 
 def test_no_request_gets_a_server_error_or_a_reply_off_the_schema(site, people, cases, rows, other_addresses):
     failures, statuses = {}, defaultdict(set)
-    for user in (people.eli, people.rae, people.admin):
+    for user in (people.rae, people.eli, people.admin):  # Eli deletes the answer that Rae reviews.
         labels = [
             label
             for label in cases
@@ -209,6 +209,5 @@ def test_no_request_gets_a_server_error_or_a_reply_off_the_schema(site, people, 
     assert other_addresses == []
     # Refusals alone would prove little.
     never_met = [label for label, seen in statuses.items() if min(seen) >= 300]
-    print(never_met, sum(map(len, cases.values())), len(cases))
     assert len(never_met) < len(cases) / 10, never_met
     assert not {401, 429} & set().union(*statuses.values())
