@@ -210,4 +210,5 @@ def test_no_request_gets_a_server_error_or_a_reply_off_the_schema(site, people, 
     # Refusals alone would prove little.
     never_met = [label for label, seen in statuses.items() if min(seen) >= 300]
     assert len(never_met) < len(cases) / 10, never_met
-    assert not {401, 429} & set().union(*statuses.values())
+    turned_away = {label for label, seen in statuses.items() if {401, 429} & seen}
+    assert turned_away <= {"POST /api/v1/grids", "POST /api/v1/grids/{grid_id}/run"}  # Three may run, and none ends.
