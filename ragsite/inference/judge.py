@@ -1,6 +1,8 @@
 """The judge: an instruction-tuned T5 model, in int8. It is asked how likely each of a few replies is."""
 
+import ctypes
 import functools
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,8 +31,18 @@ MAX_UNKNOWN_SHARE = 0.25  # Of a text's letters.
 TRANSLATED_LANGUAGES = frozenset({"en", "de", "fr", "ro", "es"})  # Between others, it guesses from the numbers.
 
 
-def load_judge() -> None:
-    _load(settings.JUDGE_MODEL)
+def load_judge() -> "Judge":
+    _is_wanted.set()
+    return _load(settings.JUDGE_MODEL)
+
+
+def unload_if_unused() -> None:
+    """Free the judge's memory, unless it was used since the last call. A prompt that is running keeps its judge."""
+    if not _is_wanted.is_set() and _loaded.cache_info().currsize:
+        _loaded.cache_clear()
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep half of it.
+            trim(0)
+    _is_wanted.clear()
 
 
 def log_odds(prompts: Sequence[str], yes: str = "yes", no: str = "no") -> list[float]:
@@ -40,17 +52,17 @@ def log_odds(prompts: Sequence[str], yes: str = "yes", no: str = "no") -> list[f
 
 def log_probabilities(prompts: Sequence[str], replies: Sequence[str]) -> list[list[float]]:
     """Return, for each prompt, the log-probability of each reply's first token. No prompt affects another's."""
-    return _load(settings.JUDGE_MODEL).first_tokens(tuple(prompts), tuple(replies)) if prompts else []
+    return load_judge().first_tokens(tuple(prompts), tuple(replies)) if prompts else []
 
 
 def short_reply(prompt: str, max_tokens: int) -> str:
     """Return the likeliest reply, or an empty string if it is longer than this."""
-    return _load(settings.JUDGE_MODEL).reply(prompt, max_tokens)
+    return load_judge().reply(prompt, max_tokens)
 
 
 def can_read(text: str) -> bool:
     """Return whether the judge's vocabulary has the text's letters. FLAN-T5's has those of Western Europe alone."""
-    tokenizer = _load(settings.JUDGE_MODEL).tokenizer
+    tokenizer = load_judge().tokenizer
     encoding, unknown = tokenizer.encode(text), tokenizer.token_to_id("<unk>")
     pieces = ((id_, text[start:end]) for id_, (start, end) in zip(encoding.ids, encoding.offsets, strict=True))
     # It has four in five Cyrillic letters, but no Russian.
@@ -103,4 +115,6 @@ class Judge:
         return numpy.asarray(self.embeddings[None, ids], "float32")
 
 
-_load = one_at_a_time(functools.cache(Judge))
+_loaded = functools.cache(Judge)
+_load = one_at_a_time(_loaded)
+_is_wanted = threading.Event()

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from procrastinate.contrib.django.models import ProcrastinateWorker
 from chat import tasks as chat_tasks
 from knowledge import tasks as knowledge_tasks
 from knowledge.ingestion import scratch
+from ragsite.inference import judge
 from ragsite.jobs import Queue, enqueue, slot_queues
 from ragsite.operations.preparation import connect_directly
 from ragsite.runtime.children import child_environment, follow_parent
@@ -31,6 +33,7 @@ HEARTBEAT_S = 3
 POLL_S = 1  # For jobs that were scheduled for later. A new job wakes its slot at once.
 GRACE_S = 5  # For the jobs in hand. One that takes longer is picked up again after the next start.
 RESTART_PAUSE_S = 2
+JUDGE_IDLE_S = 30  # Few jobs need its gigabyte, and it loads again in two seconds.
 # The queues that share slots, and how many jobs they run at once.
 SLOTS = {
     (Queue.UPLOADS,): 1,
@@ -53,8 +56,15 @@ def run_worker(exit_with_parent: bool) -> None:
     for name in AT_START:
         enqueue(name)
     release_connection()
+    threading.Thread(target=_unload_idle_judge, name="judge-keeper", daemon=True).start()
     with app.replace_connector(DjangoConnector().get_worker_connector()):
         asyncio.run(_work())
+
+
+def _unload_idle_judge() -> None:
+    while True:
+        time.sleep(JUDGE_IDLE_S)
+        judge.unload_if_unused()
 
 
 async def _work() -> None:

@@ -1,3 +1,6 @@
+import functools
+import weakref
+
 import pytest
 
 from ragsite.errors import SetupError
@@ -47,3 +50,19 @@ def test_a_score_does_not_depend_on_the_other_prompts_and_a_long_one_keeps_its_e
     assert together == [judge.log_odds([prompt])[0] for prompt in PROMPTS]
     assert together[0] > 0 > together[1]
     assert judge.log_odds(["The weather is mild. " * 300 + PROMPTS[0]])[0] > 0
+
+
+def test_it_is_unloaded_only_after_a_period_without_use(monkeypatch):
+    class Unloadable:
+        pass
+
+    loaded = functools.cache(lambda name: Unloadable())  # Other tests go on with the real one.
+    for name in ("_loaded", "_load"):
+        monkeypatch.setattr(judge, name, loaded)
+    first = weakref.ref(judge.load_judge())
+    for _ in range(2):
+        judge.unload_if_unused()
+        assert judge.load_judge() is first()
+    judge.unload_if_unused()
+    judge.unload_if_unused()
+    assert first() is None
