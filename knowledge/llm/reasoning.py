@@ -48,12 +48,3 @@ class ReasoningFilter:
             self.thoughts += piece
         else:
             self.text += piece if self.text else piece.lstrip()
-
-
-def without_reasoning(text: str, is_complete: bool) -> str:
-    """Return the text outside reasoning tags."""
-    sorter = ReasoningFilter()
-    sorter.add(text)
-    if is_complete:
-        sorter.end()
-    return sorter.text.rstrip()

@@ -14,12 +14,12 @@ from chat.writers.protocol import WriterInput
 from chat.writers.replies import ReplyReader
 from knowledge.llm.factory import configured_model
 from knowledge.llm.protocol import Capabilities, ChatRequest, Completion, Job, ModelFailure
-from knowledge.llm.reasoning import without_reasoning
 from knowledge.models import ServerProfile
 from tests.support.clients import events_in, frames_until, text_of
 from tests.support.documents import LEAVE_QUESTION
 from tests.support.endpoint import FINISH, chunk
 from tests.support.passages import passage
+from tests.support.reasoning import without_reasoning
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.function_scoped_fixture]

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chat.writers.markers import resolve_markers
-from knowledge.llm.reasoning import without_reasoning
 from tests.support.passages import passage
+from tests.support.reasoning import without_reasoning
 
 TEXT = "You get 27 days of leave. Unused days expire in March. Parking is free."
 SOURCES = [passage(TEXT[:54]), passage(TEXT[55:], start=55)]
