@@ -14,6 +14,7 @@ from chat.text.markdown import escape, table
 from ragsite.text import shorten
 
 MAX_ROWS, MAX_GROUPS, MAX_INLINE, MAX_COLUMNS = 20, 40, 3, 6
+MAX_INLINE_GROUPS = 5
 MAX_CELL_LENGTH = 200
 
 
@@ -63,15 +64,9 @@ def _groups(query: Query, sheet: Sheet, result: Result) -> tuple[str, str, Chart
         if result.figure is None:
             raise NotMapped(reading_of(query, sheet, result))
         lead = _bold(_figure(result.figure, query, sheet))
-    elif result.leaders:
-        lead = _listed(
-            [f"{_bold(name)} ({escape(texts[name])})" for name in result.leaders],
-            max(MAX_INLINE, query.ranking.count if query.ranking else 0),
-        )
     else:
-        lead = escape(
-            gettext("{text} by {group}").format(text=aggregate_text(query, sheet), group=group_text(query, sheet))
-        )
+        named = [f"{_bold(name)} ({escape(texts[name])})" for name in result.leaders or groups]
+        lead = _listed(named, max(MAX_INLINE, query.ranking.count) if query.ranking else MAX_INLINE_GROUPS)
     names = list(groups)[:MAX_GROUPS]
     header = [group_text(query, sheet), aggregate_text(query, sheet)]
     rest = _table(header, ([name, texts[name]] for name in names), len(groups))

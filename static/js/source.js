@@ -3,7 +3,11 @@
 import "./clipboard.js";
 
 export function revealPassage(root) {
-  root.querySelector(".source-body :is(mark, .highlight)")?.scrollIntoView({ block: "center", inline: "center" });
+  const passage = root.querySelector(".source-body :is(mark, .highlight)");
+  const desk = passage?.closest(".desk-main");
+  const top = desk?.scrollTop;
+  passage?.scrollIntoView({ block: "center", inline: "center" });
+  desk?.scrollTo({ top }); // That scrolls the review page too, which would hide the question.
 }
 
 document.addEventListener("click", (event) => {

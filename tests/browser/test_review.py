@@ -25,6 +25,8 @@ def test_from_flag_to_verdict_to_evaluation_case(site, people, open_page):
     page = open_page(site, "rae")
     page.get_by_role("link", name="Review queue").click()
     page.get_by_role("link", name=LEAVE_QUESTION).click()
+    expect(page.locator(".source-body mark").first).to_be_in_viewport()
+    expect(page.get_by_role("heading", name=LEAVE_QUESTION)).to_be_in_viewport()
     expect(page.get_by_role("complementary", name="Source").locator("mark")).to_have_text(QUOTE)
     expect(page.get_by_role("main")).to_contain_text(re.compile("What about unused days.*Sick leave", re.S))
     for key in ("1", "x", "j", "k", "p", "a", "W", "Tab"):

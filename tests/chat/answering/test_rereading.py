@@ -98,5 +98,5 @@ def test_what_an_older_reading_showed_of_hidden_content_spreads_no_further(site,
     assert [str(each.pk) for each in access.answers_for_history(people.eli)] == [plain["answer"]]
     assert [str(each.pk) for each in access.reviews_for(people.rae)] == [plain["answer"]]
     assert "52,000" not in Console(site, "rae").get(f"/review/{plain['answer']}").text
-    assert "Verified by a reviewer" in hana.converse(questions[0])["frames"][-1]["html"]
+    assert "Verified on" in hana.converse(questions[0])["frames"][-1]["html"]
     assert "52,000" not in hana.converse(questions[1])["frames"][-1]["html"]

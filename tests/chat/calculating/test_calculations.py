@@ -97,6 +97,7 @@ def test_what_cannot_be_mapped_is_refused_by_name_and_no_row_is_quoted(ask, orde
 
 def test_groups_and_series_come_with_a_table_and_a_chart(orders, eli):
     chat = eli.converse("total amount per month")
+    assert Answer.objects.get().text.replace("\\", "").startswith("**2025-01** (€1,280.50), **2025-02** (€3,450.25), ")
     assert Answer.objects.get().chart[1:] == [
         [
             ["2025-01", 1280.5, "€1,280.50"],
