@@ -16,6 +16,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.common import milliseconds, read_questions, spread
+from benchmarks.sites import SETTINGS
 from tests.support.clients import api_client
 from tests.support.processes import Installation
 
@@ -112,6 +113,6 @@ if __name__ == "__main__":
     parser.add_argument("--processes", default="1", help="as for serve")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        installation = Installation(Path(scratch), DATABASE_URL="", RAGSITE_REQUESTS_PER_MINUTE="100000")
+        installation = Installation(Path(scratch), **SETTINGS)
         asked, flags = read_questions(options.questions), ["--processes", options.processes]
         main(options.folder.resolve(), asked, options.count, installation, flags)

@@ -14,6 +14,8 @@ from ragsite.runtime.postgres import EmbeddedPostgres
 from tests.support.processes import ROOT, Installation
 
 POLL_S = 0.1
+# Comparing documents starts by the clock, so it would fall into one measurement and not into another.
+SETTINGS = {"DATABASE_URL": "", "RAGSITE_REQUESTS_PER_MINUTE": "100000", "RAGSITE_NO_DOCUMENT_COMPARISON": "true"}
 UNREAD = "SELECT 1 FROM knowledge_extraction WHERE status IN ('queued', 'processing') LIMIT 1"
 
 
@@ -34,7 +36,7 @@ def installed(tree: Path) -> Iterator[tuple[Installation, str]]:
     """Yield a new installation of the tree, and an admin's token."""
     with tempfile.TemporaryDirectory() as folder:
         program = (sys.executable, tree / "manage.py")
-        ragsite = Installation(Path(folder), program, DATABASE_URL="", RAGSITE_REQUESTS_PER_MINUTE="100000")
+        ragsite = Installation(Path(folder), program, **SETTINGS)
         if tree != ROOT:  # Given converted models that it cannot read, it would fall back to PyTorch, which is slow.
             ragsite.environment["RAGSITE_CACHE_DIR"] = str(tree / ".cache")
         ragsite.run("adduser", "boss", "--role", "admin")
