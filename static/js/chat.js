@@ -9,7 +9,7 @@ import { followAnswer } from "./follow.js";
 import "./mentions.js";
 import { addWords, patch } from "./patch.js";
 import { post, request } from "./requests.js";
-import { growing, scrollToEnd } from "./scrolling.js";
+import { growing, scrollToEnd, scrollToStartOf } from "./scrolling.js";
 
 const byId = (id) => document.getElementById(id);
 const { conversation } = byId("composer").elements;
@@ -73,6 +73,7 @@ function followLastTurn() {
       const answer = turn.querySelector(".answer");
       growing(() => (html ? patch(answer, html) : addWords(answer, events.map(({ text }) => text).join(""))));
       if (!finished) return;
+      if (answer.querySelector(".is-quoted")) scrollToStartOf(turn); // It came too quickly to be read on the way.
       turn.removeAttribute("aria-busy");
       setRunning(null);
       // Announced once, when complete, or a screen reader would restart at each piece.

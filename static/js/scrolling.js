@@ -28,5 +28,10 @@ export function growing(change) {
   else notice();
 }
 
+// Goes back to where a turn begins, unless the reader has scrolled or it is in view.
+export function scrollToStartOf(turn) {
+  if (isFollowing && turn.getBoundingClientRect().top < scroller.getBoundingClientRect().top) turn.scrollIntoView();
+}
+
 scroller.addEventListener("scroll", notice);
 latest.addEventListener("click", scrollToEnd);

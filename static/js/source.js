@@ -3,11 +3,7 @@
 import "./clipboard.js";
 
 export function revealPassage(root) {
-  const passage = root.querySelector(".source-body :is(mark, .highlight)");
-  const desk = passage?.closest(".desk-main");
-  const top = desk?.scrollTop;
-  passage?.scrollIntoView({ block: "center", inline: "center" });
-  desk?.scrollTo({ top }); // That scrolls the review page too, which would hide the question.
+  root.querySelector(".source-body :is(mark, .highlight)")?.scrollIntoView({ block: "center", inline: "center" });
 }
 
 document.addEventListener("click", (event) => {

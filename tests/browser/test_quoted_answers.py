@@ -41,6 +41,15 @@ def test_code_is_copied_exactly_while_streaming_and_from_a_shared_page(site, peo
     assert colleague.evaluate("pasteboard.readText().then((text) => [navigator.clipboard, text])") == [None, CODE]
 
 
+def test_a_long_quoted_answer_is_shown_from_its_start(site, people, open_page, monkeypatch):
+    answer_with(monkeypatch, [publish("parking.md", PARKING)], "First.", "\n\nLine." * 40)
+    page = open_page(site, "eli")
+    ask(page, QUESTION)
+    expect(page.locator(".answer-footer")).to_be_visible()
+    expect(page.locator(".answer-text").get_by_text("First.")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Go to the latest")).to_be_visible()
+
+
 def test_an_unsure_answer_is_accessible_and_its_link_opens_beside_it(site, people, open_page, monkeypatch):
     parking = publish("parking.md", PARKING)
     document = publish("visits.md", b"# Visits\n\nSee [parking](parking.md).")
@@ -53,6 +62,7 @@ def test_an_unsure_answer_is_accessible_and_its_link_opens_beside_it(site, peopl
     ]
     answer_with(monkeypatch, [document, parking], *pieces, stance="no", is_unsure=True)
     page, axe = open_page(site, "eli"), Axe()
+    page.set_viewport_size({"width": 1360, "height": 1400})  # Scrolling to a citation would hide its preview.
     ask(page, "May guests park here?")
     expect(page.locator("#announcer")).to_contain_text("I am not sure")
     expect(page.locator(".source-link")).to_have_count(2)  # The cited one once, and the other.

@@ -14,7 +14,7 @@ from ragsite.errors import UserError
 from ragsite.operations.demo import COLLECTION, QUESTIONS, SAMPLES, SOURCES, add_demo_documents
 from tests.support.documents import run_jobs
 
-# Each is two or three questions worse than the figure in docs/evaluation.md, since int8 results vary by processor.
+# Each is up to five questions worse than the figure in docs/evaluation.md, since int8 results vary by processor.
 LIMITS = {
     "recall@1": 0.84,
     "recall@5": 0.96,
