@@ -46,6 +46,21 @@ class TopicShifts:
         signals = self.signals(cues, last_turn, cited[0]) if cited else None
         return bool(numpy.dot(WEIGHTS, signals) + BIAS > MIN_LOGIT) if signals else cues.suggest_follow_up
 
+    def turns_to_other_section(self, question: str, topic: str, source: Chunk) -> bool:
+        """Return whether the question is about another section of the source's document, which is not on the topic.
+
+        A handbook has many topics, so staying with the document does not mean staying with the topic.
+        """
+        [own] = self.embedder.embed_queries([question])
+        best = list(vector_search(self.corpus, self.space, own, 1))
+        other = Chunk.objects.filter(pk__in=best, extraction=source.extraction_id).first()
+        if not other or other.headings == source.headings:
+            return False
+        asked, earlier = (set(terms_of(" ".join(topic_words(text)))) for text in (question, topic))
+        found = set(terms_of(other.searchable_text))
+        is_named = bool((asked & found) - set(terms_of(source.searchable_text)))
+        return is_named and 2 * len(earlier & found) <= len(earlier)
+
     def signals(self, cues: Cues, last_turn: str, extraction_id: int) -> Signals | None:
         """Return None if the cited extraction has no vectors, as a past version has none."""
         own, last = self.embedder.embed_queries([cues.question, last_turn])

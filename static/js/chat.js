@@ -73,7 +73,8 @@ function followLastTurn() {
       const answer = turn.querySelector(".answer");
       growing(() => (html ? patch(answer, html) : addWords(answer, events.map(({ text }) => text).join(""))));
       if (!finished) return;
-      if (answer.querySelector(".is-quoted")) scrollToStartOf(turn); // It came too quickly to be read on the way.
+      // These come too quickly to be read on the way.
+      if (answer.querySelector(".is-quoted, [data-kind=calculation]")) scrollToStartOf(turn);
       turn.removeAttribute("aria-busy");
       setRunning(null);
       // Announced once, when complete, or a screen reader would restart at each piece.

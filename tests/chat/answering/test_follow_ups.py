@@ -9,6 +9,7 @@ from chat.answering.retrieval import retrieve
 from chat.models import Conversation, Turn
 from knowledge.models import Collection
 from knowledge.retrieval.followups import Message
+from knowledge.retrieval.topic_shifts import TopicShifts
 from ragsite.accounts.identity import OPERATOR
 from tests.support.documents import LEAVE, LEAVE_QUESTION, PARKING, publish
 
@@ -68,6 +69,13 @@ def test_a_new_topic_keeps_nothing_of_the_last(documents):
         found = after([BUDGET, HOTEL], question)
         assert (found.query, found.is_follow_up, found.subject) == (query, False, None)
         assert words in found.passages[0].text
+
+
+def test_another_section_of_the_same_document_drops_the_topic(documents, monkeypatch):
+    monkeypatch.setattr(TopicShifts, "continues", lambda *_: True)  # As it does when the two are close enough.
+    found = after([HOTEL], "What is the mileage?")
+    assert (found.query, "€0.34" in found.passages[0].text) == ("What is the mileage?", True)
+    assert after([HOTEL], "Who approves exceptions?").query == "Regarding hotel limit, who approves exceptions?"
 
 
 def test_each_part_of_a_follow_up_has_its_topic(documents):
