@@ -106,14 +106,13 @@ class Dialogue:
         cues = cues_in(message)
         if cues.fragment:
             return self._elliptical(cues, self._turn_sharing(cues.fragment, index))
-        if not self._continues(cues, index - 1):
-            return Resolution(Rewrite(cues.question), cues.question)
-        resolution = self._on_topic(cues, index - 1)
-        if self._keeps_only_document(cues, resolution.rewrite.topic, index - 1):
-            return replace(resolution, rewrite=Rewrite(cues.question))
-        return resolution
+        if self._continues(cues, index - 1):
+            resolution = self._on_topic(cues, index - 1)
+            if not self._turns_to_other_section(cues, resolution.rewrite.topic, index - 1):
+                return resolution
+        return Resolution(Rewrite(cues.question), cues.question)
 
-    def _keeps_only_document(self, cues: Cues, topic: str, last: int) -> bool:
+    def _turns_to_other_section(self, cues: Cues, topic: str, last: int) -> bool:
         if cues.suggest_follow_up or not (topic and self.corpus and (source := self._source(last))):
             return False
         return self._shifts(self.corpus).turns_to_other_section(cues.question, topic, source)
