@@ -1,10 +1,12 @@
 import threading
+import time
 
 import openai
 import pytest
 
 from chat.api.completions import FOOTER, REWRITTEN
 from chat.models import Answer
+from chat.streaming.feeds import LEASE_S
 from knowledge.retrieval.options import Options, make_live
 from ragsite.accounts.actions import create_token
 from ragsite.accounts.identity import OPERATOR
@@ -117,6 +119,7 @@ def test_a_stream_ends_with_its_token(site, token, endpoint, change):
         events = server_sent(reply.iter_lines())
         next(name for name, _ in events if name == "append")
         change()
+        time.sleep(LEASE_S)  # Words may still come until the last check of the rights has lapsed.
         gate.set()
         assert list(events) == [("error", {"detail": "The session or the token is no longer valid."})]
 
