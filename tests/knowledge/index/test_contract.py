@@ -17,6 +17,7 @@ from knowledge.index.bm25 import bm25_search
 from knowledge.index.embedded import EmbeddedCorpus
 from knowledge.index.embedding_models import active_space, embedder_of
 from knowledge.index.opensearch import corpus as opensearch_corpus
+from knowledge.index.opensearch.indexes import request_index
 from knowledge.index.vectors import nearest, vector_search
 from knowledge.models import Document, Extraction, IndexChange, Source
 from knowledge.readers.audiences import Audience
@@ -90,7 +91,11 @@ def test_terms_and_vectors_are_those_of_the_chunks_in_scope(people):
             assert list(vector_search(corpus, space, vector, 100)) == exact
 
 
-def test_scores_are_the_same_when_only_the_best_chunks_are_listed(people, monkeypatch):
+def test_scores_are_the_same_when_only_the_best_chunks_are_listed(people, monkeypatch, settings):
+    if settings.SEARCH_URLS:  # Each shard has its own statistics, which among nine documents differ by chance.
+        settings.SEARCH_SHARDS = 1
+        request_index(active_space())
+        catch_up()
     for number in range(1, 9):
         queue(f"{number}.md", f"Rule {number}. " + "Leave is paid. " * number + "Parking is free." * (number == 3))
     publish("secret.md", SECRET, "Closed")
