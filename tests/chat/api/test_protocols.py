@@ -121,7 +121,9 @@ def test_a_stream_ends_with_its_token(site, token, endpoint, change):
         change()
         time.sleep(LEASE_S)  # Words may still come until the last check of the rights has lapsed.
         gate.set()
-        assert list(events) == [("error", {"detail": "The session or the token is no longer valid."})]
+        [(name, error)] = events
+    # The token's check or the rights' may be the first to notice.
+    assert name == "error" and error["detail"].endswith(("is no longer valid.", "no such answer."))
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
