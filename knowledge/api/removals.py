@@ -1,14 +1,14 @@
 """Restoring and purging documents, and the decisions that apply when a file arrives again."""
 
 import datetime
-from typing import Literal
+from typing import Annotated
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from ninja import Query, Router
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from knowledge import access, schemas
 from knowledge.actions import documents, lifting, purging
@@ -44,7 +44,8 @@ class UnfinishedPurgeOut(BaseModel, from_attributes=True):
 class DecisionQuery(Paging):
     q: Line = Field("", description="Part of the path.")
     collection: str = ""
-    kind: Literal["moved", "narrowed", "withdrawn", "purged"] | None = None
+    # Inline, since the schema has another enumeration named Kind.
+    kind: Annotated[Decision.Kind, WithJsonSchema({"type": "string", "enum": Decision.Kind.values})] | None = None
 
 
 class DecisionOut(BaseModel):

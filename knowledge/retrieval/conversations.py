@@ -113,18 +113,18 @@ class Dialogue:
         return Resolution(Rewrite(cues.question), cues.question)
 
     def _turns_to_other_section(self, cues: Cues, topic: str, last: int) -> bool:
-        if cues.suggest_follow_up or not (topic and self.corpus and (source := self._source(last))):
+        if cues.suggest_follow_up or not (topic and self._shifts and (source := self._source(last))):
             return False
-        return self._shifts(self.corpus).turns_to_other_section(cues.question, topic, source)
+        return self._shifts.turns_to_other_section(cues.question, topic, source)
 
     def _continues(self, cues: Cues, last: int) -> bool:
         if _leans_on_pronoun(cues):
             return True
         if cues.announces_new_topic:
             return False
-        if not self.corpus:
+        if not self._shifts:
             return cues.suggest_follow_up
-        return self._shifts(self.corpus).continues(cues, " ".join(self._texts(last)), self._source(last))
+        return self._shifts.continues(cues, " ".join(self._texts(last)), self._source(last))
 
     def _on_topic(self, cues: Cues, earlier: int) -> Resolution:
         rewrite = self._resolution(earlier).rewrite.followed_by(cues.question, cues.suggest_follow_up)
@@ -138,7 +138,7 @@ class Dialogue:
             return self._on_topic(cues, earlier)
         # A preposition, a name or a number marks a case.
         may_shift &= not re.match(rf"{PREPOSITION}\b", fragment, re.I) and not re.search(r"[A-Z][a-z]|\d", fragment)
-        if may_shift and self.corpus and self._shifts(self.corpus).is_own_topic(fragment, before.text):
+        if may_shift and self._shifts and self._shifts.is_own_topic(fragment, before.text):
             question = f"What about {fragment}?"
             return Resolution(Rewrite(question), question)
         return Resolution(before.for_case(fragment), fragment, earlier, is_other_case=True)
@@ -189,9 +189,12 @@ class Dialogue:
         question, answer = self.turns[index]
         return question.content, answer.prose if answer else ""
 
-    def _shifts(self, corpus: Corpus) -> TopicShifts:
+    @cached_property
+    def _shifts(self) -> TopicShifts | None:
+        if not self.corpus:
+            return None
         space = active_space()
-        return TopicShifts(corpus, space, embedder_of(space))
+        return TopicShifts(self.corpus, space, embedder_of(space))
 
 
 def _leans_on_pronoun(cues: Cues) -> bool:

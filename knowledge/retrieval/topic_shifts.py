@@ -14,7 +14,7 @@ from knowledge.retrieval.backends import corpus_of_extraction
 from knowledge.retrieval.follow_up_cues import Cues, topic_words
 from knowledge.text.keywords import weighted_keywords
 from knowledge.text.terms import terms_of
-from ragsite.inference.embedders import CalibratedEmbedder
+from ragsite.inference.embedders import CalibratedEmbedder, Vector
 
 PEOPLE = ("employees", "people", "family")
 MIN_PEOPLE_CLOSENESS = 0.42
@@ -39,6 +39,7 @@ MIN_LOGIT = 0.6  # Above even odds, since a topic that is wrongly kept does more
 class TopicShifts:
     def __init__(self, corpus: Corpus, space: EmbeddingSpace, embedder: CalibratedEmbedder) -> None:
         self.corpus, self.space, self.embedder = corpus, space, embedder
+        self._best_matches: dict[str, dict[int, float]] = {}
 
     def continues(self, cues: Cues, last_turn: str, source: Chunk | None) -> bool:
         """Return whether a whole question needs the last turn. Without a source, that turn's best match stands in."""
@@ -52,11 +53,12 @@ class TopicShifts:
         A handbook has many topics, so staying with the document does not mean staying with the topic.
         """
         [own] = self.embedder.embed_queries([question])
-        best = list(vector_search(self.corpus, self.space, own, 1))
-        other = Chunk.objects.filter(pk__in=best, extraction=source.extraction_id).first()
+        other = Chunk.objects.filter(
+            pk__in=list(self._best_match(question, own)), extraction=source.extraction_id
+        ).first()
         if not other or other.headings == source.headings:
             return False
-        asked, earlier = (set(terms_of(" ".join(topic_words(text)))) for text in (question, topic))
+        asked, earlier = _topic_terms(question), _topic_terms(topic)
         found = set(terms_of(other.searchable_text))
         is_named = bool((asked & found) - set(terms_of(source.searchable_text)))
         return is_named and 2 * len(earlier & found) <= len(earlier)
@@ -67,7 +69,7 @@ class TopicShifts:
         within = nearest(Chunk.objects.filter(extraction=extraction_id), self.space, own)[:1]
         if not (cited := [1 - distance for _, distance in within]):
             return None
-        best, words = vector_search(self.corpus, self.space, own, 1), topic_words(cues.question)
+        best, words = self._best_match(cues.question, own), topic_words(cues.question)
         terms = terms_of(" ".join(words))
         return Signals(
             cue=1.0 if cues.has_anaphor else 0.5 * cues.has_weak_cue,
@@ -91,7 +93,7 @@ class TopicShifts:
 
         It is if it names a thing that some passage is about, and no passage has it with the earlier question's words.
         """
-        terms, asked = set(terms_of(fragment)), set(terms_of(" ".join(topic_words(earlier))))
+        terms, asked = set(terms_of(fragment)), _topic_terms(earlier)
         weights = dict.fromkeys(asked, 1.0) | dict.fromkeys(terms, FRAGMENT_WEIGHT)
         hits = self.corpus.hits(sorted(weights), weights)
         if not terms <= hits.keys():
@@ -104,5 +106,15 @@ class TopicShifts:
         own, *people = self.embedder.embed_queries([fragment, *PEOPLE])
         if max(self.embedder.closeness(float(own @ each)) for each in people) >= MIN_PEOPLE_CLOSENESS:
             return False
-        best = max(vector_search(self.corpus, self.space, own, 1).values(), default=0)
+        best = max(self._best_match(fragment, own).values(), default=0)
         return self.embedder.closeness(best) >= MIN_OWN_CLOSENESS
+
+    def _best_match(self, text: str, vector: Vector) -> dict[int, float]:
+        """Return the corpus's nearest chunk with its similarity, if it has one. Each text is searched for once."""
+        if text not in self._best_matches:
+            self._best_matches[text] = vector_search(self.corpus, self.space, vector, 1)
+        return self._best_matches[text]
+
+
+def _topic_terms(text: str) -> set[str]:
+    return set(terms_of(" ".join(topic_words(text))))

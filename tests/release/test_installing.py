@@ -8,6 +8,7 @@ from importlib.metadata import version
 import httpx
 import pytest
 
+from ragsite.operations.demo import SOURCES
 from tests.support.api import body_of
 from tests.support.clients import DIRECT, api_client
 from tests.support.documents import LEAVE, LEAVE_QUESTION
@@ -15,8 +16,6 @@ from tests.support.processes import ROOT, Installation
 from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.full
-
-CONTRACTS = ROOT / "ragsite/operations/demo/documents"
 
 
 def pip(environment, *arguments):
@@ -62,7 +61,7 @@ def test_it_cites_an_upload_and_fills_a_grid(ragsite):
     with ragsite.serve() as server:
         api = api_of(ragsite, server)
         for name in ("contract-norhaven.md", "contract-tarnwick.md"):
-            upload(api, name, (CONTRACTS / name).read_bytes())
+            upload(api, name, (SOURCES / name).read_bytes())
         grid = "/grids/" + body_of(api.post("/grids", json={"questions": ["Which law governs the agreement?"]}))["id"]
         wait_for(lambda: body_of(api.get(grid))["status"] == "done", timeout=300)
         laws = {row["filename"]: row["cells"][0]["answer"] for row in body_of(api.get(grid))["rows"]}
