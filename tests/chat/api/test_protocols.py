@@ -109,10 +109,18 @@ def test_a_stream_can_be_left_and_resumed(site, token, endpoint):
     assert (name, text_of(events), len(answer["citations"])) == ("answer", answer["answer"], 2)
 
 
+NOT_VALID = "The session or the token is no longer valid."
+
+
 @pytest.mark.parametrize(
-    "change", [lambda: ApiToken.objects.all().delete(), lambda: User.objects.update(is_active=False)]
+    ("change", "reasons"),
+    [
+        (lambda: ApiToken.objects.all().delete(), [NOT_VALID]),
+        # The token's check or the rights' may be the first to notice.
+        (lambda: User.objects.update(is_active=False), [NOT_VALID, "There is no such answer."]),
+    ],
 )
-def test_a_stream_ends_with_its_token(site, token, endpoint, change):
+def test_a_stream_ends_with_its_token(site, token, endpoint, change, reasons):
     gate = threading.Event()
     endpoint.will(["You get", gate, " 27 days [1].", FINISH])
     with api_client(site, token=token).stream("POST", "/ask/stream", json={"question": LEAVE_QUESTION}) as reply:
@@ -121,9 +129,7 @@ def test_a_stream_ends_with_its_token(site, token, endpoint, change):
         change()
         time.sleep(LEASE_S)  # Words may still come until the last check of the rights has lapsed.
         gate.set()
-        [(name, error)] = events
-    # The token's check or the rights' may be the first to notice.
-    assert name == "error" and error["detail"].endswith(("is no longer valid.", "no such answer."))
+        assert list(events) in [[("error", {"detail": reason})] for reason in reasons]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -210,5 +210,6 @@ def test_no_request_gets_a_server_error_or_a_reply_off_the_schema(site, people, 
     # Refusals alone would prove little.
     never_met = [label for label, seen in statuses.items() if min(seen) >= 300]
     assert len(never_met) < len(cases) / 10, never_met
-    turned_away = {label for label, seen in statuses.items() if {401, 429} & seen}
-    assert turned_away <= {"POST /api/v1/grids", "POST /api/v1/grids/{grid_id}/run"}  # Three may run, and none ends.
+    assert 401 not in set().union(*statuses.values())
+    limited = {label for label, seen in statuses.items() if 429 in seen}
+    assert limited <= {"POST /api/v1/grids", "POST /api/v1/grids/{grid_id}/run"}  # Three may run, and none ends.
